@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.25)
+project(perfport VERSION 0.1.0 LANGUAGES C CXX)
+
+option(PP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PP_WERROR "Treat warnings as errors" OFF)
+set(PP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# Speed is in the generated code, so -O3 would only lengthen the build.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree mirrors the install tree, and either can be moved.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/../lib")
+
+# Zero is the default of every field of the ABI's structs, so initialisers leave most out.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(PP_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(PP_SANITIZE)
+  add_compile_options(-fsanitize=${PP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${PP_SANITIZE})
+endif()
+
+add_subdirectory(abi)
+add_subdirectory(core/runtime)
+add_subdirectory(core/compiler)
+add_subdirectory(plugins)
+add_subdirectory(apps)
+if(PP_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,6 @@
+add_library(perfport-abi INTERFACE)
+add_library(perfport::abi ALIAS perfport-abi)
+set_target_properties(perfport-abi PROPERTIES EXPORT_NAME abi)
+target_include_directories(perfport-abi INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:include>)

@@ -1,0 +1,106 @@
+/* What core.h, plugin.h and compiler.h share: the version, status codes and named values.
+ *
+ * Versioning. The major version changes when an existing program or plugin would stop working;
+ * the minor version when something is added. A struct that starts with `struct_size` only grows
+ * at the end. Whoever owns the memory sets `struct_size` to sizeof the struct it was compiled
+ * with. The other side accepts shorter structs, reading missing fields as zero, and longer ones,
+ * ignoring the excess. Zero is every field's default, so use PP_INIT or a designated initialiser.
+ * Structs without `struct_size` never change.
+ */
+#ifndef PERFPORT_BASE_H
+#define PERFPORT_BASE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define PP_ABI_MAJOR 1
+#define PP_ABI_MINOR 0
+
+#define PP_API __attribute__((visibility("default")))
+
+/* An initialiser for a sized struct with every field at its default. */
+#define PP_INIT(type) \
+  { sizeof(type) }
+
+typedef int32_t pp_status;
+enum {
+  PP_OK = 0,
+  PP_ERROR_INVALID_ARGUMENT = 1,
+  PP_ERROR_NOT_FOUND = 2,   /* no such file, function, entry point or device name */
+  PP_ERROR_UNSUPPORTED = 3, /* valid, but this device or version cannot do it */
+  PP_ERROR_NO_DEVICE = 4,   /* no device can serve; the message says why each cannot */
+  PP_ERROR_OUT_OF_MEMORY = 5,
+  PP_ERROR_COMPILE = 6,   /* a device's compiler refused; the message holds its log */
+  PP_ERROR_DEVICE = 7,    /* a driver failed */
+  PP_ERROR_DATA_LOST = 8, /* the only valid copy was on a device that failed */
+  PP_ERROR_SOURCE = 9,    /* the message is `file:line:column: error: ...` lines */
+  PP_ERROR_CANCELLED = 10,
+  PP_ERROR_INTERNAL = 11 /* a bug in perfport */
+};
+
+typedef int32_t pp_device_kind;
+enum { PP_DEVICE_CPU = 1, PP_DEVICE_GPU = 2, PP_DEVICE_OTHER = 3 };
+
+/* An ability or limit of a device. One that a device does not list is 0. */
+typedef struct pp_capability {
+  const char* name;
+  int64_t value;
+} pp_capability;
+
+/* Abilities: 1 or 0. */
+#define PP_CAP_FP64 "fp64"
+#define PP_CAP_ATOMICS64 "atomics64" /* 64-bit add and compare-and-swap */
+#define PP_CAP_EXACT_FP "exact_fp"   /* subnormals; correctly rounded + - * / sqrt; no fusing */
+#define PP_CAP_SHUFFLE "shuffle"     /* lanes of a sub-group can exchange values */
+#define PP_CAP_HOST_MEMORY "host_memory" /* works on host memory in place */
+/* Limits. */
+#define PP_CAP_COMPUTE_UNITS "compute_units"   /* multiprocessors, or hardware threads */
+#define PP_CAP_LANES_PER_UNIT "lanes_per_unit" /* lanes that a compute unit keeps resident */
+#define PP_CAP_SUBGROUP_WIDTH "subgroup_width"
+#define PP_CAP_MAX_GROUP_SIZE "max_group_size"
+#define PP_CAP_SHARED_BYTES "shared_bytes" /* that one group can declare statically */
+#define PP_CAP_CACHE_BYTES "cache_bytes"   /* of the last level */
+#define PP_CAP_MAX_ALLOCATION "max_allocation"
+#define PP_CAP_MAX_BINDINGS "max_bindings"
+/* Estimates for placement: what a good kernel reaches, not the datasheet's peak. */
+#define PP_CAP_BYTES_PER_SECOND "bytes_per_second"
+#define PP_CAP_FP32_PER_SECOND "fp32_per_second"
+#define PP_CAP_FP64_PER_SECOND "fp64_per_second"
+#define PP_CAP_LINK_BYTES_PER_SECOND "link_bytes_per_second" /* to and from ordinary memory */
+#define PP_CAP_LAUNCH_NS "launch_ns"
+#define PP_CAP_STARTUP_NS "startup_ns"
+#define PP_CAP_COMPILE_NS "compile_ns"
+
+/* Calling conventions
+ *
+ * A dispatch passes N bindings and one block of scalars. The block is laid out as a C struct with
+ * every member aligned to its size; device code declares that struct. It is passed only if its
+ * size is not zero. A binding designates the first byte of a view; since a device may hold only a
+ * window of the buffer, code must stay inside the range that the launch declares.
+ *
+ * "cuda", "hip":
+ *   extern "C" __global__ void entry(T0* b0, ..., Scalars scalars)
+ *
+ * "opencl-c", which cannot take offset pointers, so each binding comes with its origin: the view
+ * starts at (__global char*)b0 + origin0.
+ *   __kernel void entry(__global T0* b0, long origin0, ..., Scalars scalars)
+ *
+ * "c": a pp_c_entry. Groups are numbered with dimension 0 fastest and have one lane each. The
+ * entry is called, possibly from many threads at once, for disjoint ranges that cover them all.
+ */
+#define PP_DIALECT_C "c"
+#define PP_DIALECT_CUDA "cuda"
+#define PP_DIALECT_HIP "hip"
+#define PP_DIALECT_OPENCL "opencl-c"
+
+typedef void (*pp_c_entry)(void* const* bindings, const void* scalars, int64_t first_group,
+                           int64_t end_group);
+
+/* The largest block of scalars: what OpenCL guarantees for all of a kernel's arguments. */
+#define PP_MAX_SCALAR_BYTES 1024
+
+/* Compilation never uses fast-math or flush-to-zero, and rounds division and sqrt correctly where
+ * the device can. These flags ask for more. */
+enum { PP_COMPILE_NO_FUSING = 1 /* keep a*b + c as two roundings */ };
+
+#endif

@@ -1,0 +1,185 @@
+/* libperfport-compiler: runs C functions whose loops carry OpenMP or OpenACC directives.
+ *
+ * It is a client of core.h, whose rules on errors, ownership and threads hold here too. A refusal
+ * of the source is PP_ERROR_SOURCE, and its message is `file:line:column: error: ...` lines.
+ */
+#ifndef PERFPORT_COMPILER_H
+#define PERFPORT_COMPILER_H
+
+#include <perfport/core.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct pp_module pp_module;
+typedef struct pp_function pp_function; /* owned by its module; not counted */
+typedef struct pp_report pp_report;
+
+/* ---- Modules ---- */
+
+typedef int32_t pp_fp_mode;
+enum {
+  PP_FP_DEFAULT = 0, /* fused */
+  PP_FP_EXACT = 1,   /* the same bits on every device, but for reductions, atomics and libm */
+  PP_FP_FUSED = 2,   /* also fused multiply-add */
+  PP_FP_REORDER = 3  /* also reassociation of sums and products that no clause declares */
+};
+
+typedef struct pp_module_desc {
+  size_t struct_size;
+  const char* path; /* the file to read, or only its name if `text` is given */
+  const char* text;
+  size_t text_size;           /* 0: `text` is a C string */
+  const char* const* defines; /* "NAME" or "NAME=VALUE" */
+  size_t define_count;
+  const char* const* include_dirs;
+  size_t include_dir_count;
+  pp_fp_mode fp;
+} pp_module_desc;
+
+/* Preprocesses a file and finds its functions. Their bodies are checked only when asked for. With
+ * a NULL context, the module can be checked, emitted, and called on "reference" with host
+ * memory. */
+PP_API pp_status pp_module_load(pp_context* context, const pp_module_desc* desc,
+                                pp_module** module);
+PP_API void pp_module_retain(pp_module* module);
+PP_API void pp_module_release(pp_module* module);
+
+/* The functions that the module defines, in source order. */
+typedef struct pp_definition {
+  size_t struct_size;
+  const char* name;
+  int32_t has_directives; /* in its own body */
+  int32_t is_static;
+} pp_definition;
+PP_API size_t pp_module_count_functions(const pp_module* module);
+PP_API pp_status pp_module_get_definition(const pp_module* module, size_t index,
+                                          pp_definition* definition);
+
+/* Checks the function and everything that it calls. */
+PP_API pp_status pp_module_get_function(pp_module* module, const char* name,
+                                        pp_function** function);
+
+/* ---- Functions ---- */
+
+typedef int32_t pp_type;
+enum {
+  PP_TYPE_VOID = 0,
+  PP_TYPE_BOOL = 1,
+  PP_TYPE_I8 = 2,
+  PP_TYPE_U8 = 3,
+  PP_TYPE_I16 = 4,
+  PP_TYPE_U16 = 5,
+  PP_TYPE_I32 = 6,
+  PP_TYPE_U32 = 7,
+  PP_TYPE_I64 = 8,
+  PP_TYPE_U64 = 9,
+  PP_TYPE_F32 = 10,
+  PP_TYPE_F64 = 11
+};
+
+typedef struct pp_parameter {
+  size_t struct_size;
+  const char* name;
+  pp_type type; /* of the value, or of the array's elements */
+  int32_t is_array;
+  int32_t is_written;    /* the function may store into the array */
+  int32_t is_plain_char; /* declared `char`, neither signed nor unsigned */
+} pp_parameter;
+
+PP_API pp_type pp_function_result_type(const pp_function* function);
+PP_API size_t pp_function_count_parameters(const pp_function* function);
+PP_API pp_status pp_function_get_parameter(const pp_function* function, size_t index,
+                                           pp_parameter* parameter);
+
+/* Gives `sink` one translation unit in `dialect` (or "ir", for the compiler's own form) that holds
+ * the device code of the functions' loops, as scheduled for large, aligned, separate arrays. */
+PP_API pp_status pp_emit(pp_function* const* functions, size_t count, const char* dialect,
+                         void (*sink)(void* user, const char* text, size_t size), void* user);
+
+/* ---- Calls ---- */
+
+/* Signed integers are in `i`, unsigned ones and bool in `u`, and both floating types in `f`. */
+typedef union pp_scalar {
+  int64_t i;
+  uint64_t u;
+  double f;
+} pp_scalar;
+
+typedef int32_t pp_value_kind;
+enum {
+  PP_VALUE_SCALAR = 1,
+  PP_VALUE_HOST = 2,  /* lent for the call; the results are in it when the call returns */
+  PP_VALUE_BUFFER = 3 /* stays where it was last used */
+};
+
+/* `type` must be the parameter's, and a scalar must fit it. Arrays may overlap. */
+typedef struct pp_value {
+  pp_value_kind kind;
+  pp_type type;
+  union {
+    pp_scalar scalar;
+    pp_host_span host;
+    pp_view buffer;
+  } as;
+} pp_value;
+
+enum {
+  PP_CALL_EXPLAIN = 1,   /* fill the report's explanations */
+  PP_CALL_TIME_LOOPS = 2 /* fill the report's times, at a few microseconds a launch */
+};
+
+typedef struct pp_call_desc {
+  size_t struct_size;
+  const pp_value* arguments;
+  size_t argument_count;
+  /* As for pp_context_find_device, or "reference": a serial, bounds-checked interpreter. */
+  const char* device;
+  uint32_t flags;
+  uint64_t call_count; /* calls still to come on the same buffers, this one included */
+  pp_report* report;   /* optional; the call adds to it */
+  /* Optional. Called on the calling thread, at most a few times a second, while the outermost loop
+   * at `line` runs. `total` is 0 if unknown. Returning non-zero cancels the call. */
+  int32_t (*progress)(void* user, uint32_t line, uint64_t done, uint64_t total);
+  void* progress_user;
+} pp_call_desc;
+
+/* Runs the function. Work on buffer arguments may still be in flight when it returns;
+ * pp_context_finish waits for it. After a failure, arrays that the function writes may hold a
+ * partial result. `result` may be NULL. */
+PP_API pp_status pp_function_call(pp_function* function, const pp_call_desc* call,
+                                  pp_scalar* result);
+
+/* ---- Reports ----
+ *
+ * What ran where. A report may be used by one thread at a time, and its strings are valid until
+ * the next call adds to it. */
+
+/* One loop on one device, in source order. */
+typedef struct pp_loop_report {
+  size_t struct_size;
+  const char* file;
+  uint32_t line;
+  int32_t is_sequential; /* no directive covers it */
+  const char* device;    /* "cuda:0", or "reference" */
+  uint64_t launches;
+  double seconds; /* of all launches, with PP_CALL_TIME_LOOPS */
+  double bytes;   /* the least memory traffic that all launches need, estimated */
+  double operations;
+  const char* explanation; /* lines of text, with PP_CALL_EXPLAIN: the schedule, and why there */
+} pp_loop_report;
+
+PP_API pp_status pp_report_create(pp_report** report);
+PP_API void pp_report_release(pp_report* report);
+PP_API size_t pp_report_count_loops(const pp_report* report);
+PP_API pp_status pp_report_get_loop(const pp_report* report, size_t index, pp_loop_report* loop);
+
+/* `file:line:column: warning: ...` lines, or "". */
+PP_API const char* pp_report_warnings(const pp_report* report);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

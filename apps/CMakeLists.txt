@@ -1,0 +1,6 @@
+add_subdirectory(common)
+add_subdirectory(ppinfo)
+add_subdirectory(pprun)
+add_subdirectory(ppcc)
+add_subdirectory(ppbench)
+add_subdirectory(examples)

@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+
+# A GoogleTest program, built into tests/ and run by CTest as one test. It finds the build tree
+# from its own path and its data under PP_TEST_SOURCE_DIR or this checkout, so it can be moved.
+function(pp_add_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_compile_options(${name} PRIVATE -O0) # Optimising tests costs more than it saves.
+  target_link_libraries(${name} PRIVATE pp-test-support ${ARG_LIBRARIES})
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(runtime)
+add_subdirectory(conformance)
+add_subdirectory(frontend)
+add_subdirectory(compiler)
+add_subdirectory(language)
+add_subdirectory(tools)
