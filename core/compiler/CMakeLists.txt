@@ -1,0 +1,12 @@
+add_library(pp-ir STATIC
+  ir/arithmetic.cpp
+  ir/expr.cpp
+  ir/math.cpp
+  ir/stmt.cpp
+  ir/walk.cpp)
+target_include_directories(pp-ir PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(pp-ir PUBLIC perfport::abi)
+# Constants are folded, and the reference runs, with C's unfused arithmetic.
+target_compile_options(pp-ir PRIVATE -ffp-contract=off)
+
+add_subdirectory(frontend)

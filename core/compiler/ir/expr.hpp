@@ -1,0 +1,121 @@
+// Expressions: typed, immutable, shared, and free of side effects.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ir/type.hpp"
+#include "support/error.hpp"
+
+namespace pp::compiler {
+
+struct MathFunction;
+
+// A variable is its address: names are only for people, and need not be unique. There are no
+// scopes; a variable holds an unspecified value until it is assigned.
+struct VariableInfo {
+  std::string name;
+  Type type = Type::Void;   // of the value, or of the elements that it points to
+  bool is_pointer = false;  // arrays of any rank are flat, and indexed in elements
+  Position position;
+};
+using Variable = std::shared_ptr<const VariableInfo>;
+
+Variable make_variable(std::string name, Type type, Position position = {});
+Variable make_pointer(std::string name, Type element, Position position = {});
+
+// Nothing converts implicitly. Unless noted, operands and result have one type, which for
+// arithmetic is 32 bits or wider. Signed overflow is undefined, as in C.
+enum class Op : uint8_t {
+  Constant,
+  Read,       // of a scalar `variable`
+  Load,       // variable[operands[0]], with an I64 index
+  Address,    // variable + operands[0], with an I64 index, or null if there is no variable. Only as
+              // the value of an Assign to a pointer, or as an operand of a comparison or Distance
+  Distance,   // between two Addresses, in elements: I64
+  Cast,       // as in C; to Bool it means != 0
+  ExactCast,  // between integers, of a value that is known to fit
+  Negate,
+  BitNot,
+  Not,  // Bool
+  Add,
+  Subtract,
+  Multiply,
+  Divide,
+  Remainder,
+  BitAnd,
+  BitOr,
+  BitXor,
+  ShiftLeft,
+  ShiftRight,
+  Min,    // integers only
+  Max,    // integers only
+  Equal,  // comparisons give Bool
+  NotEqual,
+  Less,
+  LessEqual,
+  Greater,
+  GreaterEqual,
+  And,     // Bool; the second operand is evaluated only if needed
+  Or,      // likewise
+  Select,  // operands[0] is Bool; only the chosen operand is evaluated
+  Call,    // of `function`
+  // Device level.
+  Group,    // this group's number: I64
+  Lane,     // this lane's number in its group: I64
+  Shuffle,  // operands[0] as the lane numbered Lane ^ value.i has it; the whole sub-group must ask
+};
+
+struct ExprNode;
+using Expr = std::shared_ptr<const ExprNode>;
+
+struct ExprNode {
+  Op op = Op::Constant;
+  Type type = Type::Void;
+  std::vector<Expr> operands;
+  Scalar value;
+  Variable variable;
+  const MathFunction* function = nullptr;
+  Position position;  // of what can fail: loads and integer division
+  int site = -1;      // of a Load: its number among the accesses of an analysed loop
+};
+
+// Builders fold constants, and drop integer operations that do nothing.
+Expr constant(Type type, Scalar value);
+Expr integer(int64_t value, Type type = Type::I64);  // converted to `type`, which may be floating
+Expr floating(double value, Type type);
+Expr boolean(bool value);
+Expr read(const Variable& variable);
+Expr load(const Variable& pointer, Expr index, Position position = {});
+Expr address(const Variable& pointer, Expr index);
+Expr null_address(Type element);
+Expr cast(Type type, Expr value);
+Expr exact_cast(Type type, Expr value);
+Expr unary(Op op, Expr operand);
+Expr binary(Op op, Expr left, Expr right, Position position = {});
+Expr select(Expr condition, Expr if_true, Expr if_false);
+Expr call(const MathFunction& function, std::vector<Expr> arguments);
+Expr device_value(Op op);
+Expr shuffle(Expr value, int64_t lane_mask);
+
+// `node` over other operands, folded again.
+Expr with_operands(const Expr& node, std::vector<Expr> operands);
+
+constexpr bool is_comparison(Op op) {
+  return op >= Op::Equal && op <= Op::GreaterEqual;
+}
+inline bool is_constant(const Expr& expr) {
+  return expr->op == Op::Constant;
+}
+inline bool is_constant(const Expr& expr, int64_t value) {
+  return is_constant(expr) && is_integer(expr->type) && expr->value.i == value;
+}
+inline bool is_read_of(const Expr& expr, const Variable& variable) {
+  return expr->op == Op::Read && expr->variable == variable;
+}
+
+// Whether two expressions are written alike.
+bool same(const Expr& left, const Expr& right);
+
+}  // namespace pp::compiler
