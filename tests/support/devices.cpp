@@ -1,0 +1,75 @@
+#include "support/devices.hpp"
+
+#include <perfport/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <memory>
+#include <stdexcept>
+
+namespace pp::test {
+namespace {
+
+void check(pp_status status) {
+  if (status != PP_OK) {
+    throw std::runtime_error(pp_last_error());
+  }
+}
+
+std::vector<std::string> discover() {
+  pp_context* context = nullptr;
+  check(pp_context_create(nullptr, &context));
+  const std::unique_ptr<pp_context, void (*)(pp_context*)> owner(context, pp_context_release);
+  std::size_t count = 0;
+  check(pp_context_count_devices(context, &count));
+  std::vector<std::string> ids;
+  for (std::size_t i = 0; i < count; ++i) {
+    pp_device* device = nullptr;
+    pp_device_info info = PP_INIT(pp_device_info);
+    check(pp_context_get_device(context, i, &device));
+    check(pp_device_get_info(device, &info));
+    ids.emplace_back(info.id);
+  }
+  return ids;
+}
+
+}  // namespace
+
+std::vector<std::string> device_ids() {
+  static const std::vector<std::string> ids = discover();
+  return ids;
+}
+
+std::vector<std::string> devices_to_test() {
+  std::vector<std::string> ids = device_ids();
+  if (!is_present("cuda:0")) {
+    ids.emplace_back("cuda:0");
+  }
+  std::erase_if(ids, [](const std::string& id) { return !is_selected(id); });
+  return ids;
+}
+
+bool is_present(const std::string& id) {
+  const std::vector<std::string> ids = device_ids();
+  return std::find(ids.begin(), ids.end(), id) != ids.end();
+}
+
+bool is_selected(const std::string& id) {
+  const char* selection = std::getenv("PP_TEST_DEVICES");
+  if (selection == nullptr) {
+    return true;
+  }
+  const std::string list = "," + std::string(selection) + ",";
+  const std::string plugin = id.substr(0, id.find(':'));
+  return list.find("," + id + ",") != std::string::npos ||
+         list.find("," + plugin + ",") != std::string::npos;
+}
+
+std::string test_name(std::string id) {
+  std::replace_if(
+      id.begin(), id.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  return id;
+}
+
+}  // namespace pp::test
