@@ -1,0 +1,49 @@
+if(NOT TARGET perfport-compiler)
+  return()
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+# Kernels are compiled when ppbench runs, so it carries their text.
+set(embedded_sources "")
+foreach(path
+    baselines/stream.cu
+    kernels/empty.c
+    kernels/empty.cl
+    kernels/empty.cu
+    kernels/matvec.c
+    kernels/saxpy.c
+    kernels/stream.c)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} text)
+  string(APPEND embedded_sources "{\"${path}\", R\"embedded(${text})embedded\"},\n")
+endforeach()
+configure_file(harness/sources.cpp.in sources.cpp @ONLY)
+
+add_executable(ppbench
+  baselines/cublas.cpp
+  baselines/cuda.cpp
+  baselines/cuda_stream.cpp
+  baselines/gcc.cpp
+  baselines/opencl_launch.cpp
+  baselines/raw_launch.cpp
+  harness/data.cpp
+  harness/function.cpp
+  harness/report.cpp
+  harness/runtime.cpp
+  harness/system.cpp
+  harness/timing.cpp
+  main.cpp
+  suites/fresh_process.cpp
+  suites/launch.cpp
+  suites/matvec.cpp
+  suites/stream.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/sources.cpp)
+target_include_directories(ppbench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(ppbench PRIVATE
+  pp-apps-handles perfport::compiler perfport::core
+  CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+# Nothing in these is timed, and their libraries are slow to optimise.
+set_source_files_properties(main.cpp harness/report.cpp PROPERTIES COMPILE_OPTIONS -O0)

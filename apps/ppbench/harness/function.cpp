@@ -1,0 +1,28 @@
+#include "harness/function.hpp"
+
+namespace pp::bench {
+
+Function::Function(const Device& device, Source source, const std::string& name,
+                   const char* definition, pp_fp_mode fp)
+    : device_(device) {
+  const pp_module_desc desc{.struct_size = sizeof desc,
+                            .path = source.path,
+                            .text = source.text,
+                            .defines = &definition,
+                            .define_count = definition != nullptr ? 1U : 0U,
+                            .fp = fp};
+  module_ = apps::create<apps::Module>(pp_module_load, device.context, &desc);
+  check(pp_module_get_function(module_.get(), name.c_str(), &function_));
+}
+
+double Function::call_with(std::span<const pp_value> arguments) const {
+  const pp_call_desc call{.struct_size = sizeof call,
+                          .arguments = arguments.data(),
+                          .argument_count = arguments.size(),
+                          .device = device_.id.c_str()};
+  pp_scalar result{.f = kPoison<double>};
+  check(pp_function_call(function_, &call, &result));
+  return result.f;
+}
+
+}  // namespace pp::bench

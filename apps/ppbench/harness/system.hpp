@@ -1,0 +1,61 @@
+// What the benchmarks need from the operating system. Failures are exceptions.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+namespace pp::bench {
+
+// The cores that this process may run on, so that `taskset` sets the count for every side.
+int core_count();
+
+std::uint64_t peak_resident_bytes();
+
+// Waits, for a bounded time, until every other thread of this process is asleep.
+void wait_for_idle_threads();
+
+// Runs a command with some NAME=VALUE settings added to the environment, and returns its output.
+std::string run_process(std::vector<std::string> command, std::vector<std::string> settings = {});
+
+class TemporaryDirectory {
+ public:
+  TemporaryDirectory();
+  TemporaryDirectory(const TemporaryDirectory&) = delete;
+  TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
+  ~TemporaryDirectory();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+// A shared library. It is never unloaded, since it may have started threads.
+class Library {
+ public:
+  // Opens the first candidate that loads.
+  Library(std::initializer_list<std::string> candidates);
+
+  // Converts to a pointer to any function.
+  struct Symbol {
+    void* address;
+
+    template <typename Result, typename... Parameters>
+    using Pointer = Result (*)(Parameters...);
+
+    template <typename Result, typename... Parameters>
+    operator Pointer<Result, Parameters...>() const {
+      return reinterpret_cast<Pointer<Result, Parameters...>>(address);
+    }
+  };
+
+  Symbol operator[](const std::string& name) const;
+
+ private:
+  void* handle_ = nullptr;
+};
+
+}  // namespace pp::bench

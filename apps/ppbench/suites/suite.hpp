@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "harness/report.hpp"
+#include "harness/runtime.hpp"
+
+namespace pp::bench {
+
+struct Settings {
+  std::vector<std::string> filters;
+  int shrink = 0;  // How many times the arrays are halved.
+  int max_samples = 100;
+};
+
+// What a suite is given.
+struct Run {
+  std::string suite;
+  const Settings& settings;
+  pp_context* context;
+  const std::vector<Device>& devices;
+  Report& report;
+
+  bool wants(const std::string& name) const {
+    const auto matches = [&](const std::string& text) {
+      return name.find(text) != std::string::npos;
+    };
+    return settings.filters.empty() || std::ranges::any_of(settings.filters, matches);
+  }
+
+  // A failure on one device is reported, and the others are still measured.
+  template <typename Body>
+  void for_each_device(Body body) const {
+    for (const Device& device : devices) {
+      try {
+        body(device);
+      } catch (const std::exception& error) {
+        report.add_error(suite + " on " + device.id + ": " + error.what());
+      }
+    }
+  }
+};
+
+void run_stream(const Run& run);
+void run_launch(const Run& run);
+void run_matvec(const Run& run);
+
+}  // namespace pp::bench
