@@ -1,0 +1,6 @@
+add_subdirectory(sdk)
+add_subdirectory(opencl)
+add_subdirectory(tbb)
+
+# As source, so that a plugin built elsewhere compiles it with its own C++ compiler.
+install(DIRECTORY sdk/ DESTINATION lib/cmake/perfport/plugin-sdk)

@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.25)
+project(perfport-opencl LANGUAGES CXX)
+
+if(NOT TARGET perfport::plugin-sdk)
+  find_package(perfport REQUIRED)
+  add_subdirectory(${perfport_DIR}/plugin-sdk plugin-sdk)
+endif()
+
+find_package(OpenCL 1.2 QUIET)
+if(NOT OpenCL_FOUND)
+  message(STATUS
+    "Plugin opencl: left out, since the ICD loader was not found (install ocl-icd-opencl-dev)")
+  return()
+endif()
+
+pp_add_plugin(opencl
+  SOURCES compiler.cpp device.cpp discovery.cpp driver.cpp module.cpp plugin.cpp queue.cpp
+  LIBRARIES OpenCL::OpenCL)

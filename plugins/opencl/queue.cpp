@@ -1,0 +1,202 @@
+#include "queue.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+#include "memory.hpp"
+#include "module.hpp"
+
+namespace pp::opencl {
+namespace {
+
+// OpenCL's events are single-use, so each recording replaces the marker.
+class Event final : public sdk::Event {
+ public:
+  void reset(Owned<cl_event> marker) {
+    const std::lock_guard lock(mutex_);
+    marker_ = std::move(marker);
+  }
+
+  // Null if never recorded.
+  Owned<cl_event> marker() {
+    const std::lock_guard lock(mutex_);
+    if (marker_) {
+      clRetainEvent(marker_.get());
+    }
+    return Owned<cl_event>(marker_.get());
+  }
+
+  void wait() override {
+    if (const Owned<cl_event> held = marker()) {
+      cl_event event = held.get();
+      check(clWaitForEvents(1, &event), "waiting for an event");
+    }
+  }
+
+  double seconds_since(sdk::Event& start) override {
+    const int64_t span = nanoseconds() - static_cast<Event&>(start).nanoseconds();
+    return 1e-9 * static_cast<double>(std::max<int64_t>(span, 0));
+  }
+
+ private:
+  int64_t nanoseconds() {
+    const Owned<cl_event> held = marker();
+    if (!held) {
+      throw sdk::Error(PP_ERROR_INVALID_ARGUMENT, "the event was never recorded");
+    }
+    cl_long time = 0;
+    check(
+        clGetEventProfilingInfo(held.get(), CL_PROFILING_COMMAND_END, sizeof time, &time, nullptr),
+        "reading an event's time");
+    return time;
+  }
+
+  std::mutex mutex_;
+  Owned<cl_event> marker_;
+};
+
+cl_mem buffer_of(const pp_copy_end& end) {
+  return sdk::object_of<Memory>(end.memory).buffer();
+}
+
+class Queue final : public sdk::Queue {
+ public:
+  explicit Queue(const Context& context)
+      : queue_(create("creating a queue", clCreateCommandQueue, context.handle.get(),
+                      context.device, CL_QUEUE_PROFILING_ENABLE)) {}
+
+  void finish() override { check(clFinish(queue()), "waiting for the device"); }
+
+  void record(sdk::Event& event) override {
+    cl_event marker = nullptr;
+    check(clEnqueueMarkerWithWaitList(queue(), 0, nullptr, &marker), "recording an event");
+    static_cast<Event&>(event).reset(Owned<cl_event>(marker));
+    flush();
+  }
+
+  void wait(sdk::Event& event) override {
+    if (const Owned<cl_event> held = static_cast<Event&>(event).marker()) {
+      cl_event marker = held.get();
+      check(clEnqueueBarrierWithWaitList(queue(), 1, &marker, nullptr), "waiting for an event");
+      flush();
+    }
+  }
+
+  void copy(const pp_copy& copy) override {
+    if (copy.source.memory == nullptr && copy.destination.memory == nullptr) {
+      copy_on_host(copy);
+    } else if (copy.rows == 1) {
+      check(copy_row(copy.destination, copy.source, copy.row_bytes), "copying");
+    } else {
+      check(copy_rows(copy), "copying rows");
+    }
+    flush();
+  }
+
+  void fill(sdk::Memory& memory, uint64_t offset, uint64_t size, uint8_t byte) override {
+    // Drivers store one pattern at a time, so a wide one is much faster.
+    const uint64_t width = (offset | size) % 16 == 0 ? 16 : (offset | size) % 4 == 0 ? 4 : 1;
+    uint8_t pattern[16];
+    std::memset(pattern, byte, sizeof pattern);
+    check(clEnqueueFillBuffer(queue(), static_cast<Memory&>(memory).buffer(), pattern, width,
+                              offset, size, 0, nullptr, nullptr),
+          "filling memory");
+    flush();
+  }
+
+  void dispatch(const pp_dispatch& dispatch) override {
+    auto& function = sdk::object_of<Function>(dispatch.function);
+    size_t global[3];
+    size_t local[3];
+    for (int d = 0; d < 3; ++d) {
+      local[d] = dispatch.group_size[d];
+      if (__builtin_mul_overflow(dispatch.groups[d], local[d], &global[d])) {
+        fail(CL_INVALID_GLOBAL_WORK_SIZE, "launching '" + function.name() + "'");
+      }
+    }
+    function.bind(dispatch);
+    const cl_int error = clEnqueueNDRangeKernel(queue(), function.kernel(), 3, nullptr, global,
+                                                local, 0, nullptr, nullptr);
+    if (error != CL_SUCCESS) {
+      fail(error, "launching '" + function.name() + "'");
+    }
+    flush();
+  }
+
+  pp_status run_native(sdk::NativeBody body, void* user) override {
+    const pp_status status = body(user, queue());
+    flush();
+    return status;
+  }
+
+ private:
+  cl_command_queue queue() const { return queue_.get(); }
+  void flush() { check(clFlush(queue()), "submitting work"); }
+
+  cl_int copy_row(const pp_copy_end& to, const pp_copy_end& from, size_t size) {
+    if (from.memory == nullptr) {
+      return clEnqueueWriteBuffer(queue(), buffer_of(to), CL_FALSE, to.offset, size,
+                                  sdk::address_of(from), 0, nullptr, nullptr);
+    }
+    if (to.memory == nullptr) {
+      return clEnqueueReadBuffer(queue(), buffer_of(from), CL_FALSE, from.offset, size,
+                                 sdk::address_of(to), 0, nullptr, nullptr);
+    }
+    return clEnqueueCopyBuffer(queue(), buffer_of(from), buffer_of(to), from.offset, to.offset,
+                               size, 0, nullptr, nullptr);
+  }
+
+  cl_int copy_rows(const pp_copy& copy) {
+    const pp_copy_end& to = copy.destination;
+    const pp_copy_end& from = copy.source;
+    const size_t region[] = {copy.row_bytes, copy.rows, 1};
+    const size_t to_origin[] = {to.offset % to.pitch, to.offset / to.pitch, 0};
+    const size_t from_origin[] = {from.offset % from.pitch, from.offset / from.pitch, 0};
+    const size_t zero[3] = {};
+    if (from.memory == nullptr) {
+      return clEnqueueWriteBufferRect(queue(), buffer_of(to), CL_FALSE, to_origin, zero, region,
+                                      to.pitch, 0, from.pitch, 0, sdk::address_of(from), 0, nullptr,
+                                      nullptr);
+    }
+    if (to.memory == nullptr) {
+      return clEnqueueReadBufferRect(queue(), buffer_of(from), CL_FALSE, from_origin, zero, region,
+                                     from.pitch, 0, to.pitch, 0, sdk::address_of(to), 0, nullptr,
+                                     nullptr);
+    }
+    if (from.memory != to.memory || from.pitch == to.pitch) {
+      return clEnqueueCopyBufferRect(queue(), buffer_of(from), buffer_of(to), from_origin,
+                                     to_origin, region, from.pitch, 0, to.pitch, 0, 0, nullptr,
+                                     nullptr);
+    }
+    // OpenCL has no copy between two pitches within one buffer.
+    cl_int error = CL_SUCCESS;
+    for (uint64_t row = 0; row < copy.rows && error == CL_SUCCESS; ++row) {
+      error = copy_row({to.memory, nullptr, to.offset + row * to.pitch},
+                       {from.memory, nullptr, from.offset + row * from.pitch}, copy.row_bytes);
+    }
+    return error;
+  }
+
+  void copy_on_host(const pp_copy& copy) {
+    finish();
+    for (uint64_t row = 0; row < copy.rows; ++row) {
+      std::memmove(sdk::address_of(copy.destination) + row * copy.destination.pitch,
+                   sdk::address_of(copy.source) + row * copy.source.pitch, copy.row_bytes);
+    }
+  }
+
+  Owned<cl_command_queue> queue_;
+};
+
+}  // namespace
+
+std::unique_ptr<sdk::Queue> create_queue(const Context& context) {
+  return std::make_unique<Queue>(context);
+}
+
+std::unique_ptr<sdk::Event> create_event() {
+  return std::make_unique<Event>();
+}
+
+}  // namespace pp::opencl

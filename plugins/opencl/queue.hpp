@@ -1,0 +1,10 @@
+#pragma once
+
+#include "driver.hpp"
+
+namespace pp::opencl {
+
+std::unique_ptr<sdk::Queue> create_queue(const Context& context);
+std::unique_ptr<sdk::Event> create_event();
+
+}  // namespace pp::opencl

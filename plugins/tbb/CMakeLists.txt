@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.25)
+project(perfport-tbb LANGUAGES CXX)
+
+if(NOT TARGET perfport::plugin-sdk)
+  find_package(perfport REQUIRED)
+  add_subdirectory(${perfport_DIR}/plugin-sdk plugin-sdk)
+endif()
+
+find_package(TBB 2021 CONFIG QUIET)
+if(NOT TBB_FOUND)
+  message(STATUS "Plugin tbb: left out, since oneTBB was not found (install libtbb-dev)")
+  return()
+endif()
+
+pp_add_plugin(tbb
+  SOURCES compiler.cpp device.cpp discovery.cpp module.cpp plugin.cpp process.cpp queue.cpp team.cpp
+  LIBRARIES TBB::tbb ${CMAKE_DL_LIBS})

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <perfport/sdk/backend.hpp>
+
+namespace pp::tbb {
+
+struct Function final : sdk::Function {
+  pp_c_entry entry = nullptr;
+};
+
+std::unique_ptr<sdk::Module> load_module(std::string_view binary);
+
+}  // namespace pp::tbb
