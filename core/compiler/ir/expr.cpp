@@ -12,14 +12,6 @@ Expr make(ExprNode node) {
   return std::make_shared<const ExprNode>(std::move(node));
 }
 
-// Whether every value of `from` is also one of `to`.
-bool holds_all(Type to, Type from) {
-  if (!is_integer(to) || !is_integer(from) || to == Type::Bool) {
-    return false;
-  }
-  return from == Type::Bool || (size_of(to) > size_of(from) && (is_signed(to) || !is_signed(from)));
-}
-
 Expr make_cast(Op op, Type type, Expr value) {
   if (value->type == type) {
     return value;
@@ -174,6 +166,14 @@ Expr call(const MathFunction& function, std::vector<Expr> arguments) {
                .function = &function});
 }
 
+Expr checked(Expr index, Expr low, Expr high, const Variable& fault, int64_t code) {
+  return make({.op = Op::Checked,
+               .type = Type::I64,
+               .operands = {std::move(index), std::move(low), std::move(high)},
+               .value = {.i = code},
+               .variable = fault});
+}
+
 Expr device_value(Op op) {
   return make({.op = op, .type = Type::I64});
 }
@@ -202,6 +202,7 @@ Expr with_operands(const Expr& node, std::vector<Expr> operands) {
     return call(*node->function, std::move(operands));
   case Op::Load:
   case Op::Address:
+  case Op::Checked:
   case Op::Shuffle: {
     ExprNode copy = *node;
     copy.operands = std::move(operands);

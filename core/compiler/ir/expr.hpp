@@ -62,6 +62,9 @@ enum class Op : uint8_t {
   Select,  // operands[0] is Bool; only the chosen operand is evaluated
   Call,    // of `function`
   // Device level.
+  // operands[0] if it is in [operands[1], operands[2]). Otherwise operands[1], after setting
+  // variable[0] to value.i: the one expression with an effect.
+  Checked,
   Group,    // this group's number: I64
   Lane,     // this lane's number in its group: I64
   Shuffle,  // operands[0] as the lane numbered Lane ^ value.i has it; the whole sub-group must ask
@@ -96,6 +99,7 @@ Expr unary(Op op, Expr operand);
 Expr binary(Op op, Expr left, Expr right, Position position = {});
 Expr select(Expr condition, Expr if_true, Expr if_false);
 Expr call(const MathFunction& function, std::vector<Expr> arguments);
+Expr checked(Expr index, Expr low, Expr high, const Variable& fault, int64_t code);
 Expr device_value(Op op);
 Expr shuffle(Expr value, int64_t lane_mask);
 

@@ -20,6 +20,7 @@ struct ReductionClause {
   ReduceOp op = ReduceOp::Add;  // `-` is Add
   Variable variable;            // a scalar, or the pointer of an array section
   Position position;
+  bool is_implied = false;  // by a merge after the loop, so `op` is whatever the loop does
 };
 
 struct Clauses {
@@ -54,6 +55,9 @@ enum class StmtKind : uint8_t {
   Break,     // leaves the innermost For or While
   Region,    // `body` under a `parallel`, `teams`, `target`, `kernels` or `serial` directive
   Critical,  // `body` under `omp critical`
+  // Host level: runs the outlined loop numbered `site`. If that is not parallel on this call and
+  // there is an `otherwise`, runs that instead.
+  Launch,
   // Device level.
   LoadVector,   // results = variable[index...], aligned to their total size
   StoreVector,  // variable[index...] = values, likewise

@@ -23,6 +23,14 @@ constexpr int64_t size_of(Type type) {
   return kSizes[static_cast<int>(type)];
 }
 
+// Whether both are integer types, and every value of `from` is also one of the wider `to`.
+constexpr bool holds_all(Type to, Type from) {
+  if (!is_integer(to) || !is_integer(from) || to == Type::Bool) {
+    return false;
+  }
+  return from == Type::Bool || (size_of(to) > size_of(from) && (is_signed(to) || !is_signed(from)));
+}
+
 constexpr std::string_view name_of(Type type) {
   constexpr std::string_view kNames[] = {"void", "bool", "i8",  "u8",  "i16", "u16",
                                          "i32",  "u32",  "i64", "u64", "f32", "f64"};
