@@ -1,0 +1,28 @@
+if(NOT TARGET perfport-compiler)
+  return()
+endif()
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
+
+add_executable(pprun
+  arguments.cpp
+  array.cpp
+  element.cpp
+  file.cpp
+  generated.cpp
+  main.cpp
+  npy.cpp
+  npy_header.cpp
+  number.cpp
+  outputs.cpp
+  picture.cpp
+  progress.cpp
+  stb.c
+  summary.cpp)
+target_include_directories(pprun SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+target_link_libraries(pprun PRIVATE
+  pp-apps-common perfport::compiler perfport::core nlohmann_json::nlohmann_json Threads::Threads)
+# Third-party code, whose PNG writer shifts into the sign bit.
+set_source_files_properties(stb.c PROPERTIES COMPILE_OPTIONS "-w;-fno-sanitize=shift")
+install(TARGETS pprun)

@@ -1,0 +1,63 @@
+// Array arguments: where their elements come from, and the buffers that hold them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/handles.hpp"
+#include "element.hpp"
+
+namespace pp::apps {
+
+using Shape = std::vector<uint64_t>;
+
+constexpr size_t kMaxDimensions = 64;  // as in NumPy
+
+// Arrays are read, converted and written this many elements at a time, which bounds the memory
+// that pprun needs beside them.
+constexpr size_t kPieceElements = size_t{1} << 19;
+
+// Throws if there are too many dimensions, or the bytes of 8-byte elements would not fit 63 bits.
+uint64_t count_elements(const Shape& shape);
+std::string format_shape(const Shape& shape);  // "4x5"
+
+// Takes `count` elements, at most kPieceElements, from index `first` in C order. It calls `fill`
+// with the place to put them.
+using Store = std::function<void(uint64_t first, size_t count,
+                                 const std::function<void(std::byte* elements)>& fill)>;
+
+// Stores elements [0, total) in order, getting each piece from `fill`.
+void store_in_pieces(const Store& store, uint64_t total,
+                     const std::function<void(uint64_t first, size_t count, std::byte*)>& fill);
+
+struct ArraySource {
+  Shape shape;
+  // Stores every element, in any order, and the same ones each time. Empty for zeros.
+  std::function<void(const Store&)> produce;
+};
+
+class Array {
+ public:
+  Array(ElementType type, ArraySource source);
+
+  ElementType type() const { return type_; }
+  const Shape& shape() const { return source_.shape; }
+  pp_view view() const { return whole(buffer_); }
+
+  // Makes the buffer, and fills it in place.
+  void load(pp_context* context);
+
+  // Puts the original elements back in every memory that holds the array.
+  void restore();
+
+ private:
+  ElementType type_;
+  ArraySource source_;
+  Buffer buffer_;
+};
+
+}  // namespace pp::apps

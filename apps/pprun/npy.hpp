@@ -1,0 +1,18 @@
+// Arrays in NumPy's .npy files.
+#pragma once
+
+#include <string_view>
+
+#include "array.hpp"
+#include "file.hpp"
+
+namespace pp::apps {
+
+bool is_npy(std::string_view head);
+
+// The file's logical array, with elements of `type`.
+ArraySource open_npy(InputFile file, ElementType type);
+
+void write_npy(const Array& array, StagedFile& file);
+
+}  // namespace pp::apps

@@ -1,0 +1,100 @@
+#include "outputs.hpp"
+
+#include <strings.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "blame.hpp"
+#include "npy.hpp"
+#include "picture.hpp"
+
+namespace pp::apps {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_extension(const fs::path& path, const char* extension) {
+  return ::strcasecmp(path.extension().c_str(), extension) == 0;
+}
+
+// The file that writing to `path` would reach, whether or not it exists yet.
+fs::path resolve(const fs::path& path) {
+  fs::path target = fs::weakly_canonical(fs::absolute(path));
+  while (fs::is_symlink(target)) {
+    target = fs::weakly_canonical(target.parent_path() / fs::read_symlink(target));
+  }
+  return target;
+}
+
+void check_target(const fs::path& target, const std::vector<std::string>& inputs) {
+  if (fs::exists(target)) {
+    for (const std::string& input : inputs) {
+      if (fs::equivalent(target, input)) {
+        throw UsageError("this would overwrite the input " + quote(input) +
+                         "; choose another file");
+      }
+    }
+    if (!fs::is_regular_file(target)) {
+      throw std::runtime_error("this exists and is not a regular file");
+    }
+    if (::access(target.c_str(), W_OK) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write the file");
+    }
+  }
+  const StagedFile trial(target);
+}
+
+}  // namespace
+
+std::vector<Output> plan_outputs(const std::vector<Assignment>& requests,
+                                 const Arguments& arguments, const std::string& source_path) {
+  std::vector<std::string> inputs = arguments.input_paths();
+  inputs.push_back(source_path);
+  std::vector<Output> outputs;
+  for (const Assignment& request : requests) {
+    Output output = {"--out " + request.text()};
+    blame(output.subject, [&] {
+      output.array = &arguments.array(request.name);
+      output.is_png = has_extension(request.value, ".png");
+      if (output.is_png) {
+        check_fits_png(*output.array);
+      } else if (!has_extension(request.value, ".npy")) {
+        throw UsageError("the file's name must end in .npy or .png");
+      }
+      output.target = resolve(request.value);
+      for (const Output& earlier : outputs) {
+        if (earlier.target == output.target) {
+          throw UsageError(earlier.subject + " writes the same file");
+        }
+      }
+      check_target(output.target, inputs);
+    });
+    outputs.push_back(output);
+  }
+  return outputs;
+}
+
+StagedOutputs::StagedOutputs(const std::vector<Output>& outputs, Progress& progress) {
+  for (const Output& output : outputs) {
+    progress.set_stage("writing " + output.target.filename().string());
+    blame(output.subject, [&] {
+      StagedFile& file = files_.emplace_back(output.target);
+      if (output.is_png) {
+        write_png(*output.array, file);
+      } else {
+        write_npy(*output.array, file);
+      }
+      file.close();
+    });
+  }
+}
+
+void StagedOutputs::commit() {
+  for (StagedFile& file : files_) {
+    file.commit();
+  }
+}
+
+}  // namespace pp::apps

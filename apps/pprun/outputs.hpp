@@ -1,0 +1,37 @@
+// The files that --out asks for.
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "arguments.hpp"
+#include "file.hpp"
+
+namespace pp::apps {
+
+struct Output {
+  std::string subject;  // "--out y=y.npy"
+  const Array* array = nullptr;
+  std::filesystem::path target;  // with links resolved
+  bool is_png = false;
+};
+
+// Refuses, before any work is spent, what could not be written or would overwrite an input.
+std::vector<Output> plan_outputs(const std::vector<Assignment>& requests,
+                                 const Arguments& arguments, const std::string& source_path);
+
+// Every output, written to a temporary. No existing file changes until `commit`.
+class StagedOutputs {
+ public:
+  StagedOutputs(const std::vector<Output>& outputs, Progress& progress);
+
+  void commit();
+
+ private:
+  DeferredInterrupts interrupts_;  // first, so that it outlives the temporaries
+  std::deque<StagedFile> files_;
+};
+
+}  // namespace pp::apps

@@ -1,0 +1,45 @@
+// Tells the user on standard error what a long run is doing. A short run prints nothing.
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <thread>
+
+namespace pp::apps {
+
+// Prints from a thread of its own, so that one long launch or read is not silent either. A terminal
+// gets one line that is redrawn; a log gets lines at growing intervals.
+class Progress {
+ public:
+  Progress();
+  ~Progress();
+
+  void set_stage(std::string stage);
+
+  // The `progress` of a pp_call_desc whose `progress_user` is a Progress.
+  static int32_t on_loop(void* user, uint32_t line, uint64_t done, uint64_t total);
+
+  // Prints no more, and clears the terminal's line.
+  void stop();
+
+ private:
+  struct Loop {
+    uint32_t line = 0;
+    uint64_t done = 0;
+    uint64_t total = 0;
+  };
+
+  void print_until_stopped();
+  std::string describe(long elapsed_seconds) const;
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  bool is_stopped_ = false;
+  std::string stage_ = "starting";
+  Loop loop_;
+  std::thread thread_;  // last, since it uses the rest
+};
+
+}  // namespace pp::apps

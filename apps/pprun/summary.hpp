@@ -1,0 +1,25 @@
+// What pprun prints after a run.
+#pragma once
+
+#include <perfport/compiler.h>
+
+#include <string>
+#include <vector>
+
+namespace pp::apps {
+
+struct Summary {
+  std::string function;
+  pp_type result_type = PP_TYPE_VOID;
+  pp_scalar result = {};
+  std::vector<double> seconds;  // of each call
+  pp_statistics statistics = {};
+  std::vector<pp_loop_report> loops;
+  bool loops_are_timed = false;
+};
+
+std::string format_explanation(const Summary& summary);
+std::string format_text(const Summary& summary);
+std::string format_json(const Summary& summary);
+
+}  // namespace pp::apps
