@@ -1,0 +1,125 @@
+#include "language/harness/fill.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <numeric>
+#include <random>
+#include <stdexcept>
+#include <type_traits>
+#include <vector>
+
+#include "language/harness/expression.hpp"
+#include "language/harness/types.hpp"
+
+namespace pp::test {
+namespace {
+
+using Engine = std::mt19937_64;
+
+struct Pattern {
+  std::string kind;
+  std::string low;
+  std::string high;
+};
+
+Pattern parse_pattern(const std::string& text) {
+  const std::size_t open = text.find('(');
+  if (open == std::string::npos) {
+    return {.kind = text};
+  }
+  const std::string bounds = text.substr(open + 1, text.size() - open - 2);
+  const std::size_t comma = bounds.find(',');
+  return {.kind = text.substr(0, open),
+          .low = bounds.substr(0, comma),
+          .high = comma == std::string::npos ? bounds : bounds.substr(comma + 1)};
+}
+
+// Eight bytes a draw, since these are the arrays that run to gigabytes.
+void fill_bits(std::span<std::byte> bytes, Engine& engine) {
+  std::uint64_t bits = 0;
+  for (; bytes.size() >= sizeof bits; bytes = bytes.subspan(sizeof bits)) {
+    bits = engine();
+    std::memcpy(bytes.data(), &bits, sizeof bits);
+  }
+  for (std::byte& byte : bytes) {
+    byte = static_cast<std::byte>(engine());
+  }
+}
+
+template <typename T, typename Distribution>
+void draw(std::span<T> elements, Distribution distribution, Engine& engine) {
+  for (T& element : elements) {
+    element = static_cast<T>(distribution(engine));
+  }
+}
+
+template <typename T>
+void sprinkle_special_values(std::span<T> elements, Engine& engine) {
+  using Limits = std::numeric_limits<T>;
+  std::vector<T> special = {0, 1, static_cast<T>(-1), Limits::lowest(), Limits::max()};
+  if constexpr (std::is_floating_point_v<T>) {
+    special.insert(special.end(), {Limits::quiet_NaN(), Limits::infinity(), -Limits::infinity(),
+                                   -T{0}, Limits::min(), Limits::min() / 3, Limits::denorm_min()});
+  }
+  for (T& element : elements) {
+    if (engine() % 2 == 0) {
+      element = special[engine() % special.size()];
+    }
+  }
+}
+
+template <typename T>
+void fill_typed(std::span<T> elements, const Pattern& pattern, const Values& values,
+                Engine& engine) {
+  constexpr bool kFloating = std::is_floating_point_v<T>;
+  const std::string& kind = pattern.kind;
+  if (kind == "special" || (kind == "random" && pattern.low.empty())) {
+    if (kFloating) {
+      draw(elements, std::uniform_real_distribution<double>(-1, 1), engine);
+    } else {
+      fill_bits(std::as_writable_bytes(elements), engine);
+    }
+  } else if (kFloating && kind == "random") {
+    draw(elements, std::uniform_real_distribution(std::stod(pattern.low), std::stod(pattern.high)),
+         engine);
+  } else if (kFloating && kind == "all") {
+    std::fill(elements.begin(), elements.end(), static_cast<T>(std::stod(pattern.low)));
+  } else if (kind == "permutation") {
+    std::iota(elements.begin(), elements.end(), T{0});
+    std::shuffle(elements.begin(), elements.end(), engine);
+  } else if (kind == "random" || kind == "whole" || kind == "all" || kind == "sorted") {
+    const std::int64_t low = evaluate(pattern.low, values);
+    const std::int64_t high = std::max(low, evaluate(pattern.high, values));
+    draw(elements, std::uniform_int_distribution(low, high), engine);
+    if (kind == "sorted" && !elements.empty()) {
+      std::sort(elements.begin(), elements.end());
+      elements.back() = static_cast<T>(high);
+      elements.front() = static_cast<T>(low);
+    }
+  } else {
+    throw std::invalid_argument("unknown fill " + kind);
+  }
+  if (kind == "special") {
+    sprinkle_special_values(elements, engine);
+  }
+}
+
+}  // namespace
+
+void fill(std::span<std::byte> bytes, pp_type type, const std::string& pattern,
+          const Values& values, std::uint64_t seed) {
+  if (pattern == "poison") {
+    std::fill(bytes.begin(), bytes.end(), kPoison);
+    return;
+  }
+  const bool any_bool = type == PP_TYPE_BOOL && pattern == "random";
+  const Pattern parsed = parse_pattern(any_bool ? "random(0,1)" : pattern);
+  Engine engine(seed);
+  visit_type(type, [&]<typename T>(T) {
+    fill_typed(std::span(reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)), parsed,
+               values, engine);
+  });
+}
+
+}  // namespace pp::test
