@@ -44,3 +44,22 @@ if(PP_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+# Plugins and tools install themselves. The core finds its files relative to lib/, so the layout is
+# fixed, and not that of GNUInstallDirs.
+if(TARGET perfport)
+  install(TARGETS perfport EXPORT perfport LIBRARY DESTINATION lib)
+  install(TARGETS pp-probe RUNTIME DESTINATION lib/perfport)
+endif()
+if(TARGET perfport-compiler)
+  set_target_properties(perfport-compiler PROPERTIES EXPORT_NAME compiler)
+  install(TARGETS perfport-compiler EXPORT perfport LIBRARY DESTINATION lib)
+endif()
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(perfport-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/perfport-config-version.cmake DESTINATION lib/cmake/perfport)
+install(EXPORT perfport
+  NAMESPACE perfport::
+  FILE perfport-targets.cmake
+  DESTINATION lib/cmake/perfport)
