@@ -1,0 +1,324 @@
+// The C API: checks handles, forwards, and turns exceptions into status codes.
+#include <perfport/core.h>
+
+#include <new>
+
+#include "kernel/launch.hpp"
+#include "memory/buffer.hpp"
+#include "support/process.hpp"
+#include "support/sized.hpp"
+
+using namespace pp::runtime;
+
+namespace {
+
+template <typename Body>
+pp_status guarded(const Body& body) noexcept {
+  if (forked_after_start()) {
+    return set_last_error(PP_ERROR_UNSUPPORTED,
+                          "this process was forked after a device had started, and drivers do not "
+                          "survive a fork; fork before the first launch, or spawn a new process");
+  }
+  try {
+    body();
+    return PP_OK;
+  } catch (const Error& error) {
+    return set_last_error(error.status(), error.what());
+  } catch (const std::bad_alloc&) {
+    return set_last_error(PP_ERROR_OUT_OF_MEMORY, "out of host memory");
+  } catch (const std::exception& error) {
+    return set_last_error(PP_ERROR_INTERNAL, error.what());
+  } catch (...) {
+    return set_last_error(PP_ERROR_INTERNAL, "a callback or a plugin threw an exception");
+  }
+}
+
+template <typename T>
+T& given(T* pointer, const char* name) {
+  require(pointer != nullptr, "the ", name, " is NULL");
+  return *pointer;
+}
+
+template <typename T>
+T& output(T* pointer) {
+  return given(pointer, "pointer for the result");
+}
+
+Context& object(pp_context* handle) {
+  return static_cast<Context&>(given(handle, "context"));
+}
+Device& object(pp_device* handle) {
+  return static_cast<Device&>(given(handle, "device"));
+}
+Buffer& object(pp_buffer* handle) {
+  return static_cast<Buffer&>(given(handle, "view's buffer"));
+}
+Kernel& object(pp_kernel* handle) {
+  return static_cast<Kernel&>(given(handle, "kernel"));
+}
+
+template <typename T, typename Handle>
+void retain(Handle* handle) {
+  if (handle != nullptr) {
+    static_cast<T*>(handle)->retain();
+  }
+}
+
+// A forked child cannot call the driver, so there the object is left alone.
+template <typename T, typename Handle>
+pp_status release(Handle* handle) {
+  return handle == nullptr ? PP_OK : guarded([&] { static_cast<T*>(handle)->release(); });
+}
+
+Range range_of(const pp_view& view) {
+  return object(view.buffer).checked_range(view.offset, view.size);
+}
+
+bool is_nothing(const pp_view& view) {
+  return view.buffer == nullptr && view.size == 0;
+}
+
+}  // namespace
+
+const char* pp_version() {
+  return PP_VERSION;
+}
+
+const char* pp_last_error() {
+  return last_error();
+}
+
+pp_status pp_fail(pp_status status, const char* message) {
+  return set_last_error(status, message);
+}
+
+// ---- Contexts ----
+
+pp_status pp_context_create(const pp_context_desc* desc, pp_context** context) {
+  return guarded([&] {
+    pp_context*& result = output(context);
+    result = new Context(desc != nullptr ? read_sized(desc, "pp_context_desc") : pp_context_desc{});
+  });
+}
+
+void pp_context_retain(pp_context* context) {
+  retain<Context>(context);
+}
+
+void pp_context_release(pp_context* context) {
+  release<Context>(context);
+}
+
+pp_status pp_context_finish(pp_context* context) {
+  return guarded([&] { object(context).finish(); });
+}
+
+pp_status pp_context_get_statistics(pp_context* context, pp_statistics* statistics) {
+  return guarded([&] {
+    const Statistics& totals = object(context).statistics();
+    write_sized(statistics,
+                {.launches = totals.launches,
+                 .compiles = totals.compiles,
+                 .bytes_moved = totals.bytes_moved,
+                 .compile_seconds = totals.compile_seconds,
+                 .startup_seconds = totals.startup_seconds},
+                "pp_statistics");
+  });
+}
+
+// ---- Plugins and devices ----
+
+pp_status pp_context_count_plugins(pp_context* context, size_t* count) {
+  return guarded([&] { output(count) = object(context).plugins().size(); });
+}
+
+pp_status pp_context_get_plugin(pp_context* context, size_t index, pp_plugin_info* info) {
+  return guarded([&] {
+    const std::span plugins = object(context).plugins();
+    require(index < plugins.size(), "there is no plugin ", index, " among ", plugins.size());
+    const auto& [path, record] = plugins[index];
+    write_sized(info,
+                {.name = record.name.c_str(),
+                 .path = path.c_str(),
+                 .usable = record.usable(),
+                 .reason = record.reason.c_str()},
+                "pp_plugin_info");
+  });
+}
+
+pp_status pp_context_count_devices(pp_context* context, size_t* count) {
+  return guarded([&] { output(count) = object(context).devices().size(); });
+}
+
+pp_status pp_context_get_device(pp_context* context, size_t index, pp_device** device) {
+  return guarded([&] {
+    const std::span devices = object(context).devices();
+    require(index < devices.size(), "there is no device ", index, " among ", devices.size());
+    output(device) = devices[index].get();
+  });
+}
+
+pp_status pp_context_find_device(pp_context* context, const char* name, pp_device** device) {
+  return guarded([&] {
+    Context& owner = object(context);
+    output(device) = name != nullptr ? owner.find_device(name) : owner.pinned_device();
+  });
+}
+
+pp_status pp_device_get_info(const pp_device* device, pp_device_info* info) {
+  return guarded([&] {
+    write_sized(info, static_cast<const Device&>(given(device, "device")).info(), "pp_device_info");
+  });
+}
+
+int64_t pp_device_capability(const pp_device* device, const char* name) {
+  if (device == nullptr || name == nullptr) {
+    return 0;
+  }
+  return static_cast<const Device*>(device)->record().capability(name);
+}
+
+pp_status pp_device_start(pp_device* device) {
+  return guarded([&] { object(device).start(); });
+}
+
+// ---- Buffers ----
+
+pp_status pp_buffer_create(pp_context* context, uint64_t size, pp_buffer** buffer) {
+  return guarded([&] {
+    pp_buffer*& result = output(buffer);
+    result = new Buffer(object(context), size);
+  });
+}
+
+pp_status pp_buffer_borrow(pp_context* context, const pp_host_span* spans, size_t count,
+                           pp_view* views) {
+  return guarded([&] {
+    Context& owner = object(context);
+    owner.loans().borrow(owner, read_array(spans, count, "spans"),
+                         read_array(views, count, "views"));
+  });
+}
+
+void pp_buffer_retain(pp_buffer* buffer) {
+  retain<Buffer>(buffer);
+}
+
+pp_status pp_buffer_release(pp_buffer* buffer) {
+  return release<Buffer>(buffer);
+}
+
+uint64_t pp_buffer_size(const pp_buffer* buffer) {
+  return buffer != nullptr ? static_cast<const Buffer*>(buffer)->size() : 0;
+}
+
+uint32_t pp_buffer_alignment(const pp_buffer* buffer) {
+  return buffer != nullptr ? static_cast<const Buffer*>(buffer)->alignment() : kAlignment;
+}
+
+pp_status pp_buffer_map(pp_view view, pp_access access, void** data) {
+  return guarded([&] {
+    check_access(access);
+    void*& result = output(data);
+    result = is_nothing(view) ? nullptr : object(view.buffer).map(range_of(view), access);
+  });
+}
+
+pp_status pp_buffer_unmap(pp_view view) {
+  return guarded([&] {
+    if (!is_nothing(view)) {
+      object(view.buffer).unmap(range_of(view));
+    }
+  });
+}
+
+pp_status pp_buffer_read(pp_view view, void* data) {
+  return guarded([&] {
+    if (view.size != 0) {
+      object(view.buffer).read(range_of(view), &output(static_cast<std::byte*>(data)));
+    }
+  });
+}
+
+pp_status pp_buffer_write(pp_view view, const void* data) {
+  return guarded([&] {
+    if (view.size != 0) {
+      object(view.buffer)
+          .write(range_of(view), &given(static_cast<const std::byte*>(data), "data"));
+    }
+  });
+}
+
+// ---- Programs ----
+
+pp_status pp_program_create(pp_context* context, const pp_program_desc* desc,
+                            pp_program** program) {
+  return guarded([&] {
+    pp_program*& result = output(program);
+    result = new Program(object(context), read_sized(desc, "pp_program_desc"));
+  });
+}
+
+void pp_program_retain(pp_program* program) {
+  retain<Program>(program);
+}
+
+void pp_program_release(pp_program* program) {
+  release<Program>(program);
+}
+
+// ---- Kernels ----
+
+pp_status pp_kernel_create(pp_context* context, const pp_kernel_desc* desc, pp_kernel** kernel) {
+  return guarded([&] {
+    pp_kernel*& result = output(kernel);
+    result = new Kernel(object(context), read_sized(desc, "pp_kernel_desc"));
+  });
+}
+
+void pp_kernel_retain(pp_kernel* kernel) {
+  retain<Kernel>(kernel);
+}
+
+void pp_kernel_release(pp_kernel* kernel) {
+  release<Kernel>(kernel);
+}
+
+pp_status pp_kernel_add_source(pp_kernel* kernel, const char* dialect, const char* source,
+                               const char* entry, uint32_t group_size) {
+  return guarded([&] { object(kernel).add_source(dialect, source, entry, group_size); });
+}
+
+pp_status pp_kernel_add_plan(pp_kernel* kernel, const pp_plan* plan) {
+  return guarded([&] { object(kernel).add_plan(read_sized(plan, "pp_plan")); });
+}
+
+pp_status pp_kernel_add_provider(pp_kernel* kernel, const pp_provider* provider) {
+  return guarded([&] { object(kernel).add_provider(read_sized(provider, "pp_provider")); });
+}
+
+pp_status pp_plan_list_add(pp_plan_list* plans, const pp_plan* plan) {
+  return guarded([&] {
+    pp_plan_list& list = given(plans, "list of plans");
+    list.plans.push_back(std::make_shared<const Plan>(list.context, list.parameter_count,
+                                                      read_sized(plan, "pp_plan")));
+  });
+}
+
+// ---- Launches ----
+
+pp_status pp_launch(pp_kernel* kernel, const pp_launch_desc* launch, pp_device** ran_on) {
+  return guarded([&] {
+    Device& device = launch_kernel(object(kernel), read_sized(launch, "pp_launch_desc"));
+    if (ran_on != nullptr) {
+      *ran_on = &device;
+    }
+  });
+}
+
+pp_status pp_kernel_get_seconds(pp_kernel* kernel, pp_device* device, double* seconds) {
+  return guarded([&] {
+    object(kernel).context().check_owns(object(device));
+    output(seconds) = object(kernel).timer(object(device)).total_seconds();
+  });
+}

@@ -1,0 +1,191 @@
+#include "context.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <limits>
+
+#include "discovery/loader.hpp"
+#include "support/process.hpp"
+
+namespace pp::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr uint64_t kNoLimit = std::numeric_limits<uint64_t>::max();
+
+std::string setting(const char* given, const char* variable) {
+  return given != nullptr ? given : environment(variable);
+}
+
+std::vector<std::string> plugin_folders(const pp_context_desc& desc) {
+  std::vector<std::string> folders = split_path_list(setting(desc.plugin_path, "PP_PLUGIN_PATH"));
+  for (std::string& folder : folders) {
+    folder = fs::absolute(folder);
+  }
+  if ((desc.flags & PP_CONTEXT_ONLY_PLUGIN_PATH) == 0) {
+    folders.push_back(library_folder() + "/perfport/plugins");
+  }
+  return folders;
+}
+
+fs::path cache_folder(const pp_context_desc& desc) {
+  if (const std::string named = setting(desc.cache_dir, "PP_CACHE_DIR"); !named.empty()) {
+    return named;
+  }
+  if (const fs::path caches = environment("XDG_CACHE_HOME"); caches.is_absolute()) {
+    return caches / "perfport";
+  }
+  const fs::path home = environment("HOME");
+  return home.is_absolute() ? home / ".cache/perfport" : fs::path();
+}
+
+uint64_t memory_limit(const pp_context_desc& desc) {
+  if (desc.memory_limit != 0) {
+    return desc.memory_limit;
+  }
+  const std::string text = environment("PP_MEMORY_LIMIT");
+  if (text.empty()) {
+    return kNoLimit;
+  }
+  std::string_view digits = text;
+  const size_t unit = std::string_view("KMG").find(
+      static_cast<char>(std::toupper(static_cast<unsigned char>(text.back()))));
+  const size_t shift = unit == std::string_view::npos ? 0 : 10 * (unit + 1);
+  digits.remove_suffix(shift != 0 ? 1 : 0);
+  uint64_t count = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), count);
+  require(error == std::errc() && end == digits.end() && count <= kNoLimit >> shift,
+          "PP_MEMORY_LIMIT is '", text, "'; give a number of bytes, or one that ends in K, M or G");
+  return count == 0 ? kNoLimit : count << shift;
+}
+
+std::string_view plugin_of(std::string_view device) {
+  return device.substr(0, device.find(':'));
+}
+
+bool is_automatic(std::string_view device) {
+  return device.empty() || device == "auto";
+}
+
+}  // namespace
+
+Context::Context(const pp_context_desc& desc)
+    : plugin_folders_(plugin_folders(desc)),
+      pinned_name_(setting(desc.device, "PP_DEVICE")),
+      memory_limit_(memory_limit(desc)),
+      cache_(cache_folder(desc)) {}
+
+std::span<const Plugin> Context::plugins() {
+  discover(kEveryPlugin);
+  return plugins_;
+}
+
+std::span<const std::unique_ptr<Device>> Context::devices() {
+  if (!discovered_.load(std::memory_order_acquire)) {
+    discover(plugin_of(pinned_name_));
+  }
+  return devices_;
+}
+
+void Context::discover(std::string_view wanted) {
+  const std::lock_guard lock(discovery_mutex_);
+  if (discovered_) {
+    return;
+  }
+  const Stopwatch stopwatch(statistics_.startup_seconds);
+  plugins_ =
+      discover_plugins(plugin_folders_, library_folder() + "/perfport/pp-probe", cache_, wanted);
+  for (const std::vector<Route>& routes : rank_hardware(plugins_)) {
+    add_hardware(routes);
+  }
+  discovered_ = true;
+}
+
+void Context::add_hardware(const std::vector<Route>& routes) {
+  Hardware& hardware = hardware_.emplace_back();
+  hardware.rank = static_cast<uint32_t>(hardware_.size() - 1);
+  const uint64_t memory = routes.front().record().memory_bytes;
+  hardware.memory_limit = memory != 0 ? std::min(memory, memory_limit_) : memory_limit_;
+  for (const Route& route : routes) {
+    devices_.push_back(std::make_unique<Device>(route, devices_.size(), hardware, statistics_));
+    hardware.routes.push_back(devices_.back().get());
+  }
+}
+
+Device* Context::find_device(std::string_view name) {
+  if (is_automatic(name)) {
+    return nullptr;
+  }
+  discover(plugin_of(name));
+  for (const std::unique_ptr<Device>& device : devices_) {
+    if (device->id() == name || device->plugin_name() == name) {
+      return device.get();
+    }
+  }
+  std::string reasons;
+  for (const auto& [path, record] : plugins_) {
+    if (record.name == plugin_of(name) && !record.usable()) {
+      reasons += concat(path, ": ", record.reason, "; ");
+    }
+  }
+  if (!reasons.empty() && !devices_.empty()) {
+    fail(PP_ERROR_NO_DEVICE, "device '", name, "' is not usable: ", reasons, list_devices());
+  }
+  fail(reasons.empty() ? PP_ERROR_NOT_FOUND : PP_ERROR_NO_DEVICE, "there is no device '", name,
+       "'; ", list_devices());
+}
+
+Device* Context::pinned_device() {
+  if (is_automatic(pinned_name_)) {
+    return nullptr;
+  }
+  if (pinned_.load() == nullptr) {
+    pinned_ = find_device(pinned_name_);
+  }
+  return pinned_;
+}
+
+std::string Context::list_devices() {
+  if (devices_.empty()) {
+    return explain_no_device();
+  }
+  std::string list;
+  for (const std::unique_ptr<Device>& device : devices_) {
+    list += concat(list.empty() ? "the devices are " : ", ", device->id());
+  }
+  return list;
+}
+
+std::string Context::explain_no_device() {
+  if (plugins().empty()) {
+    std::string places;
+    for (const std::string& folder : plugin_folders_) {
+      places += concat(places.empty() ? " in " : ", ", folder);
+    }
+    return concat("no plugin was found", places,
+                  "; install one, or name its folder in PP_PLUGIN_PATH");
+  }
+  std::string text = "no plugin is usable:";
+  for (const auto& [path, record] : plugins_) {
+    text += concat("\n  ", path, ": ", record.reason);
+  }
+  return text;
+}
+
+void Context::finish() {
+  if (!discovered_) {
+    return;
+  }
+  for (const std::unique_ptr<Device>& device : devices_) {
+    if (device->started()) {
+      device->drain();
+    }
+  }
+  for (const std::unique_ptr<Device>& device : devices_) {
+    device->report_fault();
+  }
+}
+
+}  // namespace pp::runtime

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <perfport/core.h>
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "device/device.hpp"
+#include "memory/loans.hpp"
+#include "support/counted.hpp"
+#include "support/error.hpp"
+
+struct pp_context {};
+
+namespace pp::runtime {
+
+class Context : public pp_context, public Counted<Context> {
+ public:
+  explicit Context(const pp_context_desc& desc);
+
+  // The first call of any of these finds the plugins, and the answers never change afterwards.
+  std::span<const Plugin> plugins();
+  std::span<const std::unique_ptr<Device>> devices();
+  Device* find_device(std::string_view name);  // null for "auto"
+  Device* pinned_device();
+
+  // For a context with no device: each plugin's reason, or where plugins were looked for.
+  std::string explain_no_device();
+
+  void check_owns(const Device& device) const {
+    require(&device.statistics() == &statistics_, "device ", device.id(),
+            " belongs to another context");
+  }
+
+  void finish();
+
+  const DiskCache& cache() const { return cache_; }
+  Statistics& statistics() { return statistics_; }
+  Loans& loans() { return loans_; }
+
+ private:
+  void discover(std::string_view wanted);
+  void add_hardware(const std::vector<Route>& routes);
+  std::string list_devices();
+
+  const std::vector<std::string> plugin_folders_;
+  const std::string pinned_name_;
+  const uint64_t memory_limit_;
+  const DiskCache cache_;
+  Statistics statistics_;
+  Loans loans_;
+
+  std::mutex discovery_mutex_;
+  std::atomic<bool> discovered_{false};
+  std::atomic<Device*> pinned_{nullptr};
+  std::vector<Plugin> plugins_;
+  std::deque<Hardware> hardware_;
+  std::vector<std::unique_ptr<Device>> devices_;
+};
+
+}  // namespace pp::runtime

@@ -1,0 +1,165 @@
+#include "device/device.hpp"
+
+#include <algorithm>
+
+#include "discovery/loader.hpp"
+#include "support/log.hpp"
+#include "support/process.hpp"
+
+namespace pp::runtime {
+namespace {
+
+DeviceModel make_model(const DeviceRecord& record, const Hardware& hardware) {
+  const auto figure = [&](const char* name, double otherwise) {
+    const int64_t value = record.capability(name);
+    return value > 0 ? static_cast<double>(value) : otherwise;
+  };
+  DeviceModel model;
+  model.hardware = hardware.rank;
+  model.in_place = record.capability(PP_CAP_HOST_MEMORY) != 0;
+  if (!model.in_place) {
+    model.memory_limit = hardware.memory_limit;
+  }
+  if (const int64_t largest = record.capability(PP_CAP_MAX_ALLOCATION); largest > 0) {
+    model.max_allocation = static_cast<uint64_t>(largest);
+  }
+  model.lanes = figure(PP_CAP_COMPUTE_UNITS, 1) * figure(PP_CAP_LANES_PER_UNIT, 1);
+  model.bytes_per_second = figure(PP_CAP_BYTES_PER_SECOND, model.bytes_per_second);
+  model.fp32_per_second = figure(PP_CAP_FP32_PER_SECOND, model.fp32_per_second);
+  model.fp64_per_second = figure(PP_CAP_FP64_PER_SECOND, model.fp64_per_second);
+  model.link_bytes_per_second = figure(PP_CAP_LINK_BYTES_PER_SECOND, model.link_bytes_per_second);
+  model.launch_seconds = figure(PP_CAP_LAUNCH_NS, 0) * 1e-9;
+  model.startup_seconds = figure(PP_CAP_STARTUP_NS, 0) * 1e-9;
+  model.compile_seconds = figure(PP_CAP_COMPILE_NS, 0) * 1e-9;
+  return model;
+}
+
+}  // namespace
+
+Device::Device(const Route& route, size_t rank, Hardware& hardware, Statistics& statistics)
+    : route_(route),
+      rank_(rank),
+      id_(concat(plugin_name(), ":", route.index)),
+      hardware_(hardware),
+      statistics_(statistics),
+      model_(make_model(route.record(), hardware)) {
+  for (const auto& [name, value] : record().capabilities) {
+    capabilities_.push_back({name.c_str(), value});
+  }
+}
+
+Device::~Device() {
+  if (!started()) {
+    return;
+  }
+  unregister_driver(this);
+  drain();
+  transfers_.close();
+  pool_.trim(0);
+  plugin_.queue_destroy(queue_);
+  plugin_.device_close(handle_);
+}
+
+pp_device_info Device::info() const {
+  return {.id = id_.c_str(),
+          .name = record().name.c_str(),
+          .plugin = plugin_name().c_str(),
+          .dialect = record().dialect.c_str(),
+          .target = record().target.c_str(),
+          .driver = record().driver.c_str(),
+          .kind = record().kind,
+          .hardware = hardware_.rank,
+          .memory_bytes = record().memory_bytes,
+          .capabilities = capabilities_.data(),
+          .capability_count = capabilities_.size()};
+}
+
+void Device::start() {
+  if (!started()) {
+    const std::lock_guard lock(start_mutex_);
+    if (!started() && !failed()) {
+      try {
+        open();
+      } catch (const Error& error) {
+        mark_failed(concat(id_, ": cannot start: ", error.what()));
+      }
+    }
+  }
+  if (failed()) {
+    fail(PP_ERROR_DEVICE, failure_);
+  }
+}
+
+void Device::open() {
+  const Stopwatch stopwatch(statistics_.startup_seconds);
+  log(PP_LOG_INFO, "starting ", id_, " (", record().name, ")");
+  plugin_ = load_plugin(route_.plugin->path);
+  if (const pp_status status = plugin_.device_open(route_.index, &handle_); status != PP_OK) {
+    fail(status, last_error());
+  }
+  if (const pp_status status = plugin_.queue_create(handle_, &queue_); status != PP_OK) {
+    const std::string message = last_error();
+    plugin_.device_close(handle_);
+    fail(status, message);
+  }
+  register_driver(this, [this] { drain(); });
+  started_.store(true, std::memory_order_release);
+}
+
+void Device::finish() {
+  if (failed()) {
+    fail(PP_ERROR_DEVICE, failure_);
+  }
+  const uint64_t serial = submitted_.load(std::memory_order_acquire);
+  uint64_t completed = completed_.load();
+  if (completed >= serial) {
+    return;
+  }
+  if (plugin_.queue_finish(queue_) != PP_OK) {
+    // Whatever the code, nothing is known any more about the work that was queued.
+    raise_from_queue(PP_ERROR_DEVICE, "waiting for its work");
+  }
+  while (completed < serial && !completed_.compare_exchange_weak(completed, serial)) {
+  }
+}
+
+void Device::drain() noexcept {
+  try {
+    if (failed()) {
+      plugin_.queue_finish(queue_);  // a driver may still be running what came before the fault
+    } else {
+      finish();
+    }
+  } catch (const std::exception& error) {
+    log_text(PP_LOG_DEBUG, error.what());
+  }
+}
+
+void Device::report_fault() {
+  if (started() && failed() && !fault_reported_.exchange(true)) {
+    fail(PP_ERROR_DEVICE, failure_);
+  }
+}
+
+void Device::mark_failed(const std::string& message) {
+  const std::lock_guard lock(failure_mutex_);
+  if (!failed()) {
+    failure_ = message;
+    failed_.store(true, std::memory_order_release);
+    log(PP_LOG_WARNING, message);
+  }
+}
+
+void Device::raise(pp_status status, const char* action) const {
+  fail(status, id_, ": ", action, " failed: ", last_error());
+}
+
+void Device::raise_from_queue(pp_status status, const char* action) {
+  if (status != PP_ERROR_DEVICE) {
+    raise(status, action);
+  }
+  mark_failed(concat(id_, ": the device was lost while ", action, ": ", last_error()));
+  fail(status, failure_);
+}
+
+}  // namespace pp::runtime

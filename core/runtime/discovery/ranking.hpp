@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "discovery/discovery.hpp"
+
+namespace pp::runtime {
+
+// One plugin's way to a piece of hardware.
+struct Route {
+  const Plugin* plugin;
+  uint32_t index;  // among the plugin's devices
+
+  const DeviceRecord& record() const { return plugin->record.devices[index]; }
+};
+
+// The routes to each piece of hardware. Hardware is ranked by its memory's speed, and routes by how
+// soon they can run a first kernel, which puts a vendor's own driver ahead of a portable layer.
+std::vector<std::vector<Route>> rank_hardware(const std::vector<Plugin>& plugins);
+
+}  // namespace pp::runtime

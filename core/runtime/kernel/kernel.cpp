@@ -1,0 +1,247 @@
+#include "kernel/kernel.hpp"
+
+#include "memory/buffer.hpp"
+#include "support/log.hpp"
+#include "support/sized.hpp"
+
+namespace pp::runtime {
+namespace {
+
+// For each device: enough for the levels of a multigrid cycle, and few enough to search in turn.
+constexpr size_t kMemoSize = 32;
+
+// Whether trying again would give the same failure.
+bool is_lasting(pp_status status) {
+  return status == PP_ERROR_UNSUPPORTED || status == PP_ERROR_COMPILE ||
+         status == PP_ERROR_NOT_FOUND;
+}
+
+bool speaks(const std::vector<std::string>& dialects, const Device& device) {
+  return std::ranges::find(dialects, device.record().dialect) != dialects.end();
+}
+
+}  // namespace
+
+SharedVerdict make_refusal(const Error& error) {
+  return std::make_shared<const Verdict>(Verdict{.refusal = error});
+}
+
+bool is_specific_to_device(pp_status status) {
+  return is_lasting(status) || status == PP_ERROR_OUT_OF_MEMORY || status == PP_ERROR_DEVICE;
+}
+
+Kernel::Kernel(Context& context, const pp_kernel_desc& desc)
+    : context_(context), name_(or_empty(desc.name)) {
+  const std::span accesses = read_array(desc.parameters, desc.parameter_count, "parameters");
+  std::ranges::for_each(accesses, check_access);
+  parameters_.assign(accesses.begin(), accesses.end());
+  for (const pp_capability& requirement :
+       read_array(desc.requirements, desc.requirement_count, "requirements")) {
+    require(requirement.name != nullptr, "a requirement of kernel '", name_, "' has no name");
+    requirements_.emplace_back(requirement.name, requirement.value);
+  }
+}
+
+Kernel::~Kernel() {
+  standings_.clear();  // waits for work that may still use what a provider made
+  for (const Variant& variant : variants_) {
+    if (variant.provider.destroy != nullptr) {
+      variant.provider.destroy(variant.provider.user);
+    }
+  }
+}
+
+void Kernel::add_source(const char* dialect, const char* source, const char* entry,
+                        uint32_t group_size) {
+  const auto program =
+      Ref<Program>::adopt(new Program(*context_, {.dialect = dialect, .code = source}));
+  const pp_step step{.struct_size = sizeof(step),
+                     .kind = PP_STEP_DISPATCH,
+                     .program = program.get(),
+                     .entry = entry,
+                     .group_size = {group_size}};
+  const std::string name = concat(dialect, ":", or_empty(entry));
+  add_plan({.name = name.c_str(), .dialect = dialect, .steps = &step, .step_count = 1});
+}
+
+void Kernel::add_plan(const pp_plan& plan) {
+  auto copy = std::make_shared<const Plan>(*context_, parameters_.size(), plan);
+  add_variant({.dialects = {copy->dialect}, .plan = copy});
+}
+
+void Kernel::add_provider(const pp_provider& provider) {
+  require(provider.provide != nullptr, "a provider needs a function");
+  Variant variant{.provider = provider};
+  for (const char* dialect : read_array(provider.dialects, provider.dialect_count, "dialects")) {
+    variant.dialects.emplace_back(or_empty(dialect));
+  }
+  add_variant(std::move(variant));
+}
+
+void Kernel::add_variant(Variant variant) {
+  const std::lock_guard lock(mutex_);
+  variants_.push_back(std::move(variant));
+  // The new variant may serve where none did.
+  for (Standing& standing : standings_) {
+    if (standing.for_every_key && standing.for_every_key->refusal) {
+      standing.for_every_key = nullptr;
+      standing.assessed = false;
+    }
+    std::erase_if(standing.recent, [](const Memo& m) { return m.verdict->refusal.has_value(); });
+  }
+}
+
+void Kernel::known_verdicts(uint64_t key, std::span<SharedVerdict> verdicts) {
+  const std::span devices = context_->devices();
+  const std::lock_guard lock(mutex_);
+  for (size_t i = 0; i < devices.size(); ++i) {
+    verdicts[i] = look_up(*devices[i], key);
+  }
+}
+
+SharedVerdict Kernel::verdict(Device& device, const pp_launch_desc& launch) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (SharedVerdict known = look_up(device, launch.key)) {
+      return known;
+    }
+  }
+  SharedVerdict made;
+  bool depends_on_key = false;
+  try {
+    LoadedPlan loaded(choose_plan(device, launch, depends_on_key), device);
+    log(PP_LOG_DEBUG, "kernel '", name_, "' uses plan '", loaded.plan->name, "' on ", device.id());
+    made = std::make_shared<const Verdict>(Verdict{.loaded = std::move(loaded)});
+  } catch (const Error& error) {
+    if (!is_specific_to_device(error.status())) {
+      throw;
+    }
+    made = make_refusal(error);
+    if (!is_lasting(error.status())) {
+      return made;
+    }
+  }
+  remember(device, depends_on_key ? std::optional(launch.key) : std::nullopt, made);
+  return made;
+}
+
+Timer& Kernel::timer(Device& device) {
+  const std::lock_guard lock(mutex_);
+  std::unique_ptr<Timer>& timer = standing_of(device).timer;
+  if (!timer) {
+    timer = std::make_unique<Timer>(device);
+  }
+  return *timer;
+}
+
+Kernel::Standing& Kernel::standing_of(const Device& device) {
+  if (standings_.empty()) {
+    standings_.resize(context_->devices().size());
+  }
+  return standings_[device.rank()];
+}
+
+std::optional<Error> Kernel::assess(const Device& device) const {
+  for (const auto& [capability, needed] : requirements_) {
+    if (const int64_t value = device.record().capability(capability); value < needed) {
+      return Error(PP_ERROR_UNSUPPORTED,
+                   value == 0 ? concat("it lacks ", capability, ", which the kernel requires")
+                              : concat("the kernel requires ", capability, " ", needed,
+                                       ", and the device has ", value));
+    }
+  }
+  const auto serves = [&](const Variant& variant) { return speaks(variant.dialects, device); };
+  if (std::ranges::none_of(variants_, serves)) {
+    return Error(PP_ERROR_UNSUPPORTED, concat("the kernel has no variant in its dialect, '",
+                                              device.record().dialect, "'"));
+  }
+  return std::nullopt;
+}
+
+SharedVerdict Kernel::look_up(const Device& device, uint64_t key) {
+  Standing& standing = standing_of(device);
+  if (!standing.assessed) {
+    if (const std::optional<Error> unfit = assess(device)) {
+      standing.for_every_key = make_refusal(*unfit);
+    }
+    standing.assessed = true;
+  }
+  if (standing.for_every_key) {
+    return standing.for_every_key;
+  }
+  const auto found = std::ranges::find(standing.recent, key, &Memo::key);
+  if (found == standing.recent.end()) {
+    return nullptr;
+  }
+  std::rotate(standing.recent.begin(), found, found + 1);
+  return standing.recent.front().verdict;
+}
+
+void Kernel::remember(const Device& device, std::optional<uint64_t> key,
+                      const SharedVerdict& verdict) {
+  SharedVerdict dropped;  // outlives the lock, since unloading its code waits for the device
+  const std::lock_guard lock(mutex_);
+  Standing& standing = standing_of(device);
+  if (!key) {
+    standing.for_every_key = verdict;
+    return;
+  }
+  if (standing.recent.size() == kMemoSize) {
+    dropped = std::move(standing.recent.back().verdict);
+    standing.recent.pop_back();
+  }
+  standing.recent.insert(standing.recent.begin(), {*key, verdict});
+}
+
+// The first variant for the device's dialect that does not decline it or pass its limits.
+std::shared_ptr<const Plan> Kernel::choose_plan(Device& device, const pp_launch_desc& launch,
+                                                bool& depends_on_key) {
+  std::unique_lock lock(mutex_);
+  const std::vector<Variant> variants = variants_;
+  lock.unlock();
+  std::string reasons;
+  for (const Variant& variant : variants) {
+    if (!speaks(variant.dialects, device)) {
+      continue;
+    }
+    try {
+      if (variant.plan) {
+        variant.plan->check_limits(device);
+        return variant.plan;
+      }
+      depends_on_key = true;
+      return ask(variant.provider, device, launch);
+    } catch (const Error& error) {
+      if (error.status() != PP_ERROR_UNSUPPORTED) {
+        throw;
+      }
+      reasons += concat(reasons.empty() ? "" : "; ", error.what());
+    }
+  }
+  fail(PP_ERROR_UNSUPPORTED, reasons);
+}
+
+std::shared_ptr<const Plan> Kernel::ask(const pp_provider& provider, Device& device,
+                                        const pp_launch_desc& launch) const {
+  pp_plan_list list{*context_, parameters_.size(), {}};
+  set_last_error(PP_OK, "the kernel's provider gave no reason");
+  if (const pp_status status = provider.provide(provider.user, &device, &launch, &list);
+      status != PP_OK) {
+    fail(status, last_error());
+  }
+  std::string reason =
+      concat("the kernel's provider gave no plan in '", device.record().dialect, "'");
+  for (const std::shared_ptr<const Plan>& plan : list.plans) {
+    try {
+      if (plan->dialect == device.record().dialect) {
+        plan->check_limits(device);
+        return plan;
+      }
+    } catch (const Error& error) {
+      reason = error.what();
+    }
+  }
+  fail(PP_ERROR_UNSUPPORTED, reason);
+}
+
+}  // namespace pp::runtime

@@ -1,0 +1,142 @@
+#include "kernel/plan_runner.hpp"
+
+#include <cstring>
+
+namespace pp::runtime {
+namespace {
+
+pp_copy_end copy_end(const pp_binding& binding, uint64_t offset) {
+  return {.memory = binding.memory, .offset = static_cast<uint64_t>(binding.origin) + offset};
+}
+
+}  // namespace
+
+PlanRunner::PlanRunner(Device& device, const Device::Batch& batch, const LoadedPlan& loaded,
+                       const pp_launch_desc& launch, std::span<pp_binding> slots,
+                       std::pmr::memory_resource* arena)
+    : device_(device),
+      queue_(batch.queue()),
+      loaded_(loaded),
+      launch_(launch),
+      slots_(slots),
+      bindings_(arena),
+      native_bindings_(arena) {
+  if (launch.scalars_size != 0) {
+    std::memcpy(scalars_.data(), launch.scalars, launch.scalars_size);
+  }
+}
+
+void PlanRunner::run_steps(size_t begin, size_t end) {
+  for (size_t i = begin; i < end; ++i) {
+    const Step& step = loaded_.plan->steps[i];
+    switch (step.kind) {
+    case PP_STEP_DISPATCH:
+      dispatch(step, loaded_.functions[i]);
+      break;
+    case PP_STEP_COPY:
+      copy(step);
+      break;
+    case PP_STEP_FILL:
+      fill(step);
+      break;
+    case PP_STEP_NATIVE:
+      call_native(step);
+      break;
+    case PP_STEP_REPEAT:
+      for (uint64_t round = 0; round < step.repeats; ++round) {
+        run_steps(i + 1, i + 1 + step.step_count);
+        rotate(step);
+      }
+      i += step.step_count;
+      break;
+    }
+  }
+}
+
+void PlanRunner::dispatch(const Step& step, pp_backend_function* function) {
+  if (step.covers_extent && launch_.extent[0] == 0) {
+    return;
+  }
+  bindings_.resize(step.slots.size());
+  for (size_t i = 0; i < step.slots.size(); ++i) {
+    bindings_[i] = slots_[step.slots[i]];
+  }
+  pp_dispatch dispatch{.struct_size = sizeof(dispatch),
+                       .function = function,
+                       .bindings = bindings_.data(),
+                       .binding_count = bindings_.size(),
+                       .scalars = scalars_.data(),
+                       .scalars_size = pack_scalars(step)};
+  for (size_t d = 0; d < 3; ++d) {
+    const uint64_t last_lane = std::max<uint64_t>(launch_.extent[d], 1) - 1;
+    dispatch.groups[d] = step.covers_extent ? last_lane / step.group_size[d] + 1 : step.groups[d];
+    dispatch.group_size[d] = step.group_size[d];
+  }
+  check(device_.plugin().dispatch(queue_, &dispatch), "launching a kernel");
+}
+
+void PlanRunner::copy(const Step& step) {
+  if (step.size == 0) {
+    return;
+  }
+  const pp_copy copy{.struct_size = sizeof(copy),
+                     .destination = copy_end(slots_[step.slots[0]], step.destination_offset),
+                     .source = copy_end(slots_[step.slots[1]], step.source_offset),
+                     .row_bytes = step.size,
+                     .rows = 1};
+  check(device_.plugin().copy(queue_, &copy), "copying");
+}
+
+void PlanRunner::fill(const Step& step) {
+  if (step.size == 0) {
+    return;
+  }
+  const pp_copy_end start = copy_end(slots_[step.slots[0]], step.destination_offset);
+  check(device_.plugin().fill(queue_, start.memory, start.offset, step.size, step.fill_byte),
+        "filling memory");
+}
+
+void PlanRunner::call_native(const Step& step) {
+  native_bindings_.clear();
+  for (const uint32_t slot : step.slots) {
+    const auto& [memory, origin] = slots_[slot];
+    native_bindings_.push_back(
+        {memory != nullptr ? device_.plugin().memory_native(memory) : nullptr, origin});
+  }
+  pack_scalars(step);
+  struct Call {
+    const Step& step;
+    const pp_native_binding* bindings;
+    const void* scalars;
+  } call{step, native_bindings_.data(), scalars_.data()};
+  const auto body = [](void* user, void* stream) {
+    const Call& made = *static_cast<const Call*>(user);
+    return made.step.native(made.step.user, stream, made.bindings, made.scalars);
+  };
+  enqueued_ = true;  // it may fail halfway
+  check(device_.plugin().queue_native(queue_, body, &call), "running a native step");
+}
+
+void PlanRunner::rotate(const Step& step) {
+  for (size_t i = 1; i < step.slots.size(); ++i) {
+    std::swap(slots_[step.slots[i - 1]], slots_[step.slots[i]]);
+  }
+}
+
+// Returns the size of the step's block.
+size_t PlanRunner::pack_scalars(const Step& step) {
+  if (step.constants.empty()) {
+    return launch_.scalars_size;
+  }
+  const size_t offset = constants_offset(launch_.scalars_size);
+  std::memset(scalars_.data() + launch_.scalars_size, 0, offset - launch_.scalars_size);
+  std::memcpy(scalars_.data() + offset, step.constants.data(), step.constants.size());
+  return offset + step.constants.size();
+}
+
+void PlanRunner::check(pp_status status, const char* action) {
+  enqueued_ = enqueued_ || status == PP_OK || status == PP_ERROR_DEVICE;
+  device_.check_queue(status, action);
+}
+
+}  // namespace pp::runtime

@@ -1,0 +1,49 @@
+// Enqueues the steps of a loaded plan.
+#pragma once
+
+#include <memory_resource>
+#include <span>
+
+#include "kernel/plan.hpp"
+
+namespace pp::runtime {
+
+// Where a step's constants start, after the launch's scalars.
+constexpr size_t constants_offset(size_t scalars_size) {
+  return (scalars_size + 7) / 8 * 8;
+}
+
+class PlanRunner {
+ public:
+  // `slots` has a binding for each argument and scratch area. Repeats rotate it.
+  PlanRunner(Device& device, const Device::Batch& batch, const LoadedPlan& loaded,
+             const pp_launch_desc& launch, std::span<pp_binding> slots,
+             std::pmr::memory_resource* arena);
+
+  void run() { run_steps(0, loaded_.plan->steps.size()); }
+
+  // Whether memory may have changed, which matters after a failure and for an empty extent.
+  bool has_enqueued() const { return enqueued_; }
+
+ private:
+  void run_steps(size_t begin, size_t end);
+  void dispatch(const Step& step, pp_backend_function* function);
+  void copy(const Step& step);
+  void fill(const Step& step);
+  void call_native(const Step& step);
+  void rotate(const Step& step);
+  size_t pack_scalars(const Step& step);
+  void check(pp_status status, const char* action);
+
+  Device& device_;
+  pp_backend_queue* const queue_;
+  const LoadedPlan& loaded_;
+  const pp_launch_desc& launch_;
+  std::span<pp_binding> slots_;
+  std::pmr::vector<pp_binding> bindings_;
+  std::pmr::vector<pp_native_binding> native_bindings_;
+  alignas(16) std::array<std::byte, PP_MAX_SCALAR_BYTES> scalars_;
+  bool enqueued_ = false;
+};
+
+}  // namespace pp::runtime

@@ -1,0 +1,123 @@
+// Memory that launches and the host share, and the record of where each byte is valid.
+//
+// A buffer always has host memory, and a replica for each device that has used it. A device with
+// memory of its own holds a copy there. A device that works in place shares the host's copy, and
+// since it may run asynchronously, its replica lists the ranges that queued work reads and writes.
+// A byte that is valid nowhere is lost.
+#pragma once
+
+#include <perfport/core.h>
+
+#include <mutex>
+#include <vector>
+
+#include "context.hpp"
+#include "memory/host_memory.hpp"
+#include "memory/range_set.hpp"
+
+struct pp_buffer {};
+
+namespace pp::runtime {
+
+inline bool reads(pp_access access) {
+  return access != PP_ACCESS_DISCARD;
+}
+inline bool writes(pp_access access) {
+  return access != PP_ACCESS_READ;
+}
+
+inline void check_access(pp_access access) {
+  require(access >= PP_ACCESS_READ && access <= PP_ACCESS_READ_WRITE, access,
+          " is not a PP_ACCESS_* value");
+}
+
+class Buffer : public pp_buffer, public Counted<Buffer> {
+ public:
+  Buffer(Context& context, uint64_t size);
+  Buffer(Context& context, std::byte* borrowed, uint64_t size);
+  ~Buffer();
+
+  // Drops a reference. The last one returns borrowed memory with its results, or throws.
+  void release();
+
+  Context& context() const { return *context_; }
+  std::byte* host() const { return host_; }
+  uint64_t size() const { return size_; }
+  uint32_t alignment() const;
+  Range checked_range(uint64_t offset, uint64_t size) const;
+
+  // The host's side. These take the lock.
+  std::byte* map(Range range, pp_access access);
+  void unmap(Range range);
+  void read(Range range, std::byte* out);
+  void write(Range range, const std::byte* in);
+
+  // A launch's side. The caller holds the lock, and takes several in order of address.
+  std::mutex& mutex() { return mutex_; }
+  void check_unmapped(Range range, pp_access access) const;
+  // The time that transfers would add to a launch on the device.
+  double transfer_seconds(const Device& device, Range range, pp_access access) const;
+
+  // The bytes that a device needs to hold `window`, which starts at a multiple of kAlignment.
+  uint64_t footprint(Range window) const { return window.size() + skew(); }
+  bool has_replica(const Device& device) const { return find(device) != nullptr; }
+  bool covers(const Device& device, Range range) const;
+  void attach(Device& device, Range window, Block block);
+  void attach_in_place(Device& device, Range window);
+  // Saves what only the device has, and takes its memory away.
+  void evict(Device& device);
+  uint64_t last_used() const { return last_used_.load(std::memory_order_relaxed); }
+
+  // For a range that the device covers: before, in and after the enqueuing of a launch.
+  void prepare(Device& device, Range range, pp_access access);
+  pp_binding binding(const Device& device, uint64_t offset) const;
+  void commit(Device& device, Range range, pp_access access, uint64_t serial, uint64_t tick);
+
+ private:
+  struct Replica {
+    Device* device;
+    Range window;
+    Block block;
+    RangeSet valid;       // in its own memory
+    uint64_t serial = 0;  // of the last batch that worked in place
+    RangeSet reading;
+    RangeSet writing;
+  };
+  struct Mapping {
+    Range range;
+    pp_access access;
+  };
+
+  // Devices keep the host address's low bits, so that views into borrowed memory stay aligned.
+  uint64_t skew() const { return reinterpret_cast<uintptr_t>(host_) % 16; }
+  Range whole() const { return {0, size_}; }
+  const Replica* find(const Device& device) const;
+  Replica& replica_on(const Device& device);
+  DeviceAddress address(const Replica& replica, uint64_t offset) const;
+  void detach(Replica& replica) noexcept;
+
+  void forget_failed_devices();
+  void await_in_place(Range range, pp_access access, const Device* except);
+  template <typename Receive>
+  void gather(Range range, const Receive& receive);
+  void fetch(Range range);
+  void acquire_host(Range range, pp_access access, const Device* user);
+  void send(Replica& replica, Range range);
+  void mark_written(Range range, Replica* holder);
+  [[noreturn]] void raise_lost(Range range) const;
+
+  Ref<Context> context_;
+  const HostMemory owned_;
+  std::byte* const host_;
+  const uint64_t size_;
+  const bool borrowed_;
+  std::atomic<uint64_t> last_used_{0};
+
+  std::mutex mutex_;
+  RangeSet host_valid_;
+  RangeSet zero_;  // never written, so a device can fill it in place of a transfer
+  std::vector<Replica> replicas_;
+  std::vector<Mapping> mappings_;
+};
+
+}  // namespace pp::runtime

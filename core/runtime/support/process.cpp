@@ -1,0 +1,90 @@
+#include "support/process.hpp"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+
+#include "support/error.hpp"
+
+namespace pp::runtime {
+namespace {
+
+std::atomic<bool> forked{false};
+
+struct Drivers {
+  Drivers() {
+    pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  }
+
+  std::mutex mutex;
+  std::map<const void*, std::function<void()>> drains;
+};
+
+// Never destroyed, because static handles are released during exit.
+Drivers& drivers() {
+  static auto* const instance = new Drivers;
+  return *instance;
+}
+
+void drain_drivers() {
+  if (forked) {
+    return;
+  }
+  const std::lock_guard lock(drivers().mutex);
+  for (const auto& [owner, drain] : drivers().drains) {
+    drain();
+  }
+}
+
+}  // namespace
+
+std::string environment(const char* name) {
+  return or_empty(std::getenv(name));
+}
+
+std::vector<std::string> split_path_list(std::string_view list) {
+  std::vector<std::string> elements;
+  for (size_t begin = 0; begin < list.size();) {
+    const size_t end = std::min(list.find(':', begin), list.size());
+    if (end > begin) {
+      elements.emplace_back(list.substr(begin, end - begin));
+    }
+    begin = end + 1;
+  }
+  return elements;
+}
+
+std::vector<int> allowed_cpus() {
+  cpu_set_t set{};
+  sched_getaffinity(0, sizeof(set), &set);
+  std::vector<int> cpus;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &set)) {
+      cpus.push_back(cpu);
+    }
+  }
+  return cpus;
+}
+
+void register_driver(const void* owner, std::function<void()> drain) {
+  const std::lock_guard lock(drivers().mutex);
+  drivers().drains[owner] = std::move(drain);
+  // Once for each start: handlers run last first, and this one must precede the driver's own.
+  std::atexit(drain_drivers);
+}
+
+void unregister_driver(const void* owner) {
+  const std::lock_guard lock(drivers().mutex);
+  drivers().drains.erase(owner);
+}
+
+bool forked_after_start() noexcept {
+  return forked.load(std::memory_order_relaxed);
+}
+
+}  // namespace pp::runtime

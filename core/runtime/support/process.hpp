@@ -1,0 +1,28 @@
+// The process that hosts the library: its environment, its CPUs, and what fork and exit do to it.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pp::runtime {
+
+// The variable's value; "" if it is not set.
+std::string environment(const char* name);
+
+// The non-empty elements of a colon-separated list.
+std::vector<std::string> split_path_list(std::string_view list);
+
+// The CPUs that this thread may run on.
+std::vector<int> allowed_cpus();
+
+// Drivers run threads of their own, which a forked child lacks and which exit() pulls the ground
+// from under. While a driver is registered, `drain` is called at exit to wait for its work.
+void register_driver(const void* owner, std::function<void()> drain);
+void unregister_driver(const void* owner);
+
+// True in a child that was forked after a driver had started.
+bool forked_after_start() noexcept;
+
+}  // namespace pp::runtime
