@@ -53,14 +53,14 @@ Names exported_symbols(const fs::path& library) {
 
 Names file_names(const fs::path& folder) {
   Names names;
-  for (const fs::path file : fs::directory_iterator(folder)) {
+  for (const fs::path& file : fs::directory_iterator(folder)) {
     names.insert(file.filename());
   }
   return names;
 }
 
 TEST(Headers, EachCompilesAloneAsC99AndCpp11) {
-  for (const fs::path header : fs::directory_iterator(include_dir() / "perfport")) {
+  for (const fs::path& header : fs::directory_iterator(include_dir() / "perfport")) {
     for (const auto& [language, standard] : {std::pair{"c", "-std=c99"}, {"c++", "-std=c++11"}}) {
       EXPECT_TRUE(succeeds({"gcc", "-x", language, standard, "-pedantic", "-Wall", "-Wextra",
                             "-Werror", "-fsyntax-only", "-I", include_dir(), header}));
@@ -75,7 +75,7 @@ TEST(Exports, LibrariesExportExactlyTheirHeaders) {
 }
 
 TEST(Exports, PluginsExportOneSymbol) {
-  for (const fs::path plugin : fs::directory_iterator(build_dir() / "lib/perfport/plugins")) {
+  for (const fs::path& plugin : fs::directory_iterator(build_dir() / "lib/perfport/plugins")) {
     EXPECT_EQ(exported_symbols(plugin), Names{"pp_plugin_entry"}) << plugin;
   }
 }
