@@ -47,10 +47,8 @@ endif()
 
 # Plugins and tools install themselves. The core finds its files relative to lib/, so the layout is
 # fixed, and not that of GNUInstallDirs.
-if(TARGET perfport)
-  install(TARGETS perfport EXPORT perfport LIBRARY DESTINATION lib)
-  install(TARGETS pp-probe RUNTIME DESTINATION lib/perfport)
-endif()
+install(TARGETS perfport EXPORT perfport LIBRARY DESTINATION lib)
+install(TARGETS pp-probe RUNTIME DESTINATION lib/perfport)
 if(TARGET perfport-compiler)
   set_target_properties(perfport-compiler PROPERTIES EXPORT_NAME compiler)
   install(TARGETS perfport-compiler EXPORT perfport LIBRARY DESTINATION lib)
