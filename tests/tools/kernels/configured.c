@@ -1,0 +1,5 @@
+#include "offset.h"
+
+int configured(void) {
+  return SCALE * FLAG + OFFSET;
+}
