@@ -31,7 +31,10 @@ void CommandLine::add_option(const std::string& name, const std::string& placeho
 
 void CommandLine::add_choice(const std::string& name, const std::vector<std::string>& choices,
                              std::string& value, const std::string& help) {
-  parser_->add_option(name, value, help)->type_name("")->check(CLI::IsMember(choices));
+  const CLI::IsMember is_choice(choices);
+  parser_->add_option(name, value, help)
+      ->option_text(is_choice.get_description())
+      ->check(is_choice);
 }
 
 void CommandLine::add_repeatable(const std::string& name, const std::string& placeholder,
