@@ -1,4 +1,5 @@
 add_subdirectory(sdk)
+add_subdirectory(cuda)
 add_subdirectory(opencl)
 add_subdirectory(tbb)
 

@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(perfport-cuda LANGUAGES CXX)
+
+if(NOT TARGET perfport::plugin-sdk)
+  find_package(perfport REQUIRED)
+  add_subdirectory(${perfport_DIR}/plugin-sdk plugin-sdk)
+endif()
+
+# Only the headers are needed: the driver and NVRTC are opened at run time.
+find_path(PP_CUDA_INCLUDE_DIR nvrtc.h
+  HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH ENV CUDA_HOME
+  PATHS /usr/local/cuda /opt/cuda
+  PATH_SUFFIXES include
+  DOC "The folder that holds cuda.h and nvrtc.h")
+if(NOT EXISTS "${PP_CUDA_INCLUDE_DIR}/cuda.h")
+  message(STATUS
+    "Plugin cuda: left out, since cuda.h and nvrtc.h were not found (set CUDA_PATH to a toolkit)")
+  return()
+endif()
+
+pp_add_plugin(cuda
+  SOURCES compiler.cpp device.cpp discovery.cpp driver.cpp library.cpp module.cpp plugin.cpp
+          queue.cpp
+  LIBRARIES ${CMAKE_DL_LIBS})
+target_include_directories(pp-plugin-cuda SYSTEM PRIVATE ${PP_CUDA_INCLUDE_DIR})
+cmake_path(GET PP_CUDA_INCLUDE_DIR PARENT_PATH toolkit)
+target_compile_definitions(pp-plugin-cuda PRIVATE PP_CUDA_TOOLKIT="${toolkit}")

@@ -1,0 +1,42 @@
+#include "library.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <filesystem>
+#include <perfport/sdk/backend.hpp>
+
+namespace pp::cuda {
+
+Library::Library(const std::vector<std::string>& names, const std::string& advice) {
+  std::string tried;
+  for (const std::string& name : names) {
+    handle_ = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (handle_ != nullptr) {
+      return;
+    }
+    tried += tried.empty() ? "" : "; ";
+    tried += dlerror();
+  }
+  throw sdk::Error(PP_ERROR_NO_DEVICE, advice + " (" + tried + ")");
+}
+
+std::string Library::path() const {
+  link_map* map = nullptr;
+  dlinfo(handle_, RTLD_DI_LINKMAP, &map);
+  return std::filesystem::weakly_canonical(map->l_name);
+}
+
+Library::Symbol Library::required(const char* name) const {
+  const Symbol symbol = optional(name);
+  if (symbol.address == nullptr) {
+    throw sdk::Error(PP_ERROR_NO_DEVICE, path() + " is too old: it lacks " + name);
+  }
+  return symbol;
+}
+
+Library::Symbol Library::optional(const char* name) const {
+  return {dlsym(handle_, name)};
+}
+
+}  // namespace pp::cuda
