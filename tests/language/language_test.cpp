@@ -36,13 +36,29 @@ void check(pp_status status) {
   }
 }
 
+// One context for all tests. It goes before exit, since Oclgrind crashes if it is called from a
+// static destructor.
+class SharedContext : public testing::Environment {
+ public:
+  pp_context* get() {
+    if (!context_) {
+      pp_context* created = nullptr;
+      check(pp_context_create(nullptr, &created));
+      context_.reset(created);
+    }
+    return context_.get();
+  }
+
+  void TearDown() override { context_.reset(); }
+
+ private:
+  Context context_;
+};
+
+testing::Environment* const shared_context = testing::AddGlobalTestEnvironment(new SharedContext);
+
 pp_context* context() {
-  static const Context shared = [] {
-    pp_context* created = nullptr;
-    check(pp_context_create(nullptr, &created));
-    return Context(created);
-  }();
-  return shared.get();
+  return static_cast<SharedContext*>(shared_context)->get();
 }
 
 Module load(const Case& test_case, pp_fp_mode fp) {
