@@ -49,9 +49,9 @@ typedef struct pp_capability {
 
 /* Abilities: 1 or 0. */
 #define PP_CAP_FP64 "fp64"
-#define PP_CAP_ATOMICS64 "atomics64" /* 64-bit add and compare-and-swap */
-#define PP_CAP_EXACT_FP "exact_fp"   /* subnormals; correctly rounded + - * / sqrt; no fusing */
-#define PP_CAP_SHUFFLE "shuffle"     /* lanes of a sub-group can exchange values */
+#define PP_CAP_ATOMICS64 "atomics64"     /* 64-bit add and compare-and-swap */
+#define PP_CAP_EXACT_FP "exact_fp"       /* subnormals; correctly rounded + - * / sqrt; no fusing */
+#define PP_CAP_SHUFFLE "shuffle"         /* lanes of a sub-group can exchange values */
 #define PP_CAP_HOST_MEMORY "host_memory" /* works on host memory in place */
 /* Limits. */
 #define PP_CAP_COMPUTE_UNITS "compute_units"   /* multiprocessors, or hardware threads */
