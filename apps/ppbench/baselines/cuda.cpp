@@ -1,5 +1,7 @@
 #include "baselines/cuda.hpp"
 
+#include <dlfcn.h>
+
 #include <stdexcept>
 
 namespace pp::bench {
@@ -42,6 +44,8 @@ struct Driver {
 };
 
 struct Nvrtc {
+  // NVRTC opens this by its soname, which fails off the loader's path unless it is loaded already.
+  void* builtins = dlopen("/usr/local/cuda/lib64/libnvrtc-builtins.so", RTLD_LAZY);
   Library library = open_toolkit_library("nvrtc");
   int (*create)(void**, const char*, const char*, int, const char* const*,
                 const char* const*) = library["nvrtcCreateProgram"];

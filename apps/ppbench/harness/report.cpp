@@ -12,7 +12,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kJsonVersion = 1;
-constexpr const char* kLineFormat = "%-7s %-42s %-9s %9s %9s %-5s %8s %9s  %-16s %s\n";
+constexpr const char* kLineFormat = "%-7s %-42s %-9s %9s %9s %-5s %8s %10s  %-16s %s\n";
 
 std::optional<double> value_of(const Figure& figure) {
   return figure.error.empty() ? std::optional(figure.value) : std::nullopt;
@@ -97,9 +97,9 @@ void Report::add(Row row) {
   }
   const Comparison comparison = compare(row);
   std::fprintf(table_, kLineFormat, row.suite.c_str(), row.name.c_str(), row.device.c_str(),
-               cell("%.2f", value_of(row.ours)).c_str(),
-               cell("%.2f", value_of(row.baseline)).c_str(), row.unit.c_str(),
-               cell("%.3f", comparison.ratio).c_str(), cell("%+.2f", comparison.difference).c_str(),
+               cell("%.3f", value_of(row.ours)).c_str(),
+               cell("%.3f", value_of(row.baseline)).c_str(), row.unit.c_str(),
+               cell("%.3f", comparison.ratio).c_str(), cell("%+.3f", comparison.difference).c_str(),
                target_cell(row.target, comparison.meets_target).c_str(), row.baseline_name.c_str());
   std::fflush(table_);
 

@@ -1,5 +1,6 @@
 // Fixed costs: of a launch, of a call, of the first call, and in memory.
 #include <array>
+#include <cstdio>
 
 #include "baselines/raw_launch.hpp"
 #include "harness/data.hpp"
@@ -153,7 +154,10 @@ void measure_warm_costs(const Run& run, const Device& device) {
         Row row = compare(name, wait, launching(core, wait));
         row.target.greatest_difference = kLaunchOverheadUs;
         // Another device's time says nothing against this driver's.
-        if (!core.has_strayed() || !row.ours.error.empty()) {
+        if (core.has_strayed() && row.ours.error.empty()) {
+          std::fprintf(stderr, "ppbench: note: %s on %s is left out: placement went elsewhere\n",
+                       name.c_str(), device.id.c_str());
+        } else {
           run.report.add(row);
         }
       }
