@@ -3,3 +3,5 @@ add_library(pp-examples-serial STATIC EXCLUDE_FROM_ALL
   blur.c dot.c fractal.c greyscale.c heat.c histogram.c saxpy.c yax.c)
 target_compile_options(pp-examples-serial PRIVATE -Wno-unknown-pragmas -ffp-contract=off)
 target_link_libraries(pp-examples-serial PUBLIC m)
+
+add_subdirectory(embed)
