@@ -1,0 +1,14 @@
+# Outside lib/perfport/plugins, so that only these tests find it.
+add_library(pp-mock-plugin MODULE mock_plugin.cpp)
+set_target_properties(pp-mock-plugin PROPERTIES
+  PREFIX ""
+  OUTPUT_NAME mock
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/mock)
+target_compile_options(pp-mock-plugin PRIVATE -O1)
+target_link_libraries(pp-mock-plugin PRIVATE perfport::abi ${CMAKE_DL_LIBS})
+
+# pp-runtime gives the tests the pure parts. All the rest is tested through the C API.
+pp_add_test(runtime-tests
+  SOURCES buffer_test.cpp discovery_test.cpp fixture.cpp launch_test.cpp parts_test.cpp
+  LIBRARIES perfport::core pp-runtime)
+add_dependencies(runtime-tests pp-mock-plugin)

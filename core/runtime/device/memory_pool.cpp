@@ -18,24 +18,24 @@ MemoryPool::MemoryPool(Device& device) : device_(device) {
   idle_.reserve(kMaxIdleBlocks);
 }
 
-Block MemoryPool::try_allocate(uint64_t size) {
+std::variant<Block, Shortage> MemoryPool::try_allocate(uint64_t size) {
   if (const Block block = take_idle(size); block.memory != nullptr) {
     return block;
   }
   trim(idle_allowance());
-  if (size > device_.model().max_allocation || !charge(size)) {
-    return {};
+  if (!charge(size)) {
+    return Shortage::kBudget;
   }
   pp_backend_memory* memory = nullptr;
   const pp_status status = device_.plugin().memory_allocate(device_.handle(), size, &memory);
   if (status == PP_OK) {
-    return {memory, size};
+    return Block{memory, size};
   }
   refund(size);
   if (status != PP_ERROR_OUT_OF_MEMORY) {
     device_.check(status, "allocating memory");
   }
-  return {};
+  return Shortage::kDriver;
 }
 
 void MemoryPool::recycle(Block block) noexcept {

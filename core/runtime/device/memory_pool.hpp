@@ -5,6 +5,7 @@
 #include <perfport/plugin.h>
 
 #include <mutex>
+#include <variant>
 #include <vector>
 
 namespace pp::runtime {
@@ -16,12 +17,14 @@ struct Block {
   uint64_t size = 0;
 };
 
+// Who had no room.
+enum class Shortage : uint8_t { kBudget, kDriver };
+
 class MemoryPool {
  public:
   explicit MemoryPool(Device& device);
 
-  // An empty block if the budget or the driver has no room.
-  Block try_allocate(uint64_t size);
+  std::variant<Block, Shortage> try_allocate(uint64_t size);
 
   // Takes back scratch memory, which the next launch is likely to want whatever its size.
   void recycle(Block block) noexcept;

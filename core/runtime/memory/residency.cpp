@@ -1,39 +1,54 @@
 #include "memory/residency.hpp"
 
-#include <numeric>
-
 namespace pp::runtime {
+namespace {
 
-bool Residency::establish(std::span<const uint64_t> scratch_sizes) {
-  // Whole buffers spare later launches a reallocation. Windows are for when those do not fit.
-  if (try_place(scratch_sizes, whole_buffers_fit(scratch_sizes))) {
-    return true;
-  }
-  if (!contended_) {
-    return_scratch();
-    for (const BufferUse& use : uses_) {
-      use.buffer->evict(device_);
-    }
-    if (try_place(scratch_sizes, false)) {
-      return true;
-    }
-  }
-  if (contended_) {
-    return false;
-  }
-  const std::string budget =
-      device_.in_place() ? ""
-                         : concat("; it may use ", device_.model().memory_limit, " bytes in all");
-  fail(PP_ERROR_OUT_OF_MEMORY, device_.id(), ": out of memory: cannot allocate ", refused_bytes_,
-       " bytes for the launch, even with other buffers evicted", budget);
+// A driver allocates at least one byte.
+uint64_t at_least_one(uint64_t size) {
+  return std::max<uint64_t>(size, 1);
 }
 
-bool Residency::whole_buffers_fit(std::span<const uint64_t> scratch_sizes) const {
-  uint64_t total = std::accumulate(scratch_sizes.begin(), scratch_sizes.end(), uint64_t{0});
-  for (const BufferUse& use : uses_) {
-    total += use.buffer->footprint({0, use.buffer->size()});
+}  // namespace
+
+bool Residency::establish(std::span<const uint64_t> scratch_sizes) {
+  const DeviceModel& model = device_.model();
+  uint64_t scratch_bytes = 0;
+  for (const uint64_t size : scratch_sizes) {
+    if (size > model.max_allocation ||
+        __builtin_add_overflow(scratch_bytes, at_least_one(size), &scratch_bytes)) {
+      fail(PP_ERROR_OUT_OF_MEMORY, device_.id(), ": out of memory: a scratch area of ", size,
+           " bytes is larger than max_allocation");
+    }
   }
-  return total <= device_.model().memory_limit;
+  uint64_t least = 0;
+  uint64_t most = 0;
+  for (const BufferUse& use : uses_) {
+    least += use.buffer->footprint(use.window());
+    most += use.buffer->footprint({0, use.buffer->size()});
+  }
+  if (scratch_bytes > model.memory_limit || least > model.memory_limit - scratch_bytes) {
+    fail(PP_ERROR_OUT_OF_MEMORY, device_.id(), ": out of memory: the launch needs ", least,
+         " bytes and ", scratch_bytes, " of scratch, but the device or PP_MEMORY_LIMIT allows ",
+         model.memory_limit);
+  }
+
+  // Whole buffers spare later launches a reallocation. Windows are for when those do not fit.
+  if (try_place(scratch_sizes, most <= model.memory_limit - scratch_bytes)) {
+    return true;
+  }
+  return_scratch();
+  for (const BufferUse& use : uses_) {
+    use.buffer->evict(device_);
+  }
+  if (try_place(scratch_sizes, false)) {
+    return true;
+  }
+  // The launch fits the budget, so whatever else is counted there is passing through other threads.
+  if (shortage_ == Shortage::kBudget || contended_) {
+    return false;
+  }
+  fail(PP_ERROR_OUT_OF_MEMORY, device_.id(), ": out of memory: the driver cannot allocate the ",
+       least + scratch_bytes, " bytes that the launch needs, even with other buffers evicted");
 }
 
 bool Residency::try_place(std::span<const uint64_t> scratch_sizes, bool whole_buffers) {
@@ -49,7 +64,7 @@ bool Residency::try_place(std::span<const uint64_t> scratch_sizes, bool whole_bu
   }
   scratch_.reserve(scratch_sizes.size());
   for (const uint64_t size : scratch_sizes) {
-    const Block block = allocate(std::max<uint64_t>(size, 1));
+    const Block block = allocate(at_least_one(size));
     if (block.memory == nullptr) {
       return false;
     }
@@ -71,18 +86,15 @@ bool Residency::try_attach(const BufferUse& use, Range window) {
   return block.memory != nullptr;
 }
 
+// An empty block if there is no room.
 Block Residency::allocate(uint64_t size) {
-  const bool possible =
-      size <= std::min(device_.model().max_allocation, device_.model().memory_limit);
-  while (possible) {
-    if (const Block block = device_.pool().try_allocate(size); block.memory != nullptr) {
-      return block;
+  do {
+    const std::variant<Block, Shortage> result = device_.pool().try_allocate(size);
+    if (const Block* block = std::get_if<Block>(&result)) {
+      return *block;
     }
-    if (!make_room()) {
-      break;
-    }
-  }
-  refused_bytes_ = size;
+    shortage_ = std::get<Shortage>(result);
+  } while (make_room());
   return {};
 }
 

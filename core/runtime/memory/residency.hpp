@@ -35,7 +35,6 @@ class Residency {
  private:
   bool try_place(std::span<const uint64_t> scratch_sizes, bool whole_buffers);
   bool try_attach(const BufferUse& use, Range window);
-  bool whole_buffers_fit(std::span<const uint64_t> scratch_sizes) const;
   Block allocate(uint64_t size);
   bool make_room();
   bool evict_oldest();
@@ -44,8 +43,8 @@ class Residency {
   Device& device_;
   std::span<const BufferUse> uses_;
   std::pmr::vector<Block> scratch_;
-  bool contended_ = false;
-  uint64_t refused_bytes_ = 0;
+  Shortage shortage_ = Shortage::kDriver;  // of the latest allocation that failed
+  bool contended_ = false;                 // a buffer that could have been evicted was locked
 };
 
 }  // namespace pp::runtime

@@ -1,0 +1,304 @@
+// Finding plugins, naming devices, and what is cached between runs.
+#include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <map>
+
+#include "discovery/probe.hpp"
+#include "fixture.hpp"
+
+namespace pp::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Discovery : public Runtime {
+ protected:
+  // By path under the test's folder.
+  std::map<std::string, std::string> reasons() {
+    size_t plugins = 0;
+    check(pp_context_count_plugins(context_.get(), &plugins));
+    std::map<std::string, std::string> result;
+    for (size_t i = 0; i < plugins; ++i) {
+      pp_plugin_info info = PP_INIT(pp_plugin_info);
+      check(pp_context_get_plugin(context_.get(), i, &info));
+      EXPECT_EQ(info.usable != 0, *info.reason == '\0');
+      result[fs::path(info.path).lexically_relative(dir_.path())] = info.reason;
+    }
+    return result;
+  }
+
+  // Each id, with its hardware's rank.
+  Names devices() {
+    size_t total = 0;
+    check(pp_context_count_devices(context_.get(), &total));
+    Names result;
+    for (size_t i = 0; i < total; ++i) {
+      pp_device* each = nullptr;
+      pp_device_info info = PP_INIT(pp_device_info);
+      check(pp_context_get_device(context_.get(), i, &each));
+      check(pp_device_get_info(each, &info));
+      result.push_back(std::string(info.id) + "@" + std::to_string(info.hardware));
+    }
+    return result;
+  }
+
+  int probes_after_another_run(const std::string& plugin) {
+    open();
+    devices();
+    return count(plugin + " enumerate");
+  }
+
+  // Runs a program in a new context, and tells whether it had to be compiled.
+  bool compiles(const pp_program_desc& desc, const char* cache_dir = nullptr) {
+    open({.cache_dir = cache_dir});
+    const auto program = make_program(desc);
+    const auto kernel = make_bare_kernel();
+    const pp_step step{.struct_size = sizeof(step),
+                       .kind = PP_STEP_DISPATCH,
+                       .program = program.get(),
+                       .entry = "mix"};
+    const pp_plan plan{
+        .struct_size = sizeof(plan), .dialect = "mock", .steps = &step, .step_count = 1};
+    check(pp_kernel_add_plan(kernel.get(), &plan));
+    const auto out = make_buffer(3);
+    check(MockLaunch(whole(out), {}, nullptr, 7).run(kernel));
+    EXPECT_EQ(read(whole(out)), Bytes(3, 7));
+    return statistics().compiles != 0;
+  }
+};
+
+TEST_F(Discovery, RanksHardwareAndRoutes) {
+  start({"alt", "cpu", "cpu2", "far", "gpu"});
+  EXPECT_EQ(devices(), (Names{"gpu:0@0", "alt:0@0", "far:0@1", "cpu:0@2", "cpu2:0@2"}));
+  EXPECT_EQ(pp_device_capability(device("gpu"), PP_CAP_COMPUTE_UNITS), 100);
+  EXPECT_EQ(pp_device_capability(device("gpu"), "unheard of"), 0);
+}
+
+TEST_F(Discovery, EveryBadFileKeepsItsReason) {
+  start({"aborts", "auto", "chatty", "crashes", "exits", "future", "incomplete"});
+  write_file(dir_ / "plugins/empty.so", "");
+  write_file(dir_ / "plugins/odd name\n.so", "text");
+  write_file(dir_ / "plugins/notes.txt", "text");
+  fs::create_directory(dir_ / "plugins/folder.so");
+  fs::create_symlink("nowhere", dir_ / "plugins/dangling.so");
+  fs::create_symlink(build_dir() / "lib/libperfport.so", dir_ / "plugins/library.so");
+  const std::map<std::string, std::string> expected{
+      {"aborts", "signal 6"},
+      {"auto", "reserved"},
+      {"crashes", "signal 11"},
+      {"exits", "status 3"},
+      {"future", "ABI 2.0, but this library has ABI 1"},
+      {"incomplete", "fill"},
+      {"empty", "empty"},
+      {"odd name\n", "cannot be loaded: /"},
+      {"folder", "not a regular file"},
+      {"dangling", "cannot be opened"},
+      {"library", "pp_plugin_entry"}};
+  auto found = reasons();
+  EXPECT_EQ(found.size(), expected.size() + 1);
+  for (const auto& [name, reason] : expected) {
+    EXPECT_TRUE(contains(found["plugins/" + name + ".so"], reason));
+  }
+  EXPECT_EQ(devices(), Names{"chatty:0@0"});
+  EXPECT_EQ(count("future enumerate"), 0);
+}
+
+TEST_F(Discovery, AHangEndsAtTheDeadline) {
+  install({"hangs"});
+  const std::string path = dir_ / "plugins/hangs.so";
+  const auto records = runtime::probe_plugins(build_dir() / "lib/perfport/pp-probe", {path, path},
+                                              std::chrono::milliseconds(200));
+  EXPECT_TRUE(contains(records.at(0).reason, "timed out"));
+  EXPECT_TRUE(contains(records.at(1).reason, "timed out"));
+  EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1) << "a helper was left behind";
+}
+
+TEST_F(Discovery, AMissingHelperIsNamed) {
+  EXPECT_TRUE(contains(runtime::probe_plugins(dir_ / "gone", {"a.so"}).at(0).reason, "gone"));
+}
+
+TEST_F(Discovery, TheFirstFolderShadowsLaterOnes) {
+  install({"cpu"}, "first");
+  install({"cpu", "gpu"}, "second");
+  const std::string first = dir_ / "first";
+  const std::string path = ":" + first + "::" + (dir_ / "second").native() + ":" + first + "/.";
+  open({.plugin_path = path.c_str()});
+  auto found = reasons();
+  EXPECT_EQ(found.size(), 3U);
+  EXPECT_TRUE(contains(found["second/cpu.so"], "shadowed by " + first));
+  EXPECT_EQ(devices(), (Names{"gpu:0@0", "cpu:0@1"}));
+}
+
+TEST_F(Discovery, NeverLooksInTheCurrentDirectory) {
+  install({"cpu"});
+  const fs::path before = fs::current_path();
+  fs::current_path(dir_ / "plugins");
+  open({.plugin_path = "::"});
+  EXPECT_TRUE(reasons().empty());
+  fs::current_path(before);
+}
+
+TEST_F(Discovery, LoadsAPluginOnlyWhenItsDeviceIsChosen) {
+  start({"cpu", "gpu"});
+  const auto is_loaded = [&](const char* file) {
+    return dlopen((dir_ / "plugins" / file).c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr;
+  };
+  devices();
+  EXPECT_FALSE(is_loaded("cpu.so"));
+  const auto out = make_buffer(100);
+  EXPECT_OK(MockLaunch(whole(out), {}, nullptr).run(make_kernel("mix")));
+  EXPECT_TRUE(is_loaded("cpu.so"));
+  EXPECT_FALSE(is_loaded("gpu.so"));
+}
+
+TEST_F(Discovery, NamesWhatIsWrongWithADeviceName) {
+  const ScopedEnv absent("MOCK_ABSENT", "gpu");
+  start({"cpu", "gpu"});
+  EXPECT_EQ(device("auto"), nullptr);
+  EXPECT_EQ(device(nullptr), nullptr);
+  EXPECT_EQ(device("cpu:0"), device("cpu"));
+  pp_device* found = nullptr;
+  for (const char* name : {"tpu", "cpu:1", "cpu:", "cpu:x"}) {
+    EXPECT_TRUE(fails(pp_context_find_device(context_.get(), name, &found), PP_ERROR_NOT_FOUND,
+                      "the devices are cpu:0"));
+  }
+  EXPECT_TRUE(fails(pp_context_find_device(context_.get(), "gpu:0", &found), PP_ERROR_NO_DEVICE,
+                    "no card is plugged in \xff"));
+}
+
+TEST_F(Discovery, WithNoDeviceALaunchSaysWhy) {
+  open();
+  EXPECT_TRUE(fails(MockLaunch({}, {}, nullptr).run(make_kernel("mix")), PP_ERROR_NO_DEVICE,
+                    "no plugin was found in " + (dir_ / "plugins").native()));
+  start({"exits"});
+  EXPECT_TRUE(fails(MockLaunch({}, {}, nullptr).run(make_kernel("mix")), PP_ERROR_NO_DEVICE,
+                    "exits.so: it exited"));
+}
+
+TEST_F(Discovery, ProbesAgainOnlyAfterAChange) {
+  install({"gpu"});
+  EXPECT_EQ(probes_after_another_run("gpu"), 1);
+  EXPECT_EQ(probes_after_another_run("gpu"), 1);
+  {
+    const ScopedEnv compiler("MOCK_COMPILER", dir_ / "cc");
+    EXPECT_EQ(probes_after_another_run("gpu"), 2);
+    write_file(dir_ / "cc", "installed");
+    EXPECT_EQ(probes_after_another_run("gpu"), 3);
+  }
+  EXPECT_EQ(probes_after_another_run("gpu"), 3);
+  write_file(dir_ / "plugins/gpu.so", read_file(dir_ / "plugins/gpu.so") + "upgraded");
+  EXPECT_EQ(probes_after_another_run("gpu"), 4);
+}
+
+TEST_F(Discovery, ACachedFailureIsCheckedAgainWhenItMatters) {
+  const ScopedEnv absent("MOCK_ABSENT", "gpu");
+  install({"gpu"});
+  EXPECT_EQ(probes_after_another_run("gpu"), 1);
+  EXPECT_EQ(probes_after_another_run("gpu"), 2) << "nothing else is usable";
+  install({"cpu"});
+  const int settled = probes_after_another_run("gpu");
+  EXPECT_EQ(probes_after_another_run("gpu"), settled);
+  open();
+  EXPECT_ANY_THROW(device("gpu"));
+  EXPECT_EQ(count("gpu enumerate"), settled + 1);
+  open();
+  reasons();
+  EXPECT_EQ(count("gpu enumerate"), settled + 2);
+  EXPECT_EQ(count("cpu enumerate"), 1);
+}
+
+TEST_F(Discovery, EachInputOfTheCodeKeyMisses) {
+  install({"cpu"});
+  const char* option = "-DX";
+  for (const pp_program_desc& desc :
+       std::vector<pp_program_desc>{{},
+                                    {.code = "other"},
+                                    {.code = "#include <stdint.h>"},
+                                    {.flags = PP_COMPILE_NO_FUSING},
+                                    {.options = &option, .option_count = 1},
+                                    {.generator = "emitter 2"}}) {
+    EXPECT_TRUE(compiles(desc));
+    EXPECT_FALSE(compiles(desc));
+  }
+  const ScopedEnv compiler("MOCK_COMPILER", "mockcc 2");
+  EXPECT_TRUE(compiles({}));
+}
+
+TEST_F(Discovery, CodeThatReadsFilesIsNotCached) {
+  install({"cpu"});
+  const char* option = "-include";
+  for (const pp_program_desc& desc :
+       std::vector<pp_program_desc>{{.code = "int x;\n #  include \"mine.h\""},
+                                    {.code = "#include <mine.h>"},
+                                    {.options = &option, .option_count = 1}}) {
+    EXPECT_TRUE(compiles(desc));
+    EXPECT_TRUE(compiles(desc));
+  }
+}
+
+TEST_F(Discovery, ADamagedCacheHeals) {
+  install({"cpu"});
+  compiles({});
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(dir_ / "cache")) {
+    if (entry.is_regular_file()) {
+      fs::resize_file(entry, entry.file_size() - 9);
+    }
+  }
+  EXPECT_TRUE(compiles({}));
+  EXPECT_FALSE(compiles({}));
+  EXPECT_EQ(count("cpu enumerate"), 2);
+}
+
+TEST_F(Discovery, AnUnwritableCacheIsNoError) {
+  install({"cpu"});
+  write_file(dir_ / "file", "not a folder");
+  EXPECT_TRUE(compiles({}, (dir_ / "file/cache").c_str()));
+}
+
+TEST_F(Discovery, AForkedChildGetsANamedError) {
+  start({"cpu"});
+  const auto kernel = make_kernel("mix");
+  auto out = make_buffer(4);
+  EXPECT_OK(MockLaunch(whole(out), {}, nullptr, 1).run(kernel));
+  const pid_t child = fork();
+  if (child == 0) {
+    const bool named =
+        fails(MockLaunch(whole(out), {}, nullptr).run(kernel), PP_ERROR_UNSUPPORTED, "fork");
+    out.reset();
+    _exit(named ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_EQ(read(whole(out)), Bytes(4, 1));
+}
+
+TEST_F(Discovery, AcceptsShorterAndLongerStructs) {
+  start({"short"});
+  struct {
+    pp_device_info known{.struct_size = sizeof(pp_device_info) + sizeof(uint64_t)};
+    uint64_t added = 5;
+  } longer;
+  EXPECT_OK(pp_device_get_info(device("short"), &longer.known));
+  EXPECT_STREQ(longer.known.target, "mock_1");
+  EXPECT_EQ(longer.added, 5U);
+
+  pp_device_info shorter{.struct_size = offsetof(pp_device_info, name), .name = "untouched"};
+  EXPECT_OK(pp_device_get_info(device("short"), &shorter));
+  EXPECT_STREQ(shorter.id, "short:0");
+  EXPECT_STREQ(shorter.name, "untouched");
+
+  const auto out = make_buffer(4);
+  MockLaunch launch(whole(out), {}, nullptr, 2);
+  launch.desc.struct_size = offsetof(pp_launch_desc, device);
+  launch.desc.explain = [](void*, const pp_candidate*) { ADD_FAILURE() << "read past the end"; };
+  EXPECT_OK(launch.run(make_kernel("mix")));
+  EXPECT_EQ(read(whole(out)), Bytes(4, 2));
+  launch.desc.struct_size = 0;
+  EXPECT_TRUE(fails(launch.run(make_kernel("mix")), PP_ERROR_INVALID_ARGUMENT, "struct_size"));
+}
+
+}  // namespace
+}  // namespace pp::test

@@ -1,0 +1,194 @@
+#include "fixture.hpp"
+
+#include <cstdlib>
+#include <fstream>
+#include <random>
+
+namespace {
+
+thread_local uint64_t allocations = 0;
+
+}  // namespace
+
+// A sanitizer brings operators of its own, which must stay paired.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+extern "C" [[gnu::visibility("default")]] void __sanitizer_malloc_hook(const volatile void*,
+                                                                       size_t) {
+  ++allocations;
+}
+#else
+void* operator new(size_t size) {
+  return operator new (size, std::align_val_t{16});
+}
+
+void* operator new(size_t size, std::align_val_t alignment) {
+  ++allocations;
+  void* block = nullptr;
+  if (posix_memalign(&block, std::max<size_t>(static_cast<size_t>(alignment), 16), size) != 0) {
+    throw std::bad_alloc();
+  }
+  return block;
+}
+
+void operator delete(void* block) noexcept {
+  std::free(block);
+}
+void operator delete(void* block, size_t /*size*/) noexcept {
+  std::free(block);
+}
+void operator delete(void* block, std::align_val_t /*alignment*/) noexcept {
+  std::free(block);
+}
+#endif
+
+namespace pp::test {
+
+uint64_t allocation_count() {
+  return allocations;
+}
+
+void check(pp_status status) {
+  if (status != PP_OK) {
+    throw std::runtime_error(pp_last_error());
+  }
+}
+
+testing::AssertionResult contains(const std::string& text, const std::string& part) {
+  return testing::AssertionResult(text.find(part) != std::string::npos)
+         << "looked for '" << part << "' in '" << text << "'";
+}
+
+testing::AssertionResult fails(pp_status status, pp_status expected, const std::string& part) {
+  if (status != expected) {
+    return testing::AssertionFailure() << "status " << status << ": " << pp_last_error();
+  }
+  return contains(pp_last_error(), part);
+}
+
+Bytes random_bytes(size_t size, unsigned seed) {
+  Bytes bytes(size);
+  uint8_t* data = bytes.data();
+  uint64_t state = std::mt19937_64(seed)();
+  for (size_t i = 0; i < size; ++i) {
+    state = state * 6364136223846793005U + 1;
+    data[i] = static_cast<uint8_t>(state >> 56);
+  }
+  return bytes;
+}
+
+pp_view whole(const Handle<pp_buffer>& buffer) {
+  return {buffer.get(), 0, pp_buffer_size(buffer.get())};
+}
+
+Bytes read(pp_view view) {
+  Bytes bytes(view.size, 0xee);
+  check(pp_buffer_read(view, bytes.data()));
+  return bytes;
+}
+
+std::string id_of(pp_device* device) {
+  pp_device_info info = PP_INIT(pp_device_info);
+  check(pp_device_get_info(device, &info));
+  return info.id;
+}
+
+MockLaunch::MockLaunch(pp_view out, pp_view in, pp_device* device, uint64_t k)
+    : arguments{out, in},
+      scalars{.k = k},
+      desc{.struct_size = sizeof(desc),
+           .arguments = arguments.data(),
+           .argument_count = arguments.size(),
+           .scalars = &scalars,
+           .scalars_size = sizeof(scalars),
+           .extent = {out.size},
+           .device = device} {}
+
+void Runtime::install(const Names& plugins, const std::string& folder) {
+  std::filesystem::create_directories(dir_ / folder);
+  for (const std::string& name : plugins) {
+    std::filesystem::copy_file(build_dir() / "tests/mock/mock.so", dir_ / folder / (name + ".so"),
+                               std::filesystem::copy_options::overwrite_existing);
+  }
+}
+
+void Runtime::open(pp_context_desc desc) {
+  const std::string plugins = dir_ / "plugins";
+  const std::string cache = dir_ / "cache";
+  desc.struct_size = sizeof(desc);
+  desc.plugin_path = desc.plugin_path != nullptr ? desc.plugin_path : plugins.c_str();
+  desc.cache_dir = desc.cache_dir != nullptr ? desc.cache_dir : cache.c_str();
+  desc.flags = PP_CONTEXT_ONLY_PLUGIN_PATH;
+  pp_context* context = nullptr;
+  check(pp_context_create(&desc, &context));
+  context_.reset(context);
+}
+
+void Runtime::start(const Names& plugins, uint64_t memory_limit) {
+  install(plugins);
+  open({.memory_limit = memory_limit});
+}
+
+pp_device* Runtime::device(const char* name) {
+  pp_device* found = nullptr;
+  check(pp_context_find_device(context_.get(), name, &found));
+  return found;
+}
+
+pp_statistics Runtime::statistics() {
+  pp_statistics result = PP_INIT(pp_statistics);
+  check(pp_context_get_statistics(context_.get(), &result));
+  return result;
+}
+
+int Runtime::count(const std::string& line) {
+  std::ifstream file(dir_ / "journal");
+  int matches = 0;
+  for (std::string each; std::getline(file, each);) {
+    matches += each == line ? 1 : 0;
+  }
+  return matches;
+}
+
+Handle<pp_buffer> Runtime::make_buffer(uint64_t size) {
+  pp_buffer* buffer = nullptr;
+  check(pp_buffer_create(context_.get(), size, &buffer));
+  return Handle<pp_buffer>(buffer);
+}
+
+Handle<pp_buffer> Runtime::make_buffer(const Bytes& bytes) {
+  Handle<pp_buffer> buffer = make_buffer(bytes.size());
+  check(pp_buffer_write(whole(buffer), bytes.data()));
+  return buffer;
+}
+
+Handle<pp_program> Runtime::make_program(pp_program_desc desc) {
+  desc.struct_size = sizeof(desc);
+  desc.dialect = "mock";
+  desc.code = desc.code != nullptr ? desc.code : "source";
+  pp_program* program = nullptr;
+  check(pp_program_create(context_.get(), &desc, &program));
+  return Handle<pp_program>(program);
+}
+
+Handle<pp_kernel> Runtime::make_bare_kernel(pp_access out,
+                                            const std::vector<pp_capability>& requirements) {
+  const std::array<pp_access, 2> parameters{out, PP_ACCESS_READ};
+  const pp_kernel_desc desc{.struct_size = sizeof(desc),
+                            .name = "sample",
+                            .parameters = parameters.data(),
+                            .parameter_count = parameters.size(),
+                            .requirements = requirements.data(),
+                            .requirement_count = requirements.size()};
+  pp_kernel* kernel = nullptr;
+  check(pp_kernel_create(context_.get(), &desc, &kernel));
+  return Handle<pp_kernel>(kernel);
+}
+
+Handle<pp_kernel> Runtime::make_kernel(const char* entry) {
+  Handle<pp_kernel> kernel =
+      make_bare_kernel(entry == std::string("set") ? PP_ACCESS_DISCARD : PP_ACCESS_READ_WRITE);
+  check(pp_kernel_add_source(kernel.get(), "mock", "source", entry, 1));
+  return kernel;
+}
+
+}  // namespace pp::test
