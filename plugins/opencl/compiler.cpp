@@ -19,6 +19,7 @@ cl_device_id device_for(const std::string& target) {
 }
 
 // Compilers built on clang count their warnings and errors on stderr, unless carets are off.
+// Other drivers get only standard options, so NVIDIA's still counts errors there.
 std::string quiet_options(cl_device_id device) {
   if (is_oclgrind(device)) {
     return "-w -fno-caret-diagnostics";

@@ -19,7 +19,7 @@ struct Model {
   int64_t subgroup_width = 1;
   int64_t cache_bytes = 0;
   double link_bytes_per_second = 8e9;
-  int64_t launch_ns = 5'000;
+  int64_t launch_ns = 7'000;
   int64_t startup_ns = 600'000'000;
   int64_t compile_ns = 150'000'000;
 };
@@ -51,6 +51,7 @@ Model model_gpu(cl_device_id device) {
     unit_bytes_per_second = data_centre ? 10e9 : 4e9;
     unit_fp32_lanes = major >= 9 ? 128 : 64;
     fp64_ratio = data_centre ? 2 : 64;
+    model.cache_bytes = 0;  // What the driver reports is the sum of the first-level caches.
     model.lanes_per_unit = data_centre ? 2048 : 1536;
     model.subgroup_width = device_info<cl_uint>(device, CL_DEVICE_WARP_SIZE_NV);
   } else if (vendor == kVendorAmd) {
@@ -83,7 +84,7 @@ Model model_cpu(cl_device_id device) {
       .lanes_per_unit = max_group_size(device),  // a core runs one group at a time
       .cache_bytes = static_cast<int64_t>(cpu.cache_bytes),
       .link_bytes_per_second = native.bytes / 2,
-      .launch_ns = 20'000,
+      .launch_ns = 40'000,
       .compile_ns = 1'500'000'000,
   };
 }

@@ -1,14 +1,26 @@
 #include "queue.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <mutex>
+#include <numeric>
 
 #include "memory.hpp"
 #include "module.hpp"
 
 namespace pp::opencl {
 namespace {
+
+// NVIDIA's clEnqueueFillBuffer cuts its offset to 32 bits, and reports success.
+constexpr uint64_t kMaxPatternFill = (uint64_t{1} << 31) - 1;
+
+// A source for writes of one byte that is still there when the queue gets to them.
+constexpr auto kEveryByte = [] {
+  std::array<uint8_t, 256> bytes{};
+  std::iota(bytes.begin(), bytes.end(), uint8_t{0});
+  return bytes;
+}();
 
 // OpenCL's events are single-use, so each recording replaces the marker.
 class Event final : public sdk::Event {
@@ -86,22 +98,19 @@ class Queue final : public sdk::Queue {
   void copy(const pp_copy& copy) override {
     if (copy.source.memory == nullptr && copy.destination.memory == nullptr) {
       copy_on_host(copy);
-    } else if (copy.rows == 1) {
-      check(copy_row(copy.destination, copy.source, copy.row_bytes), "copying");
     } else {
-      check(copy_rows(copy), "copying rows");
+      copy_on_device(copy);
     }
     flush();
   }
 
   void fill(sdk::Memory& memory, uint64_t offset, uint64_t size, uint8_t byte) override {
-    // Drivers store one pattern at a time, so a wide one is much faster.
-    const uint64_t width = (offset | size) % 16 == 0 ? 16 : (offset | size) % 4 == 0 ? 4 : 1;
-    uint8_t pattern[16];
-    std::memset(pattern, byte, sizeof pattern);
-    check(clEnqueueFillBuffer(queue(), static_cast<Memory&>(memory).buffer(), pattern, width,
-                              offset, size, 0, nullptr, nullptr),
-          "filling memory");
+    cl_mem buffer = static_cast<Memory&>(memory).buffer();
+    if (offset + size <= kMaxPatternFill) {
+      fill_with_pattern(buffer, offset, size, byte);
+    } else {
+      fill_by_copying(buffer, offset, size, byte);
+    }
     flush();
   }
 
@@ -164,18 +173,50 @@ class Queue final : public sdk::Queue {
                                      from.pitch, 0, to.pitch, 0, sdk::address_of(to), 0, nullptr,
                                      nullptr);
     }
-    if (from.memory != to.memory || from.pitch == to.pitch) {
-      return clEnqueueCopyBufferRect(queue(), buffer_of(from), buffer_of(to), from_origin,
-                                     to_origin, region, from.pitch, 0, to.pitch, 0, 0, nullptr,
-                                     nullptr);
+    if (from.memory == to.memory && from.pitch != to.pitch) {
+      return CL_INVALID_VALUE;  // as the driver would say
     }
-    // OpenCL has no copy between two pitches within one buffer.
-    cl_int error = CL_SUCCESS;
-    for (uint64_t row = 0; row < copy.rows && error == CL_SUCCESS; ++row) {
-      error = copy_row({to.memory, nullptr, to.offset + row * to.pitch},
-                       {from.memory, nullptr, from.offset + row * from.pitch}, copy.row_bytes);
+    return clEnqueueCopyBufferRect(queue(), buffer_of(from), buffer_of(to), from_origin, to_origin,
+                                   region, from.pitch, 0, to.pitch, 0, 0, nullptr, nullptr);
+  }
+
+  // Writes one byte, then doubles the filled part until it is `size` long.
+  void fill_by_copying(cl_mem buffer, uint64_t offset, uint64_t size, uint8_t byte) {
+    check(clEnqueueWriteBuffer(queue(), buffer, CL_FALSE, offset, 1, &kEveryByte[byte], 0, nullptr,
+                               nullptr),
+          "filling memory");
+    for (uint64_t filled = 1; filled < size; filled *= 2) {
+      check(clEnqueueCopyBuffer(queue(), buffer, buffer, offset, offset + filled,
+                                std::min(filled, size - filled), 0, nullptr, nullptr),
+            "filling memory");
     }
-    return error;
+  }
+
+  void fill_with_pattern(cl_mem buffer, uint64_t offset, uint64_t size, uint8_t byte) {
+    // Drivers store one pattern at a time, so a wide one is much faster.
+    const uint64_t width = (offset | size) % 16 == 0 ? 16 : (offset | size) % 4 == 0 ? 4 : 1;
+    uint8_t pattern[16];
+    std::memset(pattern, byte, sizeof pattern);
+    check(clEnqueueFillBuffer(queue(), buffer, pattern, width, offset, size, 0, nullptr, nullptr),
+          "filling memory");
+  }
+
+  void copy_on_device(const pp_copy& copy) {
+    if (copy.rows > 1) {
+      // Drivers differ in which rectangles they accept near the edges of a buffer.
+      const cl_int error = copy_rows(copy);
+      if (error != CL_INVALID_VALUE) {
+        check(error, "copying rows");
+        return;
+      }
+    }
+    pp_copy_end to = copy.destination;
+    pp_copy_end from = copy.source;
+    for (uint64_t row = 0; row < copy.rows; ++row) {
+      check(copy_row(to, from, copy.row_bytes), "copying");
+      to.offset += to.pitch;
+      from.offset += from.pitch;
+    }
   }
 
   void copy_on_host(const pp_copy& copy) {

@@ -37,7 +37,7 @@ std::vector<sdk::Description> describe_devices() {
               {PP_CAP_FP32_PER_SECOND, static_cast<int64_t>(rates.fp32)},
               {PP_CAP_FP64_PER_SECOND, static_cast<int64_t>(rates.fp64)},
               {PP_CAP_LINK_BYTES_PER_SECOND, static_cast<int64_t>(rates.bytes / 2)},
-              {PP_CAP_LAUNCH_NS, 1'000},
+              {PP_CAP_LAUNCH_NS, 500 + 250 * cpu.threads},
               {PP_CAP_STARTUP_NS, 1'000'000},
               {PP_CAP_COMPILE_NS, 60'000'000},
           },

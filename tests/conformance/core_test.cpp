@@ -504,7 +504,7 @@ TEST_P(Device, RefusesBadSourceWithTheLogAtEveryLaunch) {
   const Words y = random_words(9);
   const pp_view result = upload(y);
   pp_step step = dispatch("axpy");
-  step.program = program("\n\nno_such_type x;\n", PP_COMPILE_NO_FUSING);
+  step.program = program("\n\nno_such_type x;\n");
   pp_kernel* broken = kernel(1, {step});
   for (int attempt = 0; attempt < 2; ++attempt) {
     EXPECT_EQ(try_launch(broken, {result}, {9}), PP_ERROR_COMPILE);

@@ -273,22 +273,31 @@ TEST_P(Table, RunsALargeNumberOfShortDispatchesAcrossPauses) {
 }
 
 TEST_P(Table, ReachesALargeOffset) {
-  constexpr int64_t kOffset = (int64_t{1} << 32) + 5;
-  if (description_.capabilities[PP_CAP_MAX_ALLOCATION] < kOffset + 100) {
+  constexpr int64_t kHigh = int64_t{1} << 32;
+  if (description_.capabilities[PP_CAP_MAX_ALLOCATION] < kHigh + 400) {
     GTEST_SKIP() << "no allocation of over 4 GiB";
   }
   pp_backend_memory* memory = nullptr;
-  check(plugin()->memory_allocate(device_, kOffset + 100, &memory));
-  check(plugin()->fill(queue_, memory, 5, 100, 1));
-  check(plugin()->fill(queue_, memory, kOffset, 100, 20));
-  dispatch(queue_, function("add_to_bytes"), {{memory, kOffset}}, {100, 3});
-  Bytes ends(200);
-  copy({nullptr, ends.data(), 0, 100}, {memory, nullptr, 5}, 100);
-  copy({nullptr, ends.data(), 100, 100}, {memory, nullptr, kOffset}, 100);
+  check(plugin()->memory_allocate(device_, kHigh + 400, &memory));
+  Bytes low = random_bytes(400);
+  Bytes high = random_bytes(400);
+  copy({memory}, {nullptr, low.data()}, 400);
+  copy({memory, nullptr, kHigh}, {nullptr, high.data()}, 400);
+
+  check(plugin()->fill(queue_, memory, kHigh + 5, 101, 20));
+  std::memset(&high[5], 20, 101);
+  dispatch(queue_, function("add_to_bytes"), {{memory, kHigh + 50}}, {100, 3});
+  for (size_t i = 50; i < 150; ++i) {
+    high[i] += 3;
+  }
+  copy({memory, nullptr, kHigh + 200}, {memory, nullptr, kHigh}, 160);
+  std::memcpy(&high[200], high.data(), 160);
+
+  Bytes found(400);
+  copy({nullptr, found.data()}, {memory, nullptr, kHigh}, 400);
+  EXPECT_EQ(found, high);
+  EXPECT_EQ(download<uint8_t>(memory, 400), low);
   plugin()->memory_free(device_, memory);
-  Bytes expected(100, 1);
-  expected.resize(200, 23);
-  EXPECT_EQ(ends, expected);
 }
 
 #ifdef __x86_64__
@@ -338,8 +347,12 @@ TEST_P(Table, RefusesBadSourceWithoutPrinting) {
   testing::internal::CaptureStderr();
   const std::string message = failure_of(
       [&] { plugin().compile(description_.target, "#warning careful\n#error my own words\n"); });
-  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+  const std::string printed = testing::internal::GetCapturedStderr();
   EXPECT_TRUE(contains(message, "my own words"));
+  if (description_.target.starts_with("NVIDIA CUDA/")) {
+    GTEST_SKIP() << "NVIDIA's OpenCL compiler prints its count of errors, a known limit";
+  }
+  EXPECT_EQ(printed, "");
 }
 
 TEST_P(Table, PassesOptionsToTheCompiler) {
