@@ -103,7 +103,8 @@ std::string uuid_of(cl_device_id device) {
   }
   using Uuid = std::array<unsigned char, CL_UUID_SIZE_KHR>;
   const auto uuid = device_info<Uuid>(device, CL_DEVICE_UUID_KHR);
-  return uuid == Uuid() ? "" : sdk::format_uuid(uuid);
+  const bool is_blank = std::ranges::all_of(uuid, [](unsigned char byte) { return byte == 0; });
+  return is_blank ? "" : sdk::format_uuid(uuid);
 }
 
 std::string pci_address_of(cl_device_id device) {
