@@ -1,9 +1,12 @@
 #include "arguments.hpp"
 
+#include <sys/sysinfo.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "blame.hpp"
+#include "common/units.hpp"
 #include "file.hpp"
 #include "generated.hpp"
 #include "npy.hpp"
@@ -92,6 +95,7 @@ const Array& Arguments::array(const std::string& name) const {
 }
 
 std::vector<pp_value> Arguments::load(pp_context* context, Progress& progress) {
+  check_memory();
   for (Argument& argument : arguments_) {
     if (argument.array && !argument.is_alias()) {
       progress.set_stage("loading " + argument.assignment.name);
@@ -154,6 +158,29 @@ void Arguments::assign(const std::vector<Assignment>& assignments) {
   }
   if (!missing.empty()) {
     throw UsageError("missing NAME=VALUE for " + missing + " of " + signature());
+  }
+}
+
+// Linux grants each array that would fit alone, and kills the process when they do not all fit.
+void Arguments::check_memory() const {
+  struct sysinfo machine = {};
+  if (::sysinfo(&machine) != 0) {
+    return;
+  }
+  const double memory =
+      static_cast<double>(machine.totalram + machine.totalswap) * machine.mem_unit;
+  double needed = 0;
+  for (const Argument& argument : arguments_) {
+    if (argument.array && !argument.is_alias()) {
+      blame(argument.assignment.text(), [&] {
+        needed += static_cast<double>(argument.array->bytes_to_load());
+        if (needed > memory) {
+          throw std::runtime_error("out of memory: the arrays up to this one take " +
+                                   format_bytes(needed) + ", and the machine has " +
+                                   format_bytes(memory));
+        }
+      });
+    }
   }
 }
 

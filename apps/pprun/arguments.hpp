@@ -50,6 +50,7 @@ class Arguments {
   size_t find(const std::string& name) const;
   std::string signature() const;
   void assign(const std::vector<Assignment>& assignments);
+  void check_memory() const;
   void open_array(Argument& argument);
   void resolve_alias(Argument& argument);
 

@@ -45,6 +45,10 @@ void store_in_pieces(const Store& store, uint64_t total,
 
 Array::Array(ElementType type, ArraySource source) : type_(type), source_(std::move(source)) {}
 
+uint64_t Array::bytes_to_load() const {
+  return source_.produce ? count_elements(shape()) * type_.size : 0;
+}
+
 void Array::load(pp_context* context) {
   const uint64_t size = count_elements(shape()) * type_.size;
   buffer_ = create<Buffer>(pp_buffer_create, context, size);

@@ -48,6 +48,9 @@ class Array {
   const Shape& shape() const { return source_.shape; }
   pp_view view() const { return whole(buffer_); }
 
+  // The memory that loading touches. Zeros take none until they are written.
+  uint64_t bytes_to_load() const;
+
   // Makes the buffer, and fills it in place.
   void load(pp_context* context);
 

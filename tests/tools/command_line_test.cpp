@@ -197,7 +197,9 @@ TEST_F(Pprun, FailuresLeaveTheOutputWhole) {
   for (const char* device : {"nonesuch", "tbb:99"}) {
     EXPECT_TRUE(refused(call(Words{"increment", "n=4", "a=zeros:4"} + out, device), 1, {device}));
   }
-  EXPECT_TRUE(refused(call(Words{"keep_f64", "a=random:1e15"} + out), 1, {"a=", "memory"}));
+  for (const char* array : {"a=random:1e15", "a=zeros:1e15"}) {
+    EXPECT_TRUE(refused(call(Words{"keep_f64", array} + out), 1, {array, "memory"}));
+  }
   EXPECT_TRUE(refused(call(Words{"keep_f64", "a=zeros:1e10x1e10"} + out), 1, {"too large"}));
   EXPECT_EQ(read_file(folder_ / "out.npy"), "precious");
 }
@@ -205,7 +207,6 @@ TEST_F(Pprun, FailuresLeaveTheOutputWhole) {
 TEST_F(Pprun, NamesAMissingCompiler) {
   const ScopedEnv cache("PP_CACHE_DIR", (folder_ / "cache").string());
   const ScopedEnv path("PATH", folder_.path().string());
-  const ScopedEnv compiler("CC", std::nullopt);
   EXPECT_TRUE(refused(call({"increment", "n=4", "a=zeros:4"}, "tbb"), 1, {"tbb", "compiler"}));
 }
 
