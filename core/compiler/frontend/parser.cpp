@@ -1,0 +1,226 @@
+// The token cursor, and the top level of a file.
+#include "frontend/parser.hpp"
+
+#include <unordered_set>
+#include <utility>
+
+namespace pp::compiler::frontend {
+namespace {
+
+bool is_keyword(std::string_view word) {
+  static const std::unordered_set<std::string_view> keywords = {
+      "auto",     "break",    "case",     "char",     "const",    "continue",   "default",
+      "do",       "double",   "else",     "enum",     "extern",   "float",      "for",
+      "goto",     "if",       "int",      "long",     "register", "return",     "short",
+      "signed",   "sizeof",   "static",   "struct",   "switch",   "typedef",    "union",
+      "unsigned", "void",     "volatile", "while",    "_Bool",    "_Complex",   "_Alignof",
+      "_Generic", "restrict", "inline",   "_Alignas", "_Atomic",  "__restrict", "__attribute__"};
+  return keywords.contains(word);
+}
+
+std::string describe(const Token& token) {
+  switch (token.kind) {
+  case TokenKind::End:
+    return "the end of the file";
+  case TokenKind::PragmaBegin:
+    return "a directive";
+  case TokenKind::PragmaEnd:
+    return "the end of the directive";
+  case TokenKind::String:
+    return "a string";
+  default:
+    return token.text == "@" ? "a stray character or an unmatched quote"
+                             : cat('\'', token.text.substr(0, 40), '\'');
+  }
+}
+
+}  // namespace
+
+Parser::Parser(std::vector<Token> tokens) : tokens_(std::move(tokens)) {
+  while (peek().kind != TokenKind::End) {
+    parse_external_declaration();
+  }
+}
+
+const FunctionSyntax* Parser::function(const std::string& name) {
+  const auto found = top_level_.functions.find(name);
+  if (found == top_level_.functions.end()) {
+    return nullptr;
+  }
+  FunctionSyntax& function = found->second;
+  if (function.body == nullptr) {
+    next_ = function.first_token;
+    scopes_.resize(1);
+    scopes_.emplace_back();
+    for (const Declaration& parameter : function.declaration.type->members) {
+      scopes_.back().is_typedef[parameter.name] = false;
+    }
+    enumerators_.clear();
+    assigned_names_.clear();
+    function.body = parse_compound();
+    function.assigned_names = assigned_names_;
+  }
+  return &function;
+}
+
+const Token& Parser::peek(size_t ahead) const {
+  return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];
+}
+
+const Token& Parser::next() {
+  const Token& token = peek();
+  next_ += token.kind == TokenKind::End ? 0 : 1;
+  return token;
+}
+
+bool Parser::at(std::string_view text, size_t ahead) const {
+  return peek(ahead).text == text;
+}
+
+bool Parser::at_any(std::string_view words, size_t ahead) const {
+  return is_among(peek(ahead).text, words);
+}
+
+bool Parser::at_identifier(size_t ahead) const {
+  return peek(ahead).kind == TokenKind::Word && !is_keyword(peek(ahead).text);
+}
+
+bool Parser::accept(std::string_view text) {
+  const bool found = at(text);
+  next_ += found ? 1 : 0;
+  return found;
+}
+
+void Parser::expect(std::string_view text) {
+  if (!accept(text)) {
+    expected(cat('\'', text, '\''));
+  }
+}
+
+const Token& Parser::expect_identifier() {
+  if (!at_identifier()) {
+    expected("a name");
+  }
+  return next();
+}
+
+void Parser::expected(std::string_view what) const {
+  if (at(":") && at(":", 1)) {
+    throw SourceError(peek().position, "'::' is C++, which is not supported; write C");
+  }
+  throw SourceError(peek().position,
+                    cat("syntax error: expected ", what, " but found ", describe(peek())));
+}
+
+// Steps over the bracket at the cursor and all that it encloses.
+void Parser::skip_brackets() {
+  std::vector<const Token*> open;
+  do {
+    if (at_any("( [ {") || (peek().kind == TokenKind::PragmaBegin && !open.empty())) {
+      open.push_back(&next());
+    } else if (open.empty()) {
+      expected("'('");
+    } else if (peek().kind == TokenKind::End) {
+      throw SourceError(open.back()->position,
+                        cat("syntax error: this '", open.back()->text, "' is never closed"));
+    } else if (open.back()->kind == TokenKind::PragmaBegin && peek().kind == TokenKind::PragmaEnd) {
+      next();
+      open.pop_back();
+    } else if (at_any(") ] }") || peek().kind == TokenKind::PragmaEnd) {
+      if (open.back()->kind == TokenKind::PragmaBegin) {
+        expected("a clause");
+      }
+      const std::string& opener = open.back()->text;
+      expect(opener == "(" ? ")" : opener == "[" ? "]" : "}");
+      open.pop_back();
+    } else {
+      next();
+    }
+  } while (!open.empty());
+}
+
+void Parser::parse_external_declaration() {
+  if (accept(";")) {
+    return;
+  }
+  if (peek().kind == TokenKind::PragmaBegin) {
+    parse_file_scope_directive();
+    return;
+  }
+  if (at("_Static_assert")) {
+    top_level_.assertions.push_back(parse_static_assert());
+    return;
+  }
+  if ((at_any("template namespace class using") && !at_typedef_name(0)) ||
+      (at("extern") && peek(1).kind == TokenKind::String)) {
+    throw SourceError(peek().position,
+                      cat("this use of '", peek().text, "' is C++, which is not supported"));
+  }
+  // C89 lets a function's type default to int, but nothing else starts without one.
+  if (!at_declaration() && !(at_identifier() && at("(", 1))) {
+    expected("a declaration");
+  }
+  const Specifiers specifiers = parse_specifiers();
+  const Declaration first = at(";") ? Declaration{} : parse_declarator(specifiers);
+  if (first.type != nullptr && first.type->form == TypeForm::Function && !first.name.empty()) {
+    const auto& parameters = first.type->members;
+    const bool is_old_style = !parameters.empty() && parameters[0].type == nullptr;
+    if (at("{") || (is_old_style && at_declaration())) {
+      parse_definition(first);
+      return;
+    }
+  }
+  std::vector<Declaration> declarations;
+  finish_declaration(specifiers, first, declarations);
+  for (const Declaration& declaration : declarations) {
+    add_global(declaration);
+  }
+}
+
+void Parser::add_global(const Declaration& declaration) {
+  Declaration& known = top_level_.declarations[declaration.name];
+  // `typedef T T;` repeats a type, and `extern` adds nothing to a definition.
+  if (known.initializer == nullptr && known.storage != Storage::Typedef) {
+    known = declaration;
+  }
+}
+
+void Parser::parse_definition(Declaration declaration) {
+  // In the old style, the parameters' types follow their names, and default to int.
+  TypeSyntax type = *declaration.type;
+  while (!at("{")) {
+    if (!at_declaration()) {
+      expected("'{'");
+    }
+    for (const Declaration& typed : parse_declarations()->declarations) {
+      const auto parameter = std::ranges::find(type.members, typed.name, &Declaration::name);
+      if (parameter == type.members.end()) {
+        throw SourceError(typed.position, cat('\'', typed.name, "' is not a parameter"));
+      }
+      *parameter = typed;
+    }
+  }
+  for (Declaration& parameter : type.members) {
+    parameter.type = parameter.type != nullptr ? parameter.type : add({});
+  }
+  declaration.type = add(std::move(type));
+  for (const Declaration& enumerator : std::exchange(enumerators_, {})) {
+    add_global(enumerator);
+  }
+
+  FunctionSyntax function{.declaration = declaration, .first_token = next_};
+  skip_brackets();
+  for (size_t i = function.first_token; i < next_; i++) {
+    function.has_directives |= tokens_[i].kind == TokenKind::PragmaBegin;
+  }
+  const auto prototype = top_level_.declarations.find(declaration.name);
+  if (prototype != top_level_.declarations.end() && prototype->second.storage == Storage::Static) {
+    function.declaration.storage = Storage::Static;
+  }
+  if (!top_level_.functions.emplace(declaration.name, std::move(function)).second) {
+    throw SourceError(declaration.position, cat('\'', declaration.name, "' is defined twice"));
+  }
+  top_level_.function_order.push_back(declaration.name);
+}
+
+}  // namespace pp::compiler::frontend

@@ -1,0 +1,332 @@
+// The only user of Boost.Wave, which is slow to compile. Wave sees cleaned text, under names that
+// are just the files' numbers, so neither odd bytes nor odd paths ever reach it.
+#include "frontend/preprocess.hpp"
+
+#include <boost/wave.hpp>
+#include <boost/wave/cpplexer/cpp_lex_iterator.hpp>
+#include <boost/wave/cpplexer/cpp_lex_token.hpp>
+#include <mutex>
+
+#include "frontend/limits.hpp"
+#include "frontend/source_set.hpp"
+
+namespace pp::compiler::frontend {
+namespace {
+
+namespace wave = boost::wave;
+
+using WaveToken = wave::cpplexer::lex_token<>;
+using WavePosition = WaveToken::position_type;
+using Lexer = wave::cpplexer::lex_iterator<WaveToken>;
+
+constexpr int kOptions = wave::support_option_prefer_pp_numbers |
+                         wave::support_option_no_character_validation |
+                         wave::support_option_single_line;
+constexpr auto kLanguage = static_cast<wave::language_support>(wave::support_c99 | kOptions);
+// Like gcc's C, and unlike C99, this lets a macro's variable arguments be left out.
+constexpr auto kMacroRules = static_cast<wave::language_support>(wave::support_cpp2a | kOptions);
+
+std::string wave_name(size_t file) {
+  return cat('/', file);
+}
+
+size_t file_number(const char* name) {
+  return name[0] == '/' ? std::strtoul(name + 1, nullptr, 10) : SourceSet::kPrelude;
+}
+
+// Wave calls these by name.
+class Hooks : public wave::context_policies::default_preprocessing_hooks {
+ public:
+  explicit Hooks(SourceSet& sources) : sources_(&sources) {}
+
+  Position locate(const WavePosition& at) const {
+    return (*sources_)[file_number(at.get_file().c_str())].position(at.get_line(), at.get_column());
+  }
+
+  const std::string& open(size_t file) {
+    sources_->charge(file, locate(directive_));
+    return (*sources_)[file].text();
+  }
+
+  template <typename Context>
+  bool locate_include_file(Context& context, std::string& name, bool is_angled, const char*,
+                           std::string& folder, std::string& found) {
+    if (context.get_iteration_depth() > kMaxIncludeDepth) {
+      throw SourceError(locate(directive_), cat("#include is nested deeper than the limit of ",
+                                                kMaxIncludeDepth, " files"));
+    }
+    const size_t includer = file_number(directive_.get_file().c_str());
+    const std::optional<size_t> file =
+        sources_->find(name, is_angled, includer, locate(directive_));
+    if (!file && !in_condition_) {  // There, it is __has_include that asks.
+      throw SourceError(locate(directive_), cat("cannot find the header '", name,
+                                                "'; name the folder that holds it with -I"));
+    }
+    found = wave_name(file.value_or(0));
+    folder = found;
+    return file.has_value();
+  }
+
+  template <typename Context>
+  bool found_directive(const Context&, const WaveToken& directive) {
+    directive_ = directive.get_position();
+    const wave::token_id id = directive;
+    in_condition_ = id == wave::T_PP_IF || id == wave::T_PP_ELIF;
+    condition_operators_ = 0;
+    return false;
+  }
+
+  template <typename Context, typename Tokens>
+  bool evaluated_conditional_expression(const Context&, const WaveToken&, const Tokens&, bool) {
+    in_condition_ = false;
+    return false;
+  }
+
+  template <typename Context, typename Tokens, typename Iterator>
+  bool expanding_function_like_macro(const Context&, const WaveToken&,
+                                     const std::vector<WaveToken>&, const Tokens& definition,
+                                     const WaveToken& call, const std::vector<Tokens>& arguments,
+                                     const Iterator&, const Iterator&) {
+    size_t count = definition.size();
+    for (const Tokens& argument : arguments) {
+      count += argument.size();
+    }
+    enter_macro(call, count);
+    return false;
+  }
+
+  template <typename Context, typename Tokens>
+  bool expanding_object_like_macro(const Context&, const WaveToken&, const Tokens& definition,
+                                   const WaveToken& call) {
+    enter_macro(call, definition.size());
+    return false;
+  }
+
+  template <typename Context, typename Tokens>
+  void expanded_macro(const Context&, const Tokens& result) {
+    for (const WaveToken& token : result) {
+      charge(1 + token.get_value().size() / 16);  // Pasting can double a token's length.
+    }
+  }
+
+  template <typename Context, typename Tokens>
+  void rescanned_macro(const Context& context, const Tokens& result) {
+    // Wave recurses when a macro gives just the name of another, as in A(1)(2)(3).
+    if (result.size() == 1 && context.is_defined_macro(result.front().get_value())) {
+      NestingGuard::check(++handovers_, kMaxMacroHandovers, locate(use_));
+    }
+    if (macro_depth_ == 0 || --macro_depth_ > 0) {
+      return;
+    }
+    // Wave offers no other moment at which the tokens of one use are known. They are not const.
+    for (WaveToken& token : const_cast<Tokens&>(result)) {
+      const WavePosition& at = token.get_position();
+      const bool is_argument =
+          at.get_file() == use_.get_file() &&
+          std::pair(at.get_line(), at.get_column()) > std::pair(use_.get_line(), use_.get_column());
+      if (!is_argument) {
+        token.set_position(use_);
+      }
+      if (in_condition_ && is_among(token.get_value().c_str(), "( ? ! ~ + -") &&
+          ++condition_operators_ > kMaxConditionOperators) {
+        throw SourceError(locate(use_), cat("the condition has more than the limit of ",
+                                            kMaxConditionOperators, " operators and parentheses"));
+      }
+    }
+  }
+
+  template <typename Context, typename Tokens>
+  bool found_error_directive(const Context&, const Tokens& message) {
+    throw SourceError(locate(directive_), wave::util::impl::as_string(message).c_str());
+  }
+
+  void note_output() { handovers_ = 0; }
+
+  // Where to report an error that Wave places at `at`.
+  Position blame(const WavePosition& at) const { return locate(macro_depth_ > 0 ? use_ : at); }
+
+ private:
+  void enter_macro(const WaveToken& call, size_t tokens) {
+    if (macro_depth_++ == 0) {
+      use_ = call.get_position();
+    }
+    if (macro_depth_ > kMaxMacroDepth) {
+      throw SourceError(locate(use_), cat("macros are nested deeper than the limit of ",
+                                          kMaxMacroDepth, " levels"));
+    }
+    charge(tokens + 1);
+  }
+
+  void charge(size_t tokens) {
+    macro_tokens_ += tokens;
+    if (macro_tokens_ > kMaxMacroTokens) {
+      throw SourceError(locate(use_),
+                        cat("macro expansion exceeds the limit of ", kMaxMacroTokens, " tokens"));
+    }
+  }
+
+  SourceSet* sources_;
+  WavePosition directive_;  // the latest
+  WavePosition use_;        // of the outermost macro being expanded
+  size_t macro_depth_ = 0;
+  size_t macro_tokens_ = 0;
+  size_t handovers_ = 0;
+  bool in_condition_ = false;
+  size_t condition_operators_ = 0;
+};
+
+struct LoadFromSourceSet {
+  template <typename File>
+  struct inner {
+    template <typename At>
+    static void init_iterators(File& file, const At&, wave::language_support) {
+      const std::string& text = file.ctx.get_hooks().open(file_number(file.filename.c_str()));
+      file.first = Lexer(text.begin(), text.end(), At(file.filename), kLanguage);
+      file.last = Lexer();
+    }
+  };
+};
+
+using WaveContext = wave::context<std::string::const_iterator, Lexer, LoadFromSourceSet, Hooks>;
+
+}  // namespace
+}  // namespace pp::compiler::frontend
+
+// With gcc, the last definition of a macro holds, and real code relies on that. Wave has no hook
+// for it, and would keep the first.
+template <>
+bool pp::compiler::frontend::WaveContext::add_macro_definition(const token_type& name,
+                                                               bool has_params,
+                                                               std::vector<token_type>& parameters,
+                                                               token_sequence_type& definition,
+                                                               bool is_predefined) {
+  if (is_defined_macro(name.get_value())) {
+    macros.remove_macro(name.get_value(), name.get_position());
+  }
+  return macros.add_macro(name, has_params, parameters, definition, is_predefined);
+}
+
+namespace pp::compiler::frontend {
+namespace {
+
+TokenKind kind_of(const std::string& text) {
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  if (is_digit(text[0]) || (text[0] == '.' && is_digit(text[1]))) {
+    return TokenKind::Number;
+  }
+  if (text.size() > 1 && (text.back() == '"' || text.back() == '\'')) {
+    return text.back() == '"' ? TokenKind::String : TokenKind::Character;
+  }
+  const char lower = static_cast<char>(text[0] | ' ');
+  const bool is_word = (lower >= 'a' && lower <= 'z') || text[0] == '_' || text[0] == '$';
+  return is_word ? TokenKind::Word : TokenKind::Punctuator;
+}
+
+class Preprocessor : WaveContext {
+ public:
+  explicit Preprocessor(SourceSet& sources)
+      : WaveContext(sources[SourceSet::kPrelude].text().begin(),
+                    sources[SourceSet::kPrelude].text().end(),
+                    wave_name(SourceSet::kPrelude).c_str(), Hooks(sources)) {
+    set_language(kLanguage);
+    set_language(kMacroRules, /*reset_macros=*/false);
+  }
+
+  std::vector<Token> run() {
+    try {
+      for (auto at = begin(), stop = end(); at != stop; ++at) {
+        add(*at, get_hooks().locate(at->get_position()));
+        get_hooks().note_output();
+        expand_pragma_operator();
+      }
+    } catch (const wave::cpp_exception& error) {
+      fail(error);
+    } catch (const wave::cpplexer::lexing_exception& error) {
+      fail(error);
+    }
+    return std::move(tokens_);
+  }
+
+ private:
+  template <typename Exception>
+  [[noreturn]] void fail(const Exception& error) {
+    std::string_view message = error.description();
+    message.remove_prefix(message.find(": ") + 2);  // Wave's idea of the severity
+    const WavePosition at(error.file_name(), error.line_no(), error.column_no());
+    throw SourceError(get_hooks().blame(at), std::string(message.substr(0, message.find('\n'))));
+  }
+
+  void add(const WaveToken& token, const Position& position) {
+    const std::string text = token.get_value().c_str();
+    if (text.empty() || text[0] == ' ' || text[0] == '\n') {
+      return;
+    }
+    if (text == kOmpMark || text == kAccMark) {
+      tokens_.push_back({TokenKind::PragmaBegin, text == kOmpMark ? "omp" : "acc", position});
+    } else if (text == kEndMark) {
+      tokens_.push_back({TokenKind::PragmaEnd, "", position});
+    } else if (continues_hex_float(text)) {
+      tokens_.back().text += text;
+    } else {
+      tokens_.push_back({kind_of(text), text, position});
+    }
+  }
+
+  // Wave ends a number such as 0x1p-3 at the sign.
+  bool continues_hex_float(const std::string& text) const {
+    if (tokens_.empty() || tokens_.back().kind != TokenKind::Number) {
+      return false;
+    }
+    const char tail = tokens_.back().text.back();
+    return tail == '+' || tail == '-' ? kind_of(text) == TokenKind::Number
+                                      : (tail == 'p' || tail == 'P') && is_among(text, "+ -");
+  }
+
+  // Carries out a `_Pragma("...")` that the tokens end with.
+  void expand_pragma_operator() {
+    const size_t count = tokens_.size();
+    if (count < 4 || tokens_[count - 4].text != kPragmaOperator) {
+      return;
+    }
+    const Position position = tokens_[count - 4].position;
+    const Token literal = tokens_[count - 2];
+    if (tokens_[count - 3].text != "(" || literal.kind != TokenKind::String ||
+        tokens_[count - 1].text != ")") {
+      throw SourceError(position, "_Pragma takes one string literal in parentheses");
+    }
+    tokens_.resize(count - 4);
+    std::string line = "#pragma ";
+    for (size_t at = literal.text.find('"') + 1; at + 1 < literal.text.size(); at++) {
+      at += literal.text[at] == '\\' ? 1 : 0;
+      line += literal.text[at];
+    }
+    const SourceText pragma(*position.file, line);
+    if (pragma.text().starts_with('#')) {
+      return;
+    }
+    const Lexer lexer(pragma.text().begin(), pragma.text().end(), get_main_pos(), kLanguage);
+    token_sequence_type written(lexer, Lexer());
+    token_sequence_type expanded;
+    auto start = written.begin();
+    expand_whole_tokensequence(start, written.end(), expanded, false);
+    for (const WaveToken& token : expanded) {
+      add(token, position);
+    }
+  }
+
+  std::vector<Token> tokens_;
+};
+
+}  // namespace
+
+std::vector<Token> preprocess(const SourceOptions& options) {
+  SourceSet sources(options);
+  // Wave's grammars and token pools are static.
+  static std::mutex wave_mutex;
+  const std::lock_guard lock(wave_mutex);
+  std::vector<Token> tokens = Preprocessor(sources).run();
+  tokens.push_back({TokenKind::End, "", sources[SourceSet::kMain].position(SIZE_MAX, 1)});
+  return tokens;
+}
+
+}  // namespace pp::compiler::frontend

@@ -1,0 +1,256 @@
+#include "frontend/source_text.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "frontend/limits.hpp"
+#include "frontend/token.hpp"
+
+namespace pp::compiler::frontend {
+namespace {
+
+// Stands in for a byte that C allows only in comments and literals; the parser calls it stray.
+constexpr char kStray = '@';
+
+bool is_printable(char letter) {
+  return letter >= ' ' && letter <= '~';
+}
+
+bool is_word_letter(char letter) {
+  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+         (letter >= '0' && letter <= '9') || letter == '_';
+}
+
+size_t newline_length(std::string_view rest) {
+  if (rest.starts_with("\r\n")) {
+    return 2;
+  }
+  return rest.starts_with('\n') || rest.starts_with('\r') ? 1 : 0;
+}
+
+// The word after any spaces at `at`, which moves past it.
+std::string_view next_word(std::string_view text, size_t& at) {
+  const size_t start = std::min(text.find_first_not_of(' ', at), text.size());
+  at = start;
+  while (at < text.size() && is_word_letter(text[at])) {
+    at++;
+  }
+  return text.substr(start, at - start);
+}
+
+// The offset past the literal that opens at `start`, or 0 if its line does not close it.
+size_t end_of_literal(std::string_view text, size_t start) {
+  for (size_t at = start + 1; at < text.size() && text[at] != '\n'; at++) {
+    if (text[at] == text[start]) {
+      return at + 1;
+    }
+    at += text[at] == '\\' ? 1 : 0;
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::string read_source(const std::string& path) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
+                                                             std::fclose);
+  std::string bytes;
+  char chunk[16384];
+  while (file && bytes.size() <= kMaxSourceBytes) {
+    const size_t count = std::fread(chunk, 1, sizeof chunk, file.get());
+    bytes.append(chunk, count);
+    if (count < sizeof chunk) {
+      break;
+    }
+  }
+  if (!file || std::ferror(file.get()) != 0) {
+    throw Error(PP_ERROR_NOT_FOUND,
+                cat("cannot read '", path, "': ", std::generic_category().message(errno)));
+  }
+  return bytes;
+}
+
+void SourceText::Letters::push(char letter, uint32_t origin) {
+  text += letter;
+  origins.push_back(origin);
+}
+
+void SourceText::Letters::replace(size_t start, size_t length, std::string_view with) {
+  const uint32_t origin = origins[start];
+  const auto first = origins.begin() + static_cast<ptrdiff_t>(start);
+  origins.insert(origins.erase(first, first + static_cast<ptrdiff_t>(length)), with.size(), origin);
+  text.replace(start, length, with);
+}
+
+SourceText::SourceText(const std::string& path, std::string_view bytes)
+    : path_(std::make_shared<const std::string>(path)), size_(bytes.size()) {
+  if (bytes.size() > kMaxSourceBytes) {
+    throw SourceError(position_at(0),
+                      cat("the file is larger than the limit of ", kMaxSourceBytes >> 20, " MiB"));
+  }
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+    throw SourceError(position_at(0), "the file is encoded as UTF-16 or UTF-32; save it as UTF-8");
+  }
+  if (bytes.starts_with("\xEF\xBB\xBF")) {
+    bytes.remove_prefix(3);
+  }
+  const Letters source = splice_lines(bytes);
+  for (size_t at = 0; at < source.text.size(); at++) {
+    Letters line;
+    at = read_line(source, at, line);
+    rewrite_directive(line);
+    add_line(line, source.origins[at]);
+  }
+}
+
+Position SourceText::position_at(size_t offset) const {
+  const auto after = std::upper_bound(file_lines_.begin(), file_lines_.end(), offset);
+  return {path_, static_cast<uint32_t>(after - file_lines_.begin()),
+          static_cast<uint32_t>(offset - *(after - 1) + 1)};
+}
+
+Position SourceText::position(size_t line, size_t column) const {
+  const size_t start = text_lines_[std::clamp<size_t>(line, 1, text_lines_.size()) - 1];
+  const size_t offset = start + std::max<size_t>(column, 1) - 1;
+  return position_at(origins_[std::min(offset, origins_.size() - 1)]);
+}
+
+// The result ends in a newline, and has no other kind than '\n'.
+SourceText::Letters SourceText::splice_lines(std::string_view bytes) {
+  Letters source;
+  for (size_t at = 0; at < bytes.size();) {
+    const bool is_backslash = bytes[at] == '\\';
+    const size_t end =
+        is_backslash ? std::min(bytes.find_first_not_of(" \t", at + 1), bytes.size()) : at;
+    const size_t newline = newline_length(bytes.substr(end));
+    if (newline == 0 || !is_backslash) {
+      source.push(newline == 0 ? bytes[at] : '\n', at);
+    }
+    at = newline == 0 ? at + 1 : end + newline;
+    if (newline != 0) {
+      file_lines_.push_back(at);
+    }
+  }
+  if (!source.text.ends_with('\n')) {
+    source.push('\n', bytes.size());
+  }
+  return source;
+}
+
+// Gives the offset of the newline that ends the line.
+size_t SourceText::read_line(const Letters& source, size_t at, Letters& line) const {
+  const std::string_view text = source.text;
+  while (text[at] != '\n') {
+    if (text.substr(at).starts_with("//")) {
+      return text.find('\n', at);
+    }
+    if (text.substr(at).starts_with("/*")) {
+      const size_t end = text.find("*/", at + 2);
+      if (end == std::string_view::npos) {
+        throw SourceError(position_at(source.origins[at]), "unterminated comment");
+      }
+      line.push(' ', source.origins[at]);
+      at = end + 2;
+    } else {
+      at = read_token(source, at, line);
+    }
+  }
+  return at;
+}
+
+// Copies a word, a literal or one character, and gives the offset past it.
+size_t SourceText::read_token(const Letters& source, size_t at, Letters& line) const {
+  const std::string_view text = source.text;
+  const char first = text[at];
+  const uint32_t origin = source.origins[at];
+  if (first == ' ' || first == '\t' || first == '\f' || first == '\v') {
+    if (!line.text.ends_with(' ')) {
+      line.push(' ', origin);
+    }
+    return at + 1;
+  }
+  if (first == '\0') {
+    throw SourceError(position_at(origin), "a NUL byte: this is a binary or UTF-16 file, not C");
+  }
+  size_t end = at + 1;
+  if (first == '"' || first == '\'') {
+    end = end_of_literal(text, at);
+    if (end == 0) {  // Prose in a skipped #if may hold a lone quote.
+      line.push(kStray, origin);
+      return at + 1;
+    }
+  } else if (is_word_letter(first)) {
+    end = at;
+    const std::string_view word = next_word(text, end);
+    if (first == '_' && is_among(word, kHiddenNames)) {
+      line.push(first, origin);
+      line.replace(line.text.size() - 1, 1, cat("__pp", word));
+      return end;
+    }
+  }
+  if (end - at > kMaxTokenBytes) {
+    throw SourceError(position_at(origin),
+                      cat("a token is longer than the limit of ", kMaxTokenBytes, " bytes"));
+  }
+  for (; at < end; at++) {
+    const auto byte = static_cast<unsigned char>(text[at]);
+    if (first == '\'' && !is_printable(text[at])) {
+      for (const char letter : cat('\\', byte >> 6, (byte >> 3) & 7, byte & 7)) {
+        line.push(letter, source.origins[at]);
+      }
+    } else {
+      line.push(is_printable(text[at]) && first != '\\' ? text[at] : kStray, source.origins[at]);
+    }
+  }
+  return end;
+}
+
+void SourceText::rewrite_directive(Letters& line) const {
+  const size_t hash = line.text.find_first_not_of(' ');
+  if (hash == std::string::npos || line.text[hash] != '#') {
+    return;
+  }
+  size_t at = hash + 1;
+  const std::string_view name = next_word(line.text, at);
+  if (name == "pragma") {
+    const std::string_view family = next_word(line.text, at);
+    if (family == "omp" || family == "acc") {
+      line.replace(hash, at - hash, family == "omp" ? kOmpMark : kAccMark);
+      line.push(' ', line.origins.back() + 1);
+      line.replace(line.text.size() - 1, 1, cat(' ', kEndMark));
+    } else if (family != "once") {
+      line = {};
+    }
+  } else if (is_among(name, "line ident warning") || (!name.empty() && name[0] <= '9')) {
+    line = {};
+  } else if (name == "error") {
+    line.replace(hash, at - hash, "#error #error");  // Wave reports only the message.
+  } else if (!name.empty() &&
+             !is_among(name, "if ifdef ifndef elif else endif define undef include")) {
+    line.replace(hash, 1, "#error unknown preprocessing directive #");  // Unless it is skipped.
+  } else if (name == "if" || name == "elif") {
+    const size_t operators = std::ranges::count_if(line.text, [](char letter) {
+      return std::string_view("(?!~+-").find(letter) != std::string_view::npos;
+    });
+    if (operators > kMaxConditionOperators) {
+      throw SourceError(position_at(line.origins[hash]),
+                        cat("the condition has more than the limit of ", kMaxConditionOperators,
+                            " operators and parentheses"));
+    }
+  }
+}
+
+void SourceText::add_line(const Letters& line, uint32_t end_origin) {
+  text_ += line.text;
+  origins_.insert(origins_.end(), line.origins.begin(), line.origins.end());
+  // Makes up for the newlines that splices and comments took, so that __LINE__ is right.
+  for (const size_t last = position_at(end_origin).line; text_lines_.size() <= last;) {
+    text_ += '\n';
+    origins_.push_back(end_origin);
+    text_lines_.push_back(text_.size());
+  }
+}
+
+}  // namespace pp::compiler::frontend

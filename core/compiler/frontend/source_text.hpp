@@ -1,0 +1,62 @@
+// The first phases of translation, which turn any ordinary file into plain lines of ASCII.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/error.hpp"
+
+namespace pp::compiler::frontend {
+
+// `#pragma omp ...` becomes `__pp_omp ... __pp_end`: ordinary text, in which macros expand.
+constexpr std::string_view kOmpMark = "__pp_omp";
+constexpr std::string_view kAccMark = "__pp_acc";
+constexpr std::string_view kEndMark = "__pp_end";
+
+// Names that Wave would treat in its own way get the prefix "__pp".
+constexpr std::string_view kHiddenNames = "_Pragma __STDC_VERSION__ __STDC_HOSTED__";
+constexpr std::string_view kPragmaOperator = "__pp_Pragma";
+
+// Reads a file, but never much more of it than a source may hold.
+std::string read_source(const std::string& path);
+
+// A file with its lines spliced, and without comments, foreign pragmas and #line. Lines keep their
+// numbers, and every byte remembers where it was written.
+class SourceText {
+ public:
+  SourceText(const std::string& path, std::string_view bytes);
+
+  const std::string& path() const { return *path_; }
+  const std::string& text() const { return text_; }
+  size_t size_in_bytes() const { return size_; }
+
+  // Where a line and column of text() are in the file.
+  Position position(size_t line, size_t column) const;
+
+ private:
+  // Characters, each with its offset in the file.
+  struct Letters {
+    std::string text;
+    std::vector<uint32_t> origins;
+
+    void push(char letter, uint32_t origin);
+    void replace(size_t start, size_t length, std::string_view with);
+  };
+
+  Position position_at(size_t offset) const;
+  Letters splice_lines(std::string_view bytes);
+  size_t read_line(const Letters& source, size_t at, Letters& line) const;
+  size_t read_token(const Letters& source, size_t at, Letters& line) const;
+  void rewrite_directive(Letters& line) const;
+  void add_line(const Letters& line, uint32_t end_origin);
+
+  std::shared_ptr<const std::string> path_;
+  size_t size_;
+  std::vector<uint32_t> file_lines_{0};  // offsets of the lines' starts in the file
+  std::vector<uint32_t> text_lines_{0};  // and in text_
+  std::string text_;
+  std::vector<uint32_t> origins_;
+};
+
+}  // namespace pp::compiler::frontend
