@@ -1,0 +1,241 @@
+// One snippet for each diagnostic. A backquote marks where it must point.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <span>
+
+#include "snippet.hpp"
+
+namespace pp::compiler {
+namespace {
+
+struct Case {
+  const char* text;
+  const char* words;
+};
+
+void expect_refused(std::string text, const std::string& words) {
+  SCOPED_TRACE(text);
+  const size_t mark = text.find('`');
+  const std::string before = text.substr(0, mark);
+  const std::string place = cat("t.c:", 1 + std::ranges::count(before, '\n'), ':',
+                                mark - before.rfind('\n'), ": error: ");
+  const std::string message = refusal_of({.path = "t.c", .text = text.erase(mark, 1)});
+  EXPECT_EQ(message.substr(0, place.size()), place) << message;
+  EXPECT_NE(message.find(words), std::string::npos) << message;
+}
+
+void expect_files_refused(std::span<const Case> cases) {
+  for (const Case& one : cases) {
+    expect_refused(one.text, one.words);
+  }
+}
+
+void expect_statements_refused(std::span<const Case> cases) {
+  for (const Case& one : cases) {
+    expect_refused(in_function(one.text), one.words);
+  }
+}
+
+TEST(Diagnostics, Preprocessing) {
+  const Case cases[] = {
+      {"`#include \"none.h\"", "cannot find the header 'none.h'"},
+      {"\n`#error too old", "#error too old"},
+      {"void f() {}\n`/* open", "unterminated comment"},
+      {"#define TWO(a, b) a\nint x = `TWO(1);", "too few macro arguments"},
+      {"#define BAD nope\nint f() {\n  return 1 + `BAD;\n}", "'nope' is not declared"},
+      {"#define IN nope\n#define OUT(x) x + IN\nint f() { return `OUT(1); }", "'nope'"},
+      {"#define ID(x) (x)\nint f() { return ID(1 +\n   `nope); }", "'nope'"},
+      {"int f() { /* a\n b */\treturn \\\n  `nope; }", "'nope'"},
+      {"#line 100 \"other.c\"\nint f() { return `nope; }", "'nope'"},
+      {"void f() { `_Pragma(1) }", "_Pragma takes one string"},
+      {"#define P _Pragma(\"omp parallel fast\")\nvoid f() { `P; }", "'fast'"},
+      {"`#endif", "#if"},
+      {"`#frobnicate", "error: unknown preprocessing directive #frobnicate"},
+  };
+  expect_files_refused(cases);
+}
+
+TEST(Diagnostics, TopLevel) {
+  const Case cases[] = {
+      {"void f() { if (1) `{", "never closed"},
+      {"void f() {}\n`}", "expected a declaration"},
+      {"void f() {}\nvoid g() { h(1`]; }", "expected ')'"},
+      {"void f() {}\nint x = 1 `int y;", "expected ';'"},
+      {"void f(int n,`) {}", "expected a parameter"},
+      {"void f() {}\nvoid `f() {}", "defined twice"},
+      {"`long float x;", "'long float' is not a type"},
+      {"void f(a) int `b; {}", "'b' is not a parameter"},
+      {"`template <class T> void f() {}", "C++"},
+      {"void f(int `&n) {}", "C++"},
+      {"void f() { std`::sort(); }", "C++"},
+      {"`#pragma omp parallel\nvoid f() {}", "inside a function"},
+      {"`_Static_assert(sizeof(int) == 8, \"wide\");\nvoid f() {}", "failed: \"wide\""},
+  };
+  expect_files_refused(cases);
+}
+
+TEST(Diagnostics, Functions) {
+  const Case cases[] = {
+      {"int `f() {}", "has no 'return'"},
+      {"int f() { `return; }", "needs a value"},
+      {"void f() { `return 1; }", "cannot have a value"},
+      {"int *`f(int *a) { return a; }", "returns a pointer is not supported"},
+      {"void f(int`) {}", "has no name"},
+      {"void f(`real x) {}", "unknown type 'real'"},
+      {"void f(`enum e x) {}", "unknown type 'enum e'"},
+      {"void f(void *`p) {}", "void pointer 'p' is not supported"},
+      {"void f(double *`*a) {}", "(T**), or an array of them, is not supported"},
+      {"void f(`struct s *p) {}", "a struct is not supported"},
+      {"void f(`long double x) {}", "'long double' is not supported"},
+      {"#include <complex.h>\nvoid f(`double complex x) {}", "complex numbers are not supported"},
+      {"void f(`_Atomic int x) {}", "'_Atomic' is not supported"},
+      {"void f(`__int128 x) {}", "'__int128' is not supported"},
+      {"typedef int `v __attribute__((vector_size(16)));\nvoid f(v x) {}", "'vector_size'"},
+      {"void f(int (*g)`(int)) {}", "function pointer is not supported"},
+      {"void g() {}\nvoid f() { (void)`g; }", "function pointer"},
+      {"void g() {}\nvoid f() { (`*g)(); }", "function pointer"},
+      {"int f(int n) { return n ? `f(n - 1) : 0; }", "recursion is not supported"},
+      {"void g(int n, ...) {}\nvoid f() { `g(1, 2); }", "variadic function 'g' is not supported"},
+      {"void g(int n) {}\nvoid f() { `g(); }", "takes 1 argument(s), not 0"},
+      {"void g(int *a) {}\nvoid f(float *x) { g(`x); }", "'float *' to 'int *' is not supported"},
+      {"void g(int a[][4]) {}\nvoid f(int a[][5]) { g(`a); }", "needs a cast"},
+      {"void g() {}\nint f() { return `g() ? 1 : 0; }", "void expression"},
+      {"int n;\nint f() { return `n; }", "file-scope variable 'n' is not supported"},
+      {"const int t[] = {1};\nint f() { return `t[0]; }", "table 't' is not supported"},
+      {"const int `k = 1 / 0;\nint f() { return k; }", "not constant"},
+      {"enum { `BIG = 1L << 40 };\nint f() { return BIG; }", "beyond 32 bits"},
+      {"int t;\n#pragma omp threadprivate(t)\nint f() { return `t; }", "'threadprivate'"},
+      {"#include <omp.h>\nvoid f() { `omp_lock_t lock; }", "locks"},
+      {"void g(int n) {\n`#pragma omp for\nfor (int i = 0; i < n; i++); }\nvoid f() { g(1); }",
+       "orphaned 'omp for' in a called function is not supported"},
+  };
+  expect_files_refused(cases);
+}
+
+TEST(Diagnostics, Expressions) {
+  const Case cases[] = {
+      {"n = 1 +`;", "expected an expression but found ';'"},
+      {"n = `\xE9;", "stray character"},
+      {"n = `'a;", "unmatched quote"},
+      {"n = `09;", "not a valid number"},
+      {"s = `1.0x;", "not a valid number"},
+      {"n = `99999999999999999999;", "too large"},
+      {"s = `1.0L;", "'long double'"},
+      {"n = `'ab';", "not one byte"},
+      {"n = `\"a\"[0];", "a string is not supported"},
+      {"n = s `% 2;", "'%' does not apply to 'double' and 'int'"},
+      {"n = `~s;", "'~' does not apply"},
+      {"n = a `< x;", "'<' does not apply to 'int *' and 'float *'"},
+      {"n = a[`s];", "an index must be an integer"},
+      {"m = `n[0];", "'int' is not a pointer"},
+      {"n = `*(int *)0;", "null or void pointer"},
+      {"n `= a;", "'int *' to 'int' is not supported"},
+      {"n `= (void)0;", "void expression"},
+      {"n + 1 `= 2;", "cannot assign"},
+      {"const int k = 1; k`++;", "'k', which is const"},
+      {"const int *p = a; p[0] `= 1;", "const"},
+      {"a = `&n;", "address of the variable 'n' is not supported"},
+      {"a = `&(n + 1);", "has no address"},
+      {"n = `sizeof(void);", "no size"},
+      {"n = a`->k;", "struct member is not supported"},
+      {"n = `(int[]){1}[0];", "compound literal is not supported"},
+      {"n = `_Generic(n, int: 1);", "'_Generic' is not supported"},
+      {"n = `({ 1; });", "statement expression is not supported"},
+      {"`n(1);", "'n' is not a function"},
+      {"`mystery(n);", "unknown function 'mystery'"},
+      {"s = `sqrt(s, s);", "takes 1 argument(s), not 2"},
+      {"s = sqrt(`a);", "takes a number"},
+      {"s = `sqrtl(s);", "'long double'"},
+      {"a = `malloc(4);", "'malloc' is not supported; pass the array"},
+      {"`memcpy(a, a, 4);", "'memcpy' is not supported; write a loop"},
+      {"`printf(\"%d\", n);", "'printf' is not supported"},
+      {"s = `omp_get_wtime();", "'omp_get_wtime' is not supported"},
+      {"a[`omp_get_thread_num()] = 1;", "'omp_get_thread_num' is not supported"},
+      {"`assert(n);", "NDEBUG"},
+  };
+  expect_statements_refused(cases);
+}
+
+TEST(Diagnostics, Statements) {
+  const Case cases[] = {
+      {"n = 1\n`m = 2;", "expected ';'"},
+      {"`goto end; end:;", "'goto' is not supported"},
+      {"`asm(\"nop\");", "assembly is not supported"},
+      {"int `t[4];", "local array 't' is not supported"},
+      {"static int `calls;", "static variable 'calls' is not supported"},
+      {"int k = `{1};", "braces is not supported"},
+      {"int k, `k;", "declared twice"},
+      {"void `v;", "cannot be void"},
+      {"int (*p)[`s];", "length must be an integer"},
+      {"`break;", "not inside a loop"},
+      {"switch (n) { case 1: `continue; }", "not inside a loop"},
+      {"switch (`s) {}", "needs an integer"},
+      {"switch (n) { case `m:; }", "must be an integer constant"},
+      {"switch (n) { case 1: `case 2 - 1:; }", "has this label already"},
+      {"switch (n) { case 1: if (m) { `case 2:; } }", "not directly inside a 'switch'"},
+  };
+  expect_statements_refused(cases);
+}
+
+TEST(Diagnostics, Directives) {
+  const Case cases[] = {
+      {"#pragma omp `paralel for\n;", "unknown directive 'omp paralel'"},
+      {"#pragma omp parallel for `colapse(2)\n;", "unknown clause 'colapse'"},
+      {"#pragma acc parallel loop \\\n  `schedule(static)\n;", "unknown clause 'schedule'"},
+      {"#pragma omp parallel for `ordered\n;", "'ordered' clause is not supported"},
+      {"#pragma omp `task\n;", "'task' directive is not supported"},
+      {"#pragma omp parallel `sections\n;", "'sections' directive is not supported"},
+      {"#pragma omp for reduction(`mine:s)\n;", "reduction 'mine' is not supported"},
+      {"#pragma omp for private(n`\n;", "expected ')'"},
+      {"`#pragma omp parallel\nint k;", "must be followed by a statement"},
+      {"`#pragma omp for\nwhile (n);", "must be followed by a 'for' loop"},
+      {"#pragma omp parallel private(`k)\n;", "'k' is not declared"},
+      {"#pragma omp parallel private(`a)\n;", "'private' of the array 'a' is not supported"},
+      {"#pragma omp parallel reduction(|:`s)\n;", "needs an integer"},
+      {"#pragma omp parallel reduction(+:s) reduction(*:`s)\n;", "two different reductions"},
+      {"#pragma omp parallel reduction(+:`s[:2])\n;", "not an array"},
+      {"#pragma omp parallel\n`return;", "'return' cannot leave 'omp parallel'"},
+      {"for (;;)\n#pragma omp critical\n`continue;", "'continue' cannot leave 'omp critical'"},
+      {"#pragma omp for `collapse(2)\nfor (int i = 0; i < n; i++);", "the nest has only 1"},
+      {"#pragma omp for `collapse(0)\nfor (int i = 0; i < n; i++);", "at least 1"},
+      {"#pragma omp for collapse(`m)\nfor (int i = 0; i < n; i++);", "integer constant"},
+      {"#pragma omp simd linear(`m)\nfor (int i = 0; i < n; i++);", "'linear' is not supported"},
+      {"#pragma omp atomic\nn `= m;", "'x op= value'"},
+      {"#pragma omp atomic read\n`n = m + 1;", "'v = x'"},
+      {"#pragma omp atomic write\n`n++;", "'x = value'"},
+      {"#pragma omp atomic capture\n`{ n = m; a[0]++; }", "'v = x++'"},
+      {"#pragma omp atomic\n`a++;", "on a pointer is not supported"},
+  };
+  expect_statements_refused(cases);
+}
+
+TEST(Diagnostics, ParallelLoops) {
+  const Case cases[] = {
+      {"for (int i = 0; i < n; i++) `break;", "'break' cannot leave a parallel loop"},
+      {"for (int i = 0; i < n; i++) for (;;) `return;", "'return' cannot leave a parallel loop"},
+      {"for (int i = 0; i < n; i++) `printf(\"\");", "not supported inside a parallel loop"},
+      {"`for (int i = 0; a[i] && i < n; i++);", "does not just compare"},
+      {"`for (int i = 0; i < s; i++);", "not an integer"},
+      {"`for (int i = 0; i < n; m++);", "does not step a counter"},
+      {"`for (int i = 1; i < n; i *= 2);", "does not add a fixed integer to 'i'"},
+      {"`for (int i = 0; i != n; i += 2);", "does not step by 1"},
+      {"`for (int i = 0; i < n; i--);", "steps away"},
+      {"`for (int i = 0; i < n; i++) i++;", "assigns the counter 'i'"},
+      {"`for (int i = 0; i < n; i++) n--;", "depends on 'n'"},
+      {"`for (int i = 0; i < n; i++, m = i);", "uses 'i' after stepping it"},
+      {"`for (unsigned i = n; i >= 0; i--);", "may wrap"},
+      {"`for (unsigned char i = 0; i < 256; i++);", "may wrap"},
+  };
+  for (const Case& one : cases) {
+    expect_refused(in_function(cat("#pragma omp parallel for\n", one.text)), one.words);
+  }
+}
+
+TEST(Diagnostics, AMissingFunctionListsTheOthers) {
+  EXPECT_EQ(refusal_of({.path = "t.c", .text = "void g() {} void h() {}"}),
+            "'t.c' defines no function 'f'; it defines g, h");
+}
+
+}  // namespace
+}  // namespace pp::compiler

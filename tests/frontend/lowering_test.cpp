@@ -1,0 +1,197 @@
+// The shapes of IR that later passes rely on.
+#include <gtest/gtest.h>
+
+#include "ir/print.hpp"
+#include "ir/walk.hpp"
+#include "snippet.hpp"
+
+namespace pp::compiler {
+namespace {
+
+std::string ir_of(const std::string& statements, const std::string& prelude = "") {
+  return "\n" + to_text(lower_snippet(prelude + in_function(statements)).body, 0);
+}
+
+// A letter for each loop and region in order: Parallel, Simd, Auto, None, While or Region.
+std::string loops_of(const std::string& statements) {
+  std::string letters;
+  for_each_stmt(lower_snippet(in_function(statements)).body, [&](const Stmt& stmt) {
+    if (stmt.kind == StmtKind::For) {
+      letters += "NASP"[static_cast<int>(stmt.marking)];
+    } else if (stmt.kind == StmtKind::While || stmt.kind == StmtKind::Region) {
+      letters += stmt.kind == StmtKind::While ? 'W' : 'R';
+    }
+  });
+  return letters;
+}
+
+TEST(Lowering, UpdatesKeepTheirShape) {
+  EXPECT_EQ(ir_of("int k; x[n] += s; a[m]++; s = n < m ? n : m;"), R"(
+x[i64(n)] = f32((f64(x[i64(n)]) + s))
+a[i64(m)] = (a[i64(m)] + 1)
+s = f64(select((n < m), n, m))
+)");
+}
+
+TEST(Lowering, SideEffectsBecomeStatements) {
+  EXPECT_EQ(ir_of("a[n++] = m && (s = 1);"), R"(
+t = n
+n = (n + 1)
+t = bool(m)
+if t
+  s = 1.0
+  t = 1
+a[i64(t)] = i32(t)
+)");
+}
+
+TEST(Lowering, ArraysAreFlattened) {
+  const Function function = lower_snippet("void f(int n, char a[][n][4]) { a[1][n][2] = 0; }");
+  EXPECT_EQ(to_text(function.body, 0), "a[(((i64(n) * 4) + (i64(n) * 4)) + 2)] = 0\n");
+  EXPECT_TRUE(function.parameters[1].is_plain_char);
+}
+
+TEST(Lowering, CountedLoops) {
+  EXPECT_EQ(ir_of("for (int i = 1; i <= n; i++) a[i] = 0;"), R"(
+for i in [0, i64(n))
+  i = i32((1 + i))
+  a[i64(i)] = 0
+i = i32((1 + max(i64(n), 0)))
+)");
+  EXPECT_EQ(ir_of("for (int i = m; i < n; i++) if (a[i]) break;"), R"(
+i_start = m
+i = i_start
+for i in [0, (i64(n) - i64(i_start)))
+  i = i32((i64(i_start) + i))
+  if bool(a[i64(i)])
+    break
+  i = i32((i64(i_start) + (i + 1)))
+)");
+}
+
+TEST(Lowering, WhichLoopsAreCounted) {
+  EXPECT_EQ(loops_of("for (unsigned long i = 0; i < n; i += 4);"), "N");
+  EXPECT_EQ(loops_of("for (unsigned i = n; i > 0; i--);"), "N");
+  EXPECT_EQ(loops_of("for (unsigned i = n; i > 0; i -= 2);"), "W");
+  EXPECT_EQ(loops_of("for (unsigned char i = 0; i < 200; i += 7);"), "N");
+  EXPECT_EQ(loops_of("for (unsigned char i = 0; i < 255; i += 7);"), "W");
+  EXPECT_EQ(loops_of("for (int *p = a; a + n != p; ++p);"), "N");
+  EXPECT_EQ(loops_of("for (int i = 0, j = 0; i < n; i = m + i, j += 2);"), "N");
+  EXPECT_EQ(loops_of("for (int i = 0; i < a[0]; i++) x[i] = 0;"), "N");
+  EXPECT_EQ(loops_of("for (int i = 0; i < a[0]; i++) a[i] = 0;"), "W");
+  EXPECT_EQ(loops_of("#pragma omp for\nfor (int i = 0; i < a[0]; i++) a[i + 1] = 0;"), "P");
+  EXPECT_EQ(loops_of("#pragma omp simd\nfor (int i = 1; i < n; i *= 2);"), "W");
+  EXPECT_EQ(loops_of("do { switch (n) { case 1: break; } } while (0);"), "");
+}
+
+TEST(Lowering, EarlyExitsBecomeBranches) {
+  EXPECT_EQ(ir_of("if (n < 0) return; while (1) { if (m < 0) continue; s = 1; }"), R"(
+if (n < 0)
+else
+  loop
+    if (m < 0)
+    else
+      s = 1.0
+)");
+}
+
+TEST(Lowering, SmallHelpersLeaveNoTrace) {
+  const std::string helpers = R"(
+    static inline int least(int p, int q) { return p < q ? p : q; }
+    static void put(int *to, int at) { to[at] = 1; }
+  )";
+  EXPECT_EQ(ir_of("put(a + n, m); s = least(n, m + 1);", helpers), R"(
+a[(i64(n) + i64(m))] = 1
+s = f64(select((n < (m + 1)), n, (m + 1)))
+)");
+}
+
+TEST(Lowering, Markings) {
+  const std::string nest = "for (int i = 0; i < n; i++) { for (int j = 0; j < m; j++); }";
+  const std::pair<const char*, const char*> cases[] = {
+      {"#pragma omp parallel for schedule(dynamic, 4) num_threads(8) if(n > 9)", "PN"},
+      {"#define TWO 2\n#pragma omp for collapse(TWO) nowait", "PP"},
+      {"#define TWO 2\n#define DO(x) _Pragma(#x)\nDO(omp for collapse(TWO))", "PP"},
+      {"#pragma omp target teams distribute parallel for simd map(tofrom: a[0:n])", "PN"},
+      {"#pragma omp target\n#pragma omp teams\n#pragma omp loop", "RRPN"},
+      {"#pragma omp target data map(a[:n])\n#pragma omp single", "NN"},
+      {"#pragma omp simd", "SN"},
+      {"#pragma omp simd safelen(4)", "AN"},
+      {"#pragma acc parallel loop gang vector(32), tile(8, *) copy(a[:n]) async", "PP"},
+      {"#pragma acc parallel\n#pragma acc loop", "RPN"},
+      {"#pragma acc parallel loop auto", "AN"},
+      {"#pragma acc kernels", "RAA"},
+      {"#pragma acc kernels loop independent", "PA"},
+      {"#pragma acc kernels\n#pragma acc loop seq", "RNA"},
+      {"#pragma acc serial loop", "NN"},
+      {"#pragma acc loop seq\n#pragma omp parallel for", "PN"},
+      {"#pragma acc update self(a[0:n])\n#pragma acc wait(1)\n#pragma omp flush(s)", "NN"},
+      {"#pragma scop\n#pragma GCC ivdep don't\n_Pragma(\"unroll 4\")", "NN"},
+  };
+  for (const auto& [directives, expected] : cases) {
+    EXPECT_EQ(loops_of(cat(directives, '\n', nest)), expected) << directives;
+  }
+}
+
+TEST(Lowering, Clauses) {
+  const Function function = lower_snippet(in_function(R"(int i, t, u;
+    #pragma acc loop reduction(-:s) private(t)
+    #pragma omp parallel for reduction(+:s) reduction(max:a[:4]) firstprivate(m) lastprivate(u)
+    for (i = 0; i < n; i++);)"));
+  const Clauses& clauses = function.body[0].clauses;
+  ASSERT_EQ(clauses.reductions.size(), 2U);
+  EXPECT_EQ(clauses.reductions[0].op, ReduceOp::Add);
+  EXPECT_EQ(clauses.reductions[1].op, ReduceOp::Max);
+  EXPECT_EQ(clauses.reductions[1].variable, function.parameters[2].variable);
+  EXPECT_EQ(clauses.privates.at(0).variable->name, "t");
+  EXPECT_EQ(clauses.first_privates.at(0).variable->name, "m");
+  EXPECT_EQ(clauses.last_privates.at(0).variable->name, "u");
+}
+
+TEST(Lowering, Atomics) {
+  EXPECT_EQ(ir_of("#pragma omp atomic\nx[a[n]] = s * 2 + x[a[n]];"), R"(
+operand = (s * 2.0)
+atomic old = x[i64(a[i64(n)])] <- f32((operand + f64(old)))
+)");
+  EXPECT_EQ(ir_of("#pragma acc atomic capture\nm = n++;"), R"(
+atomic old = n <- (old + 1)
+m = old
+)");
+  EXPECT_EQ(ir_of("#pragma omp atomic read\ns = *a;"), R"(
+atomic old = a[0]
+s = f64(old)
+)");
+}
+
+TEST(Lowering, UnrelatedCodeCannotRejectAFile) {
+  SourceFile file({.path = "t.c", .text = R"(
+    #include <stdio.h>
+    #include <sys/time.h>
+    #define LOG(format, ...) printf(format, ##__VA_ARGS__)
+    struct point { double x, y; unsigned flag : 1; } origin = {0, .y = 1}, *all[3];
+    typedef union { int i; float f; } either;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    long double wide = 1.0L;
+    const char *names[] = {"a", "b"}, *name = "c" "d";
+    void (*handler(int, void (*)(int)))(int);
+    extern unknown_t *make(other_t *, const third_t size, fourth_t) __attribute__((malloc));
+    #pragma omp declare reduction(mine : int : omp_out += omp_in)
+    #pragma omp declare target
+    static int twice(n) int n; { return 2 * n; }
+    #pragma omp end declare target
+    void f(int *a) {
+      #pragma omp single
+      *a = twice(*a);
+    }
+    main(int argc, char **argv) { LOG("x"); LOG("%d", 1); goto out; out: what is this; }
+  )"});
+  ASSERT_EQ(file.definitions().size(), 3U);
+  EXPECT_TRUE(file.definitions()[0].is_static);
+  EXPECT_FALSE(file.definitions()[0].has_directives);
+  EXPECT_TRUE(file.definitions()[1].has_directives);
+  EXPECT_THROW(file.lower("main"), SourceError);
+  EXPECT_EQ(to_text(file.lower("f").body, 0), "a[0] = (2 * a[0])\n");
+}
+
+}  // namespace
+}  // namespace pp::compiler
