@@ -311,6 +311,31 @@ TEST_F(Buffers, OverlappingLoansShareABuffer) {
   EXPECT_EQ(memory[10], 8);
 }
 
+TEST_F(Buffers, ThreadsMayLendTheSameMemoryAtOnce) {
+  start({"gpu"});
+  const auto mix = make_kernel("mix");
+  Bytes memory(4, 0);
+  const pp_host_span span{memory.data(), memory.size()};
+  {
+    std::vector<std::jthread> workers;
+    for (size_t i = 0; i < memory.size(); ++i) {
+      workers.emplace_back([&, i] {
+        for (int round = 0; round < 101; ++round) {
+          pp_view view{};
+          check(pp_buffer_borrow(context_.get(), &span, 1, &view));
+          EXPECT_OK(MockLaunch({view.buffer, i, 1}, {}, nullptr, 1).run(mix));
+          EXPECT_OK(pp_buffer_release(view.buffer));
+        }
+      });
+    }
+  }
+  Bytes expected(4, 0);
+  for (int round = 0; round < 101; ++round) {
+    run_mock_kernel(true, expected.data(), nullptr, {.k = 1}, expected.size());
+  }
+  EXPECT_EQ(memory, expected);
+}
+
 TEST_F(Buffers, ReadOnlyLoansAreNeverWritten) {
   start({"gpu", "cpu"}, 2048);
   static constexpr std::array<uint8_t, 1024> kConstant{1, 2, 3};

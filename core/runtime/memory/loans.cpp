@@ -1,9 +1,21 @@
 #include "memory/loans.hpp"
 
 #include "memory/buffer.hpp"
+#include "support/log.hpp"
 
 namespace pp::runtime {
 namespace {
+
+// After a failed borrow, ours may be the last reference to a buffer that another thread let go.
+struct QuietRelease {
+  void operator()(Buffer* buffer) const noexcept {
+    try {
+      buffer->release();
+    } catch (const std::exception& error) {
+      log_text(PP_LOG_WARNING, error.what());
+    }
+  }
+};
 
 Range addresses_of(const void* data, uint64_t size) {
   const auto begin = reinterpret_cast<uintptr_t>(data);
@@ -38,10 +50,10 @@ std::vector<Range> join_overlapping(std::span<const pp_host_span> spans) {
 void Loans::borrow(Context& context, std::span<const pp_host_span> spans,
                    std::span<pp_view> views) {
   const std::vector<Range> groups = join_overlapping(spans);
-  std::vector<Ref<Buffer>> buffers;
+  std::vector<std::unique_ptr<Buffer, QuietRelease>> buffers;
   buffers.reserve(groups.size());
   for (const Range group : groups) {
-    buffers.push_back(Ref<Buffer>::adopt(&retain_buffer(context, group)));
+    buffers.emplace_back(&retain_buffer(context, group));
   }
   for (size_t i = 0; i < spans.size(); ++i) {
     const Range range = addresses_of(spans[i].data, spans[i].size);
