@@ -80,6 +80,35 @@ TEST(Files, Macros) {
   expect_file_message({.path = "t.c", .text = "", .defines = {"A=1\n2"}}, "not a single line");
 }
 
+TEST(Files, GccsMacroExtensions) {
+  EXPECT_EQ(
+      result_of("#define S(a, rest ...) fmax(a, rest) + sizeof(a)\nint f() { return S(1, 2); }"),
+      "6");
+  EXPECT_EQ(result_of("#define M(x, ...) fabs(x, ##__VA_ARGS__)\nint f() { return M(-3); }"), "3");
+  EXPECT_EQ(result_of("#define M(x, ...) fmax(x, ## __VA_ARGS__)\nint f() { return M(3, 4); }"),
+            "4");
+  EXPECT_EQ(result_of("#if 0\n#elifndef X\nint f() <% return 1; %>\n#endif"), "1");
+  expect_message("#pragma pop_macro(\"N\")", "'pop_macro' is not supported");
+}
+
+TEST(Files, Conditions) {
+  for (const char* condition :
+       {"010 == 8 && 0x10 == 16 && 1L << 40 > 1", "!(-1 < 0u)", "-7 / 2 == -3 && -7 % 2 == -1",
+        "'a' == 97", "UNSET == 0 && double == float", "1 || 1 / 0", "0 ? 1 / 0 : 1",
+        "!(0 && 1 / 0)", "4000000000 > 0", "~0 == -1", "ON", "TWICE(2) == 4",
+        "(2 || 3) == 1 && (2 && 4) == 1",
+
+        "true && !false", "INT64_MIN < INT32_MIN", "-1 >> 1 == -1", "__STDC_VERSION__ >= 201112L",
+        "(1 ? -1 : 0u) > 0", "1 - 2 < 0"}) {
+    EXPECT_EQ(refusal_of({.path = "t.c",
+                          .text = cat("#include <stdint.h>\n#include <stdbool.h>\n#define ON "
+                                      "defined(ON)\n#define TWICE(x) (2 * (x))\n#if ",
+                                      condition, "\nvoid f() {}\n#endif")}),
+              "accepted")
+        << condition;
+  }
+}
+
 TEST(Files, EveryBuiltInHeaderCanBeIncludedTwice) {
   std::string text;
   for (const char* name :
@@ -139,6 +168,8 @@ TEST(Limits, Macros) {
   };
   expect_message("#define F(x) x\n" + nested(2000), "limit");
   expect_message("#define A(x) B\n#define B(x) A\nA" + repeated("(1)", 50000), "limit");
+  expect_message(laughs + "#define F(x)" + repeated(" x", 100000) + "\nF(L4)",
+                 "macro expansion exceeds");
   expect_message("#define F(x) x x x x\n" + nested(30), "macro expansion exceeds");
   expect_message("#define G(x) x##x\n#define F(x) G(x)\n" + nested(40), "limit");
   expect_message("#if " + repeated("(", 5000) + "1" + repeated(")", 5000) + "\n#endif", "limit");

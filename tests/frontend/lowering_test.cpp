@@ -172,6 +172,8 @@ TEST(Lowering, UnrelatedCodeCannotRejectAFile) {
     typedef union { int i; float f; } either;
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     long double wide = 1.0L;
+    _Static_assert(sizeof(struct point) == 24, "");
+    unknown_t (*callback)(int);
     const char *names[] = {"a", "b"}, *name = "c" "d";
     void (*handler(int, void (*)(int)))(int);
     extern unknown_t *make(other_t *, const third_t size, fourth_t) __attribute__((malloc));

@@ -22,6 +22,7 @@ class JumpResolver {
     Stmt stmt = std::move(*first);
     Block rest(std::make_move_iterator(first + 1), std::make_move_iterator(block.end()));
     block.erase(first, block.end());
+    block.shrink_to_fit();  // Or each level would keep room for all that follows it.
     if (is_jump(stmt)) {
       return;
     }

@@ -78,11 +78,13 @@ Value Lowering::inline_call(const FunctionSyntax& callee, const Node& call) {
   }
   // The order is unspecified; this one is gcc's.
   std::vector<Value> arguments(count);
+  size_t unsaved = count;
   for (size_t i = count; i-- > 0;) {
     Block effects = collect([&] { arguments[i] = value_of(*call.operands[i + 1]); });
-    for (size_t later = i + 1; later < count && !effects.empty(); later++) {
-      if (arguments[later].expr && has_load(arguments[later].expr)) {
-        arguments[later] = temporary(arguments[later], call.position);
+    while (!effects.empty() && unsaved > i + 1) {
+      Value& earlier = arguments[--unsaved];
+      if (earlier.expr && has_load(earlier.expr)) {
+        earlier = temporary(earlier, call.position);
       }
     }
     append(block_, std::move(effects));

@@ -11,7 +11,9 @@ constexpr int kSmallNodes = 48;
 
 Function Lowering::lower_entry(const FunctionSyntax& function) {
   for (const Statement* assertion : parser_.top_level().assertions) {
-    check_assertion(*assertion);
+    if (Lowering(parser_).can_evaluate(*assertion->value)) {
+      check_assertion(*assertion);
+    }
   }
   const Declaration& declaration = function.declaration;
   Function result{.name = declaration.name, .position = declaration.position};
@@ -38,6 +40,16 @@ Function Lowering::lower_entry(const FunctionSyntax& function) {
   }
   result.body = std::move(block_);
   return result;
+}
+
+// An assertion about something that we do not support, such as a struct, cannot reject a file.
+bool Lowering::can_evaluate(const Node& node) {
+  try {
+    evaluate(node);
+    return true;
+  } catch (const SourceError&) {
+    return false;
+  }
 }
 
 NestingGuard Lowering::nest(const Position& position) {

@@ -64,6 +64,7 @@ class Lowering {
     action();
     return std::exchange(block_, std::move(outer));
   }
+  bool can_evaluate(const Node& node);
   NestingGuard nest(const Position& position);
   void charge(size_t operations, const Position& position);
   Variable new_variable(const std::string& name, const CType& type, const Position& position);
@@ -121,12 +122,15 @@ class Lowering {
   // lower_statement.cpp
   void lower(const Statement& statement);
   void lower_if(const Statement& statement);
-  void lower_switch(const Statement& statement);
+
   void lower_exit(const Statement& statement);
   void lower_return(const Statement& statement);
   void lower_for(const Statement& loop);
   void lower_do(const Statement& loop);
   Block lower_enclosed(const Statement& body, Enclosure enclosure);
+
+  // lower_switch.cpp
+  void lower_switch(const Statement& statement);
 
   // lower_directive.cpp
   void lower_directive(const Statement& statement);

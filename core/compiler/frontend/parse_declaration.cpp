@@ -95,6 +95,9 @@ bool Parser::at_unknown_type() const {
   if (!at_identifier() || std::ranges::any_of(scopes_, declares)) {
     return false;
   }
+  if (scopes_.size() == 1 && at("(", 1) && at("*", 2)) {
+    return true;
+  }
   size_t ahead = 1;
   while (at("*", ahead)) {
     ahead++;
@@ -157,7 +160,8 @@ Parser::Specifiers Parser::parse_specifiers(bool is_parameter) {
     } else if (!has_type && at_typedef_name(0)) {
       type = TypeSyntax{.form = TypeForm::Named, .position = position, .name = next().text};
     } else if (!has_type && (at_unknown_type() || (is_parameter && at_identifier()))) {
-      type = unsupported_type(position, cat("unknown type '", next().text, '\''));
+      type = unsupported_type(
+          position, cat("unknown type '", next().text, "'; include the header that defines it"));
     } else {
       break;
     }

@@ -5,6 +5,7 @@
 #include <boost/wave.hpp>
 #include <boost/wave/cpplexer/cpp_lex_iterator.hpp>
 #include <boost/wave/cpplexer/cpp_lex_token.hpp>
+#include <map>
 #include <mutex>
 
 #include "frontend/limits.hpp"
@@ -87,25 +88,33 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
                                      const std::vector<WaveToken>&, const Tokens& definition,
                                      const WaveToken& call, const std::vector<Tokens>& arguments,
                                      const Iterator&, const Iterator&) {
+    std::map<wave::token_id, size_t> uses;
+    size_t copies = 1;
+    for (const WaveToken& token : definition) {
+      if (IS_CATEGORY(token, wave::ParameterTokenType)) {
+        copies = std::max(copies, ++uses[token]);
+      }
+    }
     size_t count = definition.size();
     for (const Tokens& argument : arguments) {
-      count += argument.size();
+      count += copies * argument.size();
     }
-    enter_macro(call, count);
+    enter_macro(call, count, copies);
     return false;
   }
 
   template <typename Context, typename Tokens>
   bool expanding_object_like_macro(const Context&, const WaveToken&, const Tokens& definition,
                                    const WaveToken& call) {
-    enter_macro(call, definition.size());
+    enter_macro(call, definition.size(), 1);
     return false;
   }
 
   template <typename Context, typename Tokens>
   void expanded_macro(const Context&, const Tokens& result) {
+    copies_.back() = 1;
     for (const WaveToken& token : result) {
-      charge(1 + token.get_value().size() / 16);  // Pasting can double a token's length.
+      charge(token.get_value().size() / 8);  // Pasting can double a token's length.
     }
   }
 
@@ -115,7 +124,9 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
     if (result.size() == 1 && context.is_defined_macro(result.front().get_value())) {
       NestingGuard::check(++handovers_, kMaxMacroHandovers, locate(use_));
     }
-    if (macro_depth_ == 0 || --macro_depth_ > 0) {
+    copies_.pop_back();
+    if (!copies_.empty()) {
+      charge(result.size() * copies_.back());
       return;
     }
     // Wave offers no other moment at which the tokens of one use are known. They are not const.
@@ -143,14 +154,15 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
   void note_output() { handovers_ = 0; }
 
   // Where to report an error that Wave places at `at`.
-  Position blame(const WavePosition& at) const { return locate(macro_depth_ > 0 ? use_ : at); }
+  Position blame(const WavePosition& at) const { return locate(copies_.empty() ? at : use_); }
 
  private:
-  void enter_macro(const WaveToken& call, size_t tokens) {
-    if (macro_depth_++ == 0) {
+  void enter_macro(const WaveToken& call, size_t tokens, size_t copies) {
+    if (copies_.empty()) {
       use_ = call.get_position();
     }
-    if (macro_depth_ > kMaxMacroDepth) {
+    copies_.push_back(copies);
+    if (copies_.size() > kMaxMacroDepth) {
       throw SourceError(locate(use_), cat("macros are nested deeper than the limit of ",
                                           kMaxMacroDepth, " levels"));
     }
@@ -168,7 +180,9 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
   SourceSet* sources_;
   WavePosition directive_;  // the latest
   WavePosition use_;        // of the outermost macro being expanded
-  size_t macro_depth_ = 0;
+  // For each macro being expanded, how often it may repeat what expands inside it. The cost is
+  // thus known before Wave pays it.
+  std::vector<size_t> copies_;
   size_t macro_tokens_ = 0;
   size_t handovers_ = 0;
   bool in_condition_ = false;
@@ -265,6 +279,9 @@ class Preprocessor : WaveContext {
       tokens_.push_back({TokenKind::PragmaBegin, text == kOmpMark ? "omp" : "acc", position});
     } else if (text == kEndMark) {
       tokens_.push_back({TokenKind::PragmaEnd, "", position});
+    } else if (is_among(text, "<: :> <% %>")) {
+      const char* bracket = text == "<:" ? "[" : text == ":>" ? "]" : text == "<%" ? "{" : "}";
+      tokens_.push_back({TokenKind::Punctuator, bracket, position});
     } else if (continues_hex_float(text)) {
       tokens_.back().text += text;
     } else {
@@ -301,6 +318,9 @@ class Preprocessor : WaveContext {
       line += literal.text[at];
     }
     const SourceText pragma(*position.file, line);
+    if (pragma.text().starts_with("#error")) {
+      throw SourceError(position, "this _Pragma is not supported");
+    }
     if (pragma.text().starts_with('#')) {
       return;
     }

@@ -177,9 +177,9 @@ size_t SourceText::read_token(const Letters& source, size_t at, Letters& line) c
   size_t end = at + 1;
   if (first == '"' || first == '\'') {
     end = end_of_literal(text, at);
-    if (end == 0) {  // Prose in a skipped #if may hold a lone quote.
+    if (end == 0) {  // Prose in a skipped #if may hold a lone quote, which takes its line.
       line.push(kStray, origin);
-      return at + 1;
+      return text.find('\n', at);
     }
   } else if (is_word_letter(first)) {
     end = at;
@@ -220,15 +220,21 @@ void SourceText::rewrite_directive(Letters& line) const {
       line.replace(hash, at - hash, family == "omp" ? kOmpMark : kAccMark);
       line.push(' ', line.origins.back() + 1);
       line.replace(line.text.size() - 1, 1, cat(' ', kEndMark));
+    } else if (family == "pop_macro") {
+      line.replace(hash, line.text.size() - hash,
+                   "#error 'pop_macro' is not supported; define the macro again");
     } else if (family != "once") {
       line = {};
     }
   } else if (is_among(name, "line ident warning") || (!name.empty() && name[0] <= '9')) {
     line = {};
+  } else if (name == "define") {
+    standardise_variadic(line, at);
+  } else if (name == "elifdef" || name == "elifndef") {
+    line.replace(hash, at - hash, name == "elifdef" ? "#elif defined" : "#elif !defined");
   } else if (name == "error") {
     line.replace(hash, at - hash, "#error #error");  // Wave reports only the message.
-  } else if (!name.empty() &&
-             !is_among(name, "if ifdef ifndef elif else endif define undef include")) {
+  } else if (!name.empty() && !is_among(name, "if ifdef ifndef elif else endif undef include")) {
     line.replace(hash, 1, "#error unknown preprocessing directive #");  // Unless it is skipped.
   } else if (name == "if" || name == "elif") {
     const size_t operators = std::ranges::count_if(line.text, [](char letter) {
@@ -240,6 +246,44 @@ void SourceText::rewrite_directive(Letters& line) const {
                             " operators and parentheses"));
     }
   }
+}
+
+// Rewrites gcc's `rest...` and `, ## rest` in the definition whose name starts at `at`, with the
+// standard's __VA_ARGS__ and __VA_OPT__.
+void SourceText::standardise_variadic(Letters& line, size_t at) {
+  const std::string_view text = line.text;
+  next_word(text, at);
+  const size_t dots = text.substr(0, text.find(')')).find("...");
+  if (!text.substr(at).starts_with('(') || dots == std::string_view::npos) {
+    return;
+  }
+  const size_t first = text.find_last_of("(,", dots) + 1;
+  at = first;
+  const std::string_view name = next_word(text, at);
+  Letters result;
+  for (at = 0; at < text.size();) {
+    size_t end = at;
+    if (is_word_letter(text[at])) {
+      next_word(text, end);
+    } else {
+      const bool is_quote = text[at] == '"' || text[at] == '\'';
+      end = std::max(at + 1, is_quote ? end_of_literal(text, at) : 0);
+    }
+    std::string_view piece = text.substr(at, end - at);
+    if (piece == name && at >= first) {
+      piece = at < dots ? "" : "__VA_ARGS__";
+    }
+    for (const std::string_view paste : {",##", ", ##", ",## ", ", ## "}) {
+      if (piece == "__VA_ARGS__" && result.text.ends_with(paste)) {
+        result.replace(result.text.size() - paste.size(), paste.size(), " __VA_OPT__(,) ");
+      }
+    }
+    for (const char letter : piece) {
+      result.push(letter, line.origins[at]);
+    }
+    at = end;
+  }
+  line = std::move(result);
 }
 
 void SourceText::add_line(const Letters& line, uint32_t end_origin) {

@@ -49,6 +49,7 @@ class SourceText {
   size_t read_line(const Letters& source, size_t at, Letters& line) const;
   size_t read_token(const Letters& source, size_t at, Letters& line) const;
   void rewrite_directive(Letters& line) const;
+  static void standardise_variadic(Letters& line, size_t at);
   void add_line(const Letters& line, uint32_t end_origin);
 
   std::shared_ptr<const std::string> path_;

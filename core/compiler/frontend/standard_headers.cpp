@@ -226,7 +226,9 @@ constexpr Header kHeaders[] = {
     {"string.h strings.h memory.h malloc.h alloca.h locale.h wchar.h openacc.h",
      "#include <stddef.h>"},
     {"ctype.h errno.h fenv.h getopt.h libgen.h setjmp.h signal.h stdatomic.h threads.h wctype.h "
-     "dirent.h sys/resource.h sys/time.h sys/times.h sys/timeb.h sys/utsname.h",
+     "dirent.h dlfcn.h err.h poll.h pwd.h regex.h semaphore.h syslog.h termios.h uchar.h "
+     "sys/file.h sys/ioctl.h sys/select.h sys/syscall.h sys/sysinfo.h "
+     "sys/resource.h sys/time.h sys/times.h sys/timeb.h sys/utsname.h",
      ""},
 };
 
@@ -246,6 +248,7 @@ std::string predefined_macros() {
   return cat(
       "#define __STDC_VERSION__ 201112L\n#define __STDC_HOSTED__ 1\n#define __LP64__ 1\n"
       "#define __linux__ 1\n#define __unix__ 1\n#define __CHAR_BIT__ 8\n"
+      "#define __SIZEOF_INT__ 4\n#define __SIZEOF_LONG__ 8\n#define __SIZEOF_POINTER__ 8\n"
       "#define __ORDER_LITTLE_ENDIAN__ 1234\n#define __ORDER_BIG_ENDIAN__ 4321\n"
       "#define __BYTE_ORDER__ __ORDER_LITTLE_ENDIAN__\n",
       std::numeric_limits<char>::is_signed ? "" : "#define __CHAR_UNSIGNED__ 1\n");
