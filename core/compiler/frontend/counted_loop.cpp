@@ -200,7 +200,7 @@ class LoopCounter {
     if (counter_->is_pointer || (overflow_is_undefined_ && is_signed(bound_->type))) {
       return {};
     }
-    const std::string why_not = cat("its counter '", counter_->name, "' may wrap around");
+    std::string why_not = cat("its counter '", counter_->name, "' may wrap around");
     if (relation_ == Op::NotEqual) {
       const Expr start = initial_value();
       const bool is_like_less = is_rising_ && is_constant(start, 0);

@@ -60,7 +60,7 @@ Arm join_sections(std::span<Section> sections, std::span<const Expr> tests,
 }
 
 Block choose_among(std::vector<Arm> arms, const Position& position) {
-  std::ranges::stable_partition(arms, [](const Arm& arm) { return !arm.is_default; });
+  std::stable_partition(arms.begin(), arms.end(), [](const Arm& arm) { return !arm.is_default; });
   Block result;
   if (arms.size() > kLongestChain) {
     for (Arm& arm : arms) {

@@ -88,11 +88,13 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
                                      const std::vector<WaveToken>&, const Tokens& definition,
                                      const WaveToken& call, const std::vector<Tokens>& arguments,
                                      const Iterator&, const Iterator&) {
-    std::map<wave::token_id, size_t> uses;
+    std::map<unsigned, size_t> uses;
     size_t copies = 1;
     for (const WaveToken& token : definition) {
-      if (IS_CATEGORY(token, wave::ParameterTokenType)) {
-        copies = std::max(copies, ++uses[token]);
+      const unsigned id = static_cast<wave::token_id>(token);
+      if ((id & wave::TokenTypeMask) ==
+          (unsigned{wave::ParameterTokenType} & wave::TokenTypeMask)) {
+        copies = std::max(copies, ++uses[id]);
       }
     }
     size_t count = definition.size();
