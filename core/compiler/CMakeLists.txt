@@ -13,3 +13,66 @@ target_link_libraries(pp-ir PUBLIC perfport::abi)
 target_compile_options(pp-ir PRIVATE -ffp-contract=off)
 
 add_subdirectory(frontend)
+
+add_library(pp-passes STATIC
+  analysis/accesses.cpp
+  analysis/dependence.cpp
+  analysis/facts.cpp
+  analysis/form.cpp
+  analysis/iterations.cpp
+  analysis/liveness.cpp
+  analysis/nest.cpp
+  analysis/outline.cpp
+  analysis/pointers.cpp
+  analysis/polynomial.cpp
+  analysis/promote.cpp
+  analysis/propagate.cpp
+  analysis/provable.cpp
+  analysis/ranges.cpp
+  analysis/reductions.cpp
+  analysis/regions.cpp
+  analysis/tallies.cpp
+  schedule/band.cpp
+  schedule/choose_cpu.cpp
+  schedule/choose_groups.cpp
+  schedule/collectives.cpp
+  schedule/describe.cpp
+  schedule/lockstep.cpp
+  schedule/points.cpp
+  schedule/privatise.cpp
+  schedule/ranges.cpp
+  schedule/rows.cpp
+  schedule/schedule.cpp
+  schedule/split.cpp
+  schedule/strips.cpp
+  schedule/survey.cpp
+  schedule/widen.cpp
+  emit/atomics.cpp
+  emit/dialect.cpp
+  emit/expressions.cpp
+  emit/listing.cpp
+  emit/prelude.cpp
+  emit/statements.cpp
+  emit/unit.cpp)
+target_link_libraries(pp-passes PUBLIC pp-ir)
+
+add_library(perfport-compiler SHARED
+  api.cpp
+  exec/call.cpp
+  exec/executable.cpp
+  exec/explain.cpp
+  exec/interpreter.cpp
+  exec/kernel.cpp
+  exec/launcher.cpp
+  exec/memory.cpp
+  exec/outlook.cpp
+  exec/report.cpp)
+add_library(perfport::compiler ALIAS perfport-compiler)
+set_target_properties(perfport-compiler PROPERTIES
+  EXPORT_NAME compiler
+  SOVERSION 1
+  LINK_DEPENDS ${PROJECT_SOURCE_DIR}/core/exports.map)
+target_compile_definitions(perfport-compiler PRIVATE PP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(perfport-compiler PUBLIC perfport::core PRIVATE pp-frontend pp-passes)
+target_link_options(perfport-compiler PRIVATE
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/core/exports.map)

@@ -60,10 +60,10 @@ add_dependencies(perfport pp-probe)
 set_target_properties(perfport PROPERTIES
   EXPORT_NAME core
   SOVERSION 1
-  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  LINK_DEPENDS ${PROJECT_SOURCE_DIR}/core/exports.map)
 target_link_libraries(perfport PUBLIC perfport::abi PRIVATE pp-runtime)
 # Plugins keep pointers into the library for the life of the process, hence nodelete.
 target_link_options(perfport PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/core/exports.map
   LINKER:--gc-sections
   LINKER:-z,nodelete)

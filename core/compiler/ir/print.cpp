@@ -21,7 +21,7 @@ std::string target_text(const Stmt& stmt) {
 
 std::string header_text(const Stmt& stmt) {
   constexpr std::string_view kMarkings[] = {"", "auto ", "simd ", "parallel "};
-  constexpr std::string_view kHints[] = {"", "vector ", "unrolled "};
+  constexpr std::string_view kHints[] = {"", "vector ", "unrolled ", "rolled "};
   switch (stmt.kind) {
   case StmtKind::Assign:
   case StmtKind::Store:

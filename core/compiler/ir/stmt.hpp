@@ -39,7 +39,7 @@ enum class Marking : uint8_t {
 };
 
 // Device level: how a printer should treat a loop.
-enum class LoopHint : uint8_t { None, Simd, Unroll };
+enum class LoopHint : uint8_t { None, Simd, Unroll, Rolled };
 
 enum class StmtKind : uint8_t {
   Assign,  // variable = value

@@ -51,6 +51,16 @@ void edit_each_stmt(Block& block, const std::function<void(Stmt&)>& edit) {
   }
 }
 
+void replace_stmts(Block& block, const std::function<Block(const Stmt&)>& replace) {
+  Block replaced;
+  for (Stmt& stmt : block) {
+    replace_stmts(stmt.body, replace);
+    replace_stmts(stmt.otherwise, replace);
+    append(replaced, replace(stmt));
+  }
+  block = std::move(replaced);
+}
+
 void for_each_operand(const Stmt& stmt, const ExprVisitor& visit) {
   for (const Expr* operand : {&stmt.index, &stmt.value, &stmt.begin, &stmt.end, &stmt.step}) {
     if (*operand) {

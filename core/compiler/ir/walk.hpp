@@ -38,6 +38,9 @@ void for_each_stmt(const Block& block, const StmtVisitor& visit);
 void for_each_stmt(const Stmt& stmt, const StmtVisitor& visit);
 void edit_each_stmt(Block& block, const std::function<void(Stmt&)>& edit);
 
+// Replaces each statement, inner ones first, with what `replace` gives for it.
+void replace_stmts(Block& block, const std::function<Block(const Stmt&)>& replace);
+
 // The statement's own expressions, not those of statements inside it.
 void for_each_operand(const Stmt& stmt, const ExprVisitor& visit);
 void rewrite_operands(Stmt& stmt, const ExprRewriter& rewriter);

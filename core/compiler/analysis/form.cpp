@@ -1,0 +1,279 @@
+#include "analysis/form.hpp"
+
+#include <algorithm>
+
+#include "analysis/liveness.hpp"
+#include "analysis/pointers.hpp"
+#include "analysis/propagate.hpp"
+#include "analysis/tallies.hpp"
+#include "ir/build.hpp"
+
+namespace pp::compiler {
+namespace {
+
+bool is_atomic_on(const Stmt& stmt, const Variable& variable) {
+  return stmt.kind == StmtKind::Atomic && stmt.variable == variable;
+}
+
+bool is_assignment_to(const Stmt& stmt, const Variable& variable) {
+  return stmt.kind == StmtKind::Assign && stmt.variable == variable;
+}
+
+class Paralleliser {
+ public:
+  Paralleliser(const Stmt& loop, const VariableSet& live_after, pp_fp_mode fp)
+      : loop_(loop), live_after_(live_after), fp_(fp) {}
+
+  ParallelResult run() {
+    if (breaks_out(loop_.body)) {
+      return {.obstacle = "a break ends it early"};
+    }
+    for_each_stmt(loop_, [&](const Stmt& stmt) {
+      const auto& listed = stmt.clauses.reductions;
+      clauses_.insert(clauses_.end(), listed.begin(), listed.end());
+    });
+    for (const Variable& variable : assigned_variables(loop_.body)) {
+      if (any_stmt(loop_, [&](const Stmt& stmt) { return is_atomic_on(stmt, variable); })) {
+        lower_atomics(variable);
+      }
+    }
+    const VariableSet carried = expose_updates(loop_.body);
+    for (const Variable& variable : assigned_variables(loop_.body)) {
+      if (carried.contains(variable)) {
+        if (const std::string obstacle = add_reduction(variable); !obstacle.empty()) {
+          return {.obstacle = obstacle};
+        }
+      } else if (live_after_.contains(variable)) {
+        add_last_write(variable);
+      }
+    }
+    form_.tallies = find_tallies(loop_);
+    form_.is_parallel = true;
+    form_.body = {std::move(loop_)};
+    return {.form = std::move(form_)};
+  }
+
+ private:
+  // Gives the variables that an iteration may read from the one before.
+  VariableSet expose_updates(Block& body) const {
+    const VariableSet exposed = exposed_variables(body);
+    Propagation options;
+    for (const Variable& variable : assigned_variables(body)) {
+      if (exposed.contains(variable)) {
+        options.followed.insert(variable);
+      }
+    }
+    const VariableSet written = written_pointers(body);
+    for (const Variable& variable : exposed) {
+      // Aliasing is not known yet, so loads may move only where nothing is stored.
+      if (variable->is_pointer && written.empty()) {
+        options.constant_arrays.insert(variable);
+      }
+    }
+    propagate(body, options);
+    VariableSet live = live_after_;
+    live.insert(exposed);
+    remove_dead_code(body, live);
+    return options.followed;
+  }
+
+  // A scalar under `atomic` is a reduction where it can be, and otherwise lives in memory.
+  void lower_atomics(const Variable& variable) {
+    Block plain = loop_.body;
+    replace_stmts(plain, [&](const Stmt& stmt) {
+      return is_atomic_on(stmt, variable) ? without_atomicity(stmt) : Block{stmt};
+    });
+    const bool is_carried = expose_updates(plain).contains(variable);
+    if (!is_carried || recognise_reduction(plain, variable)) {
+      loop_.body = std::move(plain);
+      clauses_.push_back({.variable = variable, .is_implied = true});
+      return;
+    }
+    const Result result = form_.add_result(variable);
+    form_.results.back().starts_from_host = true;
+    form_.epilogue.push_back(assign(variable, read(result.value)));
+    loop_.body =
+        substitute(loop_.body, {{variable, load(result.slot, integer(0), loop_.position)}});
+    edit_each_stmt(loop_.body, [&](Stmt& stmt) {
+      if (stmt.variable == variable) {
+        stmt.kind = stmt.kind == StmtKind::Assign ? StmtKind::Store : stmt.kind;
+        stmt.variable = result.slot;
+        stmt.index = integer(0);
+      }
+    });
+  }
+
+  // Gives the obstacle, if there is one and it is no error.
+  std::string add_reduction(const Variable& variable) {
+    const std::optional<Reduction> reduction = recognise_reduction(loop_.body, variable);
+    const auto clause = std::find_if(clauses_.begin(), clauses_.end(),
+                                     [&](const auto& c) { return c.variable == variable; });
+    const bool is_declared = clause != clauses_.end();
+    const bool is_promised = loop_.marking == Marking::Parallel;
+    const std::string name = cat('\'', variable->name, '\'');
+    if (!reduction) {
+      const auto& privates = loop_.clauses.privates;
+      if (is_set_before_use(variable) &&
+          std::any_of(privates.begin(), privates.end(),
+                      [&](const Listed& listed) { return listed.variable == variable; })) {
+        return name + " is private, but may be read before an iteration sets it";
+      }
+      return refuse(variable, is_promised,
+                    is_declared && !clause->is_implied
+                        ? name +
+                              " is listed as a reduction, but the loop does not just update it "
+                              "with one associative operator; use another variable for the rest"
+                        : name +
+                              " carries a value from one iteration to the next; set it in each "
+                              "iteration before reading it, or compute it from the counter");
+    }
+    const Combine combine = reduction->accumulator.combine;
+    const std::string wanted = clause_text(combine, variable->name);
+    if (is_declared && !clause->is_implied && !matches(clause->op, combine)) {
+      throw SourceError(clause->position,
+                        cat("the loop updates ", name, " with another operator; write ", wanted));
+    }
+    if (!is_declared && (is_promised || (reduction->rounds() && fp_ != PP_FP_REORDER))) {
+      return refuse(variable, is_promised,
+                    cat(name, " carries a value from one iteration to the next; add ", wanted));
+    }
+    if (reduction->forgets_nan) {
+      watch_for_nan(variable);
+    }
+    const Expr partial = accumulate(reduction->accumulator);
+    form_.epilogue.push_back(assign(variable, combined(combine, read(variable), partial)));
+    return "";
+  }
+
+  std::string refuse(const Variable& variable, bool is_error, const std::string& message) const {
+    if (!is_error) {
+      return message;
+    }
+    std::optional<Position> position;
+    for_each_stmt(loop_.body, [&](const Stmt& stmt) {
+      if (!position && is_assignment_to(stmt, variable) && stmt.position.file) {
+        position = stmt.position;
+      }
+    });
+    throw SourceError(position.value_or(loop_.position), message);
+  }
+
+  // Whether, in the text, an assignment comes before the first read.
+  bool is_set_before_use(const Variable& variable) const {
+    std::optional<bool> is_set;
+    for_each_stmt(loop_.body, [&](const Stmt& stmt) {
+      for_each_operand(stmt, [&](const Expr& operand) {
+        if (!is_set && mentions(operand, variable)) {
+          is_set = false;
+        }
+      });
+      if (!is_set && is_assignment_to(stmt, variable)) {
+        is_set = true;
+      }
+    });
+    return is_set.value_or(false);
+  }
+
+  Expr accumulate(const Accumulator& accumulator) {
+    form_.accumulators.push_back(accumulator);
+    return read(form_.add_result(accumulator.variable).value);
+  }
+
+  static Stmt raise(const Variable& flag, const Expr& condition) {
+    return assign(flag, binary(Op::BitOr, read(flag), cast(Type::I32, condition)));
+  }
+
+  void watch_for_nan(const Variable& variable) {
+    const Variable flag = make_variable("saw_nan", Type::I32);
+    auto is_nan = [](const Expr& value) { return binary(Op::NotEqual, value, value); };
+    replace_stmts(loop_.body, [&](const Stmt& stmt) {
+      const std::optional<Update> update = recognise_update(stmt, variable);
+      return update && update->forgotten ? Block{raise(flag, is_nan(update->forgotten)), stmt}
+                                         : Block{stmt};
+    });
+    const Expr seen = binary(Op::Or, cast(Type::Bool, accumulate({Combine::BitOr, flag})),
+                             is_nan(read(variable)));
+    form_.needs_order = form_.needs_order ? binary(Op::Or, form_.needs_order, seen) : seen;
+  }
+
+  void add_last_write(const Variable& variable) {
+    const VariableSet assigned = assigned_variables(loop_);
+    Expr value;
+    bool is_flag = true;
+    for_each_stmt(loop_.body, [&](const Stmt& stmt) {
+      if (is_assignment_to(stmt, variable)) {
+        is_flag = is_flag && !has_load(stmt.value) && !mentions(stmt.value, assigned) &&
+                  (!value || same(value, stmt.value));
+        value = stmt.value;
+      }
+    });
+    Stmt record;
+    Expr was_written;
+    if (is_flag && value) {
+      const Variable flag = make_variable(variable->name + "_set", Type::I32);
+      record = raise(flag, boolean(true));
+      was_written = cast(Type::Bool, accumulate({Combine::BitOr, flag}));
+    } else {
+      const Variable when = make_variable(variable->name + "_when", Type::I64);
+      const Variable last = make_variable(variable->name + "_last", variable->type);
+      const Expr now = read(loop_.variable);
+      record = if_then(at_most(read(when), now), {assign(when, now), assign(last, read(variable))});
+      was_written = at_most(integer(0), accumulate({Combine::Last, when, last}));
+      value = read(form_.add_result(last).value);
+    }
+    replace_stmts(loop_.body, [&](const Stmt& stmt) {
+      const bool sets = is_assignment_to(stmt, variable) || stmt.old == variable;
+      return sets ? Block{stmt, record} : Block{stmt};
+    });
+    form_.epilogue.push_back(assign(variable, select(was_written, value, read(variable))));
+  }
+
+  Stmt loop_;
+  const VariableSet& live_after_;
+  pp_fp_mode fp_;
+  std::vector<ReductionClause> clauses_;
+  Form form_;
+};
+
+}  // namespace
+
+const Result& Form::add_result(const Variable& variable) {
+  results.push_back({.variable = variable,
+                     .slot = make_pointer(variable->name, variable->type, variable->position),
+                     .value = make_variable(variable->name, variable->type)});
+  return results.back();
+}
+
+Block without_atomicity(const Stmt& atomic) {
+  const Variable& target = atomic.variable;
+  Block block = {assign(atomic.old,
+                        atomic.index ? load(target, atomic.index, atomic.position) : read(target),
+                        atomic.position)};
+  if (atomic.value) {
+    block.push_back(atomic.index ? store(target, atomic.index, atomic.value, atomic.position)
+                                 : assign(target, atomic.value, atomic.position));
+  }
+  return block;
+}
+
+Form make_serial_form(const Stmt& loop, const VariableSet& live_after) {
+  Form form;
+  form.body = {loop};
+  replace_stmts(form.body, [](const Stmt& stmt) {
+    return stmt.kind == StmtKind::Atomic ? without_atomicity(stmt) : Block{stmt};
+  });
+  for (const Variable& variable : assigned_variables(form.body)) {
+    if (live_after.contains(variable)) {
+      const Result& result = form.add_result(variable);
+      form.body.push_back(store(result.slot, integer(0), read(variable), loop.position));
+      form.epilogue.push_back(assign(variable, read(result.value)));
+    }
+  }
+  return form;
+}
+
+ParallelResult make_parallel_form(const Stmt& loop, const VariableSet& live_after, pp_fp_mode fp) {
+  return Paralleliser(loop, live_after, fp).run();
+}
+
+}  // namespace pp::compiler

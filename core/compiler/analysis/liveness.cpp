@@ -1,0 +1,135 @@
+#include "analysis/liveness.hpp"
+
+#include <algorithm>
+
+namespace pp::compiler {
+namespace {
+
+// One backward pass. With `is_dead`, it ignores the reads of statements that have no effect, and
+// collects those statements.
+struct Backward {
+  const LiveVisitor* visit = nullptr;
+  std::unordered_set<const Stmt*>* dead = nullptr;
+
+  void block(const Block& body, VariableSet& live, const VariableSet& at_break) const {
+    std::for_each(body.rbegin(), body.rend(), [&](const Stmt& s) { stmt(s, live, at_break); });
+  }
+
+  void stmt(const Stmt& s, VariableSet& live, const VariableSet& at_break) const {
+    if (visit != nullptr) {
+      (*visit)(s, live);
+    }
+    switch (s.kind) {
+    case StmtKind::Assign:
+      if (dead != nullptr && !live.contains(s.variable)) {
+        dead->insert(&s);
+        return;
+      }
+      live.erase(s.variable);
+      break;
+    case StmtKind::Break:
+      live = at_break;
+      break;
+    case StmtKind::If: {
+      VariableSet other = live;
+      block(s.body, live, at_break);
+      block(s.otherwise, other, at_break);
+      live.insert(other);
+      break;
+    }
+    case StmtKind::For:
+    case StmtKind::While:
+      loop(s, live);
+      break;
+    default:
+      block(s.body, live, at_break);
+      for (const Variable& result : s.results) {
+        live.erase(result);
+      }
+    }
+    add_reads(s, live);
+  }
+
+  void loop(const Stmt& s, VariableSet& live) const {
+    const VariableSet after = live;
+    const bool is_counted = s.kind == StmtKind::For;
+    VariableSet head = is_counted ? after : VariableSet();
+    // What a trip reads does not depend on later trips, so one pass reaches the fixed point.
+    Backward().block(s.body, head, after);
+    if (visit != nullptr || dead != nullptr) {
+      head.insert(is_counted ? after : VariableSet());
+      block(s.body, head, after);
+    }
+    const bool always_enters = !is_counted || (is_constant(s.begin) && is_constant(s.end) &&
+                                               s.end->value.i > s.begin->value.i);
+    live = head;
+    live.insert(always_enters ? VariableSet() : after);
+    live.erase(s.variable);
+  }
+
+  static void add_reads(const Stmt& s, VariableSet& live) {
+    for_each_operand(s, [&](const Expr& operand) {
+      for_each_node(operand, [&](const Expr& node) {
+        if (node->variable) {
+          live.insert(node->variable);
+        }
+      });
+    });
+    if (s.kind == StmtKind::Atomic) {
+      live.erase(s.old);
+    }
+    if (accesses_memory(s) || s.kind == StmtKind::Atomic) {
+      live.insert(s.variable);
+    }
+  }
+};
+
+bool prune(Block& block, const std::unordered_set<const Stmt*>& dead) {
+  bool changed = false;
+  Block kept;
+  for (Stmt& stmt : block) {
+    changed |= prune(stmt.body, dead);
+    changed |= prune(stmt.otherwise, dead);
+    const bool is_empty = (stmt.kind == StmtKind::If || stmt.kind == StmtKind::For) &&
+                          stmt.body.empty() && stmt.otherwise.empty();
+    if (stmt.kind == StmtKind::If && is_constant(stmt.value)) {
+      append(kept, std::move(stmt.value->value.i != 0 ? stmt.body : stmt.otherwise));
+      changed = true;
+    } else if (is_empty || dead.contains(&stmt)) {
+      changed = true;
+    } else {
+      kept.push_back(std::move(stmt));
+    }
+  }
+  block = std::move(kept);
+  return changed;
+}
+
+}  // namespace
+
+VariableSet live_before(const Block& block, const VariableSet& live_after) {
+  VariableSet live = live_after;
+  Backward().block(block, live, live_after);
+  return live;
+}
+
+VariableSet exposed_variables(const Block& block) {
+  return live_before(block, {});
+}
+
+void for_each_live_after(const Block& block, const VariableSet& live_after,
+                         const LiveVisitor& visit) {
+  VariableSet live = live_after;
+  Backward{.visit = &visit}.block(block, live, live_after);
+}
+
+void remove_dead_code(Block& block, const VariableSet& live_after) {
+  std::unordered_set<const Stmt*> dead;
+  do {
+    dead.clear();
+    VariableSet live = live_after;
+    Backward{.dead = &dead}.block(block, live, live_after);
+  } while (prune(block, dead));
+}
+
+}  // namespace pp::compiler

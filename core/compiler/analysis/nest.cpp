@@ -1,0 +1,198 @@
+#include "analysis/nest.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "analysis/accesses.hpp"
+#include "analysis/liveness.hpp"
+#include "analysis/pointers.hpp"
+#include "analysis/polynomial.hpp"
+#include "analysis/promote.hpp"
+#include "analysis/propagate.hpp"
+
+namespace pp::compiler {
+namespace {
+
+void add_arrays(Nest& nest, const Loop& loop, const Sharing& sharing) {
+  for (size_t i = 0; i < loop.pointers.size(); i++) {
+    nest.arrays.push_back({loop.pointers[i], sharing.bindings[i]});
+    nest.results_binding = std::max(nest.results_binding, sharing.bindings[i] + 1);
+  }
+  for (const Result& result : nest.results) {
+    nest.arrays.push_back({result.slot, nest.results_binding});
+  }
+  const VariableSet written = written_pointers(nest.body);
+  for (Array& array : nest.arrays) {
+    array.is_constant = array.binding != nest.results_binding &&
+                        std::ranges::none_of(nest.arrays, [&](const Array& other) {
+                          return other.binding == array.binding && written.contains(other.pointer);
+                        });
+  }
+}
+
+Expr add_input(Nest& nest, const std::string& name, const Expr& source) {
+  nest.inputs.push_back({make_variable(name, source->type), source});
+  return read(nest.inputs.back().variable);
+}
+
+void add_inputs(Nest& nest, const Loop& loop, const Sharing& sharing) {
+  if (nest.is_parallel && has_load(nest.body[0].end)) {
+    nest.body[0].end = add_input(nest, "count", nest.body[0].end);
+  }
+  for (size_t i = 0; i < loop.fixed_loads.size(); i++) {
+    const Expr& fixed = loop.fixed_loads[i];
+    if (sharing.fixed_loads[i]) {
+      const Expr input = add_input(nest, fixed->variable->name, fixed);
+      rewrite(nest.body, [&](const Expr& node) { return same(node, fixed) ? input : node; });
+    }
+  }
+  VariableSet exposed = exposed_variables(nest.body);
+  for (const Variable& variable : variables_of(nest.accumulators)) {
+    exposed.erase(variable);
+  }
+  for (const Input& input : nest.inputs) {
+    exposed.erase(input.variable);
+  }
+  const VariableSet assigned = assigned_variables(nest.body);
+  for (const Variable& variable : exposed) {
+    if (assigned.contains(variable)) {
+      if (nest.is_parallel) {
+        throw InternalError(cat('\'', variable->name, "' is carried by a parallel loop"));
+      }
+      nest.body.insert(nest.body.begin(),
+                       assign(variable, add_input(nest, variable->name, read(variable))));
+    } else if (!variable->is_pointer) {
+      nest.inputs.push_back({variable, read(variable)});
+    }
+  }
+}
+
+VariableSet constant_arrays(const Nest& nest) {
+  VariableSet arrays;
+  for (const Array& array : nest.arrays) {
+    if (array.is_constant) {
+      arrays.insert(array.pointer);
+    }
+  }
+  return arrays;
+}
+
+void simplify(Nest& nest, const VariableSet& followed = {}) {
+  VariableSet live;
+  for (const Variable& variable : variables_of(nest.accumulators)) {
+    live.insert(variable);
+  }
+  Propagation options{.followed = live, .constant_arrays = constant_arrays(nest)};
+  options.followed.insert(followed);
+  propagate(nest.body, options);
+  rewrite(nest.body, [](const Expr& node) {
+    return node->op == Op::Load ? with_operands(node, {simplify_index(node->operands[0])}) : node;
+  });
+  edit_each_stmt(nest.body, [](Stmt& stmt) {
+    for (Expr* index : {&stmt.index, &stmt.end}) {
+      *index = *index ? simplify_index(*index) : nullptr;
+    }
+  });
+  // The outer loop stays even if nothing is left in it.
+  remove_dead_code(nest.is_parallel ? nest.body[0].body : nest.body, live);
+}
+
+// The variables that inner loops carry, which may turn out to be reductions.
+VariableSet inner_carried(const Nest& nest) {
+  VariableSet carried;
+  for_each_stmt(nest.body[0].body, [&](const Stmt& stmt) {
+    if (stmt.kind == StmtKind::For) {
+      const VariableSet exposed = exposed_variables(stmt.body);
+      for (const Variable& variable : assigned_variables(stmt.body)) {
+        if (exposed.contains(variable)) {
+          carried.insert(variable);
+        }
+      }
+    }
+  });
+  return carried;
+}
+
+Nest start_nest(const Loop& loop, const Form& form, const Sharing& sharing, pp_fp_mode fp) {
+  Nest nest;
+  static_cast<Form&>(nest) = form;
+  nest.position = loop.source.position;
+  nest.fp = fp;
+  add_arrays(nest, loop, sharing);
+  add_inputs(nest, loop, sharing);
+  simplify(nest);
+  return nest;
+}
+
+}  // namespace
+
+Sharing no_sharing(const Loop& loop) {
+  Sharing sharing{std::vector<int>(loop.pointers.size()),
+                  std::vector<bool>(loop.fixed_loads.size(), true)};
+  std::iota(sharing.bindings.begin(), sharing.bindings.end(), 0);
+  return sharing;
+}
+
+int Nest::array_of(const Variable& pointer) const {
+  const auto found = std::ranges::find(arrays, pointer, &Array::pointer);
+  return found == arrays.end() ? -1 : static_cast<int>(found - arrays.begin());
+}
+
+bool Nest::is_inside(int scope, int loop) const {
+  while (scope >= 0 && scopes[scope].loop != loop) {
+    scope = scopes[scope].parent;
+  }
+  return scope >= 0;
+}
+
+std::vector<int> Nest::path_to(int scope) const {
+  std::vector<int> path;
+  for (; scope >= 0; scope = scopes[scope].parent) {
+    path.insert(path.begin(), scope);
+  }
+  return path;
+}
+
+bool Nest::loads_written_array(const Expr& expr) const {
+  return any_node(expr, [&](const Expr& node) {
+    return node->op == Op::Load && !arrays[array_of(node->variable)].is_constant;
+  });
+}
+
+bool Nest::varies_in(const Expr& expr, int loop) const {
+  return mentions(expr, loops[loop].assigned) || loads_written_array(expr);
+}
+
+bool Nest::depends_on_data(const Expr& expr) const {
+  return any_node(expr, [&](const Expr& node) {
+    return node->variable && std::ranges::count(inputs, node->variable, &Input::variable) == 0 &&
+           std::ranges::count(loops, node->variable, &LoopInfo::counter) == 0;
+  });
+}
+
+bool Nest::depends_on_inputs_only(const Expr& expr) const {
+  return !any_node(expr, [&](const Expr& node) {
+    return node->variable && std::ranges::count(inputs, node->variable, &Input::variable) == 0;
+  });
+}
+
+Nest make_nest(const Loop& loop, const Form& form, const Sharing& sharing, pp_fp_mode fp) {
+  Nest nest = start_nest(loop, form, sharing, fp);
+  if (nest.is_parallel) {
+    auto may_alias = [&](const Variable& a, const Variable& b) {
+      return nest.arrays[nest.array_of(a)].binding == nest.arrays[nest.array_of(b)].binding;
+    };
+    promote_elements(nest.body[0].body, may_alias, constant_arrays(nest));
+    simplify(nest, inner_carried(nest));
+  }
+  collect_accesses(nest);
+  return nest;
+}
+
+Nest make_plain_nest(const Loop& loop, const Form& form) {
+  Nest nest = start_nest(loop, form, no_sharing(loop), PP_FP_FUSED);
+  collect_accesses(nest);
+  return nest;
+}
+
+}  // namespace pp::compiler

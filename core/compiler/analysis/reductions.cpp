@@ -1,0 +1,350 @@
+#include "analysis/reductions.hpp"
+
+#include <limits>
+
+#include "ir/build.hpp"
+#include "ir/math.hpp"
+
+namespace pp::compiler {
+namespace {
+
+bool is_cast(const Expr& expr) {
+  return expr->op == Op::Cast || expr->op == Op::ExactCast;
+}
+
+// Drops conversions that keep the order of values.
+Expr without_monotone_casts(Expr expr) {
+  while (is_cast(expr)) {
+    const Type from = expr->operands[0]->type;
+    if (!holds_all(expr->type, from) && !(is_float(expr->type) && is_float(from))) {
+      break;
+    }
+    expr = expr->operands[0];
+  }
+  return expr;
+}
+
+std::optional<Combine> combine_of(const ExprNode& node, size_t side) {
+  constexpr std::pair<Op, Combine> kOperators[] = {
+      {Op::Add, Combine::Add},     {Op::Multiply, Combine::Multiply}, {Op::BitAnd, Combine::BitAnd},
+      {Op::BitOr, Combine::BitOr}, {Op::BitXor, Combine::BitXor},     {Op::And, Combine::And},
+      {Op::Or, Combine::Or},       {Op::Min, Combine::Min},           {Op::Max, Combine::Max}};
+  for (const auto& [op, combine] : kOperators) {
+    if (node.op == op) {
+      return combine;
+    }
+  }
+  const std::string_view name = node.op == Op::Call ? node.function->base_name : "";
+  if ((node.op == Op::Subtract && side == 0) || (name == "fma" && side == 2)) {
+    return Combine::Add;
+  }
+  if (name == "fmin" || name == "fmax") {
+    return name == "fmin" ? Combine::LibraryMin : Combine::LibraryMax;
+  }
+  return std::nullopt;
+}
+
+// Whether passing through `type` loses nothing that the variable would keep.
+bool is_safe_step(Type type, Combine combine, Type variable) {
+  if (combine == Combine::And || combine == Combine::Or) {
+    return type == Type::Bool || is_float(type) == is_float(variable);
+  }
+  if (variable == Type::Bool) {
+    return is_integer(type) && (combine == Combine::BitAnd || combine == Combine::BitOr);
+  }
+  if (combine == Combine::Min || combine == Combine::Max) {
+    return type == variable;
+  }
+  return type != Type::Bool && is_float(type) == is_float(variable) &&
+         size_of(type) >= size_of(variable);
+}
+
+// Follows the one path from the root down to the variable, which must use one operator throughout.
+std::optional<Update> recognise_chain(const Expr& value, const Variable& variable) {
+  std::optional<Combine> found;
+  std::vector<Type> types;
+  int steps = 0;
+  Expr node = value;
+  for (; !is_read_of(node, variable); steps++) {
+    size_t side = 0;
+    int uses = 0;
+    for (size_t i = 0; i < node->operands.size(); i++) {
+      if (mentions(node->operands[i], variable)) {
+        side = i;
+        uses++;
+      }
+    }
+    const bool is_truth_test = node->op == Op::NotEqual && is_constant(node->operands[1], 0);
+    if (uses != 1) {
+      return std::nullopt;
+    }
+    if (!is_cast(node) && !is_truth_test) {
+      const std::optional<Combine> combine = combine_of(*node, side);
+      if (!combine || (found && found != combine)) {
+        return std::nullopt;
+      }
+      found = combine;
+    }
+    types.push_back(node->type);
+    node = node->operands[side];
+  }
+  for (const Type type : types) {
+    if (!found || !is_safe_step(type, *found, variable->type)) {
+      return std::nullopt;
+    }
+  }
+  if (!found) {
+    return std::nullopt;
+  }
+  return Update{*found, steps == 1 && value->op != Op::Call};
+}
+
+// `variable = term` when `test` is `taken`, and no change otherwise.
+std::optional<Update> recognise_extremum(const Expr& test, bool taken, const Expr& term,
+                                         const Variable& variable) {
+  if (test->op == Op::Not) {
+    return recognise_extremum(test->operands[0], !taken, term, variable);
+  }
+  if (test->op == (taken ? Op::And : Op::Or)) {
+    const bool is_left = mentions(test->operands[0], variable);
+    if (is_left && mentions(test->operands[1], variable)) {
+      return std::nullopt;
+    }
+    auto update = recognise_extremum(test->operands[is_left ? 0 : 1], taken, term, variable);
+    return update && update->forgotten ? std::nullopt : update;
+  }
+  if (test->op < Op::Less || test->op > Op::GreaterEqual || mentions(term, variable)) {
+    return std::nullopt;
+  }
+  const bool variable_first = is_read_of(without_monotone_casts(test->operands[0]), variable);
+  const Expr current = without_monotone_casts(test->operands[variable_first ? 0 : 1]);
+  const Expr candidate = without_monotone_casts(test->operands[variable_first ? 1 : 0]);
+  const bool fits = is_float(candidate->type) ? is_float(variable->type)
+                                              : candidate->type == variable->type ||
+                                                    holds_all(variable->type, candidate->type);
+  const bool narrows_variable = size_of(test->operands[0]->type) < size_of(variable->type);
+  if (!is_read_of(current, variable) || !same(candidate, without_monotone_casts(term)) || !fits ||
+      narrows_variable) {
+    return std::nullopt;
+  }
+  const bool first_is_less = test->op == Op::Less || test->op == Op::LessEqual;
+  const bool is_max = (first_is_less == variable_first) == taken;
+  return Update{.combine = is_max ? Combine::Max : Combine::Min,
+                .forgotten = !taken && is_float(candidate->type) ? candidate : nullptr};
+}
+
+std::optional<Update> recognise_value(const Expr& value, const Variable& variable) {
+  const bool narrows_choice = is_cast(value) && value->operands[0]->op == Op::Select;
+  const Expr& choice = narrows_choice ? value->operands[0] : value;
+  if (choice->op != Op::Select) {
+    return recognise_chain(value, variable);
+  }
+  const Expr& test = choice->operands[0];
+  for (const bool taken : {true, false}) {
+    const Expr& changed = choice->operands[taken ? 1 : 2];
+    if (is_read_of(without_monotone_casts(choice->operands[taken ? 2 : 1]), variable)) {
+      if (mentions(test, variable)) {
+        return recognise_extremum(test, taken, changed, variable);
+      }
+      auto update = recognise_chain(cast(value->type, changed), variable);
+      return update ? std::optional(Update{update->combine}) : std::nullopt;
+    }
+  }
+  return std::nullopt;
+}
+
+bool assigns(const Block& block, const Variable& variable) {
+  return block.size() == 1 && block[0].kind == StmtKind::Assign && block[0].variable == variable;
+}
+
+struct Recogniser {
+  const Variable& variable;
+  std::optional<Reduction> found;
+
+  bool visit(const Block& block, bool is_nested) {
+    for (const Stmt& stmt : block) {
+      bool is_used = stmt.variable == variable || stmt.old == variable;
+      for_each_operand(stmt, [&](const Expr& e) { is_used = is_used || mentions(e, variable); });
+      const bool is_valid = is_used ? add(recognise_update(stmt, variable), is_nested)
+                                    : visit(stmt.body, is_nested || is_loop(stmt)) &&
+                                          visit(stmt.otherwise, is_nested);
+      if (!is_valid) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  bool add(const std::optional<Update>& update, bool is_nested) {
+    if (!update || (found && found->accumulator.combine != update->combine)) {
+      return false;
+    }
+    found = Reduction{.accumulator = {update->combine, variable},
+                      .has_single_term = !found && !is_nested && update->is_single_term,
+                      .forgets_nan = (found && found->forgets_nan) || update->forgotten};
+    return true;
+  }
+};
+
+Expr extreme(Type type, bool greatest) {
+  if (is_float(type)) {
+    return floating((greatest ? 1 : -1) * std::numeric_limits<double>::infinity(), type);
+  }
+  const uint64_t ones = type == Type::Bool ? 1 : ~uint64_t{0} >> (64 - 8 * size_of(type));
+  const uint64_t high = is_signed(type) ? ones >> 1 : ones;
+  return constant(type, {.u = greatest ? high : is_signed(type) ? ~high : 0});
+}
+
+}  // namespace
+
+bool Reduction::rounds() const {
+  return is_float(accumulator.variable->type) &&
+         (accumulator.combine == Combine::Add || accumulator.combine == Combine::Multiply);
+}
+
+std::optional<Update> recognise_update(const Stmt& stmt, const Variable& variable) {
+  if (stmt.kind == StmtKind::Assign && stmt.variable == variable) {
+    return recognise_value(stmt.value, variable);
+  }
+  if (stmt.kind != StmtKind::If) {
+    return std::nullopt;
+  }
+  auto arm = [&](const Block& block) -> Expr {
+    return block.empty() ? read(variable) : assigns(block, variable) ? block[0].value : nullptr;
+  };
+  const Expr if_true = arm(stmt.body);
+  const Expr if_false = arm(stmt.otherwise);
+  return if_true && if_false ? recognise_value(select(stmt.value, if_true, if_false), variable)
+                             : std::nullopt;
+}
+
+std::optional<Reduction> recognise_reduction(const Block& body, const Variable& variable) {
+  Recogniser recogniser{variable};
+  return recogniser.visit(body, false) ? recogniser.found : std::nullopt;
+}
+
+namespace {
+
+struct Spelling {
+  ReduceOp op;
+  std::string_view text;
+};
+
+// In the order of Combine.
+constexpr Spelling kSpellings[] = {
+    {ReduceOp::Add, "+"},    {ReduceOp::Multiply, "*"}, {ReduceOp::Min, "min"},
+    {ReduceOp::Max, "max"},  {ReduceOp::Min, "min"},    {ReduceOp::Max, "max"},
+    {ReduceOp::BitAnd, "&"}, {ReduceOp::BitOr, "|"},    {ReduceOp::BitXor, "^"},
+    {ReduceOp::And, "&&"},   {ReduceOp::Or, "||"}};
+
+}  // namespace
+
+bool matches(ReduceOp op, Combine combine) {
+  // On flags, the logical and the bitwise operators are used for each other.
+  auto bitwise = [](ReduceOp of) {
+    return of == ReduceOp::And ? ReduceOp::BitAnd : of == ReduceOp::Or ? ReduceOp::BitOr : of;
+  };
+  return bitwise(op) == bitwise(kSpellings[static_cast<int>(combine)].op);
+}
+
+std::string clause_text(Combine combine, const std::string& name) {
+  return cat("reduction(", kSpellings[static_cast<int>(combine)].text, ':', name, ')');
+}
+
+Expr identity(Combine combine, Type type) {
+  switch (combine) {
+  case Combine::Add:
+    // Adding +0 would change -0.
+    return is_float(type) ? floating(-0.0, type) : integer(0, type);
+  case Combine::Multiply:
+  case Combine::And:
+    return integer(1, type);
+  case Combine::Min:
+  case Combine::Max:
+    return extreme(type, combine == Combine::Min);
+  case Combine::LibraryMin:
+  case Combine::LibraryMax:
+    return floating(std::numeric_limits<double>::quiet_NaN(), type);
+  case Combine::BitAnd:
+  case Combine::Last:
+    return integer(-1, type);
+  default:
+    return integer(0, type);
+  }
+}
+
+Expr combined(Combine combine, const Expr& earlier, const Expr& later) {
+  const Type type = earlier->type;
+  auto in = [&](Type working, Op op) {
+    return cast(type, binary(op, cast(working, earlier), cast(working, later)));
+  };
+  // A partial result may overflow where the whole does not, so integers wrap.
+  const Type wrapping = is_float(type) ? type : size_of(type) == 8 ? Type::U64 : Type::U32;
+  switch (combine) {
+  case Combine::Add:
+    return in(wrapping, Op::Add);
+  case Combine::Multiply:
+    return in(wrapping, Op::Multiply);
+  case Combine::Min:
+    return select(less(later, earlier), later, earlier);
+  case Combine::Max:
+  case Combine::Last:
+    return select(less(earlier, later), later, earlier);
+  case Combine::LibraryMin:
+    return call(math_function("fmin", type), {earlier, later});
+  case Combine::LibraryMax:
+    return call(math_function("fmax", type), {earlier, later});
+  case Combine::BitAnd:
+    return in(wrapping, Op::BitAnd);
+  case Combine::BitOr:
+    return in(wrapping, Op::BitOr);
+  case Combine::BitXor:
+    return in(wrapping, Op::BitXor);
+  case Combine::And:
+    return in(Type::Bool, Op::And);
+  case Combine::Or:
+    return in(Type::Bool, Op::Or);
+  }
+  throw InternalError("unknown reduction");
+}
+
+std::vector<Variable> variables_of(const std::vector<Accumulator>& accumulators) {
+  std::vector<Variable> variables;
+  for (const Accumulator& accumulator : accumulators) {
+    variables.push_back(accumulator.variable);
+    if (accumulator.payload) {
+      variables.push_back(accumulator.payload);
+    }
+  }
+  return variables;
+}
+
+Block reset(const std::vector<Accumulator>& accumulators) {
+  Block block;
+  for (const auto& [combine, variable, payload] : accumulators) {
+    block.push_back(assign(variable, identity(combine, variable->type)));
+    if (payload) {
+      block.push_back(assign(payload, integer(0, payload->type)));
+    }
+  }
+  return block;
+}
+
+Block merge(const std::vector<Accumulator>& accumulators, const std::vector<Expr>& others) {
+  Block block;
+  std::vector<Expr> values;
+  for (const Expr& other : others) {
+    values.push_back(let(block, "other", other));
+  }
+  auto next = values.begin();
+  for (const auto& [combine, variable, payload] : accumulators) {
+    const Expr other = *next++;
+    if (payload) {
+      block.push_back(assign(payload, select(less(read(variable), other), *next++, read(payload))));
+    }
+    block.push_back(assign(variable, combined(combine, read(variable), other)));
+  }
+  return block;
+}
+
+}  // namespace pp::compiler

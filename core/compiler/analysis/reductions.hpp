@@ -1,0 +1,69 @@
+// Recognising updates that can be regrouped, and combining their partial results.
+#pragma once
+
+#include <optional>
+
+#include "ir/walk.hpp"
+
+namespace pp::compiler {
+
+enum class Combine : uint8_t {
+  Add,
+  Multiply,
+  Min,  // by comparison, so a NaN term is ignored
+  Max,
+  LibraryMin,  // by fmin
+  LibraryMax,
+  BitAnd,
+  BitOr,
+  BitXor,
+  And,
+  Or,
+  Last,  // `variable` is an iteration's number, and `payload` what the greatest one wrote
+};
+
+// A variable of which each lane can keep its own copy, starting from the identity and updated by
+// the loop's own statements.
+struct Accumulator {
+  Combine combine = Combine::Add;
+  Variable variable;
+  Variable payload;
+};
+
+struct Reduction {
+  Accumulator accumulator;
+  // One update an iteration at most, `s = s op term` in the variable's own type: terms can be
+  // computed apart and then applied in order.
+  bool has_single_term = false;
+  // Written `m = m > x ? m : x`, so that a NaN replaces m and is replaced in turn.
+  bool forgets_nan = false;
+
+  bool rounds() const;  // whether regrouping changes the result
+};
+
+struct Update {
+  Combine combine = Combine::Add;
+  bool is_single_term = false;
+  Expr forgotten;  // the term, if a NaN in it would be forgotten
+};
+
+// What the statement does to `variable`, if it is an assignment, or an `if` around one, that
+// updates the variable and uses it for nothing else.
+std::optional<Update> recognise_update(const Stmt& stmt, const Variable& variable);
+
+// Succeeds if every use of `variable` in a loop's body is an update of one kind.
+std::optional<Reduction> recognise_reduction(const Block& body, const Variable& variable);
+
+bool matches(ReduceOp op, Combine combine);
+std::string clause_text(Combine combine, const std::string& name);  // "reduction(+:s)"
+
+Expr identity(Combine combine, Type type);
+Expr combined(Combine combine, const Expr& earlier, const Expr& later);
+
+std::vector<Variable> variables_of(const std::vector<Accumulator>& accumulators);
+Block reset(const std::vector<Accumulator>& accumulators);
+
+// Folds other partial results in; `others` are in the order of variables_of.
+Block merge(const std::vector<Accumulator>& accumulators, const std::vector<Expr>& others);
+
+}  // namespace pp::compiler

@@ -1,0 +1,145 @@
+#include "analysis/regions.hpp"
+
+#include <algorithm>
+
+#include "analysis/liveness.hpp"
+
+namespace pp::compiler {
+namespace {
+
+bool is_marked(const Stmt& stmt) {
+  return stmt.kind == StmtKind::For && stmt.marking != Marking::None;
+}
+
+bool is_listed(const std::vector<Listed>& list, const Variable& variable) {
+  return std::any_of(list.begin(), list.end(),
+                     [&](const Listed& listed) { return listed.variable == variable; });
+}
+
+void check_private_copies(const Stmt& stmt, const VariableSet& live_after) {
+  const Clauses& clauses = stmt.clauses;
+  if (clauses.privates.empty() && clauses.first_privates.empty()) {
+    return;
+  }
+  const std::string construct = stmt.kind == StmtKind::For ? "loop" : "region";
+  const VariableSet assigned = assigned_variables(stmt);
+  const VariableSet used = used_variables(stmt);
+  for (const auto* list : {&clauses.privates, &clauses.first_privates}) {
+    for (const auto& [variable, position] : *list) {
+      const std::string& name = variable->name;
+      if (assigned.contains(variable) && live_after.contains(variable) &&
+          !is_listed(clauses.last_privates, variable)) {
+        throw SourceError(
+            position, cat('\'', name, "' is private but is read after the ", construct,
+                          ", where serial C would see the value set inside; use lastprivate(", name,
+                          "), or another variable"));
+      }
+      if (list == &clauses.privates && used.contains(variable) && !assigned.contains(variable)) {
+        throw SourceError(position,
+                          cat('\'', name, "' is private but the ", construct,
+                              " reads it without setting it; use firstprivate(", name, ')'));
+      }
+    }
+  }
+}
+
+// The variables that a `critical` or an `atomic` reads. An atomic's operand is computed by the
+// statement before it.
+VariableSet merged_variables(const Block& block, size_t index) {
+  const Stmt& stmt = block[index];
+  VariableSet merged = used_variables(stmt);
+  if (stmt.kind == StmtKind::Atomic && index > 0 && block[index - 1].kind == StmtKind::Assign &&
+      merged.contains(block[index - 1].variable)) {
+    merged.insert(used_variables(block[index - 1]));
+  }
+  return merged;
+}
+
+class Dissolver {
+ public:
+  void visit(Block& block) {
+    for (size_t i = 0; i < block.size(); i++) {
+      Stmt& stmt = block[i];
+      if (stmt.kind == StmtKind::Region) {
+        const Dissolver outside = *this;
+        inherit(clauses_, stmt.clauses);
+        in_region_ = true;
+        visit(stmt.body);
+        *this = outside;
+      } else if (is_marked(stmt)) {
+        for_each_stmt(stmt, refuse_critical);
+        inherit(stmt.clauses, clauses_);
+        if (in_region_) {
+          loops_.push_back(&stmt);
+        }
+      } else if (stmt.kind == StmtKind::Critical || stmt.kind == StmtKind::Atomic) {
+        if (!imply_reductions(merged_variables(block, i), stmt.position)) {
+          refuse_critical(stmt);
+        }
+      } else {
+        visit(stmt.body);
+        visit(stmt.otherwise);
+      }
+    }
+  }
+
+ private:
+  static void refuse_critical(const Stmt& stmt) {
+    if (stmt.kind == StmtKind::Critical) {
+      throw SourceError(stmt.position,
+                        "'critical' is not supported, except to merge a private accumulator after "
+                        "its loop; use a reduction clause or 'atomic'");
+    }
+  }
+
+  static void inherit(Clauses& to, const Clauses& from) {
+    to.reductions.insert(to.reductions.end(), from.reductions.begin(), from.reductions.end());
+    to.privates.insert(to.privates.end(), from.privates.begin(), from.privates.end());
+  }
+
+  bool imply_reductions(const VariableSet& merged, const Position& position) {
+    bool found = false;
+    for (Stmt* loop : loops_) {
+      for (const Variable& variable : assigned_variables(*loop)) {
+        if (merged.contains(variable)) {
+          loop->clauses.reductions.push_back(
+              {.variable = variable, .position = position, .is_implied = true});
+          found = true;
+        }
+      }
+    }
+    return found;
+  }
+
+  bool in_region_ = false;
+  Clauses clauses_;
+  std::vector<Stmt*> loops_;  // the region's, so far
+};
+
+void flatten(Block& block) {
+  Block flat;
+  for (Stmt& stmt : block) {
+    flatten(stmt.body);
+    flatten(stmt.otherwise);
+    if (stmt.kind == StmtKind::Region || stmt.kind == StmtKind::Critical) {
+      append(flat, std::move(stmt.body));
+    } else {
+      flat.push_back(std::move(stmt));
+    }
+  }
+  block = std::move(flat);
+}
+
+}  // namespace
+
+void dissolve_regions(Function& function) {
+  VariableSet returned;
+  if (function.result) {
+    returned.insert(function.result);
+  }
+  for_each_live_after(function.body, returned, check_private_copies);
+  Dissolver().visit(function.body);
+  flatten(function.body);
+}
+
+}  // namespace pp::compiler

@@ -1,0 +1,219 @@
+// The C API: checks its arguments, and forwards.
+#include <perfport/compiler.h>
+
+#include <atomic>
+#include <cfenv>
+#include <cstring>
+#include <map>
+
+#include "emit/listing.hpp"
+#include "exec/call.hpp"
+#include "exec/report.hpp"
+#include "frontend/frontend.hpp"
+#include "ir/verify.hpp"
+
+using namespace pp::compiler;
+
+struct pp_function : Executable {
+  using Executable::Executable;
+};
+
+struct pp_module {
+  pp_module(const SourceOptions& options, pp_fp_mode mode) : source(options), fp(mode) {}
+
+  std::atomic<int> references = 1;
+  ContextHandle context;
+  SourceFile source;
+  pp_fp_mode fp;
+  std::mutex mutex;
+  std::map<std::string, pp_function> functions;
+};
+
+namespace {
+
+void require(bool condition, const char* message) {
+  if (!condition) {
+    throw Error(PP_ERROR_INVALID_ARGUMENT, message);
+  }
+}
+
+// A caller's struct may be shorter or longer than ours.
+template <typename Sized>
+Sized read_sized(const Sized* given) {
+  require(given != nullptr && given->struct_size >= sizeof(size_t),
+          "a description is null, or its struct_size is not set");
+  Sized whole = {};
+  std::memcpy(&whole, given, std::min(given->struct_size, sizeof whole));
+  return whole;
+}
+
+template <typename Sized>
+void write_sized(Sized* wanted, Sized whole) {
+  require(wanted != nullptr && wanted->struct_size >= sizeof(size_t),
+          "an output is null, or its struct_size is not set");
+  whole.struct_size = wanted->struct_size;
+  std::memcpy(wanted, &whole, std::min(wanted->struct_size, sizeof whole));
+}
+
+std::vector<std::string> read_strings(const char* const* strings, size_t count) {
+  std::vector<std::string> copies;
+  for (size_t i = 0; i < count; i++) {
+    require(strings != nullptr && strings[i] != nullptr, "a define or an include folder is null");
+    copies.emplace_back(strings[i]);
+  }
+  return copies;
+}
+
+// Folding and host code must round as C does, even if the caller flushes subnormals to zero.
+class DefaultFloatingPoint {
+ public:
+  DefaultFloatingPoint() {
+    fegetmode(&saved_);
+    fesetmode(FE_DFL_MODE);
+  }
+  DefaultFloatingPoint(const DefaultFloatingPoint&) = delete;
+  ~DefaultFloatingPoint() { fesetmode(&saved_); }
+
+ private:
+  femode_t saved_ = {};
+};
+
+}  // namespace
+
+pp_status pp_module_load(pp_context* context, const pp_module_desc* desc, pp_module** module) {
+  return guarded([&] {
+    const pp_module_desc given = read_sized(desc);
+    require(module != nullptr && given.path != nullptr,
+            "pp_module_load needs a path and an output");
+    require(given.fp >= PP_FP_DEFAULT && given.fp <= PP_FP_REORDER, "unknown floating-point mode");
+    SourceOptions options{
+        .path = given.path,
+        .defines = read_strings(given.defines, given.define_count),
+        .include_dirs = read_strings(given.include_dirs, given.include_dir_count)};
+    if (given.text != nullptr) {
+      options.text.emplace(given.text,
+                           given.text_size > 0 ? given.text_size : std::strlen(given.text));
+    }
+    const DefaultFloatingPoint floating_point;
+    *module = new pp_module(options, given.fp == PP_FP_DEFAULT ? PP_FP_FUSED : given.fp);
+    if (context != nullptr) {
+      pp_context_retain(context);
+      (*module)->context.reset(context);
+    }
+  });
+}
+
+void pp_module_retain(pp_module* module) {
+  if (module != nullptr) {
+    module->references++;
+  }
+}
+
+void pp_module_release(pp_module* module) {
+  if (module != nullptr && --module->references == 0) {
+    delete module;
+  }
+}
+
+size_t pp_module_count_functions(const pp_module* module) {
+  return module == nullptr ? 0 : module->source.definitions().size();
+}
+
+pp_status pp_module_get_definition(const pp_module* module, size_t index,
+                                   pp_definition* definition) {
+  return guarded([&] {
+    require(index < pp_module_count_functions(module), "the module has no function of that number");
+    const Definition& found = module->source.definitions()[index];
+    write_sized(definition, {0, found.name.c_str(), found.has_directives, found.is_static});
+  });
+}
+
+pp_status pp_module_get_function(pp_module* module, const char* name, pp_function** function) {
+  return guarded([&] {
+    require(module != nullptr && name != nullptr && function != nullptr,
+            "pp_module_get_function needs a module, a name and an output");
+    const std::lock_guard lock(module->mutex);
+    if (!module->functions.contains(name)) {
+      const DefaultFloatingPoint floating_point;
+      Function lowered = module->source.lower(name);
+      verify(lowered);
+      module->functions.try_emplace(name, module->context.get(), std::move(lowered), module->fp);
+    }
+    *function = &module->functions.at(name);
+  });
+}
+
+pp_type pp_function_result_type(const pp_function* function) {
+  const Variable result = function == nullptr ? nullptr : function->program().source.result;
+  return static_cast<pp_type>(result ? result->type : Type::Void);
+}
+
+size_t pp_function_count_parameters(const pp_function* function) {
+  return function == nullptr ? 0 : function->program().source.parameters.size();
+}
+
+pp_status pp_function_get_parameter(const pp_function* function, size_t index,
+                                    pp_parameter* parameter) {
+  return guarded([&] {
+    require(index < pp_function_count_parameters(function),
+            "the function has no parameter of that number");
+    const auto& [variable, is_plain_char] = function->program().source.parameters[index];
+    write_sized(parameter, {0, variable->name.c_str(), static_cast<pp_type>(variable->type),
+                            variable->is_pointer, function->writes(variable), is_plain_char});
+  });
+}
+
+pp_status pp_emit(pp_function* const* functions, size_t count, const char* dialect,
+                  void (*sink)(void* user, const char* text, size_t size), void* user) {
+  return guarded([&] {
+    require(dialect != nullptr && sink != nullptr, "pp_emit needs a dialect and a sink");
+    std::vector<const Program*> programs;
+    for (size_t i = 0; i < count; i++) {
+      require(functions != nullptr && functions[i] != nullptr, "a function is null");
+      programs.push_back(&functions[i]->program());
+    }
+    const DefaultFloatingPoint floating_point;
+    const std::string text = make_listing(programs, dialect);
+    sink(user, text.c_str(), text.size());
+  });
+}
+
+pp_status pp_function_call(pp_function* function, const pp_call_desc* call, pp_scalar* result) {
+  return guarded([&] {
+    require(function != nullptr, "the function is null");
+    const DefaultFloatingPoint floating_point;
+    const Scalar value = call_function(*function, read_sized(call));
+    if (result != nullptr) {
+      result->u = value.u;
+    }
+  });
+}
+
+pp_status pp_report_create(pp_report** report) {
+  return guarded([&] {
+    require(report != nullptr, "pp_report_create needs an output");
+    *report = new pp_report();
+  });
+}
+
+void pp_report_release(pp_report* report) {
+  delete report;
+}
+
+size_t pp_report_count_loops(const pp_report* report) {
+  return report == nullptr ? 0 : report->loops.size();
+}
+
+pp_status pp_report_get_loop(const pp_report* report, size_t index, pp_loop_report* loop) {
+  return guarded([&] {
+    require(index < pp_report_count_loops(report), "the report has no loop of that number");
+    const LoopReport& found = report->loops[index];
+    write_sized(loop, {0, found.position.file->c_str(), found.position.line, found.is_sequential,
+                       found.device.c_str(), found.launches, found.seconds, found.bytes,
+                       found.operations, found.explanation.text().c_str()});
+  });
+}
+
+const char* pp_report_warnings(const pp_report* report) {
+  return report == nullptr ? "" : report->warnings.text().c_str();
+}

@@ -1,0 +1,161 @@
+#include "emit/expressions.hpp"
+
+#include <cmath>
+
+#include "ir/arithmetic.hpp"
+#include "ir/math.hpp"
+#include "ir/print.hpp"
+
+namespace pp::compiler {
+namespace {
+
+// Operators of one group associate to the left, so a long chain needs no nested parentheses, whose
+// depth some compilers limit.
+int chain_group(Op op) {
+  return op == Op::Add || op == Op::Subtract ? static_cast<int>(Op::Add)
+         : op == Op::Multiply || op == Op::And || op == Op::Or || op == Op::BitOr ||
+                 op == Op::BitXor
+             ? static_cast<int>(op)
+             : -1;
+}
+
+}  // namespace
+
+std::string sanitised(std::string_view name) {
+  std::string kept;
+  for (const char letter : name) {
+    const bool is_plain = (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+                          (letter >= '0' && letter <= '9');
+    if (is_plain || (!kept.empty() && kept.back() != '_')) {
+      kept += is_plain ? letter : '_';
+    }
+  }
+  return kept;
+}
+
+std::string_view c_type(Type type) {
+  return name_of(type == Type::Bool ? Type::U8 : type);
+}
+
+const std::string& ExpressionPrinter::name(const Variable& variable) {
+  std::string& known = names_[variable];
+  if (known.empty()) {
+    known = cat('v', names_.size(), '_', sanitised(variable->name));
+  }
+  return known;
+}
+
+std::string_view ExpressionPrinter::type(Type type) {
+  needs.fp64 = needs.fp64 || type == Type::F64;
+  return c_type(type);
+}
+
+std::string ExpressionPrinter::element(const Variable& array, const Expr& index) {
+  const std::string& pointer = name(array);
+  return cat(pointer, '[', text(index), ']');
+}
+
+std::string ExpressionPrinter::operand(const Expr& expr) {
+  const bool is_primary = expr->operands.empty() || expr->op == Op::Load || expr->op == Op::Call ||
+                          expr->op == Op::Min || expr->op == Op::Max || expr->op == Op::Cast ||
+                          expr->op == Op::ExactCast;
+  const std::string inner = text(expr);
+  return is_primary && inner[0] != '-' ? inner : cat('(', inner, ')');
+}
+
+std::string ExpressionPrinter::constant_text(const ExprNode& node) {
+  const Type of = node.type;
+  if (is_float(of) && std::isfinite(node.value.f)) {
+    return number_text(node.value, of) + (of == Type::F32 ? "f" : "");
+  }
+  if (is_float(of)) {
+    Scalar bits;
+    store_scalar(&bits, of, node.value);
+    return cat(dialect.from_bits[width_index(of)], '(', bits.u, 'U',
+               of == Type::F64 ? dialect.wide_suffix : "", ')');
+  }
+  const std::string suffix = cat(of == Type::U32 || of == Type::U64 ? "U" : "",
+                                 size_of(of) == 8 ? dialect.wide_suffix : "");
+  if ((of == Type::I64 && node.value.i == INT64_MIN) ||
+      (of == Type::I32 && node.value.i == INT32_MIN)) {
+    return cat('(', node.value.i + 1, suffix, " - 1)");
+  }
+  return number_text(node.value, of) + suffix;
+}
+
+std::string ExpressionPrinter::cast_text(const ExprNode& node) {
+  const std::string value = operand(node.operands[0]);
+  if (node.type == Type::Bool) {
+    return cat('(', value, " != 0)");
+  }
+  // A value out of range is undefined, but code relies on x86's wrapping; GPUs would saturate.
+  const bool truncates = is_float(node.operands[0]->type) && is_integer(node.type);
+  const std::string_view through = !truncates               ? ""
+                                   : size_of(node.type) < 4 ? "(i32)"
+                                   : node.type == Type::U32 ? "(i64)"
+                                                            : "";
+  return cat('(', c_type(node.type), ')', through, value);
+}
+
+std::string ExpressionPrinter::call_text(std::string_view function,
+                                         const std::vector<Expr>& arguments) {
+  std::vector<std::string> parts;
+  for (const Expr& argument : arguments) {
+    parts.push_back(text(argument));
+  }
+  return cat(function, '(', join(parts, ", "), ')');
+}
+
+std::string ExpressionPrinter::text(const Expr& expr) {
+  const ExprNode& node = *expr;
+  const std::vector<Expr>& operands = node.operands;
+  type(node.type);
+  switch (node.op) {
+  case Op::Constant:
+    return constant_text(node);
+  case Op::Read:
+    return name(node.variable);
+  case Op::Load:
+    return element(node.variable, operands[0]);
+  case Op::Cast:
+  case Op::ExactCast:
+    return cast_text(node);
+  case Op::Min:
+  case Op::Max:
+    needs.extrema.emplace(node.op, node.type);
+    return call_text(cat(node.op == Op::Min ? "pp_min_" : "pp_max_", c_type(node.type)), operands);
+  case Op::Call:
+    needs.functions.insert(node.function->name);
+    return call_text(dialect.overloads_math ? node.function->base_name : node.function->name,
+                     operands);
+  case Op::Group:
+    return std::string(dialect.group);
+  case Op::Lane:
+    return std::string(dialect.lane);
+  case Op::Shuffle:
+    return cat(dialect.shuffle, text(operands[0]), ", ", node.value.i, ')');
+  case Op::Address:
+  case Op::Distance:
+    throw InternalError("a pointer expression in device code");
+  default:
+    break;
+  }
+  // One at a time, so that variables are numbered alike whatever compiled this.
+  std::vector<std::string> parts;
+  for (const Expr& inner : operands) {
+    const bool continues = parts.empty() && chain_group(node.op) >= 0 &&
+                           chain_group(node.op) == chain_group(inner->op);
+    parts.push_back(continues ? text(inner) : operand(inner));
+  }
+  if (node.op == Op::Checked) {
+    needs.checks = true;
+    return cat("pp_check(", join(parts, ", "), ", ", name(node.variable), ", ", node.value.i, ')');
+  }
+  if (node.op == Op::Select) {
+    return cat(parts[0], " ? ", parts[1], " : ", parts[2]);
+  }
+  return parts.size() == 1 ? cat(symbol_of(node.op), parts[0])
+                           : cat(parts[0], ' ', symbol_of(node.op), ' ', parts[1]);
+}
+
+}  // namespace pp::compiler

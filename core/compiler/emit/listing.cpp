@@ -1,0 +1,73 @@
+#include "emit/listing.hpp"
+
+#include "emit/unit.hpp"
+#include "ir/print.hpp"
+
+namespace pp::compiler {
+namespace {
+
+constexpr int64_t kExtent = 4096;
+constexpr int64_t kArrayLength = int64_t{1} << 56;
+
+constexpr Target kTypicalCpu = {.is_cpu = true, .compute_units = 16, .cache_bytes = 32 << 20};
+constexpr Target kTypicalGpu = {
+    .compute_units = 128, .lanes_per_unit = 2048, .max_group_size = 256, .shared_bytes = 32 << 10};
+
+Arguments typical_arguments(const Nest& nest) {
+  Arguments arguments;
+  for (const Variable& input : nest.shape_inputs) {
+    arguments.scalars[input.get()] =
+        integer(size_of(input->type) == 1 ? 1 : kExtent, input->type)->value;
+  }
+  arguments.arrays.assign(nest.arrays.size(), {0, -kArrayLength, kArrayLength, kVectorBytes});
+  for (size_t i = 0; i < nest.results.size(); i++) {
+    arguments.arrays.rbegin()[static_cast<int64_t>(i)] = {static_cast<int64_t>(i) * kSlotBytes, 0,
+                                                          1, kSlotBytes};
+  }
+  return arguments;
+}
+
+Schedule typical_schedule(const Loop& loop, pp_fp_mode fp, const Target& target, bool is_parallel) {
+  Nest nest = make_nest(loop, is_parallel ? *loop.parallel : loop.serial, no_sharing(loop), fp);
+  // A made-up divisor may be zero, and made-up extents may make rows overlap.
+  nest.divisions.clear();
+  const Arguments arguments = typical_arguments(nest);
+  const Facts facts = find_facts(nest, arguments);
+  if (is_parallel && !facts.loops[0].is_parallel && loop.source.marking != Marking::Parallel) {
+    return typical_schedule(loop, fp, target, false);
+  }
+  return make_schedule(nest, choose({nest, arguments, facts, target}).choice);
+}
+
+}  // namespace
+
+std::string make_listing(const std::vector<const Program*>& programs, std::string_view dialect) {
+  const bool is_ir = dialect == "ir";
+  const Dialect* language = find_dialect(is_ir ? PP_DIALECT_CUDA : dialect);
+  if (language == nullptr) {
+    throw Error(PP_ERROR_NOT_FOUND,
+                cat("unknown dialect '", dialect, "'; choose c, cuda, hip, opencl-c or ir"));
+  }
+  Target target = language->has_groups ? kTypicalGpu : kTypicalCpu;
+  target.shuffle_width = language->shuffle.empty() ? 0 : 32;
+  Unit unit(*language);
+  std::string ir;
+  int number = 0;
+  for (const Program* program : programs) {
+    ir += to_text(program->source);
+    for (const Loop& loop : program->loops) {
+      const Schedule schedule =
+          typical_schedule(loop, program->fp, target, loop.parallel.has_value());
+      const std::string name = cat("loop", number++, '_', sanitised(program->source.name), "_line",
+                                   loop.source.position.line);
+      unit.add(name, schedule);
+      for (const Stage& stage : schedule.stages) {
+        ir += cat('\n', Unit::entry_name(name, stage), ": ", schedule.description, '\n',
+                  to_text(stage.body, 1));
+      }
+    }
+  }
+  return is_ir ? ir : unit.text();
+}
+
+}  // namespace pp::compiler

@@ -1,0 +1,106 @@
+#include "emit/prelude.hpp"
+
+#include <algorithm>
+
+#include "ir/math.hpp"
+
+namespace pp::compiler {
+namespace {
+
+// What every version of glibc's libmvec has.
+constexpr std::string_view kVectorFunctions[] = {"sin", "cos", "exp", "log", "pow"};
+
+std::string type_definitions(const Dialect& dialect, const Needs& needs) {
+  std::string text;
+  if (dialect.has_origins) {
+    text += needs.fp64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "";
+    text += needs.atomics64 ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "";
+  }
+  text += cat("typedef signed char i8;\ntypedef unsigned char u8;\n",
+              "typedef short i16;\ntypedef unsigned short u16;\n",
+              "typedef int i32;\ntypedef unsigned int u32;\n", "typedef ", dialect.wide_integer,
+              " i64;\ntypedef unsigned ", dialect.wide_integer, " u64;\n", "typedef float f32;\n",
+              needs.fp64 ? "typedef double f64;\n" : "");
+  for (const auto& [type, length] : needs.vectors) {
+    constexpr std::string_view kBuiltIn[] = {"",    "uchar", "char", "uchar", "short", "ushort",
+                                             "int", "uint",  "long", "ulong", "float", "double"};
+    const std::string name = cat(name_of(type), 'x', length);
+    text += dialect.has_vector_types
+                ? cat("typedef ", kBuiltIn[static_cast<int>(type)], length, ' ', name, ";\n")
+                : cat("struct alignas(", size_of(type) * length, ") ", name, " { ", c_type(type),
+                      " s[", length, "]; };\n");
+  }
+  return text;
+}
+
+std::string math_declaration(const MathFunction& function) {
+  const std::string_view type = c_type(function.result);
+  if (function.base_name == "fmin" || function.base_name == "fmax") {
+    // The library's cannot be vectorised.
+    return cat("static inline ", type, " pp_", function.name, '(', type, " a, ", type,
+               " b) { return b ", function.base_name == "fmin" ? '<' : '>',
+               " a || a != a ? b : a; }\n#define ", function.name, " pp_", function.name, '\n');
+  }
+  std::vector<std::string> parameters;
+  for (int i = 0; i < function.arity; i++) {
+    parameters.emplace_back(c_type(function.parameters[i]));
+  }
+  return cat(std::ranges::count(kVectorFunctions, function.base_name) > 0 ? "PP_VECTOR " : "", type,
+             ' ', function.name, '(', join(parameters, ", "), ");\n");
+}
+
+// What the other dialects have built in.
+std::string c_support(const Needs& needs) {
+  std::string text;
+  for (const std::string_view bits : {"32", "64"}) {
+    if (bits == "32" || needs.fp64) {
+      const std::string both = cat("union { f", bits, " f; u", bits, " u; } x = ");
+      text += cat("static inline u", bits, " pp_bits_of_f", bits, "(f", bits, " f) { ", both,
+                  "{.f = f}; return x.u; }\n", "static inline f", bits, " pp_f", bits, "_of_bits(u",
+                  bits, " u) { ", both, "{.u = u}; return x.f; }\n");
+    }
+  }
+  if (!needs.functions.empty()) {
+    text +=
+        "#if defined(__x86_64__) && defined(__gnu_linux__) && !defined(__clang__)\n"
+        "#define PP_VECTOR __attribute__((simd(\"notinbranch\"), const, nothrow))\n"
+        "#else\n#define PP_VECTOR\n#endif\n";
+  }
+  for (const std::string_view name : needs.functions) {
+    text += math_declaration(*find_math_function(name));
+  }
+  if (needs.streams) {
+    text +=
+        "typedef i64 pp_line __attribute__((vector_size(16), may_alias));\n"
+        "#if defined(__clang__)\n"
+        "#define PP_STREAM(to, value) __builtin_nontemporal_store(value, to)\n"
+        "#elif defined(__SSE2__)\n"
+        "#define PP_STREAM(to, value) __builtin_ia32_movntdq(to, value)\n"
+        "#else\n#define PP_STREAM(to, value) (*(to) = (value))\n#endif\n"
+        "static inline void pp_stream(void* to, const void* from, i64 bytes) {\n"
+        "  for (i64 i = 0; i < bytes / 16; i++) {\n"
+        "    PP_STREAM((pp_line*)to + i, ((const pp_line*)from)[i]);\n"
+        "  }\n}\n";
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string prelude(const Dialect& dialect, const Needs& needs) {
+  std::string text = type_definitions(dialect, needs);
+  text += dialect.has_groups ? "" : c_support(needs);
+  for (const auto& [op, type] : needs.extrema) {
+    const std::string_view name = c_type(type);
+    text += cat(dialect.function, name, op == Op::Min ? " pp_min_" : " pp_max_", name, '(', name,
+                " a, ", name, " b) { return a ", op == Op::Min ? '<' : '>', " b ? a : b; }\n");
+  }
+  if (needs.checks) {
+    text += cat(dialect.function, "i64 pp_check(i64 index, i64 low, i64 high, ", dialect.global,
+                "i32* fault, i32 code) {\n  if (index >= low && index < high) return index;\n",
+                "  *fault = code;\n  return low;\n}\n");
+  }
+  return text;
+}
+
+}  // namespace pp::compiler

@@ -1,0 +1,201 @@
+#include "emit/statements.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "emit/atomics.hpp"
+
+namespace pp::compiler {
+namespace {
+
+// The innermost block around all the uses of each variable that the body assigns.
+class Declarations {
+ public:
+  explicit Declarations(const Block& body) : assigned_(assigned_variables(body)) {
+    visit(body);
+    for (const Variable& variable : assigned_) {
+      if (homes_.contains(variable)) {
+        declared_[homes_.at(variable).back()].push_back(variable);
+      }
+    }
+  }
+
+  const std::vector<Variable>& in(const Block& block) { return declared_[&block]; }
+
+ private:
+  void visit(const Block& block) {
+    path_.push_back(&block);
+    for (const Stmt& stmt : block) {
+      for_each_operand(stmt, [&](const Expr& operand) {
+        for_each_node(operand, [&](const Expr& node) { note(node->variable); });
+      });
+      note(stmt.old);
+      std::ranges::for_each(stmt.results, [&](const Variable& result) { note(result); });
+      // A loop declares its own counter.
+      const bool counts = stmt.kind == StmtKind::For;
+      if (counts) {
+        counters_.push_back(stmt.variable);
+      }
+      note(stmt.variable);
+      visit(stmt.body);
+      visit(stmt.otherwise);
+      if (counts) {
+        counters_.pop_back();
+      }
+    }
+    path_.pop_back();
+  }
+
+  void note(const Variable& variable) {
+    if (assigned_.contains(variable) && std::ranges::count(counters_, variable) == 0) {
+      std::vector<const Block*>& home = homes_.try_emplace(variable, path_).first->second;
+      home.erase(std::ranges::mismatch(home, path_).in1, home.end());
+    }
+  }
+
+  VariableSet assigned_;
+  std::vector<const Block*> path_;
+  std::vector<Variable> counters_;
+  std::unordered_map<Variable, std::vector<const Block*>> homes_;
+  std::map<const Block*, std::vector<Variable>> declared_;
+};
+
+class StatementPrinter {
+ public:
+  StatementPrinter(ExpressionPrinter& printer, const Block& body,
+                   const std::vector<LocalArray>& locals)
+      : printer_(printer), dialect_(printer.dialect), locals_(locals), declarations_(body) {}
+
+  std::string text;
+
+  void block(const Block& body) {
+    depth_++;
+    for (const Variable& variable : declarations_.in(body)) {
+      line(printer_.type(variable->type), ' ', printer_.name(variable), ';');
+    }
+    std::ranges::for_each(body, [&](const Stmt& stmt) { print(stmt); });
+    depth_--;
+  }
+
+ private:
+  template <typename... Parts>
+  void line(const Parts&... parts) {
+    text += cat(std::string(2 * depth_, ' '), parts..., '\n');
+  }
+
+  const LocalArray* find_local(const Variable& pointer) const {
+    const auto found = std::ranges::find(locals_, pointer, &LocalArray::pointer);
+    return found == locals_.end() ? nullptr : &*found;
+  }
+
+  void print(const Stmt& stmt) {
+    switch (stmt.kind) {
+    case StmtKind::Assign:
+    case StmtKind::Store: {
+      const std::string target =
+          stmt.index ? printer_.element(stmt.variable, stmt.index) : printer_.name(stmt.variable);
+      return line(target, " = ", printer_.text(stmt.value), ';');
+    }
+    case StmtKind::Atomic:
+      for (const std::string& part :
+           atomic_lines(printer_, stmt, find_local(stmt.variable) != nullptr)) {
+        line(part);
+      }
+      return;
+    case StmtKind::If:
+      line("if (", printer_.text(stmt.value), ") {");
+      block(stmt.body);
+      if (!stmt.otherwise.empty()) {
+        line("} else {");
+        block(stmt.otherwise);
+      }
+      return line('}');
+    case StmtKind::For:
+      return print_for(stmt);
+    case StmtKind::While:
+      line("for (;;) {");
+      block(stmt.body);
+      return line('}');
+    case StmtKind::Break:
+      return line("break;");
+    case StmtKind::LoadVector:
+    case StmtKind::StoreVector:
+      return print_vector(stmt);
+    case StmtKind::StreamStore: {
+      printer_.needs.streams = true;
+      const std::string staged = printer_.name(stmt.old);
+      return line("pp_stream(&", printer_.element(stmt.variable, stmt.index), ", ", staged,
+                  ", sizeof ", staged, ");");
+    }
+    case StmtKind::Barrier:
+      return line(dialect_.barrier, ';');
+    default:
+      throw InternalError("a host-level statement in device code");
+    }
+  }
+
+  void print_for(const Stmt& loop) {
+    const std::string counter = printer_.name(loop.variable);
+    const std::string begin = printer_.text(loop.begin);
+    const std::string step = printer_.text(loop.step);
+    std::string end = printer_.text(loop.end);
+    // The bound is evaluated once, whatever the body changes.
+    const bool keeps_end = has_load(loop.end) || mentions(loop.end, assigned_variables(loop));
+    if (keeps_end) {
+      line("{");
+      line("const i64 ", counter, "_end = ", end, ';');
+      end = counter + "_end";
+    }
+    if (loop.hint == LoopHint::Simd) {
+      line("#pragma omp simd");
+    } else if (loop.hint != LoopHint::None && dialect_.has_groups) {
+      line("#pragma unroll ", loop.hint == LoopHint::Unroll ? 8 : 1);
+    }
+    const bool is_simple = loop.end->operands.empty() || keeps_end;
+    line("for (i64 ", counter, " = ", begin, "; ", counter, " < ",
+         is_simple ? end : cat('(', end, ')'), "; ", counter, " += ", step, ") {");
+    block(loop.body);
+    line(keeps_end ? "}}" : "}");
+  }
+
+  void print_vector(const Stmt& stmt) {
+    const bool is_load = stmt.kind == StmtKind::LoadVector;
+    const size_t length = is_load ? stmt.results.size() : stmt.values.size();
+    printer_.needs.vectors.emplace(stmt.variable->type, length);
+    const std::string type = cat(name_of(stmt.variable->type), 'x', length);
+    const std::string memory = cat("*(", is_load ? "const " : "", dialect_.global, type, "*)&",
+                                   printer_.element(stmt.variable, stmt.index));
+    line("{");
+    line("  ", type, " vector", is_load ? " = " + memory : "", ';');
+    for (size_t i = 0; i < length; i++) {
+      const std::string part = dialect_.has_vector_types ? cat("vector.s", "0123456789abcdef"[i])
+                                                         : cat("vector.s[", i, ']');
+      if (is_load) {
+        line("  ", printer_.name(stmt.results[i]), " = ", part, ';');
+      } else {
+        line("  ", part, " = ", printer_.text(stmt.values[i]), ';');
+      }
+    }
+    if (!is_load) {
+      line("  ", memory, " = vector;");
+    }
+    line("}");
+  }
+
+  ExpressionPrinter& printer_;
+  const Dialect& dialect_;
+  const std::vector<LocalArray>& locals_;
+  Declarations declarations_;
+  size_t depth_ = 0;
+};
+
+}  // namespace
+
+std::string print_statements(ExpressionPrinter& printer, const Block& body,
+                             const std::vector<LocalArray>& locals) {
+  StatementPrinter statements(printer, body, locals);
+  statements.block(body);
+  return std::move(statements.text);
+}
+
+}  // namespace pp::compiler

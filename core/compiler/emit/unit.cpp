@@ -1,0 +1,158 @@
+#include "emit/unit.hpp"
+
+#include <algorithm>
+
+#include "emit/prelude.hpp"
+#include "emit/statements.hpp"
+
+namespace pp::compiler {
+namespace {
+
+std::vector<Variable> scalars_of(const Schedule& schedule) {
+  std::vector<Variable> scalars = schedule.inputs;
+  scalars.insert(scalars.end(), schedule.constants.begin(), schedule.constants.end());
+  return scalars;
+}
+
+class StagePrinter {
+ public:
+  StagePrinter(ExpressionPrinter& printer, const Schedule& schedule, const Stage& stage,
+               std::string scalars_type)
+      : printer_(printer),
+        dialect_(printer.dialect),
+        schedule_(schedule),
+        stage_(stage),
+        scalars_type_(std::move(scalars_type)),
+        used_(used_variables(stage.body)),
+        is_written_(schedule.binding_count) {
+    VariableSet written;
+    for_each_stmt(stage.body, [&](const Stmt& stmt) {
+      if (stmt.kind != StmtKind::LoadVector && accesses_memory(stmt)) {
+        written.insert(stmt.variable);
+      }
+      for_each_operand(stmt, [&](const Expr& operand) {
+        for_each_node(operand, [&](const Expr& node) {
+          if (node->op == Op::Checked) {
+            written.insert(node->variable);
+          }
+        });
+      });
+    });
+    for (const DeviceArray& array : schedule.arrays) {
+      is_written_[array.binding] = is_written_[array.binding] || written.contains(array.pointer);
+      if (used_.contains(array.pointer) && array.byte_offset->variable) {
+        used_.insert(array.byte_offset->variable);
+      }
+    }
+  }
+
+  std::string text(const std::string& entry) {
+    std::string body = declarations();
+    body += print_statements(printer_, stage_.body, schedule_.locals);
+    if (dialect_.has_groups) {
+      return cat('\n', dialect_.entry, stage_.group_size, dialect_.entry_end, entry, '(',
+                 parameters(), ") {\n", body, "}\n");
+    }
+    // Only parameters make `restrict` dependable, so the work is a function of its own.
+    std::vector<std::string> arguments;
+    for (int binding = 0; binding < schedule_.binding_count; binding++) {
+      arguments.push_back(cat("bindings[", binding, ']'));
+    }
+    if (!scalars_type_.empty()) {
+      arguments.push_back(cat("*(const ", scalars_type_, "*)scalars"));
+    }
+    const bool streams = std::ranges::any_of(stage_.body, [](const Stmt& outer) {
+      return any_stmt(outer, [](const Stmt& stmt) { return stmt.kind == StmtKind::StreamStore; });
+    });
+    return cat("\nstatic inline void ", entry, "_group(", parameters(), ", i64 group) {\n", body,
+               "}\n\nvoid ", entry,
+               "(void* const* bindings, const void* scalars, i64 first, i64 end) {\n",
+               "  for (i64 group = first; group < end; group++) {\n    ", entry, "_group(",
+               join(arguments, ", "), ", group);\n  }\n",
+               streams ? "  __sync_synchronize();\n" : "", "}\n");
+  }
+
+ private:
+  std::string pointer_type(int binding, std::string_view element) const {
+    return cat(dialect_.global, is_written_[binding] ? "" : "const ", element, '*');
+  }
+
+  std::string parameters() const {
+    std::vector<std::string> list;
+    for (int binding = 0; binding < schedule_.binding_count; binding++) {
+      list.push_back(cat(pointer_type(binding, "char"), ' ', dialect_.restrict, "binding", binding,
+                         dialect_.has_origins ? cat(", i64 origin", binding) : ""));
+    }
+    if (!scalars_type_.empty()) {
+      list.push_back(cat("const ", scalars_type_, " scalars"));
+    }
+    return "\n    " + join(list, ",\n    ");
+  }
+
+  std::string declarations() {
+    std::string text;
+    for (const Variable& scalar : scalars_of(schedule_)) {
+      if (used_.contains(scalar)) {
+        const std::string& name = printer_.name(scalar);
+        text += cat("  const ", printer_.type(scalar->type), ' ', name, " = scalars.", name, ";\n");
+      }
+    }
+    for (const auto& [pointer, binding, byte_offset] : schedule_.arrays) {
+      if (used_.contains(pointer)) {
+        const std::string type = pointer_type(binding, printer_.type(pointer->type));
+        const std::string offset = printer_.text(byte_offset);
+        text +=
+            cat("  ", type, " const ", printer_.name(pointer), " = (", type, ")(binding", binding,
+                dialect_.has_origins ? cat(" + origin", binding) : "", " + ", offset, ");\n");
+      }
+    }
+    for (const auto& [pointer, length, is_shared] : schedule_.locals) {
+      if (used_.contains(pointer)) {
+        text += cat("  ", is_shared ? dialect_.shared : "", printer_.type(pointer->type), ' ',
+                    printer_.name(pointer), '[', length, ']',
+                    is_shared ? "" : " __attribute__((aligned(64)))", ";\n");
+      }
+    }
+    return text;
+  }
+
+  ExpressionPrinter& printer_;
+  const Dialect& dialect_;
+  const Schedule& schedule_;
+  const Stage& stage_;
+  std::string scalars_type_;  // empty if there are none
+  VariableSet used_;
+  std::vector<bool> is_written_;  // for each binding
+};
+
+}  // namespace
+
+std::string Unit::entry_name(const std::string& name, const Stage& stage) {
+  return cat(name, '_', stage.name);
+}
+
+void Unit::add(const std::string& name, const Schedule& schedule) {
+  ExpressionPrinter printer(dialect_, needs_);
+  const std::vector<Variable> scalars = scalars_of(schedule);
+  const std::string scalars_type = scalars.empty() ? "" : name + "_scalars";
+  code_ += cat("\n/* ", name, ": ", schedule.name, " */\n");
+  if (!scalars.empty()) {
+    code_ += "typedef struct {\n";
+    for (const Variable& scalar : scalars) {
+      const std::string& member = printer.name(scalar);
+      const int64_t spare = int64_t{kScalarSlot} - size_of(scalar->type);
+      code_ += cat("  ", printer.type(scalar->type), ' ', member, ';',
+                   spare > 0 ? cat(" u8 ", member, "_pad[", spare, "];") : "", '\n');
+    }
+    code_ += cat("} ", scalars_type, ";\n");
+  }
+  for (const Stage& stage : schedule.stages) {
+    code_ += StagePrinter(printer, schedule, stage, scalars_type).text(entry_name(name, stage));
+  }
+}
+
+std::string Unit::text() const {
+  return prelude(dialect_, needs_) + code_;
+}
+
+}  // namespace pp::compiler

@@ -1,0 +1,53 @@
+#include "exec/executable.hpp"
+
+#include "analysis/pointers.hpp"
+
+namespace pp::compiler {
+
+Executable::Executable(pp_context* context, Function function, pp_fp_mode fp)
+    : context_(context),
+      program_(outline(std::move(function), fp)),
+      written_(written_pointers(program_.source.body)),
+      kernels_(program_.loops.size()) {}
+
+Kernel& Executable::kernel(int loop, const Sharing& sharing, bool is_parallel) {
+  const std::lock_guard lock(mutex_);
+  for (const Specialised& known : kernels_[loop]) {
+    if (known.sharing == sharing && known.kernel->nest().is_parallel == is_parallel) {
+      return *known.kernel;
+    }
+  }
+  const Loop& outlined = program_.loops[loop];
+  Nest nest =
+      make_nest(outlined, is_parallel ? *outlined.parallel : outlined.serial, sharing, program_.fp);
+  const std::string name = cat(program_.source.name, ", line ", nest.position.line);
+  kernels_[loop].push_back({sharing, std::make_unique<Kernel>(context_, std::move(nest), name)});
+  return *kernels_[loop].back().kernel;
+}
+
+Executable::Workspace Executable::take_workspace() {
+  const std::lock_guard lock(mutex_);
+  if (!workspaces_.empty()) {
+    Workspace workspace = std::move(workspaces_.back());
+    workspaces_.pop_back();
+    return workspace;
+  }
+  size_t slots = 0;
+  for (const Loop& loop : program_.loops) {
+    slots = std::max(
+        {slots, loop.serial.results.size(), loop.parallel ? loop.parallel->results.size() : 0});
+  }
+  auto create = [&](uint64_t size) {
+    pp_buffer* buffer = nullptr;
+    check(pp_buffer_create(context_, size, &buffer));
+    return BufferHandle(buffer);
+  };
+  return {create((slots + 1) * kSlotBytes), create(kSlotBytes)};
+}
+
+void Executable::return_workspace(Workspace workspace) {
+  const std::lock_guard lock(mutex_);
+  workspaces_.push_back(std::move(workspace));
+}
+
+}  // namespace pp::compiler

@@ -1,0 +1,110 @@
+#include "exec/explain.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "exec/handles.hpp"
+
+namespace pp::compiler {
+namespace {
+
+std::string array_name(const Nest& nest, int array) {
+  return cat('\'', nest.arrays[array].pointer->name, '\'');
+}
+
+std::string dependence_text(const Nest& nest, const LoopFacts& loop) {
+  if (loop.other_array >= 0) {
+    return cat(array_name(nest, loop.array), " and ", array_name(nest, loop.other_array),
+               " overlap, so its iterations may depend on each other");
+  }
+  return cat("its iterations ", loop.dependence == Dependence::Found ? "depend" : "may depend",
+             " on each other through ", array_name(nest, loop.array));
+}
+
+std::string duration_text(double seconds) {
+  const auto [scale, unit] = seconds >= 1      ? std::pair(1.0, " s")
+                             : seconds >= 1e-3 ? std::pair(1e3, " ms")
+                                               : std::pair(1e6, " us");
+  char digits[400];
+  const auto end =
+      std::to_chars(digits, std::end(digits), seconds * scale, std::chars_format::fixed, 1);
+  return std::string(digits, end.ptr) + unit;
+}
+
+void explain_loop(const Nest& nest, const Facts& facts, int site, std::vector<std::string>& notes) {
+  const LoopInfo& loop = nest.loops[site];
+  const LoopFacts& known = facts.loops[site];
+  const std::string subject = cat("the loop at line ", loop.position.line);
+  if (!known.is_parallel) {
+    notes.push_back(cat(subject, " is serial: ",
+                        loop.obstacle.empty() ? dependence_text(nest, known) : loop.obstacle));
+    return;
+  }
+  if (known.dependence == Dependence::Unknown) {
+    notes.push_back(cat("the directive is trusted that ", subject, " has no dependence through ",
+                        array_name(nest, known.array)));
+  }
+  for (const Reduction& reduction : loop.ordered) {
+    const Variable& variable = reduction.accumulator.variable;
+    const bool is_element = std::ranges::any_of(
+        nest.arrays, [&](const Array& array) { return array.pointer->name == variable->name; });
+    notes.push_back(
+        cat(subject, " keeps the serial order of its updates to '", variable->name, "'; ",
+            is_element ? "a variable with " : "", "'simd ",
+            clause_text(reduction.accumulator.combine, is_element ? "sum" : variable->name),
+            "', or --fp reorder, would free it"));
+  }
+}
+
+}  // namespace
+
+std::string explain_serial(const Nest& nest, const Facts& facts) {
+  return dependence_text(nest, facts.loops[0]);
+}
+
+std::vector<std::string> explain_analysis(const Nest& nest, const Facts& facts) {
+  std::vector<std::string> notes;
+  for (int site = 0; nest.is_parallel && site < std::ssize(nest.loops); site++) {
+    explain_loop(nest, facts, site, notes);
+  }
+  for (size_t site = 0; site < nest.accesses.size(); site++) {
+    const Access& access = nest.accesses[site];
+    if (facts.accesses[site].safety != Safety::Proved) {
+      notes.push_back(cat("the index of ", array_name(nest, access.array), " at line ",
+                          access.position.line,
+                          facts.accesses[site].safety == Safety::Trusted
+                              ? " comes from data, and is trusted"
+                              : " could not be bounded, and is checked as the loop runs"));
+    }
+  }
+  return notes;
+}
+
+std::string explain_fp64(const Nest& nest) {
+  const bool has_double_data =
+      std::ranges::any_of(nest.arrays,
+                          [](const Array& a) { return a.pointer->type == Type::F64; }) ||
+      std::ranges::any_of(nest.inputs,
+                          [](const Input& i) { return i.variable->type == Type::F64; });
+  const bool computes_doubles = std::ranges::any_of(
+      nest.scopes, [](const Scope& scope) { return scope.fp64_operations > 0; });
+  return computes_doubles && !has_double_data
+             ? "the data is float, but double literals or functions make the loop need fp64; write "
+               "0.5f for 0.5, and sqrtf for sqrt"
+             : "";
+}
+
+std::string explain_candidate(const pp_candidate& candidate) {
+  const std::string id = describe_device(candidate.device).id;
+  if (candidate.refusal != nullptr) {
+    return cat(id, ": ", candidate.refusal);
+  }
+  const double total =
+      candidate.startup_seconds + candidate.transfer_seconds + candidate.run_seconds;
+  return cat(id, candidate.chosen != 0 ? " (chosen)" : "", ": predicted ", duration_text(total),
+             " a trip = start-up ", duration_text(candidate.startup_seconds), " + transfers ",
+             duration_text(candidate.transfer_seconds), " + run ",
+             duration_text(candidate.run_seconds));
+}
+
+}  // namespace pp::compiler

@@ -1,0 +1,19 @@
+// The reasons behind a launch, in words.
+#pragma once
+
+#include "analysis/facts.hpp"
+
+namespace pp::compiler {
+
+// Why a loop with a parallel form is serial with these arguments.
+std::string explain_serial(const Nest& nest, const Facts& facts);
+
+// What was trusted, what is checked, and what kept inner loops serial or in order.
+std::vector<std::string> explain_analysis(const Nest& nest, const Facts& facts);
+
+// If the loop needs fp64 only for its literals, says so. Otherwise empty.
+std::string explain_fp64(const Nest& nest);
+
+std::string explain_candidate(const pp_candidate& candidate);
+
+}  // namespace pp::compiler

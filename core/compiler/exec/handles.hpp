@@ -1,0 +1,49 @@
+// The core's handles and status codes, as C++.
+#pragma once
+
+#include <perfport/core.h>
+
+#include <memory>
+
+#include "support/error.hpp"
+
+namespace pp::compiler {
+
+inline void check(pp_status status) {
+  if (status != PP_OK) {
+    throw Error(status, pp_last_error());
+  }
+}
+
+// Runs `body`, and turns what it throws into a status and a message.
+template <typename Body>
+pp_status guarded(const Body& body) noexcept {
+  try {
+    body();
+    return PP_OK;
+  } catch (const Error& error) {
+    return pp_fail(error.status(), error.what());
+  } catch (const std::bad_alloc&) {
+    return pp_fail(PP_ERROR_OUT_OF_MEMORY, "the compiler ran out of host memory");
+  } catch (const std::exception& error) {
+    return pp_fail(PP_ERROR_INTERNAL, error.what());
+  }
+}
+
+template <auto kRelease>
+struct Releaser {
+  void operator()(auto* handle) const { kRelease(handle); }
+};
+
+using ContextHandle = std::unique_ptr<pp_context, Releaser<pp_context_release>>;
+using BufferHandle = std::unique_ptr<pp_buffer, Releaser<pp_buffer_release>>;
+using ProgramHandle = std::unique_ptr<pp_program, Releaser<pp_program_release>>;
+using KernelHandle = std::unique_ptr<pp_kernel, Releaser<pp_kernel_release>>;
+
+inline pp_device_info describe_device(const pp_device* device) {
+  pp_device_info info = PP_INIT(pp_device_info);
+  check(pp_device_get_info(device, &info));
+  return info;
+}
+
+}  // namespace pp::compiler

@@ -1,0 +1,93 @@
+#include "exec/interpreter.hpp"
+
+namespace pp::compiler {
+
+Pointer Interpreter::element(const Variable& pointer, int64_t index) {
+  const Pointer base = pointers_[pointer.get()];
+  return {base.object, static_cast<int64_t>(static_cast<uint64_t>(base.index) + index)};
+}
+
+Scalar Interpreter::load(const ExprNode& node, int64_t index) {
+  return memory_.load(element(node.variable, index), node.variable, node.position);
+}
+
+int64_t Interpreter::byte_address(const ExprNode& node, int64_t index) {
+  return memory_.byte_address(element(node.variable, index));
+}
+
+Scalar Interpreter::divide_by_zero(const ExprNode& node) {
+  throw SourceError(node.position, "integer division by zero");
+}
+
+bool Interpreter::run(const Block& block) {
+  for (const Stmt& stmt : block) {
+    switch (stmt.kind) {
+    case StmtKind::Assign:
+      if (stmt.variable->is_pointer) {
+        set(stmt.variable, element(stmt.value->variable, value_of(stmt.value->operands[0]).i));
+      } else {
+        set(stmt.variable, value_of(stmt.value));
+      }
+      break;
+    case StmtKind::Store: {
+      const Pointer target = element(stmt.variable, value_of(stmt.index).i);
+      memory_.store(target, value_of(stmt.value), stmt.variable, stmt.position);
+      break;
+    }
+    case StmtKind::Atomic:
+      run_atomic(stmt);
+      break;
+    case StmtKind::If:
+      if (!run(value_of(stmt.value).i != 0 ? stmt.body : stmt.otherwise)) {
+        return false;
+      }
+      break;
+    case StmtKind::For:
+    case StmtKind::While:
+      run_loop(stmt);
+      break;
+    case StmtKind::Break:
+      return false;
+    case StmtKind::Region:
+    case StmtKind::Critical:
+      if (!run(stmt.body)) {
+        return false;
+      }
+      break;
+    case StmtKind::Launch:
+      launch(stmt);
+      break;
+    default:
+      throw InternalError("a device-level statement on the host");
+    }
+  }
+  return true;
+}
+
+void Interpreter::run_loop(const Stmt& loop) {
+  const bool is_counted = loop.kind == StmtKind::For;
+  const int64_t total = is_counted ? value_of(loop.end).i : -1;
+  for (int64_t done = 0; !is_counted || done < total; done++) {
+    if (is_counted) {
+      set(loop.variable, Scalar{.i = done});
+    }
+    begin_trip(loop, done, total);
+    if (!run(loop.body)) {
+      break;
+    }
+  }
+}
+
+void Interpreter::run_atomic(const Stmt& stmt) {
+  const Pointer target = stmt.index ? element(stmt.variable, value_of(stmt.index).i) : Pointer();
+  const Scalar old = stmt.index ? memory_.load(target, stmt.variable, stmt.position)
+                                : scalars_[stmt.variable.get()];
+  set(stmt.old, old);
+  if (stmt.value && stmt.index) {
+    memory_.store(target, value_of(stmt.value), stmt.variable, stmt.position);
+  } else if (stmt.value) {
+    set(stmt.variable, value_of(stmt.value));
+  }
+}
+
+}  // namespace pp::compiler

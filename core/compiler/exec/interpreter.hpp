@@ -1,0 +1,44 @@
+// Runs IR on the host: the code around a function's loops, or all of it as the reference.
+#pragma once
+
+#include <unordered_map>
+
+#include "exec/memory.hpp"
+#include "ir/evaluate.hpp"
+#include "ir/stmt.hpp"
+
+namespace pp::compiler {
+
+class Interpreter : public Environment {
+ public:
+  explicit Interpreter(Memory& memory) : memory_(memory) {}
+
+  void set(const Variable& variable, Scalar value) { scalars_[variable.get()] = value; }
+  void set(const Variable& variable, Pointer value) { pointers_[variable.get()] = value; }
+  Pointer pointer(const Variable& variable) { return pointers_[variable.get()]; }
+  Scalar value_of(const Expr& expr) { return evaluate(expr, *this); }
+
+  // Gives false if a Break ended it.
+  bool run(const Block& block);
+
+ protected:
+  // What a subclass may add to loops. `total` is negative where it is not known.
+  virtual void run_loop(const Stmt& loop);
+  virtual void begin_trip(const Stmt& loop, int64_t done, int64_t total) = 0;
+  virtual void launch(const Stmt& stmt) = 0;
+
+ private:
+  Scalar read(const ExprNode& node) override { return scalars_[node.variable.get()]; }
+  Scalar load(const ExprNode& node, int64_t index) override;
+  int64_t byte_address(const ExprNode& node, int64_t index) override;
+  Scalar divide_by_zero(const ExprNode& node) override;
+
+  Pointer element(const Variable& pointer, int64_t index);
+  void run_atomic(const Stmt& stmt);
+
+  Memory& memory_;
+  Values scalars_;
+  std::unordered_map<const VariableInfo*, Pointer> pointers_;
+};
+
+}  // namespace pp::compiler

@@ -1,0 +1,64 @@
+// A nest as a kernel of the core: it provides the variants, and remembers recent shapes.
+#pragma once
+
+#include <deque>
+#include <mutex>
+
+#include "exec/handles.hpp"
+#include "schedule/schedule.hpp"
+
+namespace pp::compiler {
+
+// The arguments that analysis depends on, and all that follows from them.
+struct Shape {
+  uint64_t id = 0;  // unique in the process
+  std::vector<int64_t> key;
+  Arguments arguments;
+  Facts facts;
+  std::vector<pp_touch> touches;  // for each binding
+  bool has_checks = false;
+};
+
+Target target_of(const pp_device* device);
+
+class Kernel {
+ public:
+  Kernel(pp_context* context, Nest nest, std::string name);
+
+  const Nest& nest() const { return nest_; }
+
+  // `inputs` are the values of the nest's.
+  std::shared_ptr<const Shape> find_shape(const std::vector<Scalar>& inputs,
+                                          const std::vector<ArrayArgument>& arrays);
+
+  pp_status launch(const Shape& shape, pp_launch_desc& launch, pp_device** ran_on);
+
+  std::string describe(const Shape& shape, pp_device* device);
+
+  // Of the timed launches since this was last asked.
+  double take_seconds(pp_device* device);
+
+ private:
+  struct Variant {
+    pp_device* device;
+    Choice choice;
+    Schedule schedule;
+    ProgramHandle program;
+  };
+
+  std::pair<const Variant*, Geometry> find_variant(const Shape& shape, pp_device* device);
+  void provide(const Shape& shape, pp_device* device, pp_plan_list* plans);
+
+  pp_context* context_;
+  Nest nest_;
+  std::string name_;
+  std::vector<size_t> shape_inputs_;  // their numbers
+  KernelHandle handle_;
+
+  std::mutex mutex_;
+  std::deque<std::shared_ptr<const Shape>> shapes_;  // newest first
+  std::deque<Variant> variants_;
+  std::unordered_map<pp_device*, double> seconds_taken_;
+};
+
+}  // namespace pp::compiler

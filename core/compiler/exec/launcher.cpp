@@ -1,0 +1,276 @@
+#include "exec/launcher.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "emit/unit.hpp"
+#include "exec/explain.hpp"
+#include "ir/arithmetic.hpp"
+
+namespace pp::compiler {
+namespace {
+
+// No schedule gains from more, and shapes that differ only in it would be analysed apart.
+constexpr int64_t kUsefulAlignment = kVectorBytes;
+
+bool can_repeat(const Nest& nest, const Facts& facts) {
+  return std::ranges::none_of(facts.bindings,
+                              [](const BindingFacts& binding) {
+                                return binding.is_read && binding.access != PP_ACCESS_READ;
+                              }) &&
+         nest.tallies.empty();
+}
+
+}  // namespace
+
+Launcher::Launcher(Executable& executable, const pp_call_desc& call, Interpreter& host,
+                   const Memory& memory, Outlook& outlook)
+    : executable_(executable), call_(call), host_(host), memory_(memory), outlook_(outlook) {
+  check(pp_context_find_device(executable.context(), call.device, &pinned_));
+  workspace_ = executable.take_workspace();
+}
+
+Launcher::Outcome Launcher::launch(int number, bool may_decline) {
+  const Loop& loop = executable_.program().loops[number];
+  if (loop.source.kind == StmtKind::For && host_.value_of(loop.source.end).i <= 0) {
+    return Outcome::Done;
+  }
+  find_sharing(loop);
+  std::string why_serial = loop.obstacle;
+  if (loop.parallel) {
+    Kernel& kernel = executable_.kernel(number, sharing_, true);
+    const Nest& nest = kernel.nest();
+    const std::shared_ptr<const Shape> shape = bind(loop, kernel);
+    const LoopFacts& outer = shape->facts.loops[0];
+    if (outer.is_parallel) {
+      run(loop, kernel, *shape, "");
+      if (!nest.needs_order || host_.value_of(nest.needs_order).i == 0) {
+        host_.run(nest.epilogue);
+        return Outcome::Done;
+      }
+      why_serial = "a NaN reached a minimum or maximum whose result then depends on the order";
+      if (!can_repeat(nest, shape->facts)) {
+        throw SourceError(nest.position,
+                          why_serial + "; write 'if (x > m) m = x', or use fmax or fmin");
+      }
+    } else if (may_decline) {
+      return Outcome::NotParallel;
+    } else {
+      why_serial = explain_serial(nest, shape->facts);
+      if (call_.report != nullptr && outer.other_array < 0 &&
+          loop.source.marking == Marking::Parallel) {
+        call_.report->warn(nest.position, "the parallel loop ran serially: " + why_serial);
+      }
+    }
+  }
+  Kernel& kernel = executable_.kernel(number, sharing_, false);
+  if (!run(loop, kernel, *bind(loop, kernel), why_serial)) {
+    return Outcome::NoCompiler;
+  }
+  host_.run(kernel.nest().epilogue);
+  return Outcome::Done;
+}
+
+void Launcher::find_sharing(const Loop& loop) {
+  sharing_.bindings.clear();
+  views_.clear();
+  for (const Variable& variable : loop.pointers) {
+    const Pointer pointer = host_.pointer(variable);
+    const bool is_empty = pointer.object < 0 || memory_.object(pointer.object).length() == 0;
+    pp_buffer* buffer =
+        is_empty ? workspace_.nothing.get() : memory_.object(pointer.object).view.buffer;
+    const auto found = std::ranges::find(views_, buffer, &pp_view::buffer);
+    sharing_.bindings.push_back(static_cast<int>(found - views_.begin()));
+    if (found == views_.end()) {
+      views_.push_back({buffer, 0, pp_buffer_size(buffer)});
+    }
+  }
+  views_.push_back({workspace_.results.get(), 0, pp_buffer_size(workspace_.results.get())});
+
+  sharing_.fixed_loads.clear();
+  auto binding_of = [&](const Variable& pointer) {
+    return sharing_.bindings[std::ranges::find(loop.pointers, pointer) - loop.pointers.begin()];
+  };
+  for (const Expr& fixed : loop.fixed_loads) {
+    const Pointer pointer = host_.pointer(fixed->variable);
+    const Wide index = Wide{pointer.index} + fixed->operands[0]->value.i;
+    sharing_.fixed_loads.push_back(pointer.object >= 0 && index >= 0 &&
+                                   index < memory_.object(pointer.object).length() &&
+                                   std::ranges::none_of(loop.written, [&](const Variable& written) {
+                                     return binding_of(written) == binding_of(fixed->variable);
+                                   }));
+  }
+}
+
+std::shared_ptr<const Shape> Launcher::bind(const Loop& loop, Kernel& kernel) {
+  const Nest& nest = kernel.nest();
+  arrays_.clear();
+  for (const Variable& variable : loop.pointers) {
+    const Pointer pointer = host_.pointer(variable);
+    if (pointer.object < 0 || memory_.object(pointer.object).length() == 0) {
+      arrays_.push_back({.alignment = kUsefulAlignment});
+      continue;
+    }
+    const Memory::Object& object = memory_.object(pointer.object);
+    arrays_.push_back(
+        {static_cast<int64_t>(object.view.offset) + pointer.index * size_of(variable->type),
+         -pointer.index, object.length() - pointer.index,
+         std::min<int64_t>(pp_buffer_alignment(object.view.buffer), kUsefulAlignment)});
+  }
+  for (int64_t slot = 1; slot <= std::ssize(nest.results); slot++) {
+    arrays_.push_back({slot * kSlotBytes, 0, 1, kSlotBytes});
+  }
+  inputs_.clear();
+  for (const Input& input : nest.inputs) {
+    inputs_.push_back(host_.value_of(input.source));
+  }
+  return kernel.find_shape(inputs_, arrays_);
+}
+
+pp_device* Launcher::find_host_device() const {
+  size_t count = 0;
+  check(pp_context_count_devices(executable_.context(), &count));
+  for (size_t i = 0; i < count; i++) {
+    pp_device* device = nullptr;
+    check(pp_context_get_device(executable_.context(), i, &device));
+    if (describe_device(device).kind == PP_DEVICE_CPU) {
+      return device;
+    }
+  }
+  return pinned_;
+}
+
+bool Launcher::run(const Loop& loop, Kernel& kernel, const Shape& shape,
+                   const std::string& why_serial) {
+  const Nest& nest = kernel.nest();
+  send_results(nest, shape);
+  static_assert(sizeof slots_[0] == kScalarSlot);
+  slots_.assign(inputs_.size(), 0);
+  for (size_t i = 0; i < inputs_.size(); i++) {
+    store_scalar(&slots_[i], nest.inputs[i].variable->type, inputs_[i]);
+  }
+  const uint32_t flags = call_.report != nullptr ? call_.flags : 0;
+  pp_launch_desc launch{.struct_size = sizeof launch,
+                        .arguments = views_.data(),
+                        .argument_count = views_.size(),
+                        .scalars = slots_.data(),
+                        .scalars_size = slots_.size() * kScalarSlot,
+                        .device = loop.is_sequential() ? find_host_device() : pinned_,
+                        .flags = PP_LAUNCH_ANY_DEVICE,
+                        .work = shape.facts.work};
+  launch.flags |= (flags & PP_CALL_TIME_LOOPS) != 0 ? PP_LAUNCH_TIMED : 0;
+  if (loop.is_sequential()) {
+    outlook_.add_host_work(launch.work.bytes);
+  } else {
+    outlook_.add_launch(launch);
+  }
+  candidates_.clear();
+  if ((flags & PP_CALL_EXPLAIN) != 0 && launch.device == nullptr) {
+    launch.explain_user = &candidates_;
+    launch.explain = [](void* list, const pp_candidate* candidate) {
+      static_cast<decltype(candidates_)*>(list)->emplace_back(
+          *candidate, candidate->refusal != nullptr ? candidate->refusal : "");
+    };
+  }
+
+  pp_device* device = nullptr;
+  const pp_status status = kernel.launch(shape, launch, &device);
+  const bool is_declined = status == PP_ERROR_NO_DEVICE || status == PP_ERROR_UNSUPPORTED;
+  if (is_declined && loop.is_sequential()) {
+    return false;
+  }
+  if (status != PP_OK) {
+    const std::string reason = pp_last_error();
+    const std::string advice =
+        reason.find(PP_CAP_FP64) != std::string::npos ? explain_fp64(nest) : "";
+    throw Error(status,
+                cat(nest.position.text(), ": error: ", reason, advice.empty() ? "" : "; ", advice));
+  }
+  if (call_.report != nullptr) {
+    record(loop, kernel, shape, device, why_serial);
+  }
+  fetch_results(nest, shape);
+  return true;
+}
+
+void Launcher::send_results(const Nest& nest, const Shape& shape) {
+  const pp_touch& touch = shape.touches.back();
+  if (touch.access == PP_ACCESS_DISCARD) {
+    return;
+  }
+  slots_.assign(nest.results.size() + 1, 0);
+  for (size_t i = 0; i < nest.results.size(); i++) {
+    const Variable& variable = nest.results[i].variable;
+    if (nest.results[i].starts_from_host) {
+      store_scalar(&slots_[i + 1], variable->type, host_.value_of(read(variable)));
+    }
+  }
+  check(pp_buffer_write({workspace_.results.get(), 0, touch.size}, slots_.data()));
+}
+
+void Launcher::fetch_results(const Nest& nest, const Shape& shape) {
+  const pp_touch& touch = shape.touches.back();
+  if (touch.size == 0) {
+    return;
+  }
+  slots_.resize(nest.results.size() + 1);
+  check(pp_buffer_read({workspace_.results.get(), 0, touch.size}, slots_.data()));
+  if (shape.has_checks && slots_[0] != 0) {
+    const Access& access = nest.accesses.at(slots_[0] - 1);
+    const ArrayArgument& array = shape.arguments.arrays[access.array];
+    throw SourceError(access.position,
+                      cat("an index of '", nest.arrays[access.array].pointer->name,
+                          "' was out of range: ", extent_text(array.low, array.high)));
+  }
+  for (size_t i = 0; i < nest.results.size(); i++) {
+    host_.set(nest.results[i].value, load_scalar(&slots_[i + 1], nest.results[i].value->type));
+  }
+}
+
+void Launcher::record(const Loop& loop, Kernel& kernel, const Shape& shape, pp_device* device,
+                      const std::string& why_serial) {
+  LoopReport& entry =
+      call_.report->entry(loop.source.position, describe_device(device).id, loop.is_sequential());
+  entry.launches++;
+  entry.bytes += shape.facts.work.bytes;
+  entry.operations += shape.facts.work.operations + shape.facts.work.fp64_operations;
+  const Timed timed{&loop, &kernel, device};
+  if ((call_.flags & PP_CALL_TIME_LOOPS) != 0 && std::ranges::count(timed_, timed) == 0) {
+    timed_.push_back(timed);
+  }
+  if ((call_.flags & PP_CALL_EXPLAIN) == 0 ||
+      std::exchange(entry.explained_shape, shape.id) == shape.id) {
+    return;
+  }
+  Lines& lines = entry.explanation;
+  lines.add(kernel.describe(shape, device));
+  if (!kernel.nest().is_parallel) {
+    lines.add("serial because " + (loop.is_sequential() ? "no directive covers it" : why_serial));
+  }
+  for (const std::string& note : explain_analysis(kernel.nest(), shape.facts)) {
+    lines.add(note);
+  }
+  if (entry.launches > 1) {
+    return;
+  }
+  if (pinned_ != nullptr && !loop.is_sequential()) {
+    lines.add(entry.device + " was asked for");
+  }
+  for (auto& [candidate, refusal] : candidates_) {
+    candidate.refusal = refusal.empty() ? nullptr : refusal.c_str();
+    lines.add(explain_candidate(candidate));
+  }
+  if (const std::string advice = explain_fp64(kernel.nest()); !advice.empty()) {
+    lines.add(advice);
+  }
+}
+
+void Launcher::finish() {
+  for (const auto& [loop, kernel, device] : timed_) {
+    call_.report->entry(loop->source.position, describe_device(device).id, loop->is_sequential())
+        .seconds += kernel->take_seconds(device);
+  }
+  executable_.return_workspace(std::move(workspace_));
+}
+
+}  // namespace pp::compiler

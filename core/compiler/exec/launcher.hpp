@@ -1,0 +1,65 @@
+// Launches a call's loops: binds their arrays, picks the parallel or the serial form, and brings
+// their scalars back.
+#pragma once
+
+#include "exec/executable.hpp"
+#include "exec/interpreter.hpp"
+#include "exec/outlook.hpp"
+#include "exec/report.hpp"
+
+namespace pp::compiler {
+
+class Launcher {
+ public:
+  Launcher(Executable& executable, const pp_call_desc& call, Interpreter& host,
+           const Memory& memory, Outlook& outlook);
+
+  enum class Outcome : uint8_t {
+    Done,
+    NotParallel,  // and `may_decline` was set
+    NoCompiler,   // for a sequential loop
+  };
+  Outcome launch(int loop, bool may_decline);
+
+  // After the call's last launch.
+  void finish();
+
+ private:
+  void find_sharing(const Loop& loop);
+  std::shared_ptr<const Shape> bind(const Loop& loop, Kernel& kernel);
+
+  // Gives false if no device can run a sequential loop.
+  bool run(const Loop& loop, Kernel& kernel, const Shape& shape, const std::string& why_serial);
+  void send_results(const Nest& nest, const Shape& shape);
+  void fetch_results(const Nest& nest, const Shape& shape);
+  void record(const Loop& loop, Kernel& kernel, const Shape& shape, pp_device* device,
+              const std::string& why_serial);
+  pp_device* find_host_device() const;
+
+  Executable& executable_;
+  const pp_call_desc& call_;
+  Interpreter& host_;
+  const Memory& memory_;
+  Outlook& outlook_;
+  pp_device* pinned_ = nullptr;
+  Executable::Workspace workspace_;
+
+  struct Timed {
+    const Loop* loop;
+    Kernel* kernel;
+    pp_device* device;
+
+    bool operator==(const Timed&) const = default;
+  };
+  std::vector<Timed> timed_;
+
+  // Of the launch in hand; members, so that their memory is reused.
+  Sharing sharing_;
+  std::vector<pp_view> views_;
+  std::vector<ArrayArgument> arrays_;
+  std::vector<Scalar> inputs_;
+  std::vector<uint64_t> slots_;
+  std::vector<std::pair<pp_candidate, std::string>> candidates_;  // with their refusals
+};
+
+}  // namespace pp::compiler

@@ -1,0 +1,194 @@
+// Choosing for a CPU.
+#include <algorithm>
+#include <cmath>
+
+#include "schedule/lockstep.hpp"
+#include "schedule/survey.hpp"
+
+namespace pp::compiler {
+namespace {
+
+// Less work than this, about 10 microseconds, is not worth another thread.
+constexpr double kTaskOperations = 1 << 16;
+
+// Enough tasks to even out iterations of unequal length.
+constexpr double kTasksPerThread = 16;
+
+// Floating sums stay accurate if no partial one takes more terms than this.
+constexpr double kTermsPerTask = 1 << 17;
+constexpr double kMaxTasks = 1 << 14;
+
+// A shorter reduction is over before separate partial results pay.
+constexpr double kLongReduction = 64;
+
+constexpr double kTallyScratchBytes = 16 << 20;
+
+// Rows whose ordered sums advance together, to hide the latency of each addition.
+constexpr int kInterleavedRows = 4;
+
+class CpuChooser {
+ public:
+  explicit CpuChooser(const Survey& survey)
+      : survey_(survey),
+        nest_(survey.nest),
+        threads_(static_cast<double>(survey.target.compute_units)) {}
+
+  Decision run() {
+    choice_.strategy = Strategy::Ranges;
+    choice_.lane_dimension = survey_.lane_dimension;
+    const bool has_loops = std::ranges::any_of(
+        survey_.body(), [](const Stmt& stmt) { return any_stmt(stmt, is_loop); });
+    choice_.is_lockstep =
+        has_loops ? gain_from_lockstep() > 0 : is_worth_simd(*survey_.band[survey_.lane_dimension]);
+    if (has_loops && !choice_.is_lockstep) {
+      choice_.lane_dimension = static_cast<int>(survey_.band.size()) - 1;
+      pick_inner_loops();
+    } else if (!has_loops && choice_.is_lockstep && nest_.accumulators.empty()) {
+      pick_streams();
+    }
+    count_tasks(has_loops);
+    place_tallies();
+    return decision_;
+  }
+
+ private:
+  bool is_worth_simd(const Stmt& loop) const {
+    const VariableSet assigned = assigned_variables(loop);
+    const bool accumulates = !nest_.loops[loop.site].reductions.empty() ||
+                             std::ranges::any_of(nest_.accumulators, [&](const Accumulator& outer) {
+                               return assigned.contains(outer.variable);
+                             });
+    // One variant should serve a flat loop of any length.
+    return !accumulates || loop.site == 0 || survey_.trips(loop.site) >= kLongReduction;
+  }
+
+  // Traffic saved if SIMD runs along the band, and not along each access's own innermost loop.
+  double gain_from_lockstep() const {
+    const VariableSet varying =
+        varying_variables(survey_.band[0]->body, nest_.loops[survey_.lane_loop()].counter);
+    double gain = 0;
+    std::function<void(const Block&, int)> visit = [&](const Block& block, int loop) {
+      for (const Stmt& stmt : block) {
+        if (runs_in_lockstep(nest_, stmt, varying)) {
+          visit(stmt.body, stmt.kind == StmtKind::For ? stmt.site : loop);
+          visit(stmt.otherwise, loop);
+        } else if (loop >= 0 && !any_stmt(stmt, is_loop)) {
+          auto add = [&](int site) {
+            gain += site < 0
+                        ? 0
+                        : survey_.traffic(site, loop) - survey_.traffic(site, survey_.lane_loop());
+          };
+          for_each_node(stmt, [&](const Expr& node) { add(node->site); });
+          for_each_stmt(stmt, [&](const Stmt& inner) { add(inner.site); });
+        }
+      }
+    };
+    visit(survey_.body(), -1);
+    return gain;
+  }
+
+  void pick_inner_loops() {
+    bool is_ordered = false;
+    for_each_stmt(survey_.body(), [&](const Stmt& stmt) {
+      if (stmt.kind != StmtKind::For || !survey_.facts.loops[stmt.site].is_parallel ||
+          std::ranges::any_of(stmt.body,
+                              [](const Stmt& inner) { return any_stmt(inner, is_loop); })) {
+        return;
+      }
+      if (!nest_.loops[stmt.site].ordered.empty()) {
+        is_ordered = is_ordered || survey_.is_uniform(stmt);
+      } else if (is_worth_simd(stmt)) {
+        choice_.vector_loops.push_back(stmt.site);
+      }
+    });
+    if (is_ordered && choice_.vector_loops.empty() &&
+        survey_.points >= kInterleavedRows * threads_) {
+      choice_.mapping.unroll = kInterleavedRows;
+    }
+  }
+
+  // An ordinary store first reads the line that it overwrites, which is wasted on an array that is
+  // too large to stay in the cache.
+  void pick_streams() {
+    const int loop = survey_.lane_loop();
+    const bool rows_align =
+        survey_.band.size() == 1 || std::fmod(survey_.trips(loop), kVectorBytes) == 0;
+    if (survey_.is_generic || !rows_align ||
+        survey_.facts.work.bytes <= 2 * static_cast<double>(survey_.target.cache_bytes)) {
+      return;
+    }
+    std::vector<Layout> layouts;
+    survey_.add_layouts(layouts, loop, kVectorBytes, 0);
+    for (const Stmt& stmt : survey_.body()) {
+      if (stmt.kind != StmtKind::Store || layouts[stmt.site].stride != 1 ||
+          layouts[stmt.site].phase != 0) {
+        continue;
+      }
+      const int binding = nest_.arrays[nest_.accesses[stmt.site].array].binding;
+      const auto users = std::ranges::count_if(nest_.accesses, [&](const Access& access) {
+        return nest_.arrays[access.array].binding == binding;
+      });
+      if (users == 1 && survey_.facts.bindings[binding].access == PP_ACCESS_DISCARD) {
+        choice_.streams.push_back(stmt.site);
+      }
+    }
+  }
+
+  void count_tasks(bool has_loops) {
+    double tasks = std::min(survey_.operations() / kTaskOperations, threads_ * kTasksPerThread);
+    const double terms = std::ranges::max(survey_.facts.executions);
+    const double accurate = std::min(terms / kTermsPerTask, kMaxTasks);
+    const bool is_strips = has_loops && choice_.is_lockstep;
+    // Strips much shorter than a page would waste the prefetcher.
+    const double pieces = std::ceil(survey_.points / (is_strips ? kLockstepStrip : 1));
+    const Stmt* splittable = survey_.splittable_loop();
+    if (splittable != nullptr && tasks > 2 * pieces && pieces < 4 * threads_ &&
+        survey_.trips(splittable->site) >= 16 * kLongReduction) {
+      choice_.split_loop = splittable->site;
+      const double splits =
+          std::max(tasks / pieces, survey_.trips(splittable->site) / kTermsPerTask);
+      decision_.geometry.splits =
+          std::llround(std::min(splits, survey_.trips(splittable->site) / kLongReduction));
+      tasks = std::min(tasks, pieces * splits);
+    } else if (is_strips) {
+      tasks = std::min(tasks, std::max(pieces, threads_));
+    }
+    tasks = nest_.accumulators.empty() ? tasks : std::max(tasks, accurate);
+    // A whole number of tasks for each thread.
+    tasks = tasks > threads_ ? std::ceil(tasks / threads_) * threads_ : tasks;
+    decision_.geometry.workers = std::max<int64_t>(1, std::llround(tasks));
+  }
+
+  void place_tallies() {
+    int64_t& workers = decision_.geometry.workers;
+    for (const Tally& tally : nest_.tallies) {
+      const auto length = static_cast<double>(std::max<int64_t>(survey_.tally_length(tally), 1));
+      const double fitting =
+          kTallyScratchBytes / length / static_cast<double>(size_of(tally.array->type));
+      // An atomic costs about as much as clearing and merging this many elements.
+      constexpr double kAtomicCost = 16;
+      const double paying = kAtomicCost * survey_.tally_updates(tally) / length;
+      const double copies = std::min({fitting, paying, 4 * threads_});
+      const bool is_copied =
+          tally.is_repeatable || copies >= std::min(threads_, static_cast<double>(workers));
+      choice_.tallies.push_back(is_copied ? TallyPlace::PerWorker : TallyPlace::Atomics);
+      if (is_copied) {
+        workers = std::clamp<int64_t>(static_cast<int64_t>(copies), 1, workers);
+      }
+    }
+  }
+
+  const Survey& survey_;
+  const Nest& nest_;
+  double threads_;
+  Decision decision_;
+  Choice& choice_ = decision_.choice;
+};
+
+}  // namespace
+
+Decision choose_for_cpu(const Survey& survey) {
+  return CpuChooser(survey).run();
+}
+
+}  // namespace pp::compiler

@@ -1,0 +1,61 @@
+#include "schedule/describe.hpp"
+
+#include <algorithm>
+
+#include "schedule/band.hpp"
+
+namespace pp::compiler {
+
+std::string name_choice(const Choice& choice) {
+  constexpr std::string_view kNames[] = {"serial", "points", "rows", "ranges"};
+  const Mapping& mapping = choice.mapping;
+  std::string name(kNames[static_cast<int>(choice.strategy)]);
+  if (choice.strategy == Strategy::Points || choice.strategy == Strategy::Rows) {
+    name += cat('-', mapping.group_size / mapping.lanes, 'x', mapping.lanes, "-w", mapping.width);
+  }
+  return cat(name, mapping.unroll > 1 ? cat("-u", mapping.unroll) : "",
+             choice.is_lockstep ? "-simd" : "", choice.split_loop >= 0 ? "-split" : "",
+             choice.streams.empty() ? "" : "-stream");
+}
+
+std::string describe_choice(const Nest& nest, const Choice& choice) {
+  if (choice.strategy == Strategy::Serial) {
+    return "serial, on one lane";
+  }
+  auto name = [&](int loop) { return cat('\'', nest.loops[loop].counter->name, '\''); };
+  const std::vector<const Stmt*> band = perfect_loops(nest, nest.body[0]);
+  std::vector<std::string> outer;
+  for (int i = 0; i < choice.depth; i++) {
+    outer.push_back(name(band[i]->site));
+  }
+  std::vector<std::string> inner;
+  std::ranges::transform(choice.vector_loops, std::back_inserter(inner), name);
+  const std::string along = name(band[choice.lane_dimension]->site);
+  const Mapping& mapping = choice.mapping;
+
+  std::vector<std::string> parts = {"parallel over " + join(outer, ", ")};
+  if (choice.strategy == Strategy::Points) {
+    parts.push_back("lanes along " + along);
+  } else if (choice.strategy == Strategy::Rows) {
+    parts.push_back(cat("teams of ", mapping.lanes, " lanes along ", join(inner, ", ")));
+  } else if (choice.is_lockstep || !inner.empty()) {
+    parts.push_back("SIMD along " + (choice.is_lockstep ? along : join(inner, ", ")));
+  }
+  if (mapping.width > 1) {
+    parts.push_back(cat("vectors of ", mapping.width));
+  }
+  if (choice.split_loop >= 0) {
+    parts.push_back(cat("the reduction over ", name(choice.split_loop), " split into pieces"));
+  }
+  if (!choice.streams.empty()) {
+    parts.emplace_back("streaming stores");
+  }
+  for (size_t i = 0; i < choice.tallies.size(); i++) {
+    if (choice.tallies[i] != TallyPlace::Atomics) {
+      parts.push_back(cat("private copies of '", nest.tallies[i].array->name, '\''));
+    }
+  }
+  return join(parts, "; ");
+}
+
+}  // namespace pp::compiler

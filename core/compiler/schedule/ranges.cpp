@@ -1,0 +1,76 @@
+// A CPU task for each range of the band's points, taken in order.
+#include <algorithm>
+
+#include "schedule/strips.hpp"
+#include "schedule/widen.hpp"
+
+namespace pp::compiler {
+namespace {
+
+// Tasks that run SIMD along the band start on a cache line, whatever the element.
+constexpr int64_t kTaskGranule = 64;
+
+Block interleave_rows(const Builder& builder, const Stmt& loop, const Band& band, int rows) {
+  Block block;
+  const Expr rest = let(block, "rest", loop.begin + (loop.end - loop.begin) / rows * rows);
+  const Variable first = make_variable("first", Type::I64);
+  std::vector<Expr> firsts;
+  for (int row = 0; row < rows; row++) {
+    firsts.push_back(read(first) + row);
+  }
+  block.push_back(
+      for_range(first, loop.begin, rest, integer(rows),
+                widen(builder, loop.body, loop.variable, firsts, 1, band.accumulators)));
+  block.push_back(for_range(loop.variable, rest, loop.end, integer(1), loop.body));
+  return block;
+}
+
+}  // namespace
+
+Stage map_ranges(Builder& builder, const Band& band, const std::vector<SharedLoop>& loops,
+                 bool is_main) {
+  const Choice& choice = builder.choice;
+  const bool is_lockstep = is_main && choice.is_lockstep;
+  const std::vector<Dimension> outer(band.dimensions.begin(), band.dimensions.end() - 1);
+  const Expr count = builder.on_host("count", maximum(band.dimensions.back().count, integer(1)));
+  const Expr points = builder.on_host("points", count_points(band.dimensions));
+  const Expr granule = integer(is_lockstep ? kTaskGranule : is_main ? choice.mapping.unroll : 1);
+  const Expr share = ceil_divide(points, read(builder.schedule.workers));
+  const Expr chunk =
+      builder.on_host("chunk", maximum(ceil_divide(share, granule), integer(1)) * granule);
+
+  Block body;
+  const Expr begin = let(body, "begin", group() * chunk);
+  const Expr end = let(body, "end", minimum(begin + chunk, points));
+  const Variable row = make_variable("row", Type::I64);
+  Block work = locate_point(outer, read(row));
+  const Expr start = read(row) * count;
+  const Expr from = outer.empty() ? begin : let(work, "from", maximum(begin - start, integer(0)));
+  const Expr to = outer.empty() ? end : let(work, "to", minimum(end - start, count));
+  Stmt along = for_range(band.dimensions.back().counter, from, to, integer(1), band.body);
+  replace_stmts(along.body, [&](const Stmt& stmt) {
+    const auto shared = std::ranges::find(loops, stmt.site, &SharedLoop::site);
+    if (stmt.kind != StmtKind::For || shared == loops.end()) {
+      return Block{stmt};
+    }
+    std::vector<Accumulator> all = shared->accumulators;
+    all.insert(all.end(), band.accumulators.begin(), band.accumulators.end());
+    return make_strips(builder, stmt, all);
+  });
+  if (is_lockstep) {
+    append(work, make_strips(builder, along, band.accumulators, choice.streams));
+  } else if (is_main && choice.mapping.unroll > 1) {
+    append(work, interleave_rows(builder, along, band, choice.mapping.unroll));
+  } else {
+    work.push_back(std::move(along));
+  }
+  if (outer.empty()) {
+    append(body, std::move(work));
+  } else {
+    body.push_back(
+        for_range(row, begin / count, ceil_divide(end, count), integer(1), std::move(work)));
+  }
+  return {.body = std::move(body), .groups = builder.on_host("groups", ceil_divide(points, chunk))};
+}
+
+}  // namespace pp::compiler

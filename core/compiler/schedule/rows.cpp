@@ -1,0 +1,248 @@
+// A team of lanes for each point of the band. The team shares the chosen inner loops; all its lanes
+// repeat the computation between them, and its leader alone has the effects.
+#include <algorithm>
+#include <set>
+
+#include "analysis/liveness.hpp"
+#include "schedule/collectives.hpp"
+#include "schedule/widen.hpp"
+
+namespace pp::compiler {
+namespace {
+
+// The bindings that lanes have read and written since they last met.
+struct Hazards {
+  std::set<int> reads;
+  std::set<int> writes;
+
+  void add(const Hazards& other) {
+    reads.insert(other.reads.begin(), other.reads.end());
+    writes.insert(other.writes.begin(), other.writes.end());
+  }
+
+  bool conflicts(const Hazards& later) const {
+    return std::ranges::any_of(later.writes,
+                               [&](int b) { return reads.contains(b) || writes.contains(b); }) ||
+           std::ranges::any_of(later.reads, [&](int b) { return writes.contains(b); });
+  }
+};
+
+class RowMapper {
+ public:
+  RowMapper(Builder& builder, const Band& band, const Mapping& mapping,
+            const std::vector<SharedLoop>& loops)
+      : builder_(builder),
+        band_(band),
+        mapping_(mapping),
+        loops_(loops),
+        teams_(mapping.group_size / mapping.lanes),
+        team_(mapping.is_transposed ? lane() % teams_ : lane() / mapping.lanes),
+        member_(mapping.is_transposed ? lane() / teams_ : lane() % mapping.lanes),
+        is_leader_(equal(member_, integer(0))) {
+    for_each_live_after(band.body, {}, [&](const Stmt& stmt, const VariableSet& live) {
+      live_after_[&stmt] = live;
+    });
+  }
+
+  Stage run() {
+    const Expr points = builder_.on_host("points", count_points(band_.dimensions));
+    const Expr tiles = builder_.on_host("tiles", ceil_divide(points, integer(teams_)));
+    const Expr groups = builder_.on_host("groups", minimum(tiles, read(builder_.schedule.workers)));
+    const Variable tile = make_variable("tile", Type::I64);
+    Block body;
+    const Expr point = let(body, "point", read(tile) * teams_ + team_);
+    append(body, locate_point(band_.dimensions, point));
+    const Expr is_active = teams_ == 1 ? boolean(true) : let(body, "active", less(point, points));
+    map(band_.body, is_active, body);
+    Stmt loop = for_range(tile, group(), tiles, groups, std::move(body));
+    loop.hint = LoopHint::Rolled;
+    return {.body = {loop}, .group_size = mapping_.group_size, .groups = groups};
+  }
+
+ private:
+  const SharedLoop* find_shared(const Stmt& stmt) const {
+    const auto found = std::ranges::find(loops_, stmt.site, &SharedLoop::site);
+    return stmt.kind == StmtKind::For && found != loops_.end() ? &*found : nullptr;
+  }
+
+  // Control flow around a barrier must be the same for the whole group, so the statements of a
+  // team that has nothing to do are skipped one by one.
+  void map(const Block& block, const Expr& is_active, Block& out) {
+    for (const Stmt& stmt : block) {
+      const SharedLoop* shared = find_shared(stmt);
+      if (shared == nullptr &&
+          any_stmt(stmt, [&](const Stmt& inner) { return find_shared(inner); })) {
+        map_inside(stmt, is_active, out);
+        continue;
+      }
+      wait_for(hazards_of(stmt), out);
+      if (shared == nullptr) {
+        map_single(stmt, is_active, out);
+      } else if (shared->is_ordered) {
+        share_in_order(stmt, shared->accumulators, is_active, out);
+      } else {
+        share(stmt, shared->accumulators, is_active, out);
+      }
+    }
+  }
+
+  void map_inside(const Stmt& stmt, const Expr& is_active, Block& out) {
+    if (stmt.kind == StmtKind::If) {
+      wait_for(hazards_of(if_then(stmt.value, {})), out);
+      const Variable taken = make_variable("taken", Type::Bool);
+      out.push_back(assign(taken, both(is_active, stmt.value)));
+      map(stmt.body, read(taken), out);
+      return map(stmt.otherwise, both(is_active, negation(read(taken))), out);
+    }
+    // Each trip may follow what came before the loop, or another trip.
+    pending_.add(hazards_of(stmt));
+    const Hazards around = pending_;
+    Stmt loop = for_range(stmt.variable, stmt.begin, stmt.end, stmt.step, {});
+    map(stmt.body, is_active, loop.body);
+    out.push_back(std::move(loop));
+    pending_ = around;
+  }
+
+  Hazards hazards_of(const Stmt& stmt) const {
+    const Nest& nest = builder_.nest;
+    Hazards hazards;
+    auto note = [&](const Variable& pointer, std::set<int>& bindings) {
+      const int array = nest.array_of(pointer);
+      if (array >= 0 && !nest.arrays[array].is_constant) {
+        bindings.insert(nest.arrays[array].binding);
+      }
+    };
+    for_each_node(stmt, [&](const Expr& node) { note(node->variable, hazards.reads); });
+    for_each_stmt(stmt, [&](const Stmt& inner) { note(inner.variable, hazards.writes); });
+    return hazards;
+  }
+
+  void wait_for(const Hazards& next, Block& out) {
+    if (pending_.conflicts(next)) {
+      out.push_back(barrier());
+      pending_ = {};
+    }
+    pending_.add(next);
+  }
+
+  void map_single(const Stmt& stmt, const Expr& is_active, Block& out) {
+    const std::vector<Variable> accumulated = variables_of(band_.accumulators);
+    bool has_effect = any_stmt(stmt, accesses_memory);
+    std::vector<Variable> needed;
+    for (const Variable& variable : assigned_variables(stmt)) {
+      if (std::ranges::count(accumulated, variable) > 0) {
+        has_effect = true;
+      } else if (live_after_.at(&stmt).contains(variable)) {
+        needed.push_back(variable);
+      }
+    }
+    const Expr runs = has_effect ? both(is_active, is_leader_) : is_active;
+    append_if(out, runs, {stmt});
+    if (has_effect && !needed.empty()) {
+      append(out, hand_over(builder_, {needed, runs, team_}, {needed, is_active, team_}, teams_));
+    }
+  }
+
+  void share(const Stmt& loop, const std::vector<Accumulator>& accumulators, const Expr& is_active,
+             Block& out) {
+    std::vector<Accumulator> all = accumulators;
+    all.insert(all.end(), band_.accumulators.begin(), band_.accumulators.end());
+    // The leader carries on from the value so far, and the others start afresh.
+    append_if(out, accumulators.empty() ? boolean(false) : negation(both(is_active, is_leader_)),
+              reset(accumulators));
+
+    const int64_t spacing = int64_t{mapping_.lanes} * mapping_.width;
+    const int64_t step = spacing * mapping_.unroll;
+    Block work;
+    Expr rest = loop.begin;
+    const Expr end = let(work, "end", loop.end);
+    if (step > mapping_.lanes) {
+      rest = let(work, "rest", loop.begin + maximum(end - loop.begin, integer(0)) / step * step);
+      const Variable first = make_variable("first", Type::I64);
+      std::vector<Expr> firsts;
+      for (int vector = 0; vector < mapping_.unroll; vector++) {
+        firsts.push_back(read(first) + vector * spacing);
+      }
+      work.push_back(
+          for_range(first, loop.begin + member_ * mapping_.width, rest, integer(step),
+                    widen(builder_, loop.body, loop.variable, firsts, mapping_.width, all)));
+      work.back().hint = LoopHint::Rolled;
+    }
+    work.push_back(
+        for_range(loop.variable, rest + member_, end, integer(mapping_.lanes), loop.body));
+    work.back().hint = step > mapping_.lanes ? LoopHint::Rolled : LoopHint::None;
+    append_if(out, is_active, std::move(work));
+    append(out, combine_lanes(builder_, accumulators, mapping_.lanes, mapping_.group_size));
+  }
+
+  // The team computes a run of terms, with coalesced loads, into shared memory. Then one lane for
+  // each team, all in the group's first sub-group, applies them in order.
+  void share_in_order(const Stmt& loop, const std::vector<Accumulator>& accumulators,
+                      const Expr& is_active, Block& out) {
+    const int64_t run = int64_t{mapping_.lanes} * mapping_.unroll;
+    const int64_t pitch = run + 1;  // so that the teams' rows start in different banks
+    const Expr is_adder = less(lane(), integer(teams_));
+    const Variable start = make_variable("start", Type::I64);
+    const Variable next = make_variable("next", Type::I64);
+    const Handover members{variables_of(accumulators), is_leader_, team_};
+    Handover adders{{}, is_adder, lane()};
+    std::vector<Variable> terms;
+    Block apply;
+    for (const auto& [combine, variable, payload] : accumulators) {
+      terms.push_back(builder_.add_local("terms", variable->type, teams_ * pitch, true));
+      const Variable total = adders.variables.emplace_back(make_variable("total", variable->type));
+      apply.push_back(assign(
+          total, combined(combine, read(total), load(terms.back(), lane() * pitch + read(next)))));
+    }
+
+    Block compute;
+    Block publish;
+    for (int64_t offset = 0; offset < run; offset += mapping_.lanes) {
+      const Expr place = member_ + offset;
+      // Past the end, the last term is computed again and dropped: a branch would order the loads.
+      const Expr counter = let(compute, "counter", minimum(read(start) + place, loop.end - 1));
+      append(compute, reset(accumulators));
+      append(compute, substitute(fresh_copy(loop.body, accumulators), {{loop.variable, counter}}));
+      for (size_t i = 0; i < terms.size(); i++) {
+        const Variable& variable = accumulators[i].variable;
+        const Expr term = select(less(read(start) + place, loop.end), read(variable),
+                                 identity(accumulators[i].combine, variable->type));
+        const Variable held = make_variable("term", variable->type);
+        compute.push_back(assign(held, term));
+        publish.push_back(store(terms[i], team_ * pitch + place, read(held)));
+      }
+    }
+    append(compute, std::move(publish));
+    Block round;
+    append_if(round, is_active, std::move(compute));
+    round.push_back(barrier());
+    Stmt add = for_count(next, integer(run), std::move(apply));
+    add.hint = LoopHint::Unroll;
+    append_if(round, is_adder, {add});
+    round.push_back(barrier());
+
+    append(out, hand_over(builder_, members, adders, teams_));
+    out.push_back(for_range(start, loop.begin, loop.end, integer(run), std::move(round)));
+    append(out, hand_over(builder_, adders, {members.variables, is_active, team_}, teams_));
+  }
+
+  Builder& builder_;
+  const Band& band_;
+  const Mapping& mapping_;
+  const std::vector<SharedLoop>& loops_;
+  int teams_;
+  Expr team_;
+  Expr member_;
+  Expr is_leader_;
+  Hazards pending_;
+  std::unordered_map<const Stmt*, VariableSet> live_after_;
+};
+
+}  // namespace
+
+Stage map_rows(Builder& builder, const Band& band, const Mapping& mapping,
+               const std::vector<SharedLoop>& loops) {
+  return RowMapper(builder, band, mapping, loops).run();
+}
+
+}  // namespace pp::compiler
