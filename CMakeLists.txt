@@ -47,12 +47,8 @@ endif()
 
 # Plugins and tools install themselves. The core finds its files relative to lib/, so the layout is
 # fixed, and not that of GNUInstallDirs.
-install(TARGETS perfport EXPORT perfport LIBRARY DESTINATION lib)
+install(TARGETS perfport perfport-compiler EXPORT perfport LIBRARY DESTINATION lib)
 install(TARGETS pp-probe RUNTIME DESTINATION lib/perfport)
-if(TARGET perfport-compiler)
-  set_target_properties(perfport-compiler PROPERTIES EXPORT_NAME compiler)
-  install(TARGETS perfport-compiler EXPORT perfport LIBRARY DESTINATION lib)
-endif()
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(perfport-config-version.cmake COMPATIBILITY SameMajorVersion)

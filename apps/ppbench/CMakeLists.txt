@@ -1,7 +1,3 @@
-if(NOT TARGET perfport-compiler)
-  return()
-endif()
-
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)

@@ -1,6 +1,3 @@
-if(NOT TARGET perfport-compiler)
-  return()
-endif()
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)

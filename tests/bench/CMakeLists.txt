@@ -1,7 +1,3 @@
-if(NOT TARGET ppbench)
-  return()
-endif()
-
 # Every case on tiny arrays. The status depends on the results alone, never on a time.
 add_test(NAME ppbench-results COMMAND ppbench --shrink 14 --samples 1 --json)
 set_tests_properties(ppbench-results PROPERTIES

@@ -11,15 +11,13 @@ target_compile_options(pp-test-cases PRIVATE -O1)
 
 pp_add_test(language-harness-tests SOURCES harness_test.cpp LIBRARIES pp-test-cases)
 
-if(TARGET perfport-compiler)
-  pp_add_test(language-tests SHARDS 4
-    SOURCES language_test.cpp
-    LIBRARIES pp-test-cases perfport::compiler perfport::core)
+pp_add_test(language-tests SHARDS 4
+  SOURCES language_test.cpp
+  LIBRARIES pp-test-cases perfport::compiler perfport::core)
 
-  # Oclgrind and AddressSanitizer each need to be the first library loaded.
-  if(NOT PP_SANITIZE)
-    add_test(NAME language-tests-oclgrind
-      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under_oclgrind.sh $<TARGET_FILE:language-tests>)
-    set_tests_properties(language-tests-oclgrind PROPERTIES SKIP_RETURN_CODE 77 COST 100)
-  endif()
+# Oclgrind and AddressSanitizer each need to be the first library loaded.
+if(NOT PP_SANITIZE)
+  add_test(NAME language-tests-oclgrind
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under_oclgrind.sh $<TARGET_FILE:language-tests>)
+  set_tests_properties(language-tests-oclgrind PROPERTIES SKIP_RETURN_CODE 77 COST 100)
 endif()

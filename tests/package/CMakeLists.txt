@@ -1,6 +1,3 @@
-if(NOT TARGET perfport-compiler)
-  return()
-endif()
 pp_add_test(package-tests SOURCES package_test.cpp)
 target_compile_definitions(package-tests PRIVATE
   PP_BINARY_DIR="${PROJECT_BINARY_DIR}"

@@ -1,6 +1,3 @@
-if(NOT TARGET pprun)
-  return()
-endif()
 find_package(nlohmann_json REQUIRED)
 pp_add_test(tools-test
   SOURCES command_line_test.cpp examples_test.cpp files_test.cpp tool_test.cpp

@@ -59,6 +59,7 @@ void Lowering::lower_body() {
   if (!frame().result_type.is_void()) {
     frame().result = new_variable(cat(function.declaration.name, "_result"), frame().result_type,
                                   function.declaration.position);
+    emit(begin_lifetime(frame().result, function.declaration.position));
   }
   Block body = collect([&] {
     for (const Statement* statement : function.body->children) {

@@ -198,6 +198,7 @@ void Lowering::declare(const Declaration& declaration) {
   }
   const Variable variable = define_variable(declaration, type);
   if (declaration.initializer == nullptr) {
+    emit(begin_lifetime(variable, declaration.position));
     return;
   }
   const Value value = converted(value_of(*declaration.initializer), type, declaration.position);

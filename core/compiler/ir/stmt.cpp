@@ -15,6 +15,12 @@ Stmt assign(const Variable& variable, Expr value, Position position) {
   return stmt;
 }
 
+Stmt begin_lifetime(const Variable& variable, Position position) {
+  const Type type = variable->type;
+  return assign(variable, variable->is_pointer ? null_address(type) : integer(0, type),
+                std::move(position));
+}
+
 Stmt store(const Variable& pointer, Expr index, Expr value, Position position) {
   Stmt stmt = simple_stmt(StmtKind::Store, std::move(position));
   stmt.variable = pointer;

@@ -89,6 +89,9 @@ struct Stmt {
 };
 
 Stmt assign(const Variable& variable, Expr value, Position position = {});
+// The IR has no scopes, so a variable with no initialiser is given a zero. That shows analysis that
+// it carries nothing from an earlier iteration.
+Stmt begin_lifetime(const Variable& variable, Position position);
 Stmt store(const Variable& pointer, Expr index, Expr value, Position position = {});
 Stmt if_then(Expr condition, Block body, Block otherwise = {}, Position position = {});
 Stmt for_range(const Variable& counter, Expr begin, Expr end, Expr step, Block body);
