@@ -207,6 +207,7 @@ TEST_F(Pprun, FailuresLeaveTheOutputWhole) {
 TEST_F(Pprun, NamesAMissingCompiler) {
   const ScopedEnv cache("PP_CACHE_DIR", (folder_ / "cache").string());
   const ScopedEnv path("PATH", folder_.path().string());
+  const ScopedEnv compiler("PP_CC", std::nullopt);
   EXPECT_TRUE(refused(call({"increment", "n=4", "a=zeros:4"}, "tbb"), 1, {"tbb", "compiler"}));
 }
 
