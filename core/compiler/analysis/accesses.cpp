@@ -178,7 +178,7 @@ void classify_scalars(const Nest& nest, const Stmt& stmt, const VariableSet& liv
       continue;
     }
     const std::optional<Reduction> reduction = recognise_reduction(stmt.body, variable);
-    if (!reduction || reduction->forgets_nan || outer != nest.accumulators.end()) {
+    if (!reduction || reduction->has_hazard || outer != nest.accumulators.end()) {
       loop.obstacle = cat('\'', variable->name, "' carries a value between its iterations");
       return;
     }

@@ -129,7 +129,7 @@ class Paralleliser {
     }
     const Combine combine = reduction->accumulator.combine;
     const std::string wanted = clause_text(combine, variable->name);
-    if (is_declared && !clause->is_implied && !matches(clause->op, combine)) {
+    if (is_declared && !clause->is_implied && !matches(clause->op, combine, variable->type)) {
       throw SourceError(clause->position,
                         cat("the loop updates ", name, " with another operator; write ", wanted));
     }
@@ -137,8 +137,8 @@ class Paralleliser {
       return refuse(variable, is_promised,
                     cat(name, " carries a value from one iteration to the next; add ", wanted));
     }
-    if (reduction->forgets_nan) {
-      watch_for_nan(variable);
+    if (reduction->has_hazard) {
+      watch_for_hazards(variable);
     }
     const Expr partial = accumulate(reduction->accumulator);
     form_.epilogue.push_back(assign(variable, combined(combine, read(variable), partial)));
@@ -183,16 +183,16 @@ class Paralleliser {
     return assign(flag, binary(Op::BitOr, read(flag), cast(Type::I32, condition)));
   }
 
-  void watch_for_nan(const Variable& variable) {
-    const Variable flag = make_variable("saw_nan", Type::I32);
-    auto is_nan = [](const Expr& value) { return binary(Op::NotEqual, value, value); };
+  void watch_for_hazards(const Variable& variable) {
+    const Variable flag = make_variable("hazard", Type::I32);
+    const Expr starts_as_nan = binary(Op::NotEqual, read(variable), read(variable));
     replace_stmts(loop_.body, [&](const Stmt& stmt) {
       const std::optional<Update> update = recognise_update(stmt, variable);
-      return update && update->forgotten ? Block{raise(flag, is_nan(update->forgotten)), stmt}
+      return update && update->hazard ? Block{raise(flag, update->hazard), stmt}
                                          : Block{stmt};
     });
     const Expr seen = binary(Op::Or, cast(Type::Bool, accumulate({Combine::BitOr, flag})),
-                             is_nan(read(variable)));
+                             starts_as_nan);
     form_.needs_order = form_.needs_order ? binary(Op::Or, form_.needs_order, seen) : seen;
   }
 

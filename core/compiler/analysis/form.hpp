@@ -31,7 +31,7 @@ struct Form {
   std::vector<Tally> tallies;
   std::vector<Result> results;
   Block epilogue;    // assignments that the host runs afterwards
-  Expr needs_order;  // on the host, before the epilogue: a NaN made the order of iterations matter
+  Expr needs_order;  // on the host, before the epilogue: a term made the order matter
 
   const Result& add_result(const Variable& variable);
 };

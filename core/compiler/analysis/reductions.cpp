@@ -1,5 +1,6 @@
 #include "analysis/reductions.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "ir/build.hpp"
@@ -10,6 +11,15 @@ namespace {
 
 bool is_cast(const Expr& expr) {
   return expr->op == Op::Cast || expr->op == Op::ExactCast;
+}
+
+Expr extreme(Type type, bool greatest) {
+  if (is_float(type)) {
+    return floating((greatest ? 1 : -1) * std::numeric_limits<double>::infinity(), type);
+  }
+  const uint64_t ones = type == Type::Bool ? 1 : ~uint64_t{0} >> (64 - 8 * size_of(type));
+  const uint64_t high = is_signed(type) ? ones >> 1 : ones;
+  return constant(type, {.u = greatest ? high : is_signed(type) ? ~high : 0});
 }
 
 // Drops conversions that keep the order of values.
@@ -59,6 +69,13 @@ bool is_safe_step(Type type, Combine combine, Type variable) {
          size_of(type) >= size_of(variable);
 }
 
+bool adds_truth_values(const Expr& sum) {
+  if (is_cast(sum) || sum->op == Op::Add) {
+    return sum->operands[0]->type == Type::Bool || std::ranges::all_of(sum->operands, adds_truth_values);
+  }
+  return false;
+}
+
 // Follows the one path from the root down to the variable, which must use one operator throughout.
 std::optional<Update> recognise_chain(const Expr& value, const Variable& variable) {
   std::optional<Combine> found;
@@ -88,12 +105,10 @@ std::optional<Update> recognise_chain(const Expr& value, const Variable& variabl
     types.push_back(node->type);
     node = node->operands[side];
   }
-  for (const Type type : types) {
-    if (!found || !is_safe_step(type, *found, variable->type)) {
-      return std::nullopt;
-    }
+  if (variable->type == Type::Bool && found == Combine::Add && adds_truth_values(value)) {
+    return Update{Combine::BitOr};
   }
-  if (!found) {
+  if (!found || !std::ranges::all_of(types, [&](Type type) { return is_safe_step(type, *found, variable->type); })) {
     return std::nullopt;
   }
   return Update{*found, steps == 1 && value->op != Op::Call};
@@ -111,7 +126,7 @@ std::optional<Update> recognise_extremum(const Expr& test, bool taken, const Exp
       return std::nullopt;
     }
     auto update = recognise_extremum(test->operands[is_left ? 0 : 1], taken, term, variable);
-    return update && update->forgotten ? std::nullopt : update;
+    return update && update->hazard ? std::nullopt : update;
   }
   if (test->op < Op::Less || test->op > Op::GreaterEqual || mentions(term, variable)) {
     return std::nullopt;
@@ -119,18 +134,23 @@ std::optional<Update> recognise_extremum(const Expr& test, bool taken, const Exp
   const bool variable_first = is_read_of(without_monotone_casts(test->operands[0]), variable);
   const Expr current = without_monotone_casts(test->operands[variable_first ? 0 : 1]);
   const Expr candidate = without_monotone_casts(test->operands[variable_first ? 1 : 0]);
-  const bool fits = is_float(candidate->type) ? is_float(variable->type)
-                                              : candidate->type == variable->type ||
-                                                    holds_all(variable->type, candidate->type);
-  const bool narrows_variable = size_of(test->operands[0]->type) < size_of(variable->type);
-  if (!is_read_of(current, variable) || !same(candidate, without_monotone_casts(term)) || !fits ||
-      narrows_variable) {
+  const Type type = variable->type;
+  const bool is_narrowed = holds_all(candidate->type, type) && is_cast(term) && type != Type::Bool;
+  const bool fits = is_float(candidate->type) ? is_float(type) : candidate->type == type || holds_all(type, candidate->type);
+  if (!is_read_of(current, variable) || !(fits || is_narrowed) ||
+      !same(candidate, without_monotone_casts(is_narrowed ? term->operands[0] : term)) ||
+      size_of(test->operands[0]->type) < size_of(type)) {
     return std::nullopt;
   }
   const bool first_is_less = test->op == Op::Less || test->op == Op::LessEqual;
   const bool is_max = (first_is_less == variable_first) == taken;
-  return Update{.combine = is_max ? Combine::Max : Combine::Min,
-                .forgotten = !taken && is_float(candidate->type) ? candidate : nullptr};
+  Update update{is_max ? Combine::Max : Combine::Min};
+  if (is_narrowed) {
+    update.hazard = binary(is_max ? Op::Greater : Op::Less, candidate, cast(candidate->type, extreme(type, is_max)));
+  } else if (!taken && is_float(type)) {
+    update.hazard = binary(Op::NotEqual, candidate, candidate);
+  }
+  return update;
 }
 
 std::optional<Update> recognise_value(const Expr& value, const Variable& variable) {
@@ -144,7 +164,7 @@ std::optional<Update> recognise_value(const Expr& value, const Variable& variabl
     const Expr& changed = choice->operands[taken ? 1 : 2];
     if (is_read_of(without_monotone_casts(choice->operands[taken ? 2 : 1]), variable)) {
       if (mentions(test, variable)) {
-        return recognise_extremum(test, taken, changed, variable);
+        return recognise_extremum(test, taken, cast(value->type, changed), variable);
       }
       auto update = recognise_chain(cast(value->type, changed), variable);
       return update ? std::optional(Update{update->combine}) : std::nullopt;
@@ -181,19 +201,10 @@ struct Recogniser {
     }
     found = Reduction{.accumulator = {update->combine, variable},
                       .has_single_term = !found && !is_nested && update->is_single_term,
-                      .forgets_nan = (found && found->forgets_nan) || update->forgotten};
+                      .has_hazard = (found && found->has_hazard) || update->hazard};
     return true;
   }
 };
-
-Expr extreme(Type type, bool greatest) {
-  if (is_float(type)) {
-    return floating((greatest ? 1 : -1) * std::numeric_limits<double>::infinity(), type);
-  }
-  const uint64_t ones = type == Type::Bool ? 1 : ~uint64_t{0} >> (64 - 8 * size_of(type));
-  const uint64_t high = is_signed(type) ? ones >> 1 : ones;
-  return constant(type, {.u = greatest ? high : is_signed(type) ? ~high : 0});
-}
 
 }  // namespace
 
@@ -239,10 +250,11 @@ constexpr Spelling kSpellings[] = {
 
 }  // namespace
 
-bool matches(ReduceOp op, Combine combine) {
+bool matches(ReduceOp op, Combine combine, Type type) {
   // On flags, the logical and the bitwise operators are used for each other.
-  auto bitwise = [](ReduceOp of) {
-    return of == ReduceOp::And ? ReduceOp::BitAnd : of == ReduceOp::Or ? ReduceOp::BitOr : of;
+  auto bitwise = [&](ReduceOp of) {
+    const bool is_or = of == ReduceOp::Or || (of == ReduceOp::Add && type == Type::Bool);
+    return of == ReduceOp::And ? ReduceOp::BitAnd : is_or ? ReduceOp::BitOr : of;
   };
   return bitwise(op) == bitwise(kSpellings[static_cast<int>(combine)].op);
 }

@@ -35,8 +35,7 @@ struct Reduction {
   // One update an iteration at most, `s = s op term` in the variable's own type: terms can be
   // computed apart and then applied in order.
   bool has_single_term = false;
-  // Written `m = m > x ? m : x`, so that a NaN replaces m and is replaced in turn.
-  bool forgets_nan = false;
+  bool has_hazard = false;  // in one of its updates
 
   bool rounds() const;  // whether regrouping changes the result
 };
@@ -44,7 +43,9 @@ struct Reduction {
 struct Update {
   Combine combine = Combine::Add;
   bool is_single_term = false;
-  Expr forgotten;  // the term, if a NaN in it would be forgotten
+  // If set, holds for a term that makes the order of updates matter: a NaN in `m = m > x ? m : x`,
+  // which replaces m and is replaced in turn, or an extreme that does not fit the variable.
+  Expr hazard;
 };
 
 // What the statement does to `variable`, if it is an assignment, or an `if` around one, that
@@ -54,7 +55,7 @@ std::optional<Update> recognise_update(const Stmt& stmt, const Variable& variabl
 // Succeeds if every use of `variable` in a loop's body is an update of one kind.
 std::optional<Reduction> recognise_reduction(const Block& body, const Variable& variable);
 
-bool matches(ReduceOp op, Combine combine);
+bool matches(ReduceOp op, Combine combine, Type type);
 std::string clause_text(Combine combine, const std::string& name);  // "reduction(+:s)"
 
 Expr identity(Combine combine, Type type);

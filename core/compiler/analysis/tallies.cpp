@@ -48,7 +48,7 @@ std::optional<Combine> tally_kind(const Block& body, const Variable& array) {
     const bool is_update = stmt.kind == StmtKind::Atomic && stmt.value && !live.contains(stmt.old);
     const std::optional<Update> update =
         is_update ? recognise_update(assign(stmt.old, stmt.value), stmt.old) : std::nullopt;
-    is_tally = is_tally && update && !update->forgotten && (!found || found == update->combine);
+    is_tally = is_tally && update && !update->hazard && (!found || found == update->combine);
     found = update ? std::optional(update->combine) : std::nullopt;
   });
   return is_tally ? found : std::nullopt;
@@ -67,7 +67,7 @@ std::vector<Tally> find_tallies(Stmt& loop) {
       make_atomic(loop.body, array);
     }
     const std::optional<Combine> combine = tally_kind(loop.body, array);
-    if (clause != nullptr && !(combine && matches(clause->op, *combine))) {
+    if (clause != nullptr && !(combine && matches(clause->op, *combine, array->type))) {
       throw SourceError(clause->position,
                         cat('\'', array->name,
                             "' is listed as a reduction, but the loop does not just update its "

@@ -106,6 +106,11 @@ std::string ExpressionPrinter::call_text(std::string_view function,
   return cat(function, '(', join(parts, ", "), ')');
 }
 
+std::string ExpressionPrinter::helper_text(std::string_view helper, Type of, const std::vector<Expr>& arguments) {
+  needs.helpers.emplace(helper, of);
+  return call_text(cat("pp_", helper, '_', c_type(of)), arguments);
+}
+
 std::string ExpressionPrinter::text(const Expr& expr) {
   const ExprNode& node = *expr;
   const std::vector<Expr>& operands = node.operands;
@@ -121,10 +126,13 @@ std::string ExpressionPrinter::text(const Expr& expr) {
   case Op::ExactCast:
     return cast_text(node);
   case Op::Min:
+    return helper_text("min", node.type, operands);
   case Op::Max:
-    needs.extrema.emplace(node.op, node.type);
-    return call_text(cat(node.op == Op::Min ? "pp_min_" : "pp_max_", c_type(node.type)), operands);
+    return helper_text("max", node.type, operands);
   case Op::Call:
+    if (node.function->base_name == "pow" && is_constant(operands[1]) && operands[1]->value.f == 2) {
+      return helper_text("square", node.type, {operands[0]});
+    }
     needs.functions.insert(node.function->name);
     return call_text(dialect.overloads_math ? node.function->base_name : node.function->name,
                      operands);

@@ -18,7 +18,7 @@ std::string_view c_type(Type type);
 // What the code so far needs of the prelude.
 struct Needs {
   std::set<std::string_view> functions;  // C names from <math.h>
-  std::set<std::pair<Op, Type>> extrema;
+  std::set<std::pair<std::string_view, Type>> helpers;  // "min", "max" or "square"
   std::set<std::pair<Type, size_t>> vectors;
   bool fp64 = false;
   bool atomics64 = false;
@@ -42,6 +42,7 @@ class ExpressionPrinter {
   std::string operand(const Expr& expr);
   std::string constant_text(const ExprNode& node);
   std::string cast_text(const ExprNode& node);
+  std::string helper_text(std::string_view helper, Type of, const std::vector<Expr>& arguments);
   std::string call_text(std::string_view function, const std::vector<Expr>& arguments);
 
   std::unordered_map<Variable, std::string> names_;

@@ -45,8 +45,13 @@ std::string math_declaration(const MathFunction& function) {
   for (int i = 0; i < function.arity; i++) {
     parameters.emplace_back(c_type(function.parameters[i]));
   }
-  return cat(std::ranges::count(kVectorFunctions, function.base_name) > 0 ? "PP_VECTOR " : "", type,
-             ' ', function.name, '(', join(parameters, ", "), ");\n");
+  const std::string signature = cat(function.name, '(', join(parameters, ", "), ')');
+  if (std::ranges::count(kVectorFunctions, function.base_name) == 0) {
+    return cat(type, ' ', signature, ";\n");
+  }
+  // Under their own names gcc rewrites these, and its vectorised pow(x, 0.5) is wrong at -infinity.
+  return cat("#define ", function.name, " pp_", function.name, "\nPP_VECTOR ", type, ' ', signature,
+             " __asm__(\"", function.name, "\");\n");
 }
 
 // What the other dialects have built in.
@@ -90,10 +95,11 @@ std::string c_support(const Needs& needs) {
 std::string prelude(const Dialect& dialect, const Needs& needs) {
   std::string text = type_definitions(dialect, needs);
   text += dialect.has_groups ? "" : c_support(needs);
-  for (const auto& [op, type] : needs.extrema) {
+  for (const auto& [helper, type] : needs.helpers) {
     const std::string_view name = c_type(type);
-    text += cat(dialect.function, name, op == Op::Min ? " pp_min_" : " pp_max_", name, '(', name,
-                " a, ", name, " b) { return a ", op == Op::Min ? '<' : '>', " b ? a : b; }\n");
+    text += cat(dialect.function, name, " pp_", helper, '_', name, '(', name, " a",
+                helper == "square" ? ") { return a * a; }\n"
+                : cat(", ", name, " b) { return a ", helper == "min" ? '<' : '>', " b ? a : b; }\n"));
   }
   if (needs.checks) {
     text += cat(dialect.function, "i64 pp_check(i64 index, i64 low, i64 high, ", dialect.global,

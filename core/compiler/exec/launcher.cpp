@@ -48,10 +48,11 @@ Launcher::Outcome Launcher::launch(int number, bool may_decline) {
         host_.run(nest.epilogue);
         return Outcome::Done;
       }
-      why_serial = "a NaN reached a minimum or maximum whose result then depends on the order";
+      why_serial = "a NaN, or a value too wide for the variable, makes a minimum or maximum depend on "
+"the order of iterations";
       if (!can_repeat(nest, shape->facts)) {
         throw SourceError(nest.position,
-                          why_serial + "; write 'if (x > m) m = x', or use fmax or fmin");
+                          why_serial + "; write 'if (x > m) m = x', with m as wide as x");
       }
     } else if (may_decline) {
       return Outcome::NotParallel;

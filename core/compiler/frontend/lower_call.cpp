@@ -114,7 +114,10 @@ void Lowering::bind_argument(const Declaration& parameter, const Value& argument
   const CType type = resolve_parameter(parameter);
   Value value = converted(argument, type, written.position);
   const Expr expr = value.expr;
-  if (expr && !frame().function->assigned_names.contains(parameter.name)) {
+  // Arrays may overlap between the file's own functions, which is no error. So where there are
+  // directives, each pointer keeps a name of its own, and overlap is judged at run time.
+  const bool keeps_name = type.is_pointer() && frame().function->has_directives;
+  if (expr && !keeps_name && !frame().function->assigned_names.contains(parameter.name)) {
     const auto can_stand = [&](const Expr& scalar) {
       const bool may_go_stale = has_load(scalar) && (formula == nullptr || formula->has_call);
       return is_small(scalar) && !may_go_stale;
