@@ -1,0 +1,11 @@
+add_library(pp-compile-only-plugin MODULE compile_only_plugin.cpp)
+set_target_properties(pp-compile-only-plugin PROPERTIES
+  PREFIX ""
+  OUTPUT_NAME nvrtc
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/compile-only)
+target_link_libraries(pp-compile-only-plugin PRIVATE perfport::abi ${CMAKE_DL_LIBS})
+
+pp_add_test(nvrtc-tests SHARDS 2
+  SOURCES nvrtc_test.cpp
+  LIBRARIES pp-test-cases perfport::compiler perfport::core)
+add_dependencies(nvrtc-tests pp-compile-only-plugin)

@@ -79,6 +79,7 @@ struct Target {
   bool is_absent = false;
   bool is_simulated = false;
   bool takes_huge_calls = false;
+  bool has_exact_fp = true;
 
   bool is_reference() const { return id == "reference"; }
 
@@ -99,7 +100,10 @@ Target describe_device(const std::string& id) {
   const bool is_simulated = std::string(info.name).find("Oclgrind") != std::string::npos;
   const bool is_fast = !is_simulated && (info.kind == PP_DEVICE_GPU || id.starts_with("tbb"));
   const bool has_room = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >= kMemoryForHugeCalls;
-  return {.id = id, .is_simulated = is_simulated, .takes_huge_calls = is_fast && has_room};
+  return {.id = id,
+          .is_simulated = is_simulated,
+          .takes_huge_calls = is_fast && has_room,
+          .has_exact_fp = pp_device_capability(device, PP_CAP_EXACT_FP) != 0};
 }
 
 // Copies of a call's arrays in buffers that the core owns.
@@ -311,9 +315,14 @@ TEST_P(Accepted, AgreesWithGcc) {
   const Oracle oracle(test_case);
   // Calls share a module, so one that reuses code specialised for an earlier call goes wrong.
   std::map<pp_fp_mode, Module> modules;
-  for (const Call& call : test_case.calls) {
+  for (Call call : test_case.calls) {
     if (!target.takes(call)) {
       continue;
+    }
+    // Such a device declines, but its schedules can still be checked.
+    if (call.fp == PP_FP_EXACT && !target.has_exact_fp) {
+      call.fp = PP_FP_FUSED;
+      call.tolerance = std::max(call.tolerance, 1e-4);
     }
     const testing::ScopedTrace trace(test_case.file.c_str(), call.line, "the call");
     Module& module = modules[call.fp];

@@ -13,10 +13,12 @@ fi
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# A cache of its own, or the real driver's probe would be remembered.
+# A cache of its own, or the real driver's probe would be remembered. No optimisation, since
+# Oclgrind cannot interpret all that LLVM's optimiser writes.
 status=0
 PP_TEST_DEVICES=opencl PP_CACHE_DIR=$scratch/cache \
-  oclgrind --data-races --check-api --uniform-writes --log "$scratch/log" "$@" || status=$?
+  oclgrind --data-races --check-api --uniform-writes --build-options -cl-opt-disable \
+  --log "$scratch/log" "$@" || status=$?
 
 if [[ ! -e $scratch/log ]]; then
   echo "Nothing ran on Oclgrind"

@@ -76,7 +76,8 @@ typedef struct pp_capability {
  * A dispatch passes N bindings and one block of scalars. The block is laid out as a C struct with
  * every member aligned to its size; device code declares that struct. It is passed only if its
  * size is not zero. A binding designates the first byte of a view; since a device may hold only a
- * window of the buffer, code must stay inside the range that the launch declares.
+ * window of the buffer, code must stay inside the range that the launch declares. A
+ * compare-and-swap may cover the aligned 32-bit word around a byte of that range.
  *
  * "cuda", "hip":
  *   extern "C" __global__ void entry(T0* b0, ..., Scalars scalars)

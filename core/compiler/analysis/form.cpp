@@ -188,11 +188,10 @@ class Paralleliser {
     const Expr starts_as_nan = binary(Op::NotEqual, read(variable), read(variable));
     replace_stmts(loop_.body, [&](const Stmt& stmt) {
       const std::optional<Update> update = recognise_update(stmt, variable);
-      return update && update->hazard ? Block{raise(flag, update->hazard), stmt}
-                                         : Block{stmt};
+      return update && update->hazard ? Block{raise(flag, update->hazard), stmt} : Block{stmt};
     });
-    const Expr seen = binary(Op::Or, cast(Type::Bool, accumulate({Combine::BitOr, flag})),
-                             starts_as_nan);
+    const Expr seen =
+        binary(Op::Or, cast(Type::Bool, accumulate({Combine::BitOr, flag})), starts_as_nan);
     form_.needs_order = form_.needs_order ? binary(Op::Or, form_.needs_order, seen) : seen;
   }
 

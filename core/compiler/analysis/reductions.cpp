@@ -71,7 +71,8 @@ bool is_safe_step(Type type, Combine combine, Type variable) {
 
 bool adds_truth_values(const Expr& sum) {
   if (is_cast(sum) || sum->op == Op::Add) {
-    return sum->operands[0]->type == Type::Bool || std::ranges::all_of(sum->operands, adds_truth_values);
+    return sum->operands[0]->type == Type::Bool ||
+           std::ranges::all_of(sum->operands, adds_truth_values);
   }
   return false;
 }
@@ -108,7 +109,8 @@ std::optional<Update> recognise_chain(const Expr& value, const Variable& variabl
   if (variable->type == Type::Bool && found == Combine::Add && adds_truth_values(value)) {
     return Update{Combine::BitOr};
   }
-  if (!found || !std::ranges::all_of(types, [&](Type type) { return is_safe_step(type, *found, variable->type); })) {
+  if (!found || !std::ranges::all_of(
+                    types, [&](Type type) { return is_safe_step(type, *found, variable->type); })) {
     return std::nullopt;
   }
   return Update{*found, steps == 1 && value->op != Op::Call};
@@ -136,7 +138,9 @@ std::optional<Update> recognise_extremum(const Expr& test, bool taken, const Exp
   const Expr candidate = without_monotone_casts(test->operands[variable_first ? 1 : 0]);
   const Type type = variable->type;
   const bool is_narrowed = holds_all(candidate->type, type) && is_cast(term) && type != Type::Bool;
-  const bool fits = is_float(candidate->type) ? is_float(type) : candidate->type == type || holds_all(type, candidate->type);
+  const bool fits = is_float(candidate->type)
+                        ? is_float(type)
+                        : candidate->type == type || holds_all(type, candidate->type);
   if (!is_read_of(current, variable) || !(fits || is_narrowed) ||
       !same(candidate, without_monotone_casts(is_narrowed ? term->operands[0] : term)) ||
       size_of(test->operands[0]->type) < size_of(type)) {
@@ -146,7 +150,8 @@ std::optional<Update> recognise_extremum(const Expr& test, bool taken, const Exp
   const bool is_max = (first_is_less == variable_first) == taken;
   Update update{is_max ? Combine::Max : Combine::Min};
   if (is_narrowed) {
-    update.hazard = binary(is_max ? Op::Greater : Op::Less, candidate, cast(candidate->type, extreme(type, is_max)));
+    update.hazard = binary(is_max ? Op::Greater : Op::Less, candidate,
+                           cast(candidate->type, extreme(type, is_max)));
   } else if (!taken && is_float(type)) {
     update.hazard = binary(Op::NotEqual, candidate, candidate);
   }

@@ -106,7 +106,8 @@ std::string ExpressionPrinter::call_text(std::string_view function,
   return cat(function, '(', join(parts, ", "), ')');
 }
 
-std::string ExpressionPrinter::helper_text(std::string_view helper, Type of, const std::vector<Expr>& arguments) {
+std::string ExpressionPrinter::helper_text(std::string_view helper, Type of,
+                                           const std::vector<Expr>& arguments) {
   needs.helpers.emplace(helper, of);
   return call_text(cat("pp_", helper, '_', c_type(of)), arguments);
 }
@@ -130,7 +131,8 @@ std::string ExpressionPrinter::text(const Expr& expr) {
   case Op::Max:
     return helper_text("max", node.type, operands);
   case Op::Call:
-    if (node.function->base_name == "pow" && is_constant(operands[1]) && operands[1]->value.f == 2) {
+    if (node.function->base_name == "pow" && is_constant(operands[1]) &&
+        operands[1]->value.f == 2) {
       return helper_text("square", node.type, {operands[0]});
     }
     needs.functions.insert(node.function->name);

@@ -17,7 +17,7 @@ std::string_view c_type(Type type);
 
 // What the code so far needs of the prelude.
 struct Needs {
-  std::set<std::string_view> functions;  // C names from <math.h>
+  std::set<std::string_view> functions;                 // C names from <math.h>
   std::set<std::pair<std::string_view, Type>> helpers;  // "min", "max" or "square"
   std::set<std::pair<Type, size_t>> vectors;
   bool fp64 = false;

@@ -99,7 +99,8 @@ std::string prelude(const Dialect& dialect, const Needs& needs) {
     const std::string_view name = c_type(type);
     text += cat(dialect.function, name, " pp_", helper, '_', name, '(', name, " a",
                 helper == "square" ? ") { return a * a; }\n"
-                : cat(", ", name, " b) { return a ", helper == "min" ? '<' : '>', " b ? a : b; }\n"));
+                                   : cat(", ", name, " b) { return a ", helper == "min" ? '<' : '>',
+                                         " b ? a : b; }\n"));
   }
   if (needs.checks) {
     text += cat(dialect.function, "i64 pp_check(i64 index, i64 low, i64 high, ", dialect.global,

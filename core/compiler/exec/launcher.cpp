@@ -48,8 +48,9 @@ Launcher::Outcome Launcher::launch(int number, bool may_decline) {
         host_.run(nest.epilogue);
         return Outcome::Done;
       }
-      why_serial = "a NaN, or a value too wide for the variable, makes a minimum or maximum depend on "
-"the order of iterations";
+      why_serial =
+          "a NaN, or a value too wide for the variable, makes a minimum or maximum depend on "
+          "the order of iterations";
       if (!can_repeat(nest, shape->facts)) {
         throw SourceError(nest.position,
                           why_serial + "; write 'if (x > m) m = x', with m as wide as x");

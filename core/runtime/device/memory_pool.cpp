@@ -27,7 +27,9 @@ std::variant<Block, Shortage> MemoryPool::try_allocate(uint64_t size) {
     return Shortage::kBudget;
   }
   pp_backend_memory* memory = nullptr;
-  const pp_status status = device_.plugin().memory_allocate(device_.handle(), size, &memory);
+  // Whole words, which an atomic on a narrower element swaps.
+  const uint64_t padded = (size + 3) & ~uint64_t{3};
+  const pp_status status = device_.plugin().memory_allocate(device_.handle(), padded, &memory);
   if (status == PP_OK) {
     return Block{memory, size};
   }
