@@ -24,6 +24,9 @@ struct Dialect {
   std::string_view restrict;
   std::string_view group;
   std::string_view lane;
+  // A zero that the device's compiler cannot see, to subtract from in place of negating. NVIDIA's
+  // assembler drops a negation when it fuses integer minima or maxima for sm_90 and later.
+  std::string_view hidden_zero;
   std::string_view barrier;
   std::string_view shuffle;     // up to the value
   std::string_view to_bits[2];  // for f32 and f64

@@ -19,6 +19,21 @@ int chain_group(Op op) {
              : -1;
 }
 
+// The x of -x, however that is written.
+Expr negated_integer(const ExprNode& node) {
+  const std::vector<Expr>& operands = node.operands;
+  auto is_minus_one = [&](size_t side) { return same(operands[side], integer(-1, node.type)); };
+  if (!is_integer(node.type)) {
+    return nullptr;
+  }
+  if (node.op == Op::Negate || (node.op == Op::Subtract && is_constant(operands[0], 0)) ||
+      (node.op == Op::Multiply && is_minus_one(0))) {
+    return operands.back();
+  }
+  const bool scales = node.op == Op::Multiply || (node.op == Op::Divide && is_signed(node.type));
+  return scales && is_minus_one(1) ? operands[0] : nullptr;
+}
+
 }  // namespace
 
 std::string sanitised(std::string_view name) {
@@ -149,6 +164,10 @@ std::string ExpressionPrinter::text(const Expr& expr) {
     throw InternalError("a pointer expression in device code");
   default:
     break;
+  }
+  if (const Expr negated = negated_integer(node); negated && !dialect.hidden_zero.empty()) {
+    const std::string value = operand(negated);
+    return cat("((", c_type(node.type), ')', dialect.hidden_zero, " - ", value, ')');
   }
   // One at a time, so that variables are numbered alike whatever compiled this.
   std::vector<std::string> parts;

@@ -63,6 +63,7 @@ struct Choice {
   std::vector<Layout> layouts;    // by site; empty if nothing is vectorised
   std::vector<int> checked;       // sites
   std::vector<TallyPlace> tallies;
+  std::vector<std::pair<Variable, int64_t>> fixed_inputs;  // compiled in
 
   bool operator==(const Choice&) const = default;
 };

@@ -23,8 +23,10 @@ constexpr double kLongReduction = 64;
 
 constexpr double kTallyScratchBytes = 16 << 20;
 
-// Rows whose ordered sums advance together, to hide the latency of each addition.
+// Rows whose sums advance together. That hides the latency of each addition, keeps several streams
+// of memory going, and loads what the rows share once.
 constexpr int kInterleavedRows = 4;
+constexpr int kSmallBody = 200;
 
 class CpuChooser {
  public:
@@ -88,21 +90,21 @@ class CpuChooser {
   }
 
   void pick_inner_loops() {
-    bool is_ordered = false;
+    bool reduces_rows = false;
     for_each_stmt(survey_.body(), [&](const Stmt& stmt) {
       if (stmt.kind != StmtKind::For || !survey_.facts.loops[stmt.site].is_parallel ||
           std::ranges::any_of(stmt.body,
                               [](const Stmt& inner) { return any_stmt(inner, is_loop); })) {
         return;
       }
-      if (!nest_.loops[stmt.site].ordered.empty()) {
-        is_ordered = is_ordered || survey_.is_uniform(stmt);
-      } else if (is_worth_simd(stmt)) {
+      const LoopInfo& loop = nest_.loops[stmt.site];
+      reduces_rows = reduces_rows || (!loop.reductions.empty() && survey_.is_uniform(stmt));
+      if (loop.ordered.empty() && is_worth_simd(stmt)) {
         choice_.vector_loops.push_back(stmt.site);
       }
     });
-    if (is_ordered && choice_.vector_loops.empty() &&
-        survey_.points >= kInterleavedRows * threads_) {
+    if (reduces_rows && survey_.points >= kInterleavedRows * threads_ &&
+        survey_.body_size() <= kSmallBody) {
       choice_.mapping.unroll = kInterleavedRows;
     }
   }

@@ -145,9 +145,7 @@ class GroupChooser {
   }
 
   int max_copies() const {
-    int nodes = 1;
-    for_each_node(*survey_.band.back(), [&](const Expr&) { nodes++; });
-    return power_of_two_below(static_cast<double>(kMaxCopiedNodes) / nodes, 1, 64);
+    return power_of_two_below(static_cast<double>(kMaxCopiedNodes) / survey_.body_size(), 1, 64);
   }
 
   // Gives the bytes that one lane moves in its widest contiguous access.
@@ -218,15 +216,25 @@ class GroupChooser {
     const bool is_split = split(splittable, survey_.points, 64);
     const bool is_short = has_loops && !is_split && survey_.points < resident_;
     const int64_t bytes = diverges || is_short ? 0 : vectorise({survey_.lane_loop()}, true);
-    geometry_.splits *= is_split ? mapping_.width : 1;
+    // Longer pieces of wider rows suit memory better than many short ones.
+    geometry_.splits = is_split ? std::max<int64_t>(1, geometry_.splits * mapping_.width / 2) : 1;
 
     const double count = survey_.trips(survey_.lane_loop()) / mapping_.width;
     const bool is_flat = survey_.band.size() == 1 && !is_split;
     if (is_short && survey_.points < resident_ / 8 && choice_.tallies.empty()) {
       mapping_.group_size = std::min(mapping_.group_size, kRowLanes);
     }
+    if (is_flat && !has_loops && !nest_.accumulators.empty() && choice_.tallies.empty()) {
+      // So little work in each lane that combining the groups' results shows: make them fewer.
+      mapping_.group_size =
+          power_of_two_below(static_cast<double>(survey_.target.max_group_size), 1, 2 * kGroupSize);
+      geometry_.workers = 2 * resident_groups();
+    }
     // Few values, so that a shrinking loop does not compile at every size.
-    const int lanes = survey_.is_generic || count > 16 ? kRowLanes : count > 4 ? 16 : 4;
+    const int lanes = is_split && count >= kGroupSize    ? kGroupSize
+                      : survey_.is_generic || count > 16 ? kRowLanes
+                      : count > 4                        ? 16
+                                                         : 4;
     mapping_.lanes = is_flat ? mapping_.group_size : std::min(lanes, mapping_.group_size);
     if (!has_loops && bytes > 0 && (is_flat || count >= kMaxUnroll * kRowLanes)) {
       // A lane that stays for many tiles needs more loads in flight than one that is soon replaced.

@@ -44,6 +44,9 @@ std::string describe_choice(const Nest& nest, const Choice& choice) {
   if (mapping.width > 1) {
     parts.push_back(cat("vectors of ", mapping.width));
   }
+  for (const auto& [input, value] : choice.fixed_inputs) {
+    parts.push_back(cat(input->name, " = ", value, " compiled in"));
+  }
   if (choice.split_loop >= 0) {
     parts.push_back(cat("the reduction over ", name(choice.split_loop), " split into pieces"));
   }

@@ -1,6 +1,7 @@
 // A CPU task for each range of the band's points, taken in order.
 #include <algorithm>
 
+#include "analysis/liveness.hpp"
 #include "schedule/strips.hpp"
 #include "schedule/widen.hpp"
 
@@ -23,6 +24,21 @@ Block interleave_rows(const Builder& builder, const Stmt& loop, const Band& band
                 widen(builder, loop.body, loop.variable, firsts, 1, band.accumulators)));
   block.push_back(for_range(loop.variable, rest, loop.end, integer(1), loop.body));
   return block;
+}
+
+// Interleaving gives each row its own, so they are found again. A parallel loop carries no others.
+std::vector<Accumulator> carried_accumulators(const Stmt& loop, const Band& band) {
+  const VariableSet exposed = exposed_variables(loop.body);
+  std::vector<Accumulator> accumulators;
+  for (const Variable& variable : assigned_variables(loop.body)) {
+    const auto outer = std::ranges::find(band.accumulators, variable, &Accumulator::variable);
+    if (outer != band.accumulators.end()) {
+      accumulators.push_back(*outer);
+    } else if (exposed.contains(variable)) {
+      accumulators.push_back(recognise_reduction(loop.body, variable).value().accumulator);
+    }
+  }
+  return accumulators;
 }
 
 }  // namespace
@@ -48,22 +64,16 @@ Stage map_ranges(Builder& builder, const Band& band, const std::vector<SharedLoo
   const Expr from = outer.empty() ? begin : let(work, "from", maximum(begin - start, integer(0)));
   const Expr to = outer.empty() ? end : let(work, "to", minimum(end - start, count));
   Stmt along = for_range(band.dimensions.back().counter, from, to, integer(1), band.body);
-  replace_stmts(along.body, [&](const Stmt& stmt) {
-    const auto shared = std::ranges::find(loops, stmt.site, &SharedLoop::site);
-    if (stmt.kind != StmtKind::For || shared == loops.end()) {
-      return Block{stmt};
-    }
-    std::vector<Accumulator> all = shared->accumulators;
-    all.insert(all.end(), band.accumulators.begin(), band.accumulators.end());
-    return make_strips(builder, stmt, all);
+  Block points_loop = is_lockstep ? make_strips(builder, along, band.accumulators, choice.streams)
+                      : is_main && choice.mapping.unroll > 1
+                          ? interleave_rows(builder, along, band, choice.mapping.unroll)
+                          : Block{along};
+  replace_stmts(points_loop, [&](const Stmt& stmt) {
+    const bool is_shared =
+        stmt.kind == StmtKind::For && std::ranges::count(loops, stmt.site, &SharedLoop::site) > 0;
+    return is_shared ? make_strips(builder, stmt, carried_accumulators(stmt, band)) : Block{stmt};
   });
-  if (is_lockstep) {
-    append(work, make_strips(builder, along, band.accumulators, choice.streams));
-  } else if (is_main && choice.mapping.unroll > 1) {
-    append(work, interleave_rows(builder, along, band, choice.mapping.unroll));
-  } else {
-    work.push_back(std::move(along));
-  }
+  append(work, std::move(points_loop));
   if (outer.empty()) {
     append(body, std::move(work));
   } else {

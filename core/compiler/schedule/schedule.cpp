@@ -95,6 +95,11 @@ class Scheduler {
 
   void add_stage(std::string name, Stage stage) {
     stage.name = std::move(name);
+    Substitution fixed;
+    for (const auto& [input, value] : choice_.fixed_inputs) {
+      fixed[input] = integer(value, input->type);
+    }
+    stage.body = substitute(std::move(stage.body), fixed);
     remove_dead_code(stage.body, {});
     verify(stage.body);
     schedule_.stages.push_back(std::move(stage));

@@ -1,6 +1,7 @@
 #include "schedule/strips.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "analysis/liveness.hpp"
 #include "schedule/lockstep.hpp"
@@ -11,6 +12,8 @@ namespace {
 
 // Four of the widest vectors: enough to hide an addition's latency, and few enough for registers.
 constexpr int64_t kStripBytes = 256;
+// Several accumulators share those, but each keeps this much.
+constexpr int64_t kMinStripBytes = 128;
 
 // Of the stack, for the variables of one strip.
 constexpr int64_t kMaxStripStack = 64 << 10;
@@ -116,7 +119,12 @@ class StripMaker {
     for (const Stmt& stmt : loop_.body) {
       narrowest = is_stream(stmt) ? std::min(narrowest, size_of(stmt.variable->type)) : narrowest;
     }
-    length_ = has_lockstep ? kLockstepStrip : kStripBytes / narrowest;
+    length_ = has_lockstep ? kLockstepStrip
+                           : std::max<int64_t>(
+                                 kMinStripBytes,
+                                 kStripBytes / std::max<int64_t>(1, std::ssize(accumulators_))) /
+                                 narrowest;
+    length_ = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(length_)));
     while (has_lockstep && length_ > 16 && length_ * 8 * std::ssize(lasting) > kMaxStripStack) {
       length_ /= 2;
     }

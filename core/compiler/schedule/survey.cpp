@@ -16,6 +16,11 @@ constexpr double kFullRun = 8;
 constexpr int kMaxStride = 4;
 constexpr int kMaxFamilyOffset = 8;
 
+constexpr int64_t kMaxSmallExtent = 4;
+
+// With less work than this, no gain would repay another compilation.
+constexpr double kWorthSpecialising = 1e6;
+
 bool same_terms(const AccessFacts& a, const AccessFacts& b) {
   return std::ranges::is_permutation(a.terms, b.terms, [](const auto& x, const auto& y) {
     return x.coefficient == y.coefficient && same(x.symbol, y.symbol);
@@ -61,6 +66,12 @@ Survey::Survey(const Situation& situation) : Situation(situation) {
       lane_dimension = i;
     }
   }
+}
+
+int Survey::body_size() const {
+  int nodes = 0;
+  for_each_node(*band.back(), [&](const Expr&) { nodes++; });
+  return nodes;
 }
 
 std::vector<int> Survey::sites_in(int loop) const {
@@ -179,6 +190,29 @@ void Survey::add_layouts(std::vector<Layout>& layouts, int loop, int width, int 
   }
 }
 
+std::vector<std::pair<Variable, int64_t>> Survey::small_extents() const {
+  std::vector<std::pair<Variable, int64_t>> extents;
+  for (const Variable& input : nest.shape_inputs) {
+    auto scales_counter = [&](const Expr& node) {
+      return node->op == Op::Multiply && mentions(node, input) &&
+             !nest.depends_on_inputs_only(node);
+    };
+    auto sets_length = [&](const LoopInfo& loop) {
+      return mentions(loop.count, input) && nest.depends_on_inputs_only(loop.count);
+    };
+    const int64_t value = arguments.scalars.at(input.get()).i;
+    if (is_integer(input->type) && value >= 1 && value <= kMaxSmallExtent &&
+        std::ranges::none_of(band, [&](const Stmt* loop) { return mentions(loop->end, input); }) &&
+        (std::ranges::any_of(nest.loops, sets_length) ||
+         std::ranges::any_of(nest.accesses, [&](const Access& access) {
+           return any_node(access.index, scales_counter);
+         }))) {
+      extents.emplace_back(input, value);
+    }
+  }
+  return extents;
+}
+
 int64_t Survey::tally_length(const Tally& tally) const {
   return static_cast<int64_t>(facts.touched[nest.array_of(tally.array)].size());
 }
@@ -198,6 +232,9 @@ Decision choose(const Situation& situation) {
   if (situation.nest.is_parallel) {
     const Survey survey(situation);
     decision = situation.target.is_cpu ? choose_for_cpu(survey) : choose_for_groups(survey);
+    if (!situation.is_generic && survey.operations() >= kWorthSpecialising) {
+      decision.choice.fixed_inputs = survey.small_extents();
+    }
     decision.choice.depth = static_cast<int>(survey.band.size());
   }
   for (int site = 0; site < std::ssize(situation.facts.accesses); site++) {

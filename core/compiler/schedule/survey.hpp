@@ -21,6 +21,7 @@ class Survey : public Situation {
   int lane_loop() const { return band[lane_dimension]->site; }
   double trips(int loop) const { return facts.loops[loop].trips; }
   double operations() const { return facts.work.operations + facts.work.fp64_operations; }
+  int body_size() const;  // in expression nodes
   std::vector<int> sites_in(int loop) const;
 
   // Bytes of memory traffic, in effect, if neighbouring lanes differ in `loop`'s counter, or are
@@ -37,6 +38,10 @@ class Survey : public Situation {
 
   // Where the sites in `loop` stand in vectors of `width` iterations that start `shift` early.
   void add_layouts(std::vector<Layout>& layouts, int loop, int width, int shift) const;
+
+  // Small inputs that set a stride or an inner loop's length, such as a count of channels or a
+  // radius. They seldom change, and knowing them lets a compiler unroll and vectorise.
+  std::vector<std::pair<Variable, int64_t>> small_extents() const;
 
   int64_t tally_length(const Tally& tally) const;
   double tally_updates(const Tally& tally) const;
