@@ -9,3 +9,8 @@ pp_add_test(nvrtc-tests SHARDS 2
   SOURCES nvrtc_test.cpp
   LIBRARIES pp-test-cases perfport::compiler perfport::core)
 add_dependencies(nvrtc-tests pp-compile-only-plugin)
+
+pp_add_test(compiler-api-tests SOURCES api_test.cpp LIBRARIES perfport::compiler perfport::core)
+add_dependencies(compiler-api-tests pp-compile-only-plugin)
+
+pp_add_test(compiler-decision-tests SOURCES decision_test.cpp LIBRARIES pp-frontend pp-passes)

@@ -25,15 +25,19 @@ pp_status enumerate(pp_device_sink sink, void* user) {
                                         {PP_CAP_LANES_PER_UNIT, 2048},
                                         {PP_CAP_MAX_GROUP_SIZE, 1024},
                                         {PP_CAP_SHARED_BYTES, 48 << 10}};
-  const pp_device_description device{.struct_size = sizeof device,
-                                     .name = "NVRTC alone",
-                                     .dialect = PP_DIALECT_CUDA,
-                                     .target = "sm_90",
-                                     .driver = "none",
-                                     .kind = PP_DEVICE_OTHER,
-                                     .memory_bytes = uint64_t{1} << 36,
-                                     .capabilities = capabilities,
-                                     .capability_count = std::size(capabilities)};
+  pp_device_description device{.struct_size = sizeof device,
+                               .name = "NVRTC alone",
+                               .dialect = PP_DIALECT_CUDA,
+                               .target = "sm_90",
+                               .driver = "none",
+                               .kind = PP_DEVICE_OTHER,
+                               .memory_bytes = uint64_t{1} << 36,
+                               .capabilities = capabilities,
+                               .capability_count = std::size(capabilities)};
+  sink(user, &device);
+  // A second one lacks the first capability, fp64.
+  device.capabilities++;
+  device.capability_count--;
   sink(user, &device);
   return PP_OK;
 }

@@ -44,7 +44,7 @@ TEST_P(Nvrtc, CompilesEveryVariant) {
         .struct_size = sizeof desc,
         .arguments = arguments.values.data(),
         .argument_count = arguments.values.size(),
-        .device = "nvrtc",
+        .device = "nvrtc:0",
         .progress = [](void*, uint32_t, uint64_t done, uint64_t) { return int32_t{done > 100}; }};
     const pp_status status = pp_function_call(function, &desc, nullptr);
     // A function may also trip over the results that it was not given.
