@@ -54,6 +54,12 @@ TEST(Files, OtherEncodingsAreNamed) {
   expect_message("\xFF\xFEi\0n\0t\0"s, "UTF-16");
   expect_message("i\0n\0t\0"s, "UTF-16");
   expect_message("\177ELF\2\1\1\0\0"s, "binary");
+  expect_message("\223NUMPY\1" + std::string(frontend::kMaxSourceBytes, '\0'), "binary");
+  for (const char* directive : {"#pragma\u00A0omp simd", "\u00A0#pragma acc loop",
+                                "#\u00A0pragma omp simd", "#pragma omp parallel\u00A0for"}) {
+    expect_message("void f(int n) {\n"s + directive + "\nfor (int i = 0; i < n; i++); }",
+                   "non-breaking space");
+  }
   expect_message("", "defines none");
   expect_file_message({.path = "/no/such.c"}, "cannot read '/no/such.c': No such file");
   expect_file_message({.path = "/"}, "Is a directory");

@@ -164,6 +164,19 @@ class Collector {
   Nest& nest_;
 };
 
+bool is_zero_or_one(const Expr& value) {
+  if (is_constant(value)) {
+    return same(value, integer(0, value->type)) || same(value, integer(1, value->type));
+  }
+  return value->type == Type::Bool || (value->op == Op::Cast && is_zero_or_one(value->operands[0]));
+}
+
+bool holds_only_zero_or_one(const Nest& nest, const Variable& variable) {
+  return !any_stmt(nest.body[0], [&](const Stmt& stmt) {
+    return stmt.variable == variable && !is_zero_or_one(stmt.value);
+  });
+}
+
 void classify_scalars(const Nest& nest, const Stmt& stmt, const VariableSet& live_after,
                       LoopInfo& loop) {
   if (breaks_out(stmt.body)) {
@@ -178,7 +191,8 @@ void classify_scalars(const Nest& nest, const Stmt& stmt, const VariableSet& liv
       continue;
     }
     const std::optional<Reduction> reduction = recognise_reduction(stmt.body, variable);
-    if (!reduction || reduction->has_hazard || outer != nest.accumulators.end()) {
+    if (!reduction || reduction->has_hazard || outer != nest.accumulators.end() ||
+        (reduction->normalises() && !holds_only_zero_or_one(nest, variable))) {
       loop.obstacle = cat('\'', variable->name, "' carries a value between its iterations");
       return;
     }

@@ -137,6 +137,11 @@ class PairTest {
         trips > static_cast<double>(write_.facts.range.size())) {
       return true;
     }
+    // One element, which data chooses, for all the iterations.
+    if (&write_.access == &other_.access && nest_.depends_on_data(write_.access.index) &&
+        !nest_.varies_in(write_.access.index, loop_)) {
+      return true;
+    }
     for (int sample = 0; sample < kSamples; sample++) {
       if (meets(write_, other_, sample) || meets(other_, write_, sample)) {
         return true;

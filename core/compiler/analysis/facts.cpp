@@ -25,8 +25,12 @@ std::vector<Ranges> enter_scopes(const Nest& nest, const Arguments& arguments, F
       const Interval count = ranges.add_counter(loop.counter, loop.count, loop.has_stable_count);
       const bool is_guess = count.size() >= kUnbounded && nest.depends_on_data(loop.count);
       const Wide twice_mean = std::max<Wide>(count.low, 0) + std::max<Wide>(count.high, 0);
-      facts.loops[scope.loop].trips =
-          is_guess ? kGuessedTrips : static_cast<double>(twice_mean) / 2;
+      // A count that divides by zero belongs to a loop that is never entered.
+      const bool is_undefined =
+          nest.depends_on_inputs_only(loop.count) && !try_evaluate(loop.count, arguments.scalars);
+      facts.loops[scope.loop].trips = is_undefined ? 0
+                                      : is_guess   ? kGuessedTrips
+                                                   : static_cast<double>(twice_mean) / 2;
       executions *= facts.loops[scope.loop].trips;
     } else if (scope.guard) {
       ranges.assume(scope.guard);

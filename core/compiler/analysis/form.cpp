@@ -48,6 +48,7 @@ class Paralleliser {
       }
     }
     form_.tallies = find_tallies(loop_);
+    distrust_inner_sections(loop_);
     form_.is_parallel = true;
     form_.body = {std::move(loop_)};
     return {.form = std::move(form_)};
@@ -141,7 +142,11 @@ class Paralleliser {
       watch_for_hazards(variable);
     }
     const Expr partial = accumulate(reduction->accumulator);
-    form_.epilogue.push_back(assign(variable, combined(combine, read(variable), partial)));
+    Expr total = combined(combine, read(variable), partial);
+    if (reduction->normalises()) {
+      total = select(watch_for_assignment(variable), total, read(variable));
+    }
+    form_.epilogue.push_back(assign(variable, total));
     return "";
   }
 
@@ -195,6 +200,20 @@ class Paralleliser {
     form_.needs_order = form_.needs_order ? binary(Op::Or, form_.needs_order, seen) : seen;
   }
 
+  void follow_assignments(const Variable& variable, const Stmt& record) {
+    replace_stmts(loop_.body, [&](const Stmt& stmt) {
+      const bool sets = is_assignment_to(stmt, variable) || stmt.old == variable;
+      return sets ? Block{stmt, record} : Block{stmt};
+    });
+  }
+
+  // Gives, for the host, whether any iteration assigned the variable.
+  Expr watch_for_assignment(const Variable& variable) {
+    const Variable flag = make_variable(variable->name + "_set", Type::I32);
+    follow_assignments(variable, raise(flag, boolean(true)));
+    return cast(Type::Bool, accumulate({Combine::BitOr, flag}));
+  }
+
   void add_last_write(const Variable& variable) {
     const VariableSet assigned = assigned_variables(loop_);
     Expr value;
@@ -206,24 +225,18 @@ class Paralleliser {
         value = stmt.value;
       }
     });
-    Stmt record;
     Expr was_written;
     if (is_flag && value) {
-      const Variable flag = make_variable(variable->name + "_set", Type::I32);
-      record = raise(flag, boolean(true));
-      was_written = cast(Type::Bool, accumulate({Combine::BitOr, flag}));
+      was_written = watch_for_assignment(variable);
     } else {
       const Variable when = make_variable(variable->name + "_when", Type::I64);
       const Variable last = make_variable(variable->name + "_last", variable->type);
       const Expr now = read(loop_.variable);
-      record = if_then(at_most(read(when), now), {assign(when, now), assign(last, read(variable))});
+      follow_assignments(variable, if_then(at_most(read(when), now),
+                                           {assign(when, now), assign(last, read(variable))}));
       was_written = at_most(integer(0), accumulate({Combine::Last, when, last}));
       value = read(form_.add_result(last).value);
     }
-    replace_stmts(loop_.body, [&](const Stmt& stmt) {
-      const bool sets = is_assignment_to(stmt, variable) || stmt.old == variable;
-      return sets ? Block{stmt, record} : Block{stmt};
-    });
     form_.epilogue.push_back(assign(variable, select(was_written, value, read(variable))));
   }
 

@@ -186,7 +186,9 @@ Linear Ranges::wrapped(const Expr& expr, Linear form) {
   if (!is_moderate(form)) {
     return opaque(expr, whole);
   }
-  if (expr->op != Op::Cast && is_signed(expr->type) && !form.terms.empty()) {
+  // gcc defines signed conversions and shifts to wrap.
+  const bool may_wrap = !is_signed(expr->type) || expr->op == Op::Cast || expr->op == Op::ShiftLeft;
+  if (!may_wrap && !form.terms.empty()) {
     return form;
   }
   const Interval range = bound(form);

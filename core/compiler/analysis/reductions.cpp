@@ -218,6 +218,11 @@ bool Reduction::rounds() const {
          (accumulator.combine == Combine::Add || accumulator.combine == Combine::Multiply);
 }
 
+bool Reduction::normalises() const {
+  return accumulator.variable->type != Type::Bool &&
+         (accumulator.combine == Combine::And || accumulator.combine == Combine::Or);
+}
+
 std::optional<Update> recognise_update(const Stmt& stmt, const Variable& variable) {
   if (stmt.kind == StmtKind::Assign && stmt.variable == variable) {
     return recognise_value(stmt.value, variable);
@@ -295,6 +300,11 @@ Expr combined(Combine combine, const Expr& earlier, const Expr& later) {
   auto in = [&](Type working, Op op) {
     return cast(type, binary(op, cast(working, earlier), cast(working, later)));
   };
+  // Only the starting value can be a NaN. It stays, on whichever side a lane meets it.
+  auto later_if = [&](const Expr& wins) {
+    const Expr is_nan = is_float(type) ? binary(Op::NotEqual, later, later) : boolean(false);
+    return select(binary(Op::Or, wins, is_nan), later, earlier);
+  };
   // A partial result may overflow where the whole does not, so integers wrap.
   const Type wrapping = is_float(type) ? type : size_of(type) == 8 ? Type::U64 : Type::U32;
   switch (combine) {
@@ -303,10 +313,10 @@ Expr combined(Combine combine, const Expr& earlier, const Expr& later) {
   case Combine::Multiply:
     return in(wrapping, Op::Multiply);
   case Combine::Min:
-    return select(less(later, earlier), later, earlier);
+    return later_if(less(later, earlier));
   case Combine::Max:
   case Combine::Last:
-    return select(less(earlier, later), later, earlier);
+    return later_if(less(earlier, later));
   case Combine::LibraryMin:
     return call(math_function("fmin", type), {earlier, later});
   case Combine::LibraryMax:

@@ -38,6 +38,8 @@ struct Reduction {
   bool has_hazard = false;  // in one of its updates
 
   bool rounds() const;  // whether regrouping changes the result
+  // Whether merging turns the starting value into 0 or 1, even if no iteration updated it.
+  bool normalises() const;
 };
 
 struct Update {

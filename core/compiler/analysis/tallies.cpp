@@ -1,5 +1,7 @@
 #include "analysis/tallies.hpp"
 
+#include <algorithm>
+
 #include "analysis/liveness.hpp"
 #include "analysis/pointers.hpp"
 #include "ir/build.hpp"
@@ -81,6 +83,17 @@ std::vector<Tally> find_tallies(Stmt& loop) {
     }
   }
   return tallies;
+}
+
+void distrust_inner_sections(Stmt& loop) {
+  auto distrust = [](Stmt& stmt) { stmt.marking = std::min(stmt.marking, Marking::Auto); };
+  edit_each_stmt(loop.body, [&](Stmt& inner) {
+    if (std::ranges::any_of(inner.clauses.reductions,
+                            [](const auto& clause) { return clause.variable->is_pointer; })) {
+      distrust(inner);
+      edit_each_stmt(inner.body, distrust);
+    }
+  });
 }
 
 }  // namespace pp::compiler

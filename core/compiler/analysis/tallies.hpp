@@ -8,4 +8,8 @@ namespace pp::compiler {
 // the arrays that a schedule may accumulate in private copies.
 std::vector<Tally> find_tallies(Stmt& loop);
 
+// An inner loop's directive promises independence only of a private copy of its array sections.
+// It gets none, so such a loop is parallel only where that is proved.
+void distrust_inner_sections(Stmt& loop);
+
 }  // namespace pp::compiler

@@ -14,6 +14,8 @@ namespace {
 // Stands in for a byte that C allows only in comments and literals; the parser calls it stray.
 constexpr char kStray = '@';
 
+constexpr const char* kBinaryFile = "a NUL byte: this is a binary or UTF-16 file, not C";
+
 bool is_printable(char letter) {
   return letter >= ' ' && letter <= '~';
 }
@@ -38,6 +40,18 @@ std::string_view next_word(std::string_view text, size_t& at) {
     at++;
   }
   return text.substr(start, at - start);
+}
+
+// Text pasted from a web page or a PDF has characters that only look like spaces. They would make
+// a directive a foreign pragma, and its loop serial.
+bool is_directive_with_strays(std::string line) {
+  if (line.find(kStray) == std::string::npos) {
+    return false;
+  }
+  std::ranges::replace(line, kStray, ' ');
+  size_t at = line.find_first_not_of(' ');
+  return at != std::string::npos && line[at++] == '#' && next_word(line, at) == "pragma" &&
+         is_among(next_word(line, at), "omp acc");
 }
 
 // The offset past the literal that opens at `start`, or 0 if its line does not close it.
@@ -87,8 +101,10 @@ void SourceText::Letters::replace(size_t start, size_t length, std::string_view 
 SourceText::SourceText(const std::string& path, std::string_view bytes)
     : path_(std::make_shared<const std::string>(path)), size_(bytes.size()) {
   if (bytes.size() > kMaxSourceBytes) {
-    throw SourceError(position_at(0),
-                      cat("the file is larger than the limit of ", kMaxSourceBytes >> 20, " MiB"));
+    throw SourceError(position_at(0), bytes.find('\0') != std::string_view::npos
+                                          ? kBinaryFile
+                                          : cat("the file is larger than the limit of ",
+                                                kMaxSourceBytes >> 20, " MiB"));
   }
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
     throw SourceError(position_at(0), "the file is encoded as UTF-16 or UTF-32; save it as UTF-8");
@@ -172,7 +188,7 @@ size_t SourceText::read_token(const Letters& source, size_t at, Letters& line) c
     return at + 1;
   }
   if (first == '\0') {
-    throw SourceError(position_at(origin), "a NUL byte: this is a binary or UTF-16 file, not C");
+    throw SourceError(position_at(origin), kBinaryFile);
   }
   size_t end = at + 1;
   if (first == '"' || first == '\'') {
@@ -208,6 +224,12 @@ size_t SourceText::read_token(const Letters& source, size_t at, Letters& line) c
 }
 
 void SourceText::rewrite_directive(Letters& line) const {
+  if (is_directive_with_strays(line.text)) {
+    line.replace(0, line.text.size(),
+                 "#error the directive holds a stray character, such as a non-breaking space; "
+                 "type the line again");
+    return;
+  }
   const size_t hash = line.text.find_first_not_of(' ');
   if (hash == std::string::npos || line.text[hash] != '#') {
     return;

@@ -255,3 +255,13 @@ void wavefront(int n, int *score) {
     }
   }
 }
+
+// args: n=37 a=random:n*n
+// run: parts=0
+// run: parts=3
+void guarded_inner_count(int n, int parts, int *a) {
+  #pragma omp parallel for
+  for (int i = 0; i < n; i++)
+    if (parts != 0)
+      for (int j = 0; j < n / parts; j++) a[i*n + j] = j;
+}

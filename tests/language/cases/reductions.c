@@ -377,3 +377,33 @@ void axes_of_a_cube(int p, int n, int m, const int *a, int *middle, int *planes)
     planes[i] = plane;
   }
 }
+
+/* A logical update gives 0 or 1, but a variable that none reaches keeps its value. */
+// args: n=37 m=301 a=random(0,400):n*m count=random(0,1):n r=poison:n
+// run: limit=0
+// run: limit=9
+int logical_of_nothing(int n, int m, int limit, const int *a, const int *count, int *r) {
+  int any = 5;
+  #pragma omp parallel for reduction(||:any)
+  for (int i = 0; i < n; i++) {
+    int all = i;
+    for (int j = 0; j < count[i] * m; j++) all = all && a[i*m + j];
+    r[i] = all;
+    if (i < limit) any = any || a[i];
+  }
+  return any;
+}
+
+/* Neither inner loop may be shared: the iterations of each update the same elements. */
+// run: n=37 m=101 a=random(0,3):n*m place=permutation:n h=random(0,9):4*n y=random(0,9):4*n+1
+// explain: serial
+void inner_updates_by_data(int n, int m, const int *a, const int *place, int *h, int *y) {
+  #pragma omp target teams distribute
+  for (int i = 0; i < n; i++) {
+    int *row = h + 4*i;
+    #pragma omp parallel for reduction(+:row[:4])
+    for (int j = 0; j < m; j++) row[a[i*m + j]] += 1;
+    #pragma omp simd
+    for (int j = 0; j < m; j++) y[place[i]] += a[i*m + j] * y[4*n];
+  }
+}
