@@ -19,7 +19,7 @@ class Launcher {
     NotParallel,  // and `may_decline` was set
     NoCompiler,   // for a sequential loop
   };
-  Outcome launch(int loop, bool may_decline);
+  Outcome launch(int number, bool may_decline);
 
   // After the call's last launch.
   void finish();

@@ -142,7 +142,7 @@ class CpuChooser {
     const double accurate = std::min(terms / kTermsPerTask, kMaxTasks);
     const bool is_strips = has_loops && choice_.is_lockstep;
     // Strips much shorter than a page would waste the prefetcher.
-    const double pieces = std::ceil(survey_.points / (is_strips ? kLockstepStrip : 1));
+    const double pieces = std::ceil(survey_.points / (is_strips ? double{kLockstepStrip} : 1.0));
     const Stmt* splittable = survey_.splittable_loop();
     if (splittable != nullptr && tasks > 2 * pieces && pieces < 4 * threads_ &&
         survey_.trips(splittable->site) >= 16 * kLongReduction) {

@@ -216,8 +216,15 @@ class RowMapper {
     Block round;
     append_if(round, is_active, std::move(compute));
     round.push_back(barrier());
-    Stmt add = for_count(next, integer(run), std::move(apply));
-    add.hint = LoopHint::Unroll;
+    // Compilers unroll a short loop fully, and can then load its terms ahead of the additions.
+    const int64_t batch = std::min<int64_t>(run, 32);
+    const Variable first = make_variable("first", Type::I64);
+    const Variable place = make_variable("place", Type::I64);
+    Stmt add =
+        for_range(first, integer(0), integer(run), integer(batch),
+                  {for_count(place, integer(batch),
+                             substitute(std::move(apply), {{next, read(first) + read(place)}}))});
+    add.hint = LoopHint::Rolled;
     append_if(round, is_adder, {add});
     round.push_back(barrier());
 
