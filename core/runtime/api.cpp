@@ -309,7 +309,9 @@ pp_status pp_plan_list_add(pp_plan_list* plans, const pp_plan* plan) {
 
 pp_status pp_launch(pp_kernel* kernel, const pp_launch_desc* launch, pp_device** ran_on) {
   return guarded([&] {
-    Device& device = launch_kernel(object(kernel), read_sized(launch, "pp_launch_desc"));
+    const bool is_whole = launch != nullptr && launch->struct_size >= sizeof *launch;
+    Device& device = is_whole ? launch_kernel(object(kernel), *launch)
+                              : launch_kernel(object(kernel), read_sized(launch, "pp_launch_desc"));
     if (ran_on != nullptr) {
       *ran_on = &device;
     }

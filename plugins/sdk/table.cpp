@@ -181,7 +181,9 @@ pp_status fill(pp_backend_queue* queue, pp_backend_memory* memory, uint64_t offs
 
 pp_status dispatch(pp_backend_queue* queue, const pp_dispatch* given) {
   return guarded([&] {
-    const pp_dispatch request = full_size(given);
+    pp_dispatch padded;
+    const pp_dispatch& request =
+        given->struct_size >= sizeof padded ? * given : padded = full_size(given);
     if (request.scalars_size > PP_MAX_SCALAR_BYTES) {
       throw Error(
           PP_ERROR_INVALID_ARGUMENT,

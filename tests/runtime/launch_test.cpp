@@ -272,6 +272,46 @@ TEST_F(Launches, ExplainsItsChoice) {
   EXPECT_DOUBLE_EQ(seen["cpu:0"].candidate.transfer_seconds, 1e-9);
 }
 
+TEST_F(Launches, ACompileIsOwedOnlyUntilTheFirstRunOnADevice) {
+  start({"gpu", "cpu"});
+  Provider provider{dispatch("mix")};
+  const auto kernel = make_bare_kernel();
+  provider.add_to(kernel);
+  const auto out = make_buffer(4);
+  MockLaunch launch(whole(out), {}, nullptr);
+  std::map<std::string, double> owed;
+  launch.desc.explain_user = &owed;
+  launch.desc.explain = [](void* user, const pp_candidate* candidate) {
+    (*static_cast<decltype(owed)*>(user))[id_of(candidate->device)] = candidate->startup_seconds;
+  };
+  EXPECT_OK(launch.run(kernel));
+  EXPECT_DOUBLE_EQ(owed["cpu:0"], 0.05);
+  launch.desc.key = 1;
+  EXPECT_OK(launch.run(kernel));
+  EXPECT_EQ(owed["cpu:0"], 0);
+  EXPECT_DOUBLE_EQ(owed["gpu:0"], 0.25);
+}
+
+TEST_F(Launches, AWarmKernelStillMovesWhenThatPays) {
+  start({"gpu", "cpu"});
+  const auto kernel = make_kernel("mix");
+  const auto small = make_buffer(4);
+  const auto large = make_buffer(1 << 20);
+  const auto place = [&](const Handle<pp_buffer>& buffer, pp_device* pinned, double bytes) {
+    MockLaunch launch(whole(buffer), {}, pinned);
+    launch.desc.work.bytes = bytes;
+    check(launch.run(kernel));
+    return id_of(launch.ran_on);
+  };
+  place(small, device("cpu"), 1);
+  place(large, device("gpu"), 1);
+  EXPECT_EQ(place(large, nullptr, 1), "gpu:0") << "fetching the data would cost more";
+  EXPECT_EQ(place(small, nullptr, 1), "cpu:0");
+  EXPECT_EQ(place(large, nullptr, 1), "gpu:0") << "it follows the data";
+  EXPECT_EQ(place(small, nullptr, 1), "cpu:0");
+  EXPECT_EQ(place(small, nullptr, 1e9), "gpu:0") << "the work has grown";
+}
+
 TEST_F(Launches, APinnedDeviceThatCannotServeIsAnError) {
   start({"far", "cpu"}, 1000);
   const auto refused = [&](const Handle<pp_kernel>& kernel, const char* part) {

@@ -74,7 +74,7 @@ pp_device_info Device::info() const {
           .capability_count = capabilities_.size()};
 }
 
-void Device::start() {
+void Device::start_or_raise() {
   if (!started()) {
     const std::lock_guard lock(start_mutex_);
     if (!started() && !failed()) {

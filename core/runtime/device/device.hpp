@@ -55,7 +55,11 @@ class Device : public pp_device {
   Statistics& statistics() const { return statistics_; }
   pp_device_info info() const;
 
-  void start();
+  void start() {
+    if (!started() || failed()) {
+      start_or_raise();
+    }
+  }
   bool started() const { return started_.load(std::memory_order_acquire); }
 
   // A device that failed to start, or had a fault, is never used again.
@@ -89,6 +93,7 @@ class Device : public pp_device {
   void report_fault();
 
  private:
+  void start_or_raise();
   void open();
   void mark_failed(const std::string& message);
   [[noreturn]] void raise(pp_status status, const char* action) const;

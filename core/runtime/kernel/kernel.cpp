@@ -91,12 +91,29 @@ void Kernel::add_variant(Variant variant) {
   }
 }
 
-void Kernel::known_verdicts(uint64_t key, std::span<SharedVerdict> verdicts) {
+void Kernel::survey(uint64_t key, std::span<Prospect> prospects,
+                    std::span<SharedVerdict> refusals) {
   const std::span devices = context_->devices();
   const std::lock_guard lock(mutex_);
   for (size_t i = 0; i < devices.size(); ++i) {
-    verdicts[i] = look_up(*devices[i], key);
+    prospects[i] = prospect_of(*devices[i]);
+    if (const SharedVerdict& known = look_up(*devices[i], key); known && known->refusal) {
+      prospects[i].refusal = known->refusal->what();
+      refusals[i] = known;
+    }
   }
+}
+
+SharedVerdict Kernel::glance(uint64_t key, std::span<Prospect> prospects, const Device& device) {
+  const std::span devices = context_->devices();
+  const std::lock_guard lock(mutex_);
+  for (size_t i = 0; i < devices.size(); ++i) {
+    prospects[i] = prospect_of(*devices[i]);
+    if (const SharedVerdict& known = look_up(*devices[i], key); known && known->refusal) {
+      prospects[i].refusal = "";
+    }
+  }
+  return look_up(device, key);
 }
 
 SharedVerdict Kernel::verdict(Device& device, const pp_launch_desc& launch) {
@@ -134,14 +151,14 @@ Timer& Kernel::timer(Device& device) {
   return *timer;
 }
 
-Kernel::Standing& Kernel::standing_of(const Device& device) {
+inline Kernel::Standing& Kernel::standing_of(const Device& device) {
   if (standings_.empty()) {
     standings_.resize(context_->devices().size());
   }
   return standings_[device.rank()];
 }
 
-std::optional<Error> Kernel::assess(const Device& device) const {
+std::optional<Error> Kernel::find_unfitness(const Device& device) const {
   for (const auto& [capability, needed] : requirements_) {
     if (const int64_t value = device.record().capability(capability); value < needed) {
       return Error(PP_ERROR_UNSUPPORTED,
@@ -158,23 +175,36 @@ std::optional<Error> Kernel::assess(const Device& device) const {
   return std::nullopt;
 }
 
-SharedVerdict Kernel::look_up(const Device& device, uint64_t key) {
+void Kernel::assess(const Device& device, Standing& standing) const {
+  if (const std::optional<Error> unfit = find_unfitness(device)) {
+    standing.for_every_key = make_refusal(*unfit);
+  }
+  standing.assessed = true;
+}
+
+// Null if there is none yet. The reference lasts until the lock is dropped or this is called again.
+inline const SharedVerdict& Kernel::look_up(const Device& device, uint64_t key) {
   Standing& standing = standing_of(device);
   if (!standing.assessed) {
-    if (const std::optional<Error> unfit = assess(device)) {
-      standing.for_every_key = make_refusal(*unfit);
-    }
-    standing.assessed = true;
+    assess(device, standing);
   }
   if (standing.for_every_key) {
     return standing.for_every_key;
   }
   const auto found = std::ranges::find(standing.recent, key, &Memo::key);
   if (found == standing.recent.end()) {
-    return nullptr;
+    return standing.for_every_key;
   }
-  std::rotate(standing.recent.begin(), found, found + 1);
+  if (found != standing.recent.begin()) {
+    std::rotate(standing.recent.begin(), found, found + 1);
+  }
   return standing.recent.front().verdict;
+}
+
+inline Prospect Kernel::prospect_of(const Device& device) {
+  return {.model = &device.model(),
+          .started = device.started(),
+          .compiled = standing_of(device).has_code};
 }
 
 void Kernel::remember(const Device& device, std::optional<uint64_t> key,
@@ -182,6 +212,7 @@ void Kernel::remember(const Device& device, std::optional<uint64_t> key,
   SharedVerdict dropped;  // outlives the lock, since unloading its code waits for the device
   const std::lock_guard lock(mutex_);
   Standing& standing = standing_of(device);
+  standing.has_code = standing.has_code || verdict->loaded;
   if (!key) {
     standing.for_every_key = verdict;
     return;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "device/timer.hpp"
+#include "kernel/placement.hpp"
 #include "kernel/plan.hpp"
 
 struct pp_kernel {};
@@ -45,8 +46,11 @@ class Kernel : public pp_kernel, public Counted<Kernel> {
   void add_plan(const pp_plan& plan);
   void add_provider(const pp_provider& provider);
 
-  // What is known without starting, providing or compiling, by device rank. Null: nothing yet.
-  void known_verdicts(uint64_t key, std::span<SharedVerdict> verdicts);
+  // What is known without starting, providing or compiling: a prospect for each device, by rank,
+  // that lacks only the transfers. `refusals` come to own the reasons.
+  void survey(uint64_t key, std::span<Prospect> prospects, std::span<SharedVerdict> refusals);
+  // The same, but cheaper, with every reason blank. Returns the verdict of `device`, if it has one.
+  SharedVerdict glance(uint64_t key, std::span<Prospect> prospects, const Device& device);
   // Does whatever is still needed to find out. Throws only what no other device would cure.
   SharedVerdict verdict(Device& device, const pp_launch_desc& launch);
 
@@ -67,6 +71,7 @@ class Kernel : public pp_kernel, public Counted<Kernel> {
   };
   struct Standing {
     bool assessed = false;
+    bool has_code = false;  // for some key; a provider usually serves new keys with the same code
     SharedVerdict for_every_key;
     std::vector<Memo> recent;  // most recently used first
     std::unique_ptr<Timer> timer;
@@ -74,8 +79,10 @@ class Kernel : public pp_kernel, public Counted<Kernel> {
 
   void add_variant(Variant variant);
   Standing& standing_of(const Device& device);
-  std::optional<Error> assess(const Device& device) const;
-  SharedVerdict look_up(const Device& device, uint64_t key);
+  std::optional<Error> find_unfitness(const Device& device) const;
+  void assess(const Device& device, Standing& standing) const;
+  const SharedVerdict& look_up(const Device& device, uint64_t key);
+  Prospect prospect_of(const Device& device);
   void remember(const Device& device, std::optional<uint64_t> key, const SharedVerdict& verdict);
   std::shared_ptr<const Plan> choose_plan(Device& device, const pp_launch_desc& launch,
                                           bool& depends_on_key);

@@ -14,8 +14,6 @@
 namespace pp::runtime {
 namespace {
 
-// A launch's lists live on the stack. This holds those of about a hundred arguments.
-constexpr size_t kArenaBytes = 12288;
 constexpr std::chrono::microseconds kContentionPause{100};
 
 struct Argument {
@@ -52,7 +50,7 @@ std::string_view without_id(std::string_view message, const Device& device) {
 
 class Launch {
  public:
-  Launch(Kernel& kernel, const pp_launch_desc& desc, std::pmr::memory_resource* arena);
+  Launch(Kernel& kernel, const pp_launch_desc& desc, Arena& arena);
 
   Device& run_on(Device& device);
   Device& run_anywhere();
@@ -60,36 +58,42 @@ class Launch {
  private:
   Argument read_argument(size_t index) const;
   void add_use(const Argument& argument);
+  void describe_memory();
   void describe_demand();
 
+  bool try_stay(Device& device);
   void take_snapshot();
+  double transfer_seconds(const Device& device) const;
   void refuse(size_t rank, SharedVerdict refusal);
   void explain(const Device& chosen) const;
   [[noreturn]] void raise_no_device() const;
 
-  SharedVerdict attempt(Device& device, SharedVerdict verdict);
+  SharedVerdict attempt(Device& device);
+  bool can_fall_back(const Error& error) const;
   void check_plan(const Plan& plan) const;
   bool try_run(Device& device, const LoadedPlan& loaded);
-  void enqueue(Device& device, const LoadedPlan& loaded, std::span<const Block> scratch);
+  bool bind_if_ready(const Device& device);
+  void enqueue(Device& device, const LoadedPlan& loaded);
 
   Kernel& kernel_;
   const pp_launch_desc& desc_;
-  std::pmr::memory_resource* const arena_;
+  Arena& arena_;
   const std::span<const std::unique_ptr<Device>> devices_;
-  std::pmr::vector<Argument> arguments_{arena_};
-  std::pmr::vector<BufferUse> uses_{arena_};  // by address
+  std::span<Argument> arguments_;
+  std::span<BufferUse> uses_;    // by address, with room for one an argument
+  std::span<pp_binding> slots_;  // for the arguments, and then the scratch
   Demand demand_;
   bool enqueuing_ = false;  // past this point there is no falling back
 
   // By device rank.
-  std::pmr::vector<SharedVerdict> verdicts_{arena_};
-  std::pmr::vector<Prospect> prospects_{arena_};
-  std::pmr::vector<Estimate> estimates_{arena_};
+  std::span<Prospect> prospects_;
+  std::span<Estimate> estimates_;
+  ArenaObjects<SharedVerdict> refusals_;  // which own the prospects' reasons
 };
 
 // ---- Reading the description ----
 
-Launch::Launch(Kernel& kernel, const pp_launch_desc& desc, std::pmr::memory_resource* arena)
+Launch::Launch(Kernel& kernel, const pp_launch_desc& desc, Arena& arena)
     : kernel_(kernel), desc_(desc), arena_(arena), devices_(kernel.context().devices()) {
   const size_t count = read_array(desc.arguments, desc.argument_count, "arguments").size();
   require(count == kernel.parameters().size(), "kernel '", kernel.name(), "' takes ",
@@ -97,20 +101,20 @@ Launch::Launch(Kernel& kernel, const pp_launch_desc& desc, std::pmr::memory_reso
   require(desc.scalars != nullptr || desc.scalars_size == 0, "the launch's scalars are NULL");
   require(desc.scalars_size <= PP_MAX_SCALAR_BYTES, "the launch has ", desc.scalars_size,
           " bytes of scalars, and the limit is ", PP_MAX_SCALAR_BYTES);
-  arguments_.reserve(count);
-  uses_.reserve(count);
+  arguments_ = arena.take<Argument>(count);
+  uses_ = arena.take<BufferUse>(count).first(0);
   for (size_t i = 0; i < count; ++i) {
     try {
-      arguments_.push_back(read_argument(i));
+      arguments_[i] = read_argument(i);
     } catch (const Error& error) {
       fail(error.status(), "argument ", i, " of kernel '", kernel.name(), "': ", error.what());
     }
-    add_use(arguments_.back());
+    add_use(arguments_[i]);
   }
-  describe_demand();
+  describe_memory();
 }
 
-Argument Launch::read_argument(size_t index) const {
+inline Argument Launch::read_argument(size_t index) const {
   const pp_view& view = desc_.arguments[index];
   const pp_touch touch = desc_.touches != nullptr
                              ? desc_.touches[index]
@@ -128,33 +132,45 @@ Argument Launch::read_argument(size_t index) const {
   return {buffer, view.offset, {begin, begin + touch.size}, touch.access};
 }
 
-void Launch::add_use(const Argument& argument) {
+inline void Launch::add_use(const Argument& argument) {
   if (argument.buffer == nullptr) {
     return;
   }
-  const auto at = std::ranges::lower_bound(uses_, argument.buffer, {}, &BufferUse::buffer);
-  if (at != uses_.end() && at->buffer == argument.buffer) {
-    at->touched = hull(at->touched, argument.touched);
-  } else {
-    uses_.insert(at, {argument.buffer, argument.touched});
-  }
-}
-
-void Launch::describe_demand() {
-  demand_ = {.work = desc_.work,
-             .other_work = desc_.other_work,
-             .other_launches = desc_.other_launches,
-             .host_bytes = desc_.host_bytes,
-             .trip_count = desc_.trip_count};
-  if (desc_.work.bytes == 0) {
-    for (const Argument& argument : arguments_) {
-      demand_.work.bytes += static_cast<double>(argument.touched.size());
+  for (BufferUse& use : uses_) {
+    if (use.buffer == argument.buffer) {
+      use.touched = hull(use.touched, argument.touched);
+      return;
     }
   }
+  size_t at = uses_.size();
+  uses_ = {uses_.data(), at + 1};
+  for (; at > 0 && std::less{}(argument.buffer, uses_[at - 1].buffer); --at) {
+    uses_[at] = uses_[at - 1];
+  }
+  uses_[at] = {argument.buffer, argument.touched};
+}
+
+void Launch::describe_memory() {
   for (const BufferUse& use : uses_) {
     const uint64_t bytes = use.buffer->footprint(use.window());
     demand_.footprint += bytes;
     demand_.largest_buffer = std::max(demand_.largest_buffer, bytes);
+  }
+}
+
+// The rest of what placement needs.
+void Launch::describe_demand() {
+  prospects_ = arena_.take<Prospect>(devices_.size());
+  estimates_ = arena_.take<Estimate>(devices_.size());
+  demand_.work = desc_.work;
+  demand_.other_work = desc_.other_work;
+  demand_.other_launches = desc_.other_launches;
+  demand_.host_bytes = desc_.host_bytes;
+  demand_.trip_count = desc_.trip_count;
+  if (desc_.work.bytes == 0) {
+    for (const Argument& argument : arguments_) {
+      demand_.work.bytes += static_cast<double>(argument.touched.size());
+    }
   }
   if (const Device* last = kernel_.last_device()) {
     demand_.last_device = last->rank();
@@ -166,13 +182,14 @@ void Launch::describe_demand() {
 Device& Launch::run_on(Device& device) {
   kernel_.context().check_owns(device);
   if (desc_.explain != nullptr) {
+    describe_demand();
     take_snapshot();
     place(demand_, prospects_, estimates_);
   }
   const char* shortage = memory_refusal(demand_, device.model());
   const SharedVerdict failure =
       shortage == nullptr
-          ? attempt(device, nullptr)
+          ? attempt(device)
           : make_refusal({PP_ERROR_OUT_OF_MEMORY,
                           concat(shortage, " (it uses ", demand_.footprint, " bytes)")});
   if (failure && failure->refusal) {
@@ -184,10 +201,16 @@ Device& Launch::run_on(Device& device) {
 }
 
 Device& Launch::run_anywhere() {
+  describe_demand();
+  if (demand_.last_device && desc_.explain == nullptr) {
+    if (Device& last = *devices_[*demand_.last_device]; try_stay(last)) {
+      return last;
+    }
+  }
   take_snapshot();
   while (const std::optional<size_t> choice = place(demand_, prospects_, estimates_)) {
     Device& device = *devices_[*choice];
-    SharedVerdict failure = attempt(device, std::move(verdicts_[*choice]));
+    SharedVerdict failure = attempt(device);
     if (!failure) {
       explain(device);
       return device;
@@ -199,34 +222,60 @@ Device& Launch::run_anywhere() {
   raise_no_device();
 }
 
+// Most launches run where the previous one did. If that device wins even when moving the data to
+// the others is taken to be free, the true cost need not be worked out.
+bool Launch::try_stay(Device& device) {
+  const SharedVerdict verdict = kernel_.glance(desc_.key, prospects_, device);
+  if (!verdict || !verdict->loaded || device.failed()) {
+    return false;
+  }
+  const BufferLocks locks(uses_);
+  prospects_[device.rank()].transfer_seconds = transfer_seconds(device);
+  if (place(demand_, prospects_, estimates_) != device.rank()) {
+    return false;
+  }
+  check_plan(*verdict->loaded->plan);
+  try {
+    return try_run(device, *verdict->loaded);
+  } catch (const Error& error) {
+    if (!can_fall_back(error)) {
+      throw;
+    }
+    return false;
+  }
+}
+
 void Launch::take_snapshot() {
-  verdicts_.resize(devices_.size());
-  prospects_.resize(devices_.size());
-  estimates_.resize(devices_.size());
-  kernel_.known_verdicts(desc_.key, verdicts_);
+  refusals_.create(arena_, devices_.size());
+  kernel_.survey(desc_.key, prospects_, refusals_.span());
   const BufferLocks locks(uses_);
   for (size_t rank = 0; rank < devices_.size(); ++rank) {
     const Device& device = *devices_[rank];
-    const SharedVerdict& verdict = verdicts_[rank];
     Prospect& prospect = prospects_[rank];
-    prospect = {.model = &device.model(), .started = device.started(), .compiled = bool{verdict}};
-    if (verdict && verdict->refusal) {
-      prospect.refusal = verdict->refusal->what();
-    } else if (device.failed()) {
+    if (prospect.refusal != nullptr) {
+      continue;
+    }
+    if (device.failed()) {
       prospect.refusal = device.failure().c_str();
     } else {
-      for (const auto& [buffer, view_offset, touched, access] : arguments_) {
-        if (buffer != nullptr) {
-          prospect.transfer_seconds += buffer->transfer_seconds(device, touched, access);
-        }
-      }
+      prospect.transfer_seconds = transfer_seconds(device);
     }
   }
 }
 
+double Launch::transfer_seconds(const Device& device) const {
+  double seconds = 0;
+  for (const auto& [buffer, view_offset, touched, access] : arguments_) {
+    if (buffer != nullptr) {
+      seconds += buffer->transfer_seconds(device, touched, access);
+    }
+  }
+  return seconds;
+}
+
 void Launch::refuse(size_t rank, SharedVerdict refusal) {
   prospects_[rank].refusal = refusal->refusal ? refusal->refusal->what() : "";
-  verdicts_[rank] = std::move(refusal);
+  refusals_.span()[rank] = std::move(refusal);
 }
 
 void Launch::explain(const Device& chosen) const {
@@ -253,7 +302,7 @@ void Launch::raise_no_device() const {
   std::string reasons;
   for (size_t rank = 0; rank < devices_.size(); ++rank) {
     const Device& device = *devices_[rank];
-    const SharedVerdict& verdict = verdicts_[rank];
+    const SharedVerdict& verdict = refusals_.span()[rank];
     reasons += concat("\n  ", device.id(), ": ", without_id(estimates_[rank].refusal, device));
     pp_status cause = device.failed() ? PP_ERROR_DEVICE : PP_ERROR_OUT_OF_MEMORY;
     if (verdict && verdict->refusal) {
@@ -269,27 +318,34 @@ void Launch::raise_no_device() const {
 // ---- Running ----
 
 // Returns null once the launch is enqueued, or a refusal that left every buffer's data as it was.
-SharedVerdict Launch::attempt(Device& device, SharedVerdict verdict) {
-  if (!verdict) {
-    verdict = kernel_.verdict(device, desc_);
-  }
+SharedVerdict Launch::attempt(Device& device) {
+  SharedVerdict verdict = kernel_.verdict(device, desc_);
   if (!verdict->loaded) {
     return verdict;
   }
   const LoadedPlan& loaded = *verdict->loaded;
   check_plan(*loaded.plan);
+  const auto lock_and_run = [&] {
+    const BufferLocks locks(uses_);
+    return try_run(device, loaded);
+  };
   try {
-    while (!try_run(device, loaded)) {
+    device.start();
+    while (!lock_and_run()) {
       std::this_thread::sleep_for(kContentionPause);
     }
   } catch (const Error& error) {
-    if (enqueuing_ || !is_specific_to_device(error.status())) {
+    if (!can_fall_back(error)) {
       throw;
     }
     return make_refusal(error);
   }
   kernel_.set_last_device(device);
   return nullptr;
+}
+
+bool Launch::can_fall_back(const Error& error) const {
+  return !enqueuing_ && is_specific_to_device(error.status());
 }
 
 void Launch::check_plan(const Plan& plan) const {
@@ -305,36 +361,51 @@ void Launch::check_plan(const Plan& plan) const {
   }
 }
 
+// Needs a started device and the buffers' locks. Returns false if other threads hold the room.
 bool Launch::try_run(Device& device, const LoadedPlan& loaded) {
-  device.start();
-  const BufferLocks locks(uses_);
+  const std::span<const uint64_t> scratch_sizes = loaded.plan->scratch_sizes;
+  if (const size_t count = arguments_.size() + scratch_sizes.size(); slots_.size() != count) {
+    slots_ = arena_.take<pp_binding>(count);
+  }
+  if (scratch_sizes.empty() && bind_if_ready(device)) {
+    enqueue(device, loaded);
+    return true;
+  }
   for (const Argument& argument : arguments_) {
     if (argument.buffer != nullptr) {
       argument.buffer->check_unmapped(argument.touched, argument.access);
     }
   }
-  Residency residency(device, uses_, arena_);
-  if (!residency.establish(loaded.plan->scratch_sizes)) {
+  Residency residency(device, uses_, scratch_sizes, arena_);
+  if (!residency.establish()) {
     return false;
   }
-  for (const Argument& argument : arguments_) {
-    if (argument.buffer != nullptr) {
-      argument.buffer->prepare(device, argument.touched, argument.access);
+  auto slot = slots_.begin();
+  for (const auto& [buffer, view_offset, touched, access] : arguments_) {
+    if (buffer != nullptr) {
+      buffer->prepare(device, touched, access);
     }
+    *slot++ = buffer != nullptr ? buffer->binding(device, view_offset) : pp_binding{};
   }
-  enqueue(device, loaded, residency.scratch());
+  for (const Block& block : residency.scratch()) {
+    *slot++ = {block.memory, 0};
+  }
+  enqueue(device, loaded);
   return true;
 }
 
-void Launch::enqueue(Device& device, const LoadedPlan& loaded, std::span<const Block> scratch) {
-  std::pmr::vector<pp_binding> slots(arena_);
-  slots.reserve(arguments_.size() + scratch.size());
+bool Launch::bind_if_ready(const Device& device) {
+  auto slot = slots_.begin();
   for (const auto& [buffer, view_offset, touched, access] : arguments_) {
-    slots.push_back(buffer != nullptr ? buffer->binding(device, view_offset) : pp_binding{});
+    if (buffer != nullptr && !buffer->is_ready(device, touched, access)) {
+      return false;
+    }
+    *slot++ = buffer != nullptr ? buffer->binding(device, view_offset) : pp_binding{};
   }
-  for (const Block& block : scratch) {
-    slots.push_back({block.memory, 0});
-  }
+  return true;
+}
+
+void Launch::enqueue(Device& device, const LoadedPlan& loaded) {
   Timer* timer = (desc_.flags & PP_LAUNCH_TIMED) != 0 ? &kernel_.timer(device) : nullptr;
 
   const Device::Batch batch(device);
@@ -343,7 +414,7 @@ void Launch::enqueue(Device& device, const LoadedPlan& loaded, std::span<const B
   }
   enqueuing_ = true;
   const uint64_t tick = ++device.statistics().launches;
-  PlanRunner runner(device, batch, loaded, desc_, slots, arena_);
+  PlanRunner runner(device, batch, loaded, desc_, slots_, arena_);
   const auto commit = [&] {
     for (const auto& [buffer, view_offset, touched, access] : arguments_) {
       if (buffer != nullptr && runner.has_enqueued()) {
@@ -373,10 +444,8 @@ Device& launch_kernel(Kernel& kernel, const pp_launch_desc& desc) {
   if (pinned == nullptr && (desc.flags & PP_LAUNCH_ANY_DEVICE) == 0) {
     pinned = kernel.context().pinned_device();
   }
-  std::array<std::byte, kArenaBytes> storage;
-  std::pmr::monotonic_buffer_resource arena(storage.data(), storage.size(),
-                                            std::pmr::new_delete_resource());
-  Launch launch(kernel, desc, &arena);
+  Arena arena;
+  Launch launch(kernel, desc, arena);
   return pinned != nullptr ? launch.run_on(*pinned) : launch.run_anywhere();
 }
 

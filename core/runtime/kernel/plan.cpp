@@ -131,6 +131,7 @@ Plan::Plan(const Context& context, size_t parameter_count, const pp_plan& desc)
       fail(error.status(), "step ", i, " of plan '", name, "': ", error.what());
     }
     largest_constants = std::max(largest_constants, steps.back().constants.size());
+    most_bindings = std::max(most_bindings, steps.back().slots.size());
   }
   check_nesting(steps, 0);
   spread_reach(steps, reach);

@@ -46,6 +46,7 @@ struct Plan {
   // By slot, the bytes that copies and fills may reach, for checking before anything runs.
   std::vector<Range> reach;
   size_t largest_constants = 0;
+  size_t most_bindings = 0;  // of any step
 };
 
 // A plan with its code loaded on one device.

@@ -12,15 +12,14 @@ pp_copy_end copy_end(const pp_binding& binding, uint64_t offset) {
 }  // namespace
 
 PlanRunner::PlanRunner(Device& device, const Device::Batch& batch, const LoadedPlan& loaded,
-                       const pp_launch_desc& launch, std::span<pp_binding> slots,
-                       std::pmr::memory_resource* arena)
+                       const pp_launch_desc& launch, std::span<pp_binding> slots, Arena& arena)
     : device_(device),
       queue_(batch.queue()),
       loaded_(loaded),
       launch_(launch),
       slots_(slots),
-      bindings_(arena),
-      native_bindings_(arena) {
+      arena_(arena),
+      bindings_(arena.take<pp_binding>(loaded.plan->most_bindings)) {
   if (launch.scalars_size != 0) {
     std::memcpy(scalars_.data(), launch.scalars, launch.scalars_size);
   }
@@ -57,19 +56,19 @@ void PlanRunner::dispatch(const Step& step, pp_backend_function* function) {
   if (step.covers_extent && launch_.extent[0] == 0) {
     return;
   }
-  bindings_.resize(step.slots.size());
   for (size_t i = 0; i < step.slots.size(); ++i) {
     bindings_[i] = slots_[step.slots[i]];
   }
   pp_dispatch dispatch{.struct_size = sizeof(dispatch),
                        .function = function,
                        .bindings = bindings_.data(),
-                       .binding_count = bindings_.size(),
+                       .binding_count = step.slots.size(),
                        .scalars = scalars_.data(),
                        .scalars_size = pack_scalars(step)};
   for (size_t d = 0; d < 3; ++d) {
     const uint64_t last_lane = std::max<uint64_t>(launch_.extent[d], 1) - 1;
-    dispatch.groups[d] = step.covers_extent ? last_lane / step.group_size[d] + 1 : step.groups[d];
+    const uint64_t last_group = last_lane < step.group_size[d] ? 0 : last_lane / step.group_size[d];
+    dispatch.groups[d] = step.covers_extent ? last_group + 1 : step.groups[d];
     dispatch.group_size[d] = step.group_size[d];
   }
   check(device_.plugin().dispatch(queue_, &dispatch), "launching a kernel");
@@ -97,11 +96,13 @@ void PlanRunner::fill(const Step& step) {
 }
 
 void PlanRunner::call_native(const Step& step) {
-  native_bindings_.clear();
-  for (const uint32_t slot : step.slots) {
-    const auto& [memory, origin] = slots_[slot];
-    native_bindings_.push_back(
-        {memory != nullptr ? device_.plugin().memory_native(memory) : nullptr, origin});
+  if (native_bindings_.empty()) {
+    native_bindings_ = arena_.take<pp_native_binding>(bindings_.size());
+  }
+  for (size_t i = 0; i < step.slots.size(); ++i) {
+    const auto& [memory, origin] = slots_[step.slots[i]];
+    native_bindings_[i] = {memory != nullptr ? device_.plugin().memory_native(memory) : nullptr,
+                           origin};
   }
   pack_scalars(step);
   struct Call {

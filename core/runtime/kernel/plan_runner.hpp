@@ -1,10 +1,10 @@
 // Enqueues the steps of a loaded plan.
 #pragma once
 
-#include <memory_resource>
 #include <span>
 
 #include "kernel/plan.hpp"
+#include "support/arena.hpp"
 
 namespace pp::runtime {
 
@@ -17,8 +17,7 @@ class PlanRunner {
  public:
   // `slots` has a binding for each argument and scratch area. Repeats rotate it.
   PlanRunner(Device& device, const Device::Batch& batch, const LoadedPlan& loaded,
-             const pp_launch_desc& launch, std::span<pp_binding> slots,
-             std::pmr::memory_resource* arena);
+             const pp_launch_desc& launch, std::span<pp_binding> slots, Arena& arena);
 
   void run() { run_steps(0, loaded_.plan->steps.size()); }
 
@@ -40,10 +39,11 @@ class PlanRunner {
   const LoadedPlan& loaded_;
   const pp_launch_desc& launch_;
   std::span<pp_binding> slots_;
-  std::pmr::vector<pp_binding> bindings_;
-  std::pmr::vector<pp_native_binding> native_bindings_;
-  alignas(16) std::array<std::byte, PP_MAX_SCALAR_BYTES> scalars_;
+  Arena& arena_;
+  std::span<pp_binding> bindings_;
+  std::span<pp_native_binding> native_bindings_;
   bool enqueued_ = false;
+  alignas(16) std::array<std::byte, PP_MAX_SCALAR_BYTES> scalars_;
 };
 
 }  // namespace pp::runtime

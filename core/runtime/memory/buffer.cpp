@@ -46,12 +46,6 @@ uint32_t Buffer::alignment() const {
   return static_cast<uint32_t>(bits & -bits);
 }
 
-Range Buffer::checked_range(uint64_t offset, uint64_t size) const {
-  require(offset <= size_ && size <= size_ - offset, "a view of ", size, " bytes at offset ",
-          offset, " does not fit its buffer of ", size_, " bytes");
-  return {offset, offset + size};
-}
-
 // ---- The host's side ----
 
 std::byte* Buffer::map(Range range, pp_access access) {
@@ -129,7 +123,7 @@ void Buffer::check_unmapped(Range range, pp_access access) const {
   }
 }
 
-double Buffer::transfer_seconds(const Device& device, Range range, pp_access access) const {
+double Buffer::estimate_transfers(const Device& device, Range range, pp_access access) const {
   const Replica* own = device.in_place() ? nullptr : find(device);
   double seconds = 0;
   uint64_t link_bytes = 0;
@@ -201,13 +195,7 @@ void Buffer::prepare(Device& device, Range range, pp_access access) {
   }
 }
 
-pp_binding Buffer::binding(const Device& device, uint64_t offset) const {
-  const DeviceAddress start = address(*find(device), offset);
-  return {start.memory, static_cast<int64_t>(start.offset)};
-}
-
-void Buffer::commit(Device& device, Range range, pp_access access, uint64_t serial, uint64_t tick) {
-  last_used_.store(tick, std::memory_order_relaxed);
+void Buffer::record_use(Device& device, Range range, pp_access access, uint64_t serial) {
   Replica& replica = replica_on(device);
   if (device.in_place()) {
     if (device.has_finished(replica.serial)) {
@@ -224,22 +212,8 @@ void Buffer::commit(Device& device, Range range, pp_access access, uint64_t seri
 
 // ---- Coherence ----
 
-const Buffer::Replica* Buffer::find(const Device& device) const {
-  for (const Replica& replica : replicas_) {
-    if (replica.device == &device) {
-      return &replica;
-    }
-  }
-  return nullptr;
-}
-
 Buffer::Replica& Buffer::replica_on(const Device& device) {
   return *std::ranges::find(replicas_, &device, &Replica::device);
-}
-
-DeviceAddress Buffer::address(const Replica& replica, uint64_t offset) const {
-  return {replica.block.memory,
-          offset - replica.window.begin + (replica.device->in_place() ? 0 : skew())};
 }
 
 void Buffer::detach(Replica& replica) noexcept {

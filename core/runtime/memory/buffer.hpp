@@ -62,6 +62,8 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   uint64_t footprint(Range window) const { return window.size() + skew(); }
   bool has_replica(const Device& device) const { return find(device) != nullptr; }
   bool covers(const Device& device, Range range) const;
+  // True only if a launch needs no room, transfer or wait first, and meets no mapping.
+  bool is_ready(const Device& device, Range range, pp_access access) const;
   void attach(Device& device, Range window, Block block);
   void attach_in_place(Device& device, Range window);
   // Saves what only the device has, and takes its memory away.
@@ -91,6 +93,8 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   // Devices keep the host address's low bits, so that views into borrowed memory stay aligned.
   uint64_t skew() const { return reinterpret_cast<uintptr_t>(host_) % 16; }
   Range whole() const { return {0, size_}; }
+  double estimate_transfers(const Device& device, Range range, pp_access access) const;
+  void record_use(Device& device, Range range, pp_access access, uint64_t serial);
   const Replica* find(const Device& device) const;
   Replica& replica_on(const Device& device);
   DeviceAddress address(const Replica& replica, uint64_t offset) const;
@@ -119,5 +123,59 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   std::vector<Replica> replicas_;
   std::vector<Mapping> mappings_;
 };
+
+// ---- What a warm launch calls for each argument ----
+
+inline Range Buffer::checked_range(uint64_t offset, uint64_t size) const {
+  require(offset <= size_ && size <= size_ - offset, "a view of ", size, " bytes at offset ",
+          offset, " does not fit its buffer of ", size_, " bytes");
+  return {offset, offset + size};
+}
+
+inline const Buffer::Replica* Buffer::find(const Device& device) const {
+  for (const Replica& replica : replicas_) {
+    if (replica.device == &device) {
+      return &replica;
+    }
+  }
+  return nullptr;
+}
+
+inline bool Buffer::is_ready(const Device& device, Range range, pp_access access) const {
+  const Replica* replica = find(device);
+  if (replica == nullptr || !replica->window.contains(range) || !mappings_.empty()) {
+    return false;
+  }
+  if (device.in_place()) {
+    // Any other device might still be at work on the host's copy.
+    return replicas_.size() == 1 && host_valid_.contains(range);
+  }
+  return !reads(access) || replica->valid.contains(range);
+}
+
+inline double Buffer::transfer_seconds(const Device& device, Range range, pp_access access) const {
+  const bool must_return = borrowed_ && writes(access);
+  return !must_return && is_ready(device, range, access)
+             ? 0
+             : estimate_transfers(device, range, access);
+}
+
+inline DeviceAddress Buffer::address(const Replica& replica, uint64_t offset) const {
+  return {replica.block.memory,
+          offset - replica.window.begin + (replica.device->in_place() ? 0 : skew())};
+}
+
+inline pp_binding Buffer::binding(const Device& device, uint64_t offset) const {
+  const DeviceAddress start = address(*find(device), offset);
+  return {start.memory, static_cast<int64_t>(start.offset)};
+}
+
+inline void Buffer::commit(Device& device, Range range, pp_access access, uint64_t serial,
+                           uint64_t tick) {
+  last_used_.store(tick, std::memory_order_relaxed);
+  if (writes(access) || device.in_place()) {
+    record_use(device, range, access, serial);
+  }
+}
 
 }  // namespace pp::runtime

@@ -10,10 +10,10 @@ uint64_t at_least_one(uint64_t size) {
 
 }  // namespace
 
-bool Residency::establish(std::span<const uint64_t> scratch_sizes) {
+bool Residency::establish() {
   const DeviceModel& model = device_.model();
   uint64_t scratch_bytes = 0;
-  for (const uint64_t size : scratch_sizes) {
+  for (const uint64_t size : scratch_sizes_) {
     if (size > model.max_allocation ||
         __builtin_add_overflow(scratch_bytes, at_least_one(size), &scratch_bytes)) {
       fail(PP_ERROR_OUT_OF_MEMORY, device_.id(), ": out of memory: a scratch area of ", size,
@@ -33,14 +33,14 @@ bool Residency::establish(std::span<const uint64_t> scratch_sizes) {
   }
 
   // Whole buffers spare later launches a reallocation. Windows are for when those do not fit.
-  if (try_place(scratch_sizes, most <= model.memory_limit - scratch_bytes)) {
+  if (try_place(most <= model.memory_limit - scratch_bytes)) {
     return true;
   }
   return_scratch();
   for (const BufferUse& use : uses_) {
     use.buffer->evict(device_);
   }
-  if (try_place(scratch_sizes, false)) {
+  if (try_place(false)) {
     return true;
   }
   // The launch fits the budget, so whatever else is counted there is passing through other threads.
@@ -51,7 +51,7 @@ bool Residency::establish(std::span<const uint64_t> scratch_sizes) {
        least + scratch_bytes, " bytes that the launch needs, even with other buffers evicted");
 }
 
-bool Residency::try_place(std::span<const uint64_t> scratch_sizes, bool whole_buffers) {
+bool Residency::try_place(bool whole_buffers) {
   for (const BufferUse& use : uses_) {
     if (use.buffer->covers(device_, use.touched)) {
       continue;
@@ -62,13 +62,12 @@ bool Residency::try_place(std::span<const uint64_t> scratch_sizes, bool whole_bu
       return false;
     }
   }
-  scratch_.reserve(scratch_sizes.size());
-  for (const uint64_t size : scratch_sizes) {
+  for (const uint64_t size : scratch_sizes_) {
     const Block block = allocate(at_least_one(size));
     if (block.memory == nullptr) {
       return false;
     }
-    scratch_.push_back(block);
+    scratch_[scratch_held_++] = block;
   }
   return true;
 }
@@ -137,10 +136,10 @@ bool Residency::evict_oldest() {
 }
 
 void Residency::return_scratch() noexcept {
-  for (const Block& block : scratch_) {
+  for (const Block& block : scratch_.first(scratch_held_)) {
     device_.pool().recycle(block);
   }
-  scratch_.clear();
+  scratch_held_ = 0;
 }
 
 }  // namespace pp::runtime

@@ -1,11 +1,10 @@
 // Finds room on a device for one launch, evicting what the launch does not need.
 #pragma once
 
-#include <memory_resource>
 #include <span>
-#include <vector>
 
 #include "memory/buffer.hpp"
+#include "support/arena.hpp"
 
 namespace pp::runtime {
 
@@ -20,20 +19,24 @@ struct BufferUse {
 // Lives while the launch holds its buffers' locks, and then gives the scratch back for reuse.
 class Residency {
  public:
-  Residency(Device& device, std::span<const BufferUse> uses, std::pmr::memory_resource* arena)
-      : device_(device), uses_(uses), scratch_(arena) {}
+  Residency(Device& device, std::span<const BufferUse> uses,
+            std::span<const uint64_t> scratch_sizes, Arena& arena)
+      : device_(device),
+        uses_(uses),
+        scratch_sizes_(scratch_sizes),
+        scratch_(arena.take<Block>(scratch_sizes.size())) {}
   Residency(const Residency&) = delete;
   Residency& operator=(const Residency&) = delete;
   ~Residency() { return_scratch(); }
 
   // Gives every buffer a replica that covers its use. Returns false if the room is held by another
   // thread's buffers: the caller should let go of its own locks, and try again.
-  bool establish(std::span<const uint64_t> scratch_sizes);
+  bool establish();
 
   std::span<const Block> scratch() const { return scratch_; }
 
  private:
-  bool try_place(std::span<const uint64_t> scratch_sizes, bool whole_buffers);
+  bool try_place(bool whole_buffers);
   bool try_attach(const BufferUse& use, Range window);
   Block allocate(uint64_t size);
   bool make_room();
@@ -42,7 +45,9 @@ class Residency {
 
   Device& device_;
   std::span<const BufferUse> uses_;
-  std::pmr::vector<Block> scratch_;
+  std::span<const uint64_t> scratch_sizes_;
+  std::span<Block> scratch_;
+  size_t scratch_held_ = 0;
   Shortage shortage_ = Shortage::kDriver;  // of the latest allocation that failed
   bool contended_ = false;                 // a buffer that could have been evicted was locked
 };
