@@ -218,6 +218,8 @@ TEST_F(Buffers, SmallHostAccessesAreOneCopy) {
   EXPECT_EQ(count("gpu finish"), 1);
   run("mix", whole(data), {}, "gpu");
   EXPECT_EQ(moved(), 3U) << "the written byte stayed resident";
+  EXPECT_EQ(read({data.get(), 11, 1}), (Bytes{27}));
+  EXPECT_EQ(count("gpu pin"), 1) << "reads share one piece of pinned memory";
 }
 
 TEST_F(Buffers, TheHostWaitsOnlyForWorkOnItsRange) {

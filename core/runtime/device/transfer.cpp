@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <future>
+#include <utility>
 
 #include "device/device.hpp"
 #include "support/process.hpp"
@@ -13,6 +14,9 @@ namespace {
 // Uploads up to this size are copied aside, so that the caller need not wait for the queue.
 constexpr uint64_t kSmallBytes = 4096;
 constexpr size_t kOutboxBytes = size_t{64} << 10;
+// Downloads up to this size land in pinned memory. Into ordinary memory, a driver may copy from a
+// thread of its own, and waking that costs more than a hundred microseconds.
+constexpr uint64_t kInboxBytes = uint64_t{256} << 10;
 // One thread's memcpy is several times slower than the link, so large transfers use several.
 constexpr uint64_t kChunkBytes = uint64_t{4} << 20;
 constexpr uint64_t kMaxLanes = 8;
@@ -71,10 +75,12 @@ void Transfers::download(std::byte* destination, DeviceAddress source, uint64_t 
       std::swap(lane[0], lane[1]);
     }
   };
-  if (size < kStagedBytes || !run_staged(size, receive_chunks)) {
-    enqueue(to_host(destination, source, size));
+  if (size > kInboxBytes || !download_small(destination, source, size)) {
+    if (size < kStagedBytes || !run_staged(size, receive_chunks)) {
+      enqueue(to_host(destination, source, size));
+    }
+    device_.finish();
   }
-  device_.finish();
   device_.statistics().bytes_moved += size;
 }
 
@@ -91,7 +97,21 @@ void Transfers::upload_small(DeviceAddress destination, const std::byte* source,
   enqueue(to_device(destination, kept, size));
 }
 
-// Returns false, having done nothing, if there is no pinned memory to be had.
+// This and run_staged return false, having done nothing, if there is no pinned memory to be had.
+bool Transfers::download_small(std::byte* destination, DeviceAddress source, uint64_t size) {
+  const std::lock_guard lock(inbox_mutex_);
+  const pp_plugin& plugin = device_.plugin();
+  if (inbox_ == nullptr &&
+      (plugin.pinned_allocate == nullptr ||
+       plugin.pinned_allocate(device_.handle(), kInboxBytes, &inbox_) != PP_OK)) {
+    return false;
+  }
+  enqueue(to_host(inbox_, source, size));
+  device_.finish();
+  std::memcpy(destination, inbox_, size);
+  return true;
+}
+
 bool Transfers::run_staged(uint64_t size, const LaneJob& job) {
   const std::lock_guard lock(lanes_mutex_);
   const uint64_t cpus = std::max<uint64_t>(allowed_cpus().size(), 1);
@@ -147,6 +167,9 @@ void Transfers::close() noexcept {
     close_lane(lane);
   }
   lanes_.clear();
+  if (inbox_ != nullptr) {
+    device_.plugin().pinned_free(device_.handle(), std::exchange(inbox_, nullptr));
+  }
 }
 
 void Transfers::enqueue(const pp_copy& copy, Stage* stage) {

@@ -44,6 +44,7 @@ class Transfers {
   using LaneJob = std::function<void(Lane& lane, uint64_t first, uint64_t stride)>;
 
   void upload_small(DeviceAddress destination, const std::byte* source, uint64_t size);
+  bool download_small(std::byte* destination, DeviceAddress source, uint64_t size);
   bool run_staged(uint64_t size, const LaneJob& job);
   bool open_lane();
   void close_lane(const Lane& lane) noexcept;
@@ -55,6 +56,9 @@ class Transfers {
   std::mutex outbox_mutex_;
   std::vector<std::byte> outbox_;  // holds small uploads until the queue has passed them
   size_t outbox_used_ = 0;
+
+  std::mutex inbox_mutex_;
+  void* inbox_ = nullptr;  // pinned, for small downloads
 
   std::mutex lanes_mutex_;
   std::vector<Lane> lanes_;
