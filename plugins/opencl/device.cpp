@@ -71,7 +71,9 @@ class Device final : public sdk::Device {
   }
 
   std::unique_ptr<sdk::Queue> create_queue() override { return opencl::create_queue(*context_); }
-  std::unique_ptr<sdk::Event> create_event(bool) override { return opencl::create_event(); }
+  std::unique_ptr<sdk::Event> create_event(bool timed) override {
+    return opencl::create_event(timed);
+  }
   std::unique_ptr<sdk::Module> load(std::string_view binary) override {
     return load_module(*context_, binary);
   }

@@ -34,7 +34,7 @@ int64_t max_group_size(cl_device_id device) {
 }
 
 // Bandwidth cannot be queried, so it is scaled from the compute units. Each figure is from the low
-// end of its family, so that a vendor's own plugin, which knows the real one, ranks first.
+// end of its family, and the core raises it if the vendor's own plugin knows the real one.
 Model model_gpu(cl_device_id device) {
   Model model;
   model.lanes_per_unit = max_group_size(device);
@@ -48,7 +48,7 @@ Model model_gpu(cl_device_id device) {
     const auto major = device_info<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
     const auto minor = device_info<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
     const bool data_centre = minor == 0 && major >= 6 && major <= 10;  // HBM and full-rate fp64
-    unit_bytes_per_second = data_centre ? 10e9 : 4e9;
+    unit_bytes_per_second = !data_centre ? 4e9 : major >= 9 ? 16e9 : 10e9;
     unit_fp32_lanes = major >= 9 ? 128 : 64;
     fp64_ratio = data_centre ? 2 : 64;
     model.cache_bytes = 0;  // What the driver reports is the sum of the first-level caches.

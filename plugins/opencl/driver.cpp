@@ -2,6 +2,8 @@
 
 #include <CL/cl_ext.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <mutex>
 
@@ -36,6 +38,28 @@ constexpr KnownError kKnownErrors[] = {
     {CL_INVALID_WORK_GROUP_SIZE, PP_ERROR_UNSUPPORTED, "the kernel cannot have this group size"},
     {CL_INVALID_WORK_ITEM_SIZE, PP_ERROR_UNSUPPORTED, "the group is too large for the device"},
     {CL_INVALID_GLOBAL_WORK_SIZE, PP_ERROR_UNSUPPORTED, "there are too many groups"},
+};
+
+// Some releases of the Khronos loader, CUDA's among them, split a list of libraries inside the
+// environment itself. Left so, it would give every child process only the first library.
+class PreservedVariable {
+ public:
+  explicit PreservedVariable(const char* name)
+      : name_(name), place_(std::getenv(name)), value_(place_ != nullptr ? place_ : "") {}
+  PreservedVariable(const PreservedVariable&) = delete;
+  PreservedVariable& operator=(const PreservedVariable&) = delete;
+
+  // In place, since setenv is not safe while other threads read the environment.
+  ~PreservedVariable() {
+    if (place_ != nullptr && std::getenv(name_) == place_ && value_ != place_) {
+      std::ranges::copy(value_, place_);
+    }
+  }
+
+ private:
+  const char* name_;
+  char* place_;
+  std::string value_;
 };
 
 std::vector<cl_device_id> devices_of(cl_platform_id platform) {
@@ -79,6 +103,10 @@ std::string platform_text(cl_device_id device, cl_platform_info name) {
                     name);
 }
 
+bool is_nvidia(cl_device_id device) {
+  return platform_text(device, CL_PLATFORM_NAME) == "NVIDIA CUDA";
+}
+
 bool is_pocl(cl_device_id device) {
   return platform_text(device, CL_PLATFORM_NAME) == "Portable Computing Language";
 }
@@ -91,6 +119,8 @@ std::vector<cl_device_id> list_devices() {
   // Some loaders and drivers start unsafely if two threads make the first call.
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
+  const PreservedVariable drivers("OCL_ICD_FILENAMES");
+  const PreservedVariable layers("OPENCL_LAYERS");
 
   cl_uint count = 0;
   const cl_int error = clGetPlatformIDs(0, nullptr, &count);

@@ -61,6 +61,7 @@ std::string device_text(cl_device_id device, cl_device_info name);
 std::string platform_text(cl_device_id device, cl_platform_info name);
 
 // The implementations whose behaviour, beyond the standard, matters here.
+bool is_nvidia(cl_device_id device);
 bool is_pocl(cl_device_id device);
 bool is_oclgrind(cl_device_id device);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstring>
 #include <mutex>
 #include <numeric>
@@ -25,6 +26,10 @@ constexpr auto kEveryByte = [] {
 // OpenCL's events are single-use, so each recording replaces the marker.
 class Event final : public sdk::Event {
  public:
+  explicit Event(bool timed) : timed_(timed) {}
+
+  bool timed() const { return timed_; }
+
   void reset(Owned<cl_event> marker) {
     const std::lock_guard lock(mutex_);
     marker_ = std::move(marker);
@@ -64,6 +69,7 @@ class Event final : public sdk::Event {
     return time;
   }
 
+  const bool timed_;
   std::mutex mutex_;
   Owned<cl_event> marker_;
 };
@@ -75,12 +81,17 @@ cl_mem buffer_of(const pp_copy_end& end) {
 class Queue final : public sdk::Queue {
  public:
   explicit Queue(const Context& context)
-      : queue_(create("creating a queue", clCreateCommandQueue, context.handle.get(),
-                      context.device, CL_QUEUE_PROFILING_ENABLE)) {}
+      : context_(context),
+        starts_kernels_unasked_(is_nvidia(context.device)),
+        plain_(open(0)),
+        current_(plain_.get()) {}
 
   void finish() override { check(clFinish(queue()), "waiting for the device"); }
 
   void record(sdk::Event& event) override {
+    if (static_cast<Event&>(event).timed() && !profiled_) {
+      start_profiling();
+    }
     cl_event marker = nullptr;
     check(clEnqueueMarkerWithWaitList(queue(), 0, nullptr, &marker), "recording an event");
     static_cast<Event&>(event).reset(Owned<cl_event>(marker));
@@ -130,7 +141,9 @@ class Queue final : public sdk::Queue {
     if (error != CL_SUCCESS) {
       fail(error, "launching '" + function.name() + "'");
     }
-    flush();
+    if (!starts_kernels_unasked_) {
+      flush();
+    }
   }
 
   pp_status run_native(sdk::NativeBody body, void* user) override {
@@ -140,7 +153,19 @@ class Queue final : public sdk::Queue {
   }
 
  private:
-  cl_command_queue queue() const { return queue_.get(); }
+  Owned<cl_command_queue> open(cl_command_queue_properties properties) const {
+    return create("creating a queue", clCreateCommandQueue, context_.handle.get(), context_.device,
+                  properties);
+  }
+
+  // Profiling slows every launch, and a queue cannot change its mind, so work moves to another.
+  void start_profiling() {
+    finish();
+    profiled_ = open(CL_QUEUE_PROFILING_ENABLE);
+    current_ = profiled_.get();
+  }
+
+  cl_command_queue queue() const { return current_; }
   void flush() { check(clFlush(queue()), "submitting work"); }
 
   cl_int copy_row(const pp_copy_end& to, const pp_copy_end& from, size_t size) {
@@ -227,7 +252,12 @@ class Queue final : public sdk::Queue {
     }
   }
 
-  Owned<cl_command_queue> queue_;
+  const Context& context_;
+  // NVIDIA's driver submits a kernel as it is enqueued, and a flush only adds a microsecond.
+  const bool starts_kernels_unasked_;
+  const Owned<cl_command_queue> plain_;  // kept, since another thread may be waiting for it
+  Owned<cl_command_queue> profiled_;
+  std::atomic<cl_command_queue> current_;
 };
 
 }  // namespace
@@ -236,8 +266,8 @@ std::unique_ptr<sdk::Queue> create_queue(const Context& context) {
   return std::make_unique<Queue>(context);
 }
 
-std::unique_ptr<sdk::Event> create_event() {
-  return std::make_unique<Event>();
+std::unique_ptr<sdk::Event> create_event(bool timed) {
+  return std::make_unique<Event>(timed);
 }
 
 }  // namespace pp::opencl

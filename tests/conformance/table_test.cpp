@@ -1,4 +1,6 @@
 // What every device must do that the core does not reach, seen through plugin.h.
+#include <chrono>
+#include <cstdlib>
 #include <cstring>
 #include <functional>
 #include <thread>
@@ -13,6 +15,12 @@
 
 namespace pp::conformance {
 namespace {
+
+std::string opencl_drivers() {
+  const char* list = std::getenv("OCL_ICD_FILENAMES");
+  return list != nullptr ? list : "";
+}
+const std::string kOpenClDriversAtStart = opencl_drivers();
 
 class Table : public testing::TestWithParam<std::string> {
  protected:
@@ -199,6 +207,42 @@ TEST_P(Table, WrapsHostMemoryOnlyIfItSaysSo) {
     EXPECT_EQ(host, expected);
   }
   plugin()->memory_free(device_, memory);
+}
+
+TEST_P(Table, LeavesTheEnvironmentWholeForChildProcesses) {
+  EXPECT_EQ(opencl_drivers(), kOpenClDriversAtStart);
+}
+
+TEST_P(Table, ADispatchStartsWithNoFurtherCallOnItsQueue) {
+  pp_backend_memory* memory = upload(Bytes{0});
+  pp_backend_function* add = function("add_to_bytes");
+  pp_backend_queue* unattended = create_queue();
+  const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(60);
+  for (uint8_t total = 3; total <= 9; total += 3) {
+    for (int i = 0; i < 3; ++i) {
+      dispatch(unattended, add, {{memory}}, {1, 1});
+    }
+    while (download<uint8_t>(memory, 1)[0] != total && std::chrono::steady_clock::now() < give_up) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    EXPECT_EQ(download<uint8_t>(memory, 1)[0], total);
+  }
+  check(plugin()->queue_finish(unattended));
+}
+
+TEST_P(Table, KeepsItsOrderAcrossTheFirstTimedEvent) {
+  const int64_t n = 100'001;
+  Words x = random_words(n);
+  Words y = random_words(n);
+  pp_backend_memory* memory[] = {upload(x), upload(y)};
+  pp_backend_function* add = function("axpy");
+  dispatch(queue_, add, {{memory[0]}, {memory[1]}}, {n, 3});
+  check(plugin()->event_record(queue_, create_event(true)));
+  dispatch(queue_, add, {{memory[1]}, {memory[0]}}, {n, 5});
+  for (int64_t i = 0; i < n; ++i) {
+    y[i] += 5 * (x[i] + 3 * y[i]);
+  }
+  EXPECT_TRUE(download<uint32_t>(memory[1], n) == y);
 }
 
 TEST_P(Table, OrdersTwoQueuesByOneReusedEvent) {
