@@ -97,6 +97,7 @@ void Context::discover(std::string_view wanted) {
   const Stopwatch stopwatch(statistics_.startup_seconds);
   plugins_ =
       discover_plugins(plugin_folders_, library_folder() + "/perfport/pp-probe", cache_, wanted);
+  share_bandwidth(plugins_);
   for (const std::vector<Route>& routes : rank_hardware(plugins_)) {
     add_hardware(routes);
   }

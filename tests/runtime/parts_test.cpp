@@ -6,6 +6,7 @@
 #include "fixture.hpp"
 #include "kernel/placement.hpp"
 #include "memory/range_set.hpp"
+#include "support/arena.hpp"
 #include "support/disk_cache.hpp"
 
 namespace pp::test {
@@ -80,6 +81,35 @@ TEST(Ranking, KeepsEqualCardsApart) {
 TEST(Ranking, PutsFastHardwareAndQuickRoutesFirst) {
   const DeviceRecord cpu{.kind = PP_DEVICE_CPU};
   EXPECT_EQ(ranking_of({cpu, card("1", "", 600)}, {card("1", "", 200), cpu}), "b0 a1 | a0 b1");
+}
+
+TEST(Ranking, ALaterRouteToACardTakesTheFirstOnesBandwidth) {
+  const auto with_rate = [](DeviceRecord record, int64_t rate) {
+    record.capabilities[PP_CAP_BYTES_PER_SECOND] = rate;
+    return record;
+  };
+  const DeviceRecord cpu{.kind = PP_DEVICE_CPU};
+  std::vector<Plugin> plugins{{"a", {.devices = {with_rate(cpu, 9), card("1", "", 200)}}},
+                              {"b",
+                               {.devices = {with_rate(cpu, 6), with_rate(card("1", "", 600), 40),
+                                            with_rate(card("2", ""), 30)}}}};
+  share_bandwidth(plugins);
+  std::vector<int64_t> rates;
+  for (const DeviceRecord& record : plugins[1].record.devices) {
+    rates.push_back(record.capability(PP_CAP_BYTES_PER_SECOND));
+  }
+  EXPECT_EQ(rates, (std::vector<int64_t>{6, 100, 30}));
+}
+
+TEST(Arena, KeepsListsApartPastTheEndOfItsStack) {
+  Arena arena;
+  std::vector<std::span<uint64_t>> lists;
+  for (uint64_t size = 0; size < 200; ++size) {
+    std::ranges::fill(lists.emplace_back(arena.take<uint64_t>(size)), size);
+  }
+  for (uint64_t size = 0; size < 200; ++size) {
+    EXPECT_EQ(static_cast<uint64_t>(std::ranges::count(lists[size], size)), size);
+  }
 }
 
 class Placement : public testing::Test {

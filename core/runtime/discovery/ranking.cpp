@@ -49,4 +49,20 @@ std::vector<std::vector<Route>> rank_hardware(const std::vector<Plugin>& plugins
   return hardware;
 }
 
+void share_bandwidth(std::vector<Plugin>& plugins) {
+  for (const std::vector<Route>& routes : rank_hardware(plugins)) {
+    const DeviceRecord& best = routes.front().record();
+    if (best.kind == PP_DEVICE_CPU) {
+      continue;
+    }
+    const int64_t rate = best.capability(PP_CAP_BYTES_PER_SECOND);
+    for (const Route& route : routes) {
+      DeviceRecord& record = plugins[route.plugin - plugins.data()].record.devices[route.index];
+      if (record.capability(PP_CAP_BYTES_PER_SECOND) < rate) {
+        record.capabilities[PP_CAP_BYTES_PER_SECOND] = rate;
+      }
+    }
+  }
+}
+
 }  // namespace pp::runtime

@@ -18,4 +18,8 @@ struct Route {
 // soon they can run a first kernel, which puts a vendor's own driver ahead of a portable layer.
 std::vector<std::vector<Route>> rank_hardware(const std::vector<Plugin>& plugins);
 
+// A card's memory is as fast by one route as by another, but some drivers leave a plugin to guess.
+// Raises each route's figure to that of the first. On a CPU, routes do differ.
+void share_bandwidth(std::vector<Plugin>& plugins);
+
 }  // namespace pp::runtime
