@@ -13,7 +13,7 @@ namespace {
 using namespace std::string_literals;
 
 std::string result_of(const SourceOptions& options) {
-  return to_text(lower_file(options).body.at(0).value);
+  return to_text(lower_file(options).body.back().value);
 }
 
 std::string result_of(const std::string& text) {

@@ -27,6 +27,7 @@ std::string loops_of(const std::string& statements) {
 
 TEST(Lowering, UpdatesKeepTheirShape) {
   EXPECT_EQ(ir_of("int k; x[n] += s; a[m]++; s = n < m ? n : m;"), R"(
+k = 0
 x[i64(n)] = f32((f64(x[i64(n)]) + s))
 a[i64(m)] = (a[i64(m)] + 1)
 s = f64(select((n < m), n, m))
@@ -138,7 +139,7 @@ TEST(Lowering, Clauses) {
     #pragma acc loop reduction(-:s) private(t)
     #pragma omp parallel for reduction(+:s) reduction(max:a[:4]) firstprivate(m) lastprivate(u)
     for (i = 0; i < n; i++);)"));
-  const Clauses& clauses = function.body[0].clauses;
+  const Clauses& clauses = function.body.at(3).clauses;  // after i, t and u begin
   ASSERT_EQ(clauses.reductions.size(), 2U);
   EXPECT_EQ(clauses.reductions[0].op, ReduceOp::Add);
   EXPECT_EQ(clauses.reductions[1].op, ReduceOp::Max);
