@@ -19,6 +19,7 @@ add_library(pp-passes STATIC
   analysis/dependence.cpp
   analysis/facts.cpp
   analysis/form.cpp
+  analysis/induction.cpp
   analysis/iterations.cpp
   analysis/liveness.cpp
   analysis/nest.cpp

@@ -1,6 +1,8 @@
 #include "analysis/accesses.hpp"
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 
 #include "analysis/liveness.hpp"
 #include "ir/build.hpp"
@@ -29,9 +31,9 @@ class Collector {
       if (accesses_memory(stmt)) {
         add_store(stmt, scope);
       } else if (stmt.kind == StmtKind::If) {
-        visit(stmt.body, guarded(scope, stmt.value, assigned_variables(stmt.body)));
+        visit(stmt.body, guarded(scope, stmt.value, true, assigned_variables(stmt.body)));
         visit(stmt.otherwise,
-              guarded(scope, negation(stmt.value), assigned_variables(stmt.otherwise)));
+              guarded(scope, stmt.value, false, assigned_variables(stmt.otherwise)));
       } else if (stmt.kind == StmtKind::While) {
         visit(stmt.body, add_scope({.parent = scope, .is_repeated = true, .is_uncertain = true}));
       } else if (stmt.kind == StmtKind::For) {
@@ -48,24 +50,33 @@ class Collector {
   }
 
   // A scope for each conjunct, so that one which cannot be used does not hide the others.
-  int guarded(int scope, const Expr& test, const VariableSet& assigned = {}) {
-    if (test->op == Op::And) {
-      return guarded(guarded(scope, test->operands[0], assigned), test->operands[1], assigned);
+  int guarded(int scope, const Expr& condition, bool holds, const VariableSet& assigned) {
+    const std::vector<Expr>& sides = condition->operands;
+    if (condition->op == Op::Not) {
+      return guarded(scope, sides[0], !holds, assigned);
     }
-    if (test->op == Op::Not && test->operands[0]->op == Op::Or) {
-      const std::vector<Expr>& sides = test->operands[0]->operands;
-      return guarded(scope, both(negation(sides[0]), negation(sides[1])), assigned);
+    if (condition->op == (holds ? Op::And : Op::Or)) {
+      return guarded(guarded(scope, sides[0], holds, assigned), sides[1], holds, assigned);
     }
-    const Expr& plain = test->op == Op::Not ? test->operands[0] : test;
+    // Each operand of a long `a && b && ...` lies within the scopes of the one before.
+    const Branch branch{scope, condition, holds};
+    if (assigned.empty() && branches_.contains(branch)) {
+      return branches_.at(branch);
+    }
+    const Expr test = holds ? condition : negation(condition);
     const bool is_data = nest_.depends_on_data(test);
-    const bool compares_floats = is_comparison(plain->op) && is_float(plain->operands[0]->type);
+    const bool compares_floats = is_comparison(condition->op) && is_float(sides[0]->type);
     const bool is_usable = !mentions(test, assigned) && !nest_.loads_written_array(test) &&
                            !(is_data && compares_floats);
     if (is_usable) {
       note_shape(test);
     }
-    return add_scope(
-        {.parent = scope, .guard = is_usable ? test : nullptr, .is_uncertain = is_data});
+    const int inside =
+        add_scope({.parent = scope, .guard = is_usable ? test : nullptr, .is_uncertain = is_data});
+    if (assigned.empty()) {
+      branches_[branch] = inside;
+    }
+    return inside;
   }
 
   void add_loop(Stmt& stmt, int scope) {
@@ -121,8 +132,7 @@ class Collector {
       const bool is_lazy = !operands.empty() && has_branch(expr->op) && any_node(operand, may_fail);
       const bool if_false = expr->op == Op::Or || operands.size() == 2;
       operands.push_back(
-          visit(operand,
-                is_lazy ? guarded(scope, if_false ? negation(operands[0]) : operands[0]) : scope));
+          visit(operand, is_lazy ? guarded(scope, operands[0], !if_false, {}) : scope));
     }
     count_operation(*expr, nest_.scopes[scope]);
     if (divides_integers(expr) && nest_.depends_on_inputs_only(operands[1])) {
@@ -161,7 +171,10 @@ class Collector {
     }
   }
 
+  using Branch = std::tuple<int, Expr, bool>;
+
   Nest& nest_;
+  std::map<Branch, int> branches_;
 };
 
 bool is_zero_or_one(const Expr& value) {
@@ -212,11 +225,7 @@ void collect_accesses(Nest& nest) {
   if (!nest.is_parallel) {
     return;
   }
-  VariableSet accumulated;
-  for (const Variable& variable : variables_of(nest.accumulators)) {
-    accumulated.insert(variable);
-  }
-  for_each_live_after(nest.body[0].body, accumulated,
+  for_each_live_after(nest.body[0].body, nest.accumulated(),
                       [&](const Stmt& stmt, const VariableSet& live) {
                         if (stmt.kind == StmtKind::For) {
                           classify_scalars(nest, stmt, live, nest.loops[stmt.site]);

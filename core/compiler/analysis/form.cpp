@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analysis/liveness.hpp"
-#include "analysis/pointers.hpp"
 #include "analysis/propagate.hpp"
 #include "analysis/tallies.hpp"
 #include "ir/build.hpp"
@@ -19,6 +18,24 @@ bool is_assignment_to(const Stmt& stmt, const Variable& variable) {
   return stmt.kind == StmtKind::Assign && stmt.variable == variable;
 }
 
+bool reads(const Stmt& stmt, const Variable& variable) {
+  bool found = false;
+  for_each_operand(stmt, [&](const Expr& e) { found = found || mentions(e, variable); });
+  return found;
+}
+
+// Whether some read of the variable can be skipped by a statement that runs.
+bool is_read_lazily(const Stmt& loop, const Variable& variable) {
+  bool found = false;
+  for_each_node(loop, [&](const Expr& node) {
+    if (node->op == Op::Select || node->op == Op::And || node->op == Op::Or) {
+      found = found || std::any_of(node->operands.begin() + 1, node->operands.end(),
+                                   [&](const Expr& side) { return mentions(side, variable); });
+    }
+  });
+  return found;
+}
+
 class Paralleliser {
  public:
   Paralleliser(const Stmt& loop, const VariableSet& live_after, pp_fp_mode fp)
@@ -32,23 +49,39 @@ class Paralleliser {
       const auto& listed = stmt.clauses.reductions;
       clauses_.insert(clauses_.end(), listed.begin(), listed.end());
     });
-    for (const Variable& variable : assigned_variables(loop_.body)) {
-      if (any_stmt(loop_, [&](const Stmt& stmt) { return is_atomic_on(stmt, variable); })) {
-        lower_atomics(variable);
+    VariableSet atomic;
+    for_each_stmt(loop_.body, [&](const Stmt& stmt) {
+      if (stmt.kind == StmtKind::Atomic && !accesses_memory(stmt)) {
+        atomic.insert(stmt.variable);
       }
-    }
+    });
+    std::ranges::for_each(atomic, [&](const Variable& variable) { lower_atomics(variable); });
+
     const VariableSet carried = expose_updates(loop_.body);
+    std::vector<Variable> watched;
     for (const Variable& variable : assigned_variables(loop_.body)) {
-      if (carried.contains(variable)) {
+      if (carried.contains(variable) && is_promised_private(variable)) {
+        if (is_read_lazily(loop_, variable)) {
+          return {.obstacle = cat('\'', variable->name,
+                                  "' is private, but may be read before an iteration sets it")};
+        }
+        watched.push_back(variable);
+      } else if (carried.contains(variable)) {
         if (const std::string obstacle = add_reduction(variable); !obstacle.empty()) {
           return {.obstacle = obstacle};
         }
-      } else if (live_after_.contains(variable)) {
+        continue;
+      }
+      if (live_after_.contains(variable)) {
         add_last_write(variable);
       }
     }
     form_.tallies = find_tallies(loop_);
     distrust_inner_sections(loop_);
+    // Last, since it comes between the statements that make up an update.
+    for (const Variable& variable : watched) {
+      watch_for_unset_reads(variable);
+    }
     form_.is_parallel = true;
     form_.body = {std::move(loop_)};
     return {.form = std::move(form_)};
@@ -62,13 +95,6 @@ class Paralleliser {
     for (const Variable& variable : assigned_variables(body)) {
       if (exposed.contains(variable)) {
         options.followed.insert(variable);
-      }
-    }
-    const VariableSet written = written_pointers(body);
-    for (const Variable& variable : exposed) {
-      // Aliasing is not known yet, so loads may move only where nothing is stored.
-      if (variable->is_pointer && written.empty()) {
-        options.constant_arrays.insert(variable);
       }
     }
     propagate(body, options);
@@ -113,20 +139,17 @@ class Paralleliser {
     const bool is_promised = loop_.marking == Marking::Parallel;
     const std::string name = cat('\'', variable->name, '\'');
     if (!reduction) {
-      const auto& privates = loop_.clauses.privates;
-      if (is_set_before_use(variable) &&
-          std::any_of(privates.begin(), privates.end(),
-                      [&](const Listed& listed) { return listed.variable == variable; })) {
-        return name + " is private, but may be read before an iteration sets it";
+      if (!is_declared) {
+        return refuse(first_assignment(variable), is_promised,
+                      name +
+                          " carries a value from one iteration to the next; set it in each "
+                          "iteration before reading it, or compute it from the counter");
       }
-      return refuse(variable, is_promised,
-                    is_declared && !clause->is_implied
-                        ? name +
-                              " is listed as a reduction, but the loop does not just update it "
-                              "with one associative operator; use another variable for the rest"
-                        : name +
-                              " carries a value from one iteration to the next; set it in each "
-                              "iteration before reading it, or compute it from the counter");
+      return refuse(find_other_use(loop_.body, variable), is_promised,
+                    cat(name, clause->is_implied ? " is merged after the loop" : " is listed",
+                        " as a reduction, but the loop does not just update it with one "
+                        "associative operator; use another variable, or another loop, for the "
+                        "rest"));
     }
     const Combine combine = reduction->accumulator.combine;
     const std::string wanted = clause_text(combine, variable->name);
@@ -135,7 +158,7 @@ class Paralleliser {
                         cat("the loop updates ", name, " with another operator; write ", wanted));
     }
     if (!is_declared && (is_promised || (reduction->rounds() && fp_ != PP_FP_REORDER))) {
-      return refuse(variable, is_promised,
+      return refuse(first_assignment(variable), is_promised,
                     cat(name, " carries a value from one iteration to the next; add ", wanted));
     }
     if (reduction->has_hazard) {
@@ -150,30 +173,32 @@ class Paralleliser {
     return "";
   }
 
-  std::string refuse(const Variable& variable, bool is_error, const std::string& message) const {
-    if (!is_error) {
-      return message;
+  std::string refuse(const Position& position, bool is_error, const std::string& message) const {
+    if (is_error) {
+      throw SourceError(position.file ? position : loop_.position, message);
     }
-    std::optional<Position> position;
+    return message;
+  }
+
+  Position first_assignment(const Variable& variable) const {
+    Position position;
     for_each_stmt(loop_.body, [&](const Stmt& stmt) {
-      if (!position && is_assignment_to(stmt, variable) && stmt.position.file) {
+      if (!position.file && is_assignment_to(stmt, variable)) {
         position = stmt.position;
       }
     });
-    throw SourceError(position.value_or(loop_.position), message);
+    return position;
   }
 
-  // Whether, in the text, an assignment comes before the first read.
-  bool is_set_before_use(const Variable& variable) const {
+  // Whether a clause lists it and, in the text, an assignment comes before the first read.
+  bool is_promised_private(const Variable& variable) const {
+    if (std::ranges::count(loop_.clauses.privates, variable, &Listed::variable) == 0) {
+      return false;
+    }
     std::optional<bool> is_set;
     for_each_stmt(loop_.body, [&](const Stmt& stmt) {
-      for_each_operand(stmt, [&](const Expr& operand) {
-        if (!is_set && mentions(operand, variable)) {
-          is_set = false;
-        }
-      });
-      if (!is_set && is_assignment_to(stmt, variable)) {
-        is_set = true;
+      if (!is_set && (reads(stmt, variable) || is_assignment_to(stmt, variable))) {
+        is_set = !reads(stmt, variable);
       }
     });
     return is_set.value_or(false);
@@ -197,7 +222,27 @@ class Paralleliser {
     });
     const Expr seen =
         binary(Op::Or, cast(Type::Bool, accumulate({Combine::BitOr, flag})), starts_as_nan);
-    form_.needs_order = form_.needs_order ? binary(Op::Or, form_.needs_order, seen) : seen;
+    form_.hazards.push_back({seen,
+                             cat("a NaN, or a value too wide for '", variable->name,
+                                 "', makes a minimum or maximum depend on the order of iterations"),
+                             "write 'if (x > m) m = x', with m as wide as x"});
+  }
+
+  // The directive promises that no iteration reads the variable before setting it, as with the
+  // index in a search for the nearest centre. Serial C would see the last iteration's value.
+  void watch_for_unset_reads(const Variable& variable) {
+    const Variable is_set = make_variable(variable->name + "_is_set", Type::Bool);
+    const Variable flag = make_variable("hazard", Type::I32);
+    replace_stmts(loop_.body, [&](const Stmt& stmt) {
+      return reads(stmt, variable) ? Block{raise(flag, negation(read(is_set))), stmt} : Block{stmt};
+    });
+    follow_assignments(variable, assign(is_set, boolean(true)));
+    loop_.body.insert(loop_.body.begin(), {begin_lifetime(variable, loop_.position),
+                                           begin_lifetime(is_set, loop_.position)});
+    form_.hazards.push_back(
+        {cast(Type::Bool, accumulate({Combine::BitOr, flag})),
+         cat('\'', variable->name, "' is private, but an iteration read it before setting it"),
+         "give it a value at the start of each iteration"});
   }
 
   void follow_assignments(const Variable& variable, const Stmt& record) {
@@ -254,6 +299,14 @@ const Result& Form::add_result(const Variable& variable) {
                      .slot = make_pointer(variable->name, variable->type, variable->position),
                      .value = make_variable(variable->name, variable->type)});
   return results.back();
+}
+
+VariableSet Form::accumulated() const {
+  VariableSet variables;
+  for (const Variable& variable : variables_of(accumulators)) {
+    variables.insert(variable);
+  }
+  return variables;
 }
 
 Block without_atomicity(const Stmt& atomic) {

@@ -24,16 +24,24 @@ struct Tally {
   bool is_repeatable = false;  // a floating reduction, which must give the same bits each time
 };
 
+// Something in the data that makes the order of iterations matter after all.
+struct Hazard {
+  Expr occurred;  // on the host, before the epilogue
+  std::string cause;
+  std::string rewrite;
+};
+
 struct Form {
   bool is_parallel = false;
   Block body;  // when parallel, one For whose iterations share only memory and `accumulators`
   std::vector<Accumulator> accumulators;
   std::vector<Tally> tallies;
   std::vector<Result> results;
-  Block epilogue;    // assignments that the host runs afterwards
-  Expr needs_order;  // on the host, before the epilogue: a term made the order matter
+  Block epilogue;  // assignments that the host runs afterwards
+  std::vector<Hazard> hazards;
 
   const Result& add_result(const Variable& variable);
+  VariableSet accumulated() const;
 };
 
 // Runs as it stands, on one lane.

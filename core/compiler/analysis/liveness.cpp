@@ -30,13 +30,9 @@ struct Backward {
     case StmtKind::Break:
       live = at_break;
       break;
-    case StmtKind::If: {
-      VariableSet other = live;
-      block(s.body, live, at_break);
-      block(s.otherwise, other, at_break);
-      live.insert(other);
+    case StmtKind::If:
+      branch(s, live, at_break);
       break;
-    }
     case StmtKind::For:
     case StmtKind::While:
       loop(s, live);
@@ -48,6 +44,20 @@ struct Backward {
       }
     }
     add_reads(s, live);
+  }
+
+  void branch(const Stmt& s, VariableSet& live, const VariableSet& at_break) const {
+    // Copying all that is live at every small `if` would take quadratic time.
+    const bool is_simple = s.otherwise.empty() && !breaks_out(s.body);
+    VariableSet other = is_simple ? VariableSet() : live;
+    for (const Variable& variable : is_simple ? assigned_variables(s) : VariableSet()) {
+      if (live.contains(variable)) {
+        other.insert(variable);
+      }
+    }
+    block(s.body, live, at_break);
+    block(s.otherwise, other, at_break);
+    live.insert(other);
   }
 
   void loop(const Stmt& s, VariableSet& live) const {

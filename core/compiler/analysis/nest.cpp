@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "analysis/accesses.hpp"
+#include "analysis/induction.hpp"
 #include "analysis/liveness.hpp"
 #include "analysis/pointers.hpp"
 #include "analysis/polynomial.hpp"
@@ -78,10 +79,7 @@ VariableSet constant_arrays(const Nest& nest) {
 }
 
 void simplify(Nest& nest, const VariableSet& followed = {}) {
-  VariableSet live;
-  for (const Variable& variable : variables_of(nest.accumulators)) {
-    live.insert(variable);
-  }
+  const VariableSet live = nest.accumulated();
   Propagation options{.followed = live, .constant_arrays = constant_arrays(nest)};
   options.followed.insert(followed);
   propagate(nest.body, options);
@@ -121,6 +119,9 @@ Nest start_nest(const Loop& loop, const Form& form, const Sharing& sharing, pp_f
   add_arrays(nest, loop, sharing);
   add_inputs(nest, loop, sharing);
   simplify(nest);
+  if (replace_inductions(nest.is_parallel ? nest.body[0].body : nest.body, nest.accumulated())) {
+    simplify(nest);
+  }
   return nest;
 }
 

@@ -11,6 +11,9 @@
 namespace pp::compiler {
 namespace {
 
+// Each costs the host a read at every launch, and a place among the scalars.
+constexpr size_t kMaxFixedLoads = 32;
+
 bool is_marked(const Stmt& stmt) {
   return stmt.marking != Marking::None;
 }
@@ -28,7 +31,7 @@ void find_arrays(Loop& loop) {
   loop.written = written_pointers({loop.source});
   for_each_node(loop.source, [&](const Expr& node) {
     if (node->op == Op::Load && is_integer(node->type) && is_constant(node->operands[0]) &&
-        !loop.written.contains(node->variable) &&
+        !loop.written.contains(node->variable) && loop.fixed_loads.size() < kMaxFixedLoads &&
         std::ranges::none_of(loop.fixed_loads, [&](const Expr& e) { return same(e, node); })) {
       loop.fixed_loads.push_back(node);
     }
@@ -66,10 +69,10 @@ class Outliner {
     const VariableSet& live_after = live_after_.at(&stmt);
     auto [flat, obstacle] = flatten_pointers(stmt, live_after);
     if (!flat && stmt.marking == Marking::Parallel) {
-      throw SourceError(
-          stmt.position,
-          cat("a pointer that may point into several arrays ('", obstacle->name,
-              "') is not supported inside a parallel loop; choose it before the loop"));
+      throw SourceError(stmt.position,
+                        obstacle +
+                            " is not supported inside a parallel loop; choose it before the loop, "
+                            "or choose between the elements instead");
     }
     if (!flat) {
       return {on_host(stmt)};

@@ -10,6 +10,10 @@ bool assigns_pointer(const Stmt& stmt) {
   return stmt.kind == StmtKind::Assign && stmt.variable->is_pointer;
 }
 
+std::string may_be_null(const Variable& pointer) {
+  return cat("a pointer that may be null or not yet set ('", pointer->name, "')");
+}
+
 class Flattener {
  public:
   Flattener(const Stmt& loop, const VariableSet& live_after)
@@ -18,11 +22,11 @@ class Flattener {
   FlatResult run() {
     find_roots();
     Block body = {flat_.loop};
-    if (!obstacle_) {
+    if (obstacle_.empty()) {
       rewrite(body, [&](const Expr& node) { return flatten(node); });
       edit_each_stmt(body, [&](Stmt& stmt) { flatten(stmt); });
     }
-    if (obstacle_) {
+    if (!obstacle_.empty()) {
       return {.obstacle = obstacle_};
     }
     flat_.loop = std::move(body[0]);
@@ -50,7 +54,8 @@ class Flattener {
         flat_.before.push_back(assign(offsets_[variable], integer(0)));
       }
     }
-    for (size_t round = 0; round <= assigned_.size(); round++) {
+    for (size_t known = SIZE_MAX; known != roots_.size() + nullable_.size();) {
+      known = roots_.size() + nullable_.size();
       for_each_stmt(flat_.loop, [&](const Stmt& stmt) {
         if (!assigns_pointer(stmt)) {
           return;
@@ -58,8 +63,10 @@ class Flattener {
         if (!stmt.value->variable) {
           nullable_.insert(stmt.variable);
         } else if (const Variable from = root(stmt.value->variable)) {
-          if (roots_.emplace(stmt.variable, from).first->second != from) {
-            obstacle_ = stmt.variable;
+          const Variable& first = roots_.emplace(stmt.variable, from).first->second;
+          if (first != from) {
+            obstacle_ = cat("a pointer that may point into either '", first->name, "' or '",
+                            from->name, '\'');
           }
           if (nullable_.contains(stmt.value->variable)) {
             nullable_.insert(stmt.variable);
@@ -70,7 +77,7 @@ class Flattener {
     for (const Variable& pointer : assigned_) {
       if (!roots_.contains(pointer) ||
           (nullable_.contains(pointer) && live_after_.contains(pointer))) {
-        obstacle_ = pointer;
+        obstacle_ = may_be_null(pointer);
       }
     }
   }
@@ -101,7 +108,7 @@ class Flattener {
   Expr distance_between(const ExprNode& left, const ExprNode& right) {
     auto start = [&](const ExprNode& side) {
       if (nullable_.contains(side.variable)) {
-        obstacle_ = side.variable;
+        obstacle_ = may_be_null(side.variable);
       }
       return side.variable ? address(root(side.variable), integer(0)) : null_address(side.type);
     };
@@ -130,7 +137,7 @@ class Flattener {
   VariableSet nullable_;
   Renaming roots_;
   Renaming offsets_;
-  Variable obstacle_;
+  std::string obstacle_;
 };
 
 }  // namespace

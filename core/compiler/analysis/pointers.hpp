@@ -17,10 +17,10 @@ struct FlatLoop {
 };
 
 // Device code addresses (array, index), so each pointer that the loop assigns becomes an offset
-// into the one array that it points to. Where there is no such array, gives that pointer.
+// into the one array that it points to. Where there is no such array, describes that pointer.
 struct FlatResult {
   std::optional<FlatLoop> flat;
-  Variable obstacle;
+  std::string obstacle;
 };
 FlatResult flatten_pointers(const Stmt& loop, const VariableSet& live_after);
 

@@ -26,9 +26,11 @@ struct Promoter {
     for (Stmt& stmt : block) {
       Block after;
       if (stmt.kind == StmtKind::For) {
+        // An element must be the only one of its array that the loop uses.
         std::vector<Stmt> stores;
+        VariableSet arrays;
         for_each_stmt(stmt.body, [&](const Stmt& inner) {
-          if (inner.kind == StmtKind::Store) {
+          if (inner.kind == StmtKind::Store && arrays.insert(inner.variable)) {
             stores.push_back(inner);
           }
         });

@@ -30,6 +30,50 @@ Expr merged(const Expr& condition, const Expr& if_true, const Expr& if_false) {
   return select(condition, if_true, if_false);
 }
 
+// The definitions in force. No operation takes time for those that it leaves alone.
+class Definitions {
+ public:
+  Expr find(const Variable& variable) const {
+    const auto found = values_.find(variable);
+    return found == values_.end() ? nullptr : found->second;
+  }
+
+  void define(const Variable& variable, const Expr& value) {
+    set(variable, value);
+    for_each_node(value, [&](const Expr& node) {
+      if (node->variable) {
+        users_[node->variable].insert(variable);
+      }
+    });
+  }
+
+  // Drops the variable's definition, and those that read it or load from it.
+  void forget(const Variable& variable) {
+    set(variable, nullptr);
+    for (const Variable& user : users_[variable]) {
+      if (const Expr value = find(user); value && mentions(value, variable)) {
+        set(user, nullptr);
+      }
+    }
+  }
+
+  size_t mark() const { return replaced_.size(); }
+  void return_to(size_t mark) {
+    for (; replaced_.size() > mark; replaced_.pop_back()) {
+      values_[replaced_.back().first] = replaced_.back().second;
+    }
+  }
+
+ private:
+  void set(const Variable& variable, const Expr& value) {
+    replaced_.emplace_back(variable, std::exchange(values_[variable], value));
+  }
+
+  Substitution values_;
+  std::unordered_map<Variable, VariableSet> users_;  // now or earlier
+  std::vector<std::pair<Variable, Expr>> replaced_;
+};
+
 class Propagator {
  public:
   explicit Propagator(const Propagation& options) : options_(options) {}
@@ -44,43 +88,58 @@ class Propagator {
   void visit(Stmt& stmt) {
     const Expr original = stmt.value;
     if (stmt.kind == StmtKind::Atomic) {
-      forget(assigned_variables(stmt));
+      forget_changes(stmt);
     }
+    // The two x of `if (x > m) m = x` must stay alike.
+    const bool is_examined =
+        stmt.kind == StmtKind::If || (tests_followed_ && options_.followed.contains(stmt.variable));
     rewrite_operands(stmt, [&](const Expr& operand) {
-      return expand(operand, stmt.kind == StmtKind::If || operand != original);
+      return expand(operand, is_examined || operand != original);
     });
-    if (stmt.kind == StmtKind::Assign) {
-      const Expr value = expand(original, true);
-      forget(assigned_variables(stmt));
-      if (!stmt.variable->is_pointer && !mentions(value, stmt.variable)) {
-        define(stmt.variable, value);
-      }
-    } else if (stmt.kind == StmtKind::If) {
-      branch(stmt);
-    } else if (is_loop(stmt)) {
-      forget(assigned_variables(stmt));
-      const Substitution before = known_;
-      block(stmt.body);
-      known_ = before;
-    } else {
-      block(stmt.body);
+    if (stmt.kind == StmtKind::Atomic && stmt.value && has_load(stmt.value)) {
+      stmt.value = original;
     }
+    if (stmt.kind == StmtKind::If) {
+      return branch(stmt);
+    }
+    const Expr value = stmt.kind == StmtKind::Assign ? expand(original, true) : nullptr;
+    forget_changes(stmt);
+    if (value && !mentions(value, stmt.variable)) {
+      define(stmt.variable, value);
+    }
+    values_after(stmt.body, {});
+  }
+
+  // Visits a block that may not run, and gives what it would leave in the variables.
+  std::vector<Expr> values_after(Block& body, const VariableSet& variables) {
+    const size_t before = known_.mark();
+    block(body);
+    std::vector<Expr> values;
+    for (const Variable& variable : variables) {
+      values.push_back(known_.find(variable));
+    }
+    known_.return_to(before);
+    return values;
   }
 
   void branch(Stmt& stmt) {
     const VariableSet assigned = assigned_variables(stmt);
-    const Substitution before = known_;
-    block(stmt.body);
-    const Substitution if_true = std::exchange(known_, before);
-    block(stmt.otherwise);
-    const Substitution if_false = std::exchange(known_, before);
-    forget(assigned);
+    const bool outside = std::exchange(tests_followed_, mentions(stmt.value, options_.followed));
+    const std::vector<Expr> if_true = values_after(stmt.body, assigned);
+    const std::vector<Expr> if_false = values_after(stmt.otherwise, assigned);
+    tests_followed_ = outside;
+    size_t i = 0;
+    std::vector<std::pair<Variable, Expr>> merges;
     for (const Variable& variable : assigned) {
-      if (if_true.contains(variable) && if_false.contains(variable)) {
-        const Expr value = merged(stmt.value, if_true.at(variable), if_false.at(variable));
-        if (!mentions(value, assigned)) {
-          define(variable, value);
-        }
+      if (if_true[i] && if_false[i]) {
+        merges.emplace_back(variable, merged(stmt.value, if_true[i], if_false[i]));
+      }
+      i++;
+    }
+    const bool stores = forget_changes(stmt);
+    for (const auto& [variable, value] : merges) {
+      if (!mentions(value, assigned) && !(stores && loads_changing_array(value))) {
+        define(variable, value);
       }
     }
   }
@@ -88,10 +147,13 @@ class Propagator {
   // Loads are worth repeating only where analysis looks.
   Expr expand(const Expr& expr, bool with_loads) const {
     if (expr->op == Op::Read) {
-      const auto found = known_.find(expr->variable);
-      const bool usable = found != known_.end() && (with_loads || !has_load(found->second) ||
-                                                    mentions(found->second, options_.followed));
-      return usable ? found->second : expr;
+      const Expr value = known_.find(expr->variable);
+      if (!value) {
+        return expr;
+      }
+      const bool is_plain =
+          is_integer(value->type) && (with_loads ? !loads_changing_array(value) : !has_load(value));
+      return is_plain || is_constant(value) || mentions(value, options_.followed) ? value : expr;
     }
     std::vector<Expr> operands;
     for (const Expr& operand : expr->operands) {
@@ -100,29 +162,41 @@ class Propagator {
     return with_operands(expr, std::move(operands));
   }
 
-  void define(const Variable& variable, const Expr& value) {
-    const bool is_wanted =
-        is_integer(value->type) || is_constant(value) || mentions(value, options_.followed);
-    if (!is_wanted || options_.followed.contains(variable) || !is_small(value)) {
-      return;
-    }
-    const bool may_change = any_node(value, [&](const Expr& node) {
-      return node->op == Op::Address ||
-             (node->op == Op::Load && !options_.constant_arrays.contains(node->variable));
+  bool loads_changing_array(const Expr& expr) const {
+    return any_node(expr, [&](const Expr& node) {
+      return node->op == Op::Load && !options_.constant_arrays.contains(node->variable);
     });
-    if (!may_change) {
-      known_[variable] = value;
-    }
   }
 
-  void forget(const VariableSet& variables) {
-    std::erase_if(known_, [&](const auto& entry) {
-      return variables.contains(entry.first) || mentions(entry.second, variables);
+  // Even a value that is not substituted may be one side of a choice that is.
+  void define(const Variable& variable, const Expr& value) {
+    if (options_.followed.contains(variable) || !is_small(value) ||
+        any_node(value, [](const Expr& node) { return node->op == Op::Address; })) {
+      return;
+    }
+    known_.define(variable, value);
+    for_each_node(value, [&](const Expr& node) {
+      if (node->op == Op::Load && !options_.constant_arrays.contains(node->variable)) {
+        changing_arrays_.insert(node->variable);
+      }
     });
+  }
+
+  // Gives whether the statement stores anything. Any array may overlap the one it stores into.
+  bool forget_changes(const Stmt& stmt) {
+    const bool stores = any_stmt(stmt, writes_memory);
+    VariableSet changed = assigned_variables(stmt);
+    changed.insert(stores ? changing_arrays_ : VariableSet());
+    for (const Variable& variable : changed) {
+      known_.forget(variable);
+    }
+    return stores;
   }
 
   const Propagation& options_;
-  Substitution known_;
+  Definitions known_;
+  VariableSet changing_arrays_;  // that definitions have loaded from
+  bool tests_followed_ = false;  // the innermost `if` does
 };
 
 }  // namespace

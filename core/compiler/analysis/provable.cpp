@@ -11,6 +11,9 @@ namespace {
 // A loop of unknown length is surely longer than this. A larger constant distance may be a layout.
 constexpr int64_t kShortDistance = 16;
 
+// Every pair is compared. A dependence among the rest is still found at each call.
+constexpr size_t kMaxSites = 512;
+
 bool is_unconditional(const Nest& nest, const Access& access) {
   return !access.may_keep_value && access.kind != AccessKind::Atomic &&
          !nest.scopes[access.scope].is_uncertain && !nest.depends_on_data(access.index) &&
@@ -21,12 +24,18 @@ bool is_unconditional(const Nest& nest, const Access& access) {
          });
 }
 
-void refuse_pair(const Nest& nest, const Access& write, const Access& other) {
+struct Site {
+  const Access* access;
+  Polynomial index;
+  std::optional<Polynomial> stride;  // along the outer loop
+};
+
+void refuse_pair(const Nest& nest, const Site& first, const Site& second) {
   const LoopInfo& outer = nest.loops[0];
-  Polynomials polynomials;
-  const Polynomial written = polynomials.expand(write.index);
-  const Polynomial gap = add_scaled(written, polynomials.expand(other.index), -1);
-  const std::optional<Polynomial> stride = polynomials.coefficient(written, outer.counter);
+  const Access& write = *first.access;
+  const Access& other = *second.access;
+  const std::optional<Polynomial>& stride = first.stride;
+  const Polynomial gap = add_scaled(first.index, second.index, -1);
   const std::optional<int64_t> distance = stride ? exact_ratio(gap, *stride) : std::nullopt;
   if (!distance || (*distance == 0 && !stride->empty())) {
     return;
@@ -53,15 +62,24 @@ void refuse_pair(const Nest& nest, const Access& write, const Access& other) {
 
 void refuse_provable_dependence(const Loop& loop) {
   const Nest nest = make_plain_nest(loop, *loop.parallel);
-  for (const Access& write : nest.accesses) {
+  Polynomials polynomials;
+  std::vector<Site> sites;
+  for (const Access& access : nest.accesses) {
+    if (!nest.arrays[access.array].is_constant && is_unconditional(nest, access) &&
+        sites.size() < kMaxSites) {
+      const Polynomial index = polynomials.expand(access.index);
+      sites.push_back({&access, index, polynomials.coefficient(index, nest.loops[0].counter)});
+    }
+  }
+  for (const Site& site : sites) {
+    const Access& write = *site.access;
     // Reads that race only with stores of one value are legal.
-    if (write.kind != AccessKind::Write || !is_unconditional(nest, write) ||
-        store_same_value(nest, write, write, 0)) {
+    if (write.kind != AccessKind::Write || store_same_value(nest, write, write, 0)) {
       continue;
     }
-    for (const Access& other : nest.accesses) {
-      if (other.array == write.array && is_unconditional(nest, other)) {
-        refuse_pair(nest, write, other);
+    for (const Site& other : sites) {
+      if (other.access->array == write.array) {
+        refuse_pair(nest, site, other);
       }
     }
   }

@@ -109,6 +109,12 @@ std::optional<Update> recognise_chain(const Expr& value, const Variable& variabl
   if (variable->type == Type::Bool && found == Combine::Add && adds_truth_values(value)) {
     return Update{Combine::BitOr};
   }
+  // `m = fmax(m, x)` on an int: a double holds it exactly, and truncation keeps the order.
+  if ((found == Combine::LibraryMin || found == Combine::LibraryMax) &&
+      holds_all(Type::I64, variable->type) && variable->type != Type::Bool &&
+      types == std::vector{variable->type, Type::F64, Type::F64}) {
+    return Update{found == Combine::LibraryMin ? Combine::Min : Combine::Max};
+  }
   if (!found || !std::ranges::all_of(
                     types, [&](Type type) { return is_safe_step(type, *found, variable->type); })) {
     return std::nullopt;
@@ -158,6 +164,18 @@ std::optional<Update> recognise_extremum(const Expr& test, bool taken, const Exp
   return update;
 }
 
+// Two updates as one, if they are of one kind.
+std::optional<Update> joined(const std::optional<Update>& a, const std::optional<Update>& b) {
+  if (!a || !b || a->combine != b->combine) {
+    return std::nullopt;
+  }
+  const bool has_both = a->hazard && b->hazard && a->hazard != b->hazard;
+  return Update{.combine = a->combine,
+                .hazard = has_both    ? binary(Op::Or, a->hazard, b->hazard)
+                          : a->hazard ? a->hazard
+                                      : b->hazard};
+}
+
 std::optional<Update> recognise_value(const Expr& value, const Variable& variable) {
   const bool narrows_choice = is_cast(value) && value->operands[0]->op == Op::Select;
   const Expr& choice = narrows_choice ? value->operands[0] : value;
@@ -165,17 +183,39 @@ std::optional<Update> recognise_value(const Expr& value, const Variable& variabl
     return recognise_chain(value, variable);
   }
   const Expr& test = choice->operands[0];
-  for (const bool taken : {true, false}) {
-    const Expr& changed = choice->operands[taken ? 1 : 2];
-    if (is_read_of(without_monotone_casts(choice->operands[taken ? 2 : 1]), variable)) {
-      if (mentions(test, variable)) {
-        return recognise_extremum(test, taken, cast(value->type, changed), variable);
+  auto arm = [&](bool taken) { return choice->operands[taken ? 1 : 2]; };
+  auto keeps = [&](bool taken) { return is_read_of(without_monotone_casts(arm(taken)), variable); };
+  if (!mentions(test, variable)) {
+    auto update_if = [&](bool taken) {
+      std::optional<Update> update = recognise_value(cast(value->type, arm(taken)), variable);
+      if (update && update->hazard) {
+        update->hazard = both(taken ? test : negation(test), update->hazard);
       }
-      auto update = recognise_chain(cast(value->type, changed), variable);
-      return update ? std::optional(Update{update->combine}) : std::nullopt;
+      return update;
+    };
+    const std::optional<Update> first = update_if(!keeps(true));
+    if (!keeps(true) && !keeps(false)) {
+      return joined(first, update_if(false));
     }
+    // Every assignment must normalise the variable if one does.
+    const bool normalises = first && Reduction{{first->combine, variable}}.normalises();
+    return normalises ? std::nullopt : joined(first, first);
   }
-  return std::nullopt;
+  if (keeps(true) || keeps(false)) {
+    const bool taken = keeps(false);
+    return recognise_extremum(test, taken, cast(value->type, arm(taken)), variable);
+  }
+  // MAX(MAX(m, x), y) is one update after another.
+  const Expr earlier = arm(mentions(arm(true), variable));
+  if (earlier->type != variable->type || !mentions(earlier, variable)) {
+    return std::nullopt;
+  }
+  const Variable between = make_variable(variable->name, variable->type);
+  const Expr later =
+      rewrite(value, [&](const Expr& node) { return same(node, earlier) ? read(between) : node; });
+  return mentions(later, variable)
+             ? std::nullopt
+             : joined(recognise_value(earlier, variable), recognise_value(later, between));
 }
 
 bool assigns(const Block& block, const Variable& variable) {
@@ -185,11 +225,13 @@ bool assigns(const Block& block, const Variable& variable) {
 struct Recogniser {
   const Variable& variable;
   std::optional<Reduction> found;
+  Position last_use;
 
   bool visit(const Block& block, bool is_nested) {
     for (const Stmt& stmt : block) {
       bool is_used = stmt.variable == variable || stmt.old == variable;
       for_each_operand(stmt, [&](const Expr& e) { is_used = is_used || mentions(e, variable); });
+      last_use = is_used ? stmt.position : last_use;
       const bool is_valid = is_used ? add(recognise_update(stmt, variable), is_nested)
                                     : visit(stmt.body, is_nested || is_loop(stmt)) &&
                                           visit(stmt.otherwise, is_nested);
@@ -242,6 +284,11 @@ std::optional<Update> recognise_update(const Stmt& stmt, const Variable& variabl
 std::optional<Reduction> recognise_reduction(const Block& body, const Variable& variable) {
   Recogniser recogniser{variable};
   return recogniser.visit(body, false) ? recogniser.found : std::nullopt;
+}
+
+Position find_other_use(const Block& body, const Variable& variable) {
+  Recogniser recogniser{variable};
+  return recogniser.visit(body, false) ? Position() : recogniser.last_use;
 }
 
 namespace {

@@ -57,6 +57,9 @@ std::optional<Update> recognise_update(const Stmt& stmt, const Variable& variabl
 // Succeeds if every use of `variable` in a loop's body is an update of one kind.
 std::optional<Reduction> recognise_reduction(const Block& body, const Variable& variable);
 
+// Where that fails: the first use that is no such update.
+Position find_other_use(const Block& body, const Variable& variable);
+
 bool matches(ReduceOp op, Combine combine, Type type);
 std::string clause_text(Combine combine, const std::string& name);  // "reduction(+:s)"
 

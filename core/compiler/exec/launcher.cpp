@@ -44,16 +44,15 @@ Launcher::Outcome Launcher::launch(int number, bool may_decline) {
     const LoopFacts& outer = shape->facts.loops[0];
     if (outer.is_parallel) {
       run(loop, kernel, *shape, "");
-      if (!nest.needs_order || host_.value_of(nest.needs_order).i == 0) {
+      const auto hazard = std::ranges::find_if(
+          nest.hazards, [&](const Hazard& one) { return host_.value_of(one.occurred).i != 0; });
+      if (hazard == nest.hazards.end()) {
         host_.run(nest.epilogue);
         return Outcome::Done;
       }
-      why_serial =
-          "a NaN, or a value too wide for the variable, makes a minimum or maximum depend on "
-          "the order of iterations";
+      why_serial = hazard->cause;
       if (!can_repeat(nest, shape->facts)) {
-        throw SourceError(nest.position,
-                          why_serial + "; write 'if (x > m) m = x', with m as wide as x");
+        throw SourceError(nest.position, cat(why_serial, "; ", hazard->rewrite));
       }
     } else if (may_decline) {
       return Outcome::NotParallel;

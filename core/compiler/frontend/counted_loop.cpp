@@ -68,6 +68,26 @@ Op mirrored(Op op) {
   }
 }
 
+// `i < a && i < b`, which ends a tile, as `i < min(a, b)`.
+Expr with_one_bound(const Expr& test) {
+  if (test->op != Op::And) {
+    return test;
+  }
+  const Expr first = with_one_bound(test->operands[0]);
+  const Expr& second = test->operands[1];
+  const bool may_fail = any_node(second, [](const Expr& node) {
+    return node->op == Op::Load || node->op == Op::Divide || node->op == Op::Remainder;
+  });
+  if (may_fail || first->op != second->op || first->op < Op::Less || first->op > Op::GreaterEqual ||
+      !same(first->operands[0], second->operands[0]) || first->operands[0]->op == Op::Address ||
+      !is_integer(first->operands[0]->type)) {
+    return test;
+  }
+  const Op nearer = first->op == Op::Less || first->op == Op::LessEqual ? Op::Min : Op::Max;
+  return binary(first->op, first->operands[0],
+                binary(nearer, first->operands[1], second->operands[1]));
+}
+
 bool may_alias(Type left, Type right) {
   return left == right || size_of(left) == 1 || size_of(right) == 1 ||
          (is_integer(left) && is_integer(right) && size_of(left) == size_of(right));
@@ -93,7 +113,7 @@ class LoopCounter {
  private:
   // Each of these four gives the reason why the loop is not counted, or nothing.
   std::string find_counter() {
-    const Expr& test = parts_.test;
+    const Expr test = with_one_bound(parts_.test);
     if (!is_comparison(test->op) || test->op == Op::Equal || parts_.test_assigns) {
       return "its condition does not just compare a counter with a bound by <, <=, >, >= or !=";
     }

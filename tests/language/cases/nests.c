@@ -265,3 +265,31 @@ void guarded_inner_count(int n, int parts, int *a) {
     if (parts != 0)
       for (int j = 0; j < n / parts; j++) a[i*n + j] = j;
 }
+
+/* Pointers and indices that step with the inner loops, whose ends are read afterwards. */
+// args: rgb=random:3*n*m*2 grey=poison:n*m*2+n ends=poison:n
+// run: n=13 m=101
+// explain: 'x'
+// run: n=5 m=0
+void running_indices(int n, int m, const unsigned char *rgb, unsigned char *grey, int *ends) {
+  #pragma omp parallel for
+  for (int y = 0; y < n; y++) {
+    unsigned char *to = grey + y * (2*m + 1);
+    int k = 6*m * (y + 1);
+    for (int half = 0; half < 2; half++)
+      for (int x = 0; x < m; x++) { k -= 3; *to++ = (rgb[k] + rgb[k + 2]) / 2; }
+    *to = 7;
+    ends[y] = k;
+  }
+}
+
+// args: n=37 m=70 b=poison:n*m
+// run: a=random:n*m
+// run: a=random:n*m-1
+// refuse: short
+void tile_with_two_bounds(int n, int m, const float *a, float *b) {
+  #pragma omp parallel for
+  for (int first = 0; first < m; first += 16)
+    for (int i = 0; i < n; i++)
+      for (int j = first; j < first + 16 && j < m; j++) b[j*n + i] = a[i*m + j];
+}

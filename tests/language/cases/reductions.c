@@ -407,3 +407,32 @@ void inner_updates_by_data(int n, int m, const int *a, const int *place, int *h,
     for (int j = 0; j < m; j++) y[place[i]] += a[i*m + j] * y[4*n];
   }
 }
+
+static double larger(double a, double b) {
+  if (a > b) return a;
+  else return b;
+}
+
+/* Updates that pass through temporaries, helpers and choices. */
+// args: a=random(-900,900):n x=whole(-900,900):n r=poison:6
+// run: n=1
+// run: n=2501
+void indirect_updates(int n, const int *a, const double *x, double *r) {
+  int most = -5, rounded = 0, magnitude = 1;
+  long product = 0;
+  double helped = -5, of_pairs = 0;
+  #pragma omp parallel for reduction(max:most, rounded, product, helped, of_pairs) \
+                           reduction(+:magnitude)
+  for (int i = 1; i < n; i++) {
+    int v = a[i];
+    if (v > most) most = v;
+    long wide = (long)a[i] * i;
+    if (product < wide) product = wide;
+    rounded = fmax(rounded, x[i] / 7);
+    magnitude = v > 0 ? magnitude + v : magnitude - v;
+    helped = larger(helped, fabs(x[i]));
+    of_pairs = (of_pairs > x[i] ? of_pairs : x[i]) > -x[i - 1]
+                   ? (of_pairs > x[i] ? of_pairs : x[i]) : -x[i - 1];
+  }
+  r[0] = most; r[1] = rounded; r[2] = magnitude; r[3] = product; r[4] = helped; r[5] = of_pairs;
+}

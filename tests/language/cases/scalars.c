@@ -151,3 +151,20 @@ void scalars_change_between_launches(int n, unsigned *y) {
     n -= 7;
   }
 }
+
+/* With a bound that some rows miss, serial C keeps the previous row's index. */
+// args: n=301 m=7 a=random(0,99):n*m nearest=poison:n
+// run: bound=100
+// explain: parallel
+// run: bound=9
+// explain: serial before
+void private_set_by_a_search(int n, int m, int bound, const int *a, int *nearest) {
+  int index = -1;
+  #pragma omp parallel for private(index)
+  for (int i = 0; i < n; i++) {
+    int least = bound;
+    for (int j = 0; j < m; j++)
+      if (a[i*m + j] < least) { least = a[i*m + j]; index = j; }
+    nearest[i] = index;
+  }
+}
