@@ -119,8 +119,7 @@ class PairTest {
       unknowns.push_back({stride, {1 - counters.size(), counters.size() - 1}, true});
     }
     Equation equation(std::move(unknowns));
-    const Wide gap = other_.origin + other_.facts.constant - write_.origin - write_.facts.constant;
-    return !equation.solve(gap, [] { return true; }) && !equation.gave_up();
+    return !equation.solve(gap(), [] { return true; }) && !equation.gave_up();
   }
 
   bool has_conflict(double trips) const {
@@ -137,9 +136,7 @@ class PairTest {
         trips > static_cast<double>(write_.facts.range.size())) {
       return true;
     }
-    // One element, which data chooses, for all the iterations.
-    if (&write_.access == &other_.access && nest_.depends_on_data(write_.access.index) &&
-        !nest_.varies_in(write_.access.index, loop_)) {
+    if (nest_.depends_on_data(write_.access.index) && meets_neighbour(trips)) {
       return true;
     }
     for (int sample = 0; sample < kSamples; sample++) {
@@ -151,6 +148,38 @@ class PairTest {
   }
 
  private:
+  // Data that is fixed throughout the loop cancels out, as in `a[first + i] = a[first + i + 1]`.
+  bool meets_neighbour(double trips) const {
+    auto cancel = [&](const AccessFacts::Term& a, const AccessFacts::Term& b) {
+      const bool is_counter = a.symbol->op == Op::Read && !nest_.depends_on_data(a.symbol);
+      return a.coefficient == b.coefficient && same(a.symbol, b.symbol) &&
+             (is_counter || !nest_.varies_in(a.symbol, loop_));
+    };
+    const auto& terms = write_.facts.terms;
+    if (terms.size() != other_.facts.terms.size() || !std::ranges::all_of(terms, [&](auto& a) {
+          return std::ranges::any_of(other_.facts.terms, [&](auto& b) { return cancel(a, b); });
+        })) {
+      return false;
+    }
+    const Wide stride = write_.facts.coefficient_of(counter_);
+    if (stride == 0 || gap() == 0) {
+      return stride == 0 && gap() == 0;
+    }
+    // A guard may keep the two apart, as in a red-black sweep.
+    auto is_guarded = [&](const Access& access) {
+      return std::ranges::any_of(nest_.path_to(access.scope), [&](int scope) {
+        const Expr& guard = nest_.scopes[scope].guard;
+        return guard && mentions(guard, counter_);
+      });
+    };
+    return gap() % stride == 0 && static_cast<double>(magnitude(gap() / stride)) < trips &&
+           !is_guarded(write_.access) && !is_guarded(other_.access);
+  }
+
+  Wide gap() const {
+    return other_.origin + other_.facts.constant - write_.origin - write_.facts.constant;
+  }
+
   // Whether another iteration of `sought` reaches the element of one sample of `given`.
   bool meets(const Side& given, const Side& sought, int sample) const {
     if (nest_.depends_on_data(given.access.index) || nest_.depends_on_data(sought.access.index)) {

@@ -21,7 +21,8 @@ struct Backward {
     }
     switch (s.kind) {
     case StmtKind::Assign:
-      if (dead != nullptr && !live.contains(s.variable)) {
+      // `s += 0` folds to `s = s`.
+      if (dead != nullptr && (!live.contains(s.variable) || is_read_of(s.value, s.variable))) {
         dead->insert(&s);
         return;
       }

@@ -293,3 +293,14 @@ void tile_with_two_bounds(int n, int m, const float *a, float *b) {
     for (int i = 0; i < n; i++)
       for (int j = first; j < first + 16 && j < m; j++) b[j*n + i] = a[i*m + j];
 }
+
+/* SIMD instructions would keep this dependence, and lanes would not. */
+// run: n=13 m=301 row=permutation:n a=random:n*m
+// explain: serial depend
+void shift_rows_chosen_by_data(int n, int m, const int *row, float *a) {
+  #pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    #pragma omp simd
+    for (int j = 0; j < m - 1; j++) a[row[i]*m + j] = a[row[i]*m + j + 1];
+  }
+}
