@@ -68,6 +68,13 @@ class Scheduler {
     edit_each_stmt(body, [&](Stmt& stmt) {
       stmt.index = stmt.index ? check(stmt.site, stmt.index) : nullptr;
     });
+    // A search that has run off its array would never find its end.
+    edit_each_stmt(body, [&](Stmt& stmt) {
+      if (is_loop(stmt) && breaks_out(stmt.body) && used_variables(stmt).contains(fault)) {
+        stmt.body.push_back(
+            if_then(cast(Type::Bool, load(fault, integer(0))), {simple_stmt(StmtKind::Break)}));
+      }
+    });
   }
 
   void declare_scalars() {

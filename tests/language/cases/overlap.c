@@ -170,3 +170,16 @@ void stray_index(int n, const int *index, int *target) {
   #pragma omp parallel for
   for (int i = 0; i < 9 * n; i++) target[index[i]] = 1;
 }
+
+// run racy: n=5 text=random(1,9):40
+// refuse: text elements
+int search_without_an_end(int n, const int *text) {
+  int total = 0;
+  #pragma omp parallel for reduction(+:total)
+  for (int i = 0; i < n; i++) {
+    long at = i;
+    while (text[at] != 0) at++;
+    total += at;
+  }
+  return total;
+}
