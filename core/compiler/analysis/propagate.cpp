@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "analysis/liveness.hpp"
 #include "ir/build.hpp"
 
 namespace pp::compiler {
@@ -107,7 +108,11 @@ class Propagator {
     if (value && !mentions(value, stmt.variable)) {
       define(stmt.variable, value);
     }
-    values_after(stmt.body, {});
+    if (is_loop(stmt)) {
+      VariableSet outside = std::exchange(carried_, exposed_variables(stmt.body));
+      values_after(stmt.body, {});
+      carried_ = std::move(outside);
+    }
   }
 
   // Visits a block that may not run, and gives what it would leave in the variables.
@@ -170,7 +175,7 @@ class Propagator {
 
   // Even a value that is not substituted may be one side of a choice that is.
   void define(const Variable& variable, const Expr& value) {
-    if (options_.followed.contains(variable) || !is_small(value) ||
+    if (options_.followed.contains(variable) || carried_.contains(variable) || !is_small(value) ||
         any_node(value, [](const Expr& node) { return node->op == Op::Address; })) {
       return;
     }
@@ -195,6 +200,8 @@ class Propagator {
 
   const Propagation& options_;
   Definitions known_;
+  // By the innermost loop. Each update of a reduction must go on reading the variable itself.
+  VariableSet carried_;
   VariableSet changing_arrays_;  // that definitions have loaded from
   bool tests_followed_ = false;  // the innermost `if` does
 };

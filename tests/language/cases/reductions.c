@@ -429,6 +429,8 @@ void indirect_updates(int n, const int *a, const double *x, double *r) {
     long wide = (long)a[i] * i;
     if (product < wide) product = wide;
     rounded = fmax(rounded, x[i] / 7);
+    int more = magnitude + a[i - 1];
+    magnitude = more;
     magnitude = v > 0 ? magnitude + v : magnitude - v;
     helped = larger(helped, fabs(x[i]));
     of_pairs = (of_pairs > x[i] ? of_pairs : x[i]) > -x[i - 1]
