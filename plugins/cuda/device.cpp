@@ -55,6 +55,12 @@ class Device final : public sdk::Device {
     return std::make_unique<PinnedMemory>(context_, address);
   }
 
+  // With unified addressing, which every 64-bit driver has, pinned memory is mapped at its own
+  // address.
+  std::unique_ptr<sdk::Memory> allocate_visible(uint64_t size) override {
+    return allocate_pinned(size);
+  }
+
   std::unique_ptr<sdk::Queue> create_queue() override { return cuda::create_queue(context_); }
 
   std::unique_ptr<sdk::Event> create_event(bool timed) override {

@@ -104,6 +104,15 @@ pp_status memory_wrap(pp_backend_device* device, void* host, uint64_t size,
   return create(memory, [&] { return device->device->wrap(host, size); });
 }
 
+pp_status memory_allocate_visible(pp_backend_device* device, uint64_t size,
+                                  pp_backend_memory** memory, void** host) {
+  return create(memory, [&] {
+    auto made = device->device->allocate_visible(std::max<uint64_t>(size, 1));
+    *host = made->native();
+    return made;
+  });
+}
+
 void memory_free(pp_backend_device*, pp_backend_memory* memory) {
   delete reinterpret_cast<Memory*>(memory);
 }
@@ -254,6 +263,10 @@ pp_status module_function(pp_backend_module* module, const char* entry,
 
 }  // namespace
 
+std::unique_ptr<Memory> Device::allocate_visible(uint64_t) {
+  throw Error(PP_ERROR_UNSUPPORTED, "this device cannot store into host memory");
+}
+
 std::unique_ptr<Memory> Device::wrap(void*, uint64_t) {
   throw Error(PP_ERROR_UNSUPPORTED, "this device cannot work on host memory in place");
 }
@@ -276,6 +289,7 @@ const pp_plugin* publish(const Backend& backend, const pp_services* services) {
       .device_close = device_close,
       .memory_allocate = memory_allocate,
       .memory_wrap = memory_wrap,
+      .memory_allocate_visible = memory_allocate_visible,
       .memory_free = memory_free,
       .pinned_allocate = pinned_allocate,
       .pinned_free = pinned_free,

@@ -181,6 +181,21 @@ TEST_P(Device, RunsOddAndZeroSizes) {
   }
 }
 
+TEST_P(Device, UsesAMailboxLikeAnyBuffer) {
+  const Words x = random_words(9);
+  Words y(x.size());
+  pp_view mailbox{nullptr, 0, y.size() * sizeof y[0]};
+  check(pp_buffer_create_mailbox(context_, mailbox.size, &mailbox.buffer));
+  owned_.emplace_back(mailbox.buffer, pp_buffer_release);
+  pp_kernel* add = kernel(2, {dispatch("axpy")});
+  for (int round = 0; round < 3; ++round) {
+    launch(add, {mailbox, upload(x)}, {9, 7});
+    EXPECT_EQ(read<uint32_t>(mailbox), axpy(y, x, 7)) << round;
+    y = random_words(9);
+    check(pp_buffer_write(mailbox, y.data()));
+  }
+}
+
 TEST_P(Device, RunsALargeOddSize) {
   const int64_t n = 5'000'011;
   const Words x = random_words(n);

@@ -74,7 +74,8 @@ class Model {
       check(pp_buffer_borrow(context_, &span, 1, &view));
     } else {
       array.expected.assign(kSize, 0);
-      check(pp_buffer_create(context_, kSize, &view.buffer));
+      const auto create = below(2) == 0 ? pp_buffer_create : pp_buffer_create_mailbox;
+      check(create(context_, kSize, &view.buffer));
     }
     array.buffer.reset(view.buffer);
   }

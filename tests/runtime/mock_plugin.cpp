@@ -251,6 +251,12 @@ void add_memory_functions(pp_plugin& table) {
       *host = std::malloc(size);
       return pp_status{PP_OK};
     };
+    table.memory_allocate_visible = [](pp_backend_device*, uint64_t size,
+                                       pp_backend_memory** memory, void** host) {
+      *host = std::memset(std::malloc(size), 0xa5, size);
+      *memory = new pp_backend_memory{static_cast<uint8_t*>(*host), size, true};
+      return pp_status{PP_OK};
+    };
     table.pinned_free = [](pp_backend_device*, void* host) { std::free(host); };
   }
 }

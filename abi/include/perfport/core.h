@@ -134,6 +134,11 @@ enum {
 /* Memory that the core owns, and that stays where it was last used. It starts as zeros. */
 PP_API pp_status pp_buffer_create(pp_context* context, uint64_t size, pp_buffer** buffer);
 
+/* The same, for a few bytes that kernels store and the host then reads, such as a reduction's
+ * result. Where it can, a device stores them straight into host memory, which saves a copy but
+ * makes each of its accesses slow. */
+PP_API pp_status pp_buffer_create_mailbox(pp_context* context, uint64_t size, pp_buffer** buffer);
+
 typedef struct pp_host_span {
   void* data;
   uint64_t size;

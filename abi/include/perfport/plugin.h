@@ -127,6 +127,10 @@ typedef struct pp_plugin {
    * are idle, the host sees their writes, and later work sees the host's. */
   pp_status (*memory_wrap)(pp_backend_device* device, void* host, uint64_t size,
                            pp_backend_memory** memory);
+  /* Host memory that the device reaches over its link, and whose contents the host sees at `host`
+   * whenever the queues that use it are idle. Optional, and may fail with PP_ERROR_UNSUPPORTED. */
+  pp_status (*memory_allocate_visible)(pp_backend_device* device, uint64_t size,
+                                       pp_backend_memory** memory, void** host);
   void (*memory_free)(pp_backend_device* device, pp_backend_memory* memory);
   /* Host memory that copies faster than ordinary memory. Optional. */
   pp_status (*pinned_allocate)(pp_backend_device* device, uint64_t size, void** host);

@@ -37,12 +37,14 @@ Executable::Workspace Executable::take_workspace() {
     slots = std::max(
         {slots, loop.serial.results.size(), loop.parallel ? loop.parallel->results.size() : 0});
   }
-  auto create = [&](uint64_t size) {
+  auto create = [&](auto function, uint64_t size) {
     pp_buffer* buffer = nullptr;
-    check(pp_buffer_create(context_, size, &buffer));
+    check(function(context_, size, &buffer));
     return BufferHandle(buffer);
   };
-  return {create((slots + 1) * kSlotBytes), create(kSlotBytes)};
+  const uint64_t size = (slots + 1) * kSlotBytes;
+  return {create(pp_buffer_create_mailbox, size), create(pp_buffer_create, size),
+          create(pp_buffer_create, kSlotBytes)};
 }
 
 void Executable::return_workspace(Workspace workspace) {

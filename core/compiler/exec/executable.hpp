@@ -21,6 +21,7 @@ class Executable {
   // allocate one than to run a short loop.
   struct Workspace {
     BufferHandle results;
+    BufferHandle cells;    // takes its place if the device also reads it, perhaps with atomics
     BufferHandle nothing;  // stands in for empty arrays
   };
   Workspace take_workspace();

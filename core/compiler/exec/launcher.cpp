@@ -86,7 +86,7 @@ void Launcher::find_sharing(const Loop& loop) {
       views_.push_back({buffer, 0, pp_buffer_size(buffer)});
     }
   }
-  views_.push_back({workspace_.results.get(), 0, pp_buffer_size(workspace_.results.get())});
+  views_.emplace_back();  // for the results
 
   sharing_.fixed_loads.clear();
   auto binding_of = [&](const Variable& pointer) {
@@ -196,7 +196,9 @@ bool Launcher::run(const Loop& loop, Kernel& kernel, const Shape& shape,
 
 void Launcher::send_results(const Nest& nest, const Shape& shape) {
   const pp_touch& touch = shape.touches.back();
-  if (touch.access == PP_ACCESS_DISCARD) {
+  const bool is_only_stored = touch.access == PP_ACCESS_DISCARD;
+  views_.back() = {(is_only_stored ? workspace_.results : workspace_.cells).get(), 0, touch.size};
+  if (is_only_stored) {
     return;
   }
   slots_.assign(nest.results.size() + 1, 0);
@@ -206,7 +208,7 @@ void Launcher::send_results(const Nest& nest, const Shape& shape) {
       store_scalar(&slots_[i + 1], variable->type, host_.value_of(read(variable)));
     }
   }
-  check(pp_buffer_write({workspace_.results.get(), 0, touch.size}, slots_.data()));
+  check(pp_buffer_write(views_.back(), slots_.data()));
 }
 
 void Launcher::fetch_results(const Nest& nest, const Shape& shape) {
@@ -215,7 +217,7 @@ void Launcher::fetch_results(const Nest& nest, const Shape& shape) {
     return;
   }
   slots_.resize(nest.results.size() + 1);
-  check(pp_buffer_read({workspace_.results.get(), 0, touch.size}, slots_.data()));
+  check(pp_buffer_read(views_.back(), slots_.data()));
   if (shape.has_checks && slots_[0] != 0) {
     const Access& access = nest.accesses.at(slots_[0] - 1);
     const ArrayArgument& array = shape.arguments.arrays[access.array];

@@ -18,6 +18,9 @@ constexpr int kRowLanes = 64;
 // Expression nodes in all the copies of a body; past this, compiling takes longer than it gains.
 constexpr int kMaxCopiedNodes = 3000;
 
+// A body of this many nodes leaves registers for the largest groups.
+constexpr int kLightBody = 24;
+
 // Groups take further tiles in turn. Some drivers count a dispatch's lanes in 32 bits.
 constexpr int64_t kMaxGroups = int64_t{1} << 22;
 
@@ -224,11 +227,12 @@ class GroupChooser {
     if (is_short && survey_.points < resident_ / 8 && choice_.tallies.empty()) {
       mapping_.group_size = std::min(mapping_.group_size, kRowLanes);
     }
-    if (is_flat && !has_loops && !nest_.accumulators.empty() && choice_.tallies.empty()) {
+    if (is_flat && !has_loops && !nest_.accumulators.empty() && choice_.tallies.empty() &&
+        survey_.body_size() <= kLightBody) {
       // So little work in each lane that combining the groups' results shows: make them fewer.
       mapping_.group_size =
-          power_of_two_below(static_cast<double>(survey_.target.max_group_size), 1, 2 * kGroupSize);
-      geometry_.workers = 2 * resident_groups();
+          power_of_two_below(static_cast<double>(survey_.target.max_group_size), 1, 4 * kGroupSize);
+      geometry_.workers = resident_groups();
     }
     // Few values, so that a shrinking loop does not compile at every size.
     const int lanes = is_split && count >= kGroupSize    ? kGroupSize

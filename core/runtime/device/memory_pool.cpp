@@ -12,6 +12,11 @@ constexpr size_t kMaxIdleBlocks = 64;
 constexpr uint64_t kIdleDeviceBytes = uint64_t{256} << 20;
 constexpr uint64_t kIdleHostBytes = uint64_t{8} << 20;
 
+// An atomic on a narrower element swaps the whole word.
+uint64_t in_words(uint64_t size) {
+  return (size + 3) & ~uint64_t{3};
+}
+
 }  // namespace
 
 MemoryPool::MemoryPool(Device& device) : device_(device) {
@@ -27,9 +32,8 @@ std::variant<Block, Shortage> MemoryPool::try_allocate(uint64_t size) {
     return Shortage::kBudget;
   }
   pp_backend_memory* memory = nullptr;
-  // Whole words, which an atomic on a narrower element swaps.
-  const uint64_t padded = (size + 3) & ~uint64_t{3};
-  const pp_status status = device_.plugin().memory_allocate(device_.handle(), padded, &memory);
+  const pp_status status =
+      device_.plugin().memory_allocate(device_.handle(), in_words(size), &memory);
   if (status == PP_OK) {
     return Block{memory, size};
   }
@@ -38,6 +42,16 @@ std::variant<Block, Shortage> MemoryPool::try_allocate(uint64_t size) {
     device_.check(status, "allocating memory");
   }
   return Shortage::kDriver;
+}
+
+Block MemoryPool::try_allocate_visible(uint64_t size) {
+  const auto allocate = device_.plugin().memory_allocate_visible;
+  pp_backend_memory* memory = nullptr;
+  void* host = nullptr;
+  if (allocate == nullptr || allocate(device_.handle(), in_words(size), &memory, &host) != PP_OK) {
+    return {};
+  }
+  return {memory, size, static_cast<const std::byte*>(host)};
 }
 
 void MemoryPool::recycle(Block block) noexcept {
@@ -57,7 +71,7 @@ void MemoryPool::recycle(Block block) noexcept {
 }
 
 void MemoryPool::release(Block block) noexcept {
-  if (block.size > idle_allowance()) {
+  if (block.size > idle_allowance() || block.visible != nullptr) {
     free(block);
     return;
   }
@@ -122,7 +136,7 @@ void MemoryPool::refund(uint64_t size) {
 void MemoryPool::free(Block block) noexcept {
   device_.drain();
   device_.plugin().memory_free(device_.handle(), block.memory);
-  refund(block.size);
+  refund(block.visible != nullptr ? 0 : block.size);
 }
 
 uint64_t MemoryPool::idle_allowance() const {

@@ -15,6 +15,7 @@ class Device;
 struct Block {
   pp_backend_memory* memory = nullptr;
   uint64_t size = 0;
+  const std::byte* visible = nullptr;  // where the host can read it, if it is the host's memory
 };
 
 // Who had no room.
@@ -25,6 +26,9 @@ class MemoryPool {
   explicit MemoryPool(Device& device);
 
   std::variant<Block, Shortage> try_allocate(uint64_t size);
+
+  // Host memory that the device can store into, outside the budget. Empty if there is none.
+  Block try_allocate_visible(uint64_t size);
 
   // Takes back scratch memory, which the next launch is likely to want whatever its size.
   void recycle(Block block) noexcept;

@@ -7,8 +7,13 @@
 
 namespace pp::runtime {
 
-Buffer::Buffer(Context& context, uint64_t size)
-    : context_(context), owned_(size), host_(owned_.data()), size_(size), borrowed_(false) {
+Buffer::Buffer(Context& context, uint64_t size, bool is_mailbox)
+    : context_(context),
+      owned_(size),
+      host_(owned_.data()),
+      size_(size),
+      borrowed_(false),
+      is_mailbox_(is_mailbox) {
   host_valid_.add(whole());
   zero_.add(whole());
 }
@@ -75,8 +80,7 @@ void Buffer::read(Range range, std::byte* out) {
     std::memmove(out + (part.begin - range.begin), host_ + part.begin, part.size());
   });
   gather(range, [&](const Replica& holder, Range part) {
-    holder.device->transfers().download(out + (part.begin - range.begin),
-                                        address(holder, part.begin), part.size());
+    download(holder, part, out + (part.begin - range.begin));
   });
 }
 
@@ -275,11 +279,21 @@ void Buffer::gather(Range range, const Receive& receive) {
   missing.for_each_part(range, [&](Range gap) { raise_lost(gap); });
 }
 
+void Buffer::download(const Replica& holder, Range range, std::byte* out) const {
+  const DeviceAddress start = address(holder, range.begin);
+  if (holder.block.visible == nullptr) {
+    holder.device->transfers().download(out, start, range.size());
+    return;
+  }
+  holder.device->finish();
+  std::memcpy(out, holder.block.visible + start.offset, range.size());
+  holder.device->statistics().bytes_moved += range.size();
+}
+
 void Buffer::fetch(Range range) {
   gather(range, [&](const Replica& holder, Range part) {
     await_in_place(part, PP_ACCESS_DISCARD, nullptr);
-    holder.device->transfers().download(host_ + part.begin, address(holder, part.begin),
-                                        part.size());
+    download(holder, part, host_ + part.begin);
     host_valid_.add(part);
   });
 }

@@ -33,7 +33,7 @@ inline void check_access(pp_access access) {
 
 class Buffer : public pp_buffer, public Counted<Buffer> {
  public:
-  Buffer(Context& context, uint64_t size);
+  Buffer(Context& context, uint64_t size, bool is_mailbox);
   Buffer(Context& context, std::byte* borrowed, uint64_t size);
   ~Buffer();
 
@@ -43,6 +43,7 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   Context& context() const { return *context_; }
   std::byte* host() const { return host_; }
   uint64_t size() const { return size_; }
+  bool is_mailbox() const { return is_mailbox_; }
   uint32_t alignment() const;
   Range checked_range(uint64_t offset, uint64_t size) const;
 
@@ -104,6 +105,7 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   void await_in_place(Range range, pp_access access, const Device* except);
   template <typename Receive>
   void gather(Range range, const Receive& receive);
+  void download(const Replica& holder, Range range, std::byte* out) const;
   void fetch(Range range);
   void acquire_host(Range range, pp_access access, const Device* user);
   void send(Replica& replica, Range range);
@@ -115,6 +117,7 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   std::byte* const host_;
   const uint64_t size_;
   const bool borrowed_;
+  const bool is_mailbox_ = false;
   std::atomic<uint64_t> last_used_{0};
 
   std::mutex mutex_;

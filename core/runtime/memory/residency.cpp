@@ -78,7 +78,9 @@ bool Residency::try_attach(const BufferUse& use, Range window) {
     use.buffer->attach_in_place(device_, window);
     return true;
   }
-  const Block block = allocate(use.buffer->footprint(window));
+  const uint64_t size = use.buffer->footprint(window);
+  Block block = use.buffer->is_mailbox() ? device_.pool().try_allocate_visible(size) : Block();
+  block = block.memory != nullptr ? block : allocate(size);
   if (block.memory != nullptr) {
     use.buffer->attach(device_, window, block);
   }

@@ -76,6 +76,8 @@ class Device : public Object {
   virtual std::unique_ptr<Memory> wrap(void* host, uint64_t size);
   // Host memory whose native() is its address. Ordinary memory unless overridden.
   virtual std::unique_ptr<Memory> allocate_pinned(uint64_t size);
+  // Memory whose native() is also its address on the host. By default there is none.
+  virtual std::unique_ptr<Memory> allocate_visible(uint64_t size);
   virtual std::unique_ptr<Queue> create_queue() = 0;
   virtual std::unique_ptr<Event> create_event(bool timed) = 0;
   virtual std::unique_ptr<Module> load(std::string_view binary) = 0;
