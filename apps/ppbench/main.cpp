@@ -1,5 +1,6 @@
 // ppbench: measures perfport and its baselines side by side, and checks their results.
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <exception>

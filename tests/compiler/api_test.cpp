@@ -102,6 +102,15 @@ TEST_F(Api, RefusesToDivideByZeroBeforeRunning) {
   }
 }
 
+TEST_F(Api, RefusesALoopThatStoresIntoItsOwnBound) {
+  load();
+  for (const char* device : {"auto", "reference"}) {
+    std::vector<int> x(4, 4);
+    EXPECT_EQ(call("clear", {array(x), array(x)}, {.device = device}), PP_ERROR_SOURCE);
+    EXPECT_TRUE(holds(pp_last_error(), "its own bound"));
+  }
+}
+
 TEST_F(Api, IgnoresFieldsPastAShorterStruct) {
   load();
   std::vector<int> x(4, 8);

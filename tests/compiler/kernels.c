@@ -90,3 +90,8 @@ void pick_channel(int n, int channels, const unsigned char *in, unsigned char *o
   #pragma omp parallel for
   for (int i = 0; i < n; i++) out[i] = in[i * channels];
 }
+
+void clear(const int *n, int *x) {
+  #pragma omp parallel for
+  for (int i = 0; i < *n; i++) x[i] = 0;
+}

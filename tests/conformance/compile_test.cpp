@@ -101,7 +101,11 @@ class Tbb : public testing::Test {
     pp_backend_device* device = nullptr;
     pp_backend_queue* queue = nullptr;
     check(tbb->device_open(0, &device));
+    const std::unique_ptr<pp_backend_device, decltype(tbb->device_close)> opened(device,
+                                                                                 tbb->device_close);
     check(tbb->queue_create(device, &queue));
+    const std::unique_ptr<pp_backend_queue, decltype(tbb->queue_destroy)> created(
+        queue, tbb->queue_destroy);
     std::vector<int> results(binaries.size());
     std::vector<pp_backend_module*> modules(binaries.size());
     for (size_t i = 0; i < binaries.size(); ++i) {
@@ -116,8 +120,6 @@ class Tbb : public testing::Test {
     for (pp_backend_module* module : modules) {
       tbb->module_unload(module);
     }
-    tbb->queue_destroy(queue);
-    tbb->device_close(device);
     return results;
   }
 

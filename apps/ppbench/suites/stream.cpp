@@ -1,4 +1,5 @@
 // Memory bandwidth: copy, scale, add, triad and dot.
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <map>

@@ -1,5 +1,7 @@
 #include "exec/executable.hpp"
 
+#include <algorithm>
+
 #include "analysis/pointers.hpp"
 
 namespace pp::compiler {

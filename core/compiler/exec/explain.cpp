@@ -88,7 +88,9 @@ std::string explain_fp64(const Nest& nest) {
                           [](const Input& i) { return i.variable->type == Type::F64; });
   const bool computes_doubles = std::ranges::any_of(
       nest.scopes, [](const Scope& scope) { return scope.fp64_operations > 0; });
-  return computes_doubles && !has_double_data
+  const bool has_float_data =
+      std::ranges::any_of(nest.arrays, [](const Array& a) { return a.pointer->type == Type::F32; });
+  return computes_doubles && has_float_data && !has_double_data
              ? "the data is float, but double literals or functions make the loop need fp64; write "
                "0.5f for 0.5, and sqrtf for sqrt"
              : "";

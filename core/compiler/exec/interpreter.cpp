@@ -1,5 +1,7 @@
 #include "exec/interpreter.hpp"
 
+#include "ir/walk.hpp"
+
 namespace pp::compiler {
 
 Pointer Interpreter::element(const Variable& pointer, int64_t index) {
@@ -73,8 +75,18 @@ void Interpreter::run_loop(const Stmt& loop) {
     }
     begin_trip(loop, done, total);
     if (!run(loop.body)) {
-      break;
+      return;
     }
+  }
+  require_unchanged_bound(loop, total);
+}
+
+void Interpreter::require_unchanged_bound(const Stmt& loop, int64_t trips) {
+  if (loop.marking != Marking::None && loop.kind == StmtKind::For && has_load(loop.end) &&
+      value_of(loop.end).i != trips) {
+    throw SourceError(loop.position,
+                      "the loop changed the array element that is its own bound; copy the bound to "
+                      "a variable first");
   }
 }
 

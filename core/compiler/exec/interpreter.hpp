@@ -21,6 +21,10 @@ class Interpreter : public Environment {
   // Gives false if a Break ended it.
   bool run(const Block& block);
 
+  // OpenMP and OpenACC count a loop's trips before it starts, where serial C would test its bound
+  // each time. Throws if the two differ, because the loop stored into its own bound.
+  void require_unchanged_bound(const Stmt& loop, int64_t trips);
+
  protected:
   // What a subclass may add to loops. `total` is negative where it is not known.
   virtual void run_loop(const Stmt& loop);

@@ -32,9 +32,17 @@ Launcher::Launcher(Executable& executable, const pp_call_desc& call, Interpreter
 
 Launcher::Outcome Launcher::launch(int number, bool may_decline) {
   const Loop& loop = executable_.program().loops[number];
-  if (loop.source.kind == StmtKind::For && host_.value_of(loop.source.end).i <= 0) {
+  const int64_t trips = loop.source.kind == StmtKind::For ? host_.value_of(loop.source.end).i : 1;
+  if (trips <= 0) {
     return Outcome::Done;
   }
+  const Outcome outcome = launch_best_form(number, may_decline);
+  host_.require_unchanged_bound(loop.source, trips);
+  return outcome;
+}
+
+Launcher::Outcome Launcher::launch_best_form(int number, bool may_decline) {
+  const Loop& loop = executable_.program().loops[number];
   find_sharing(loop);
   std::string why_serial = loop.obstacle;
   if (loop.parallel) {

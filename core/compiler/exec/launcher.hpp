@@ -25,6 +25,7 @@ class Launcher {
   void finish();
 
  private:
+  Outcome launch_best_form(int number, bool may_decline);
   void find_sharing(const Loop& loop);
   std::shared_ptr<const Shape> bind(const Loop& loop, Kernel& kernel);
 

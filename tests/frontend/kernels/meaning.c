@@ -74,7 +74,7 @@ CASE(sequencing, int k = 3, j = a[k++]; MIX(j); MIX(n > 0 && k++ > 0); MIX(m > 0
 CASE(pointers, int *p = a, *q = &a[9], *t = NULL; MIX(!t); if (n > 0) { t = p; p = q; q = t; }
      *p++ = 1; *--p += 2; q[1] = 3; t = m > 1 ? p : m ? q + 3 : NULL; if (t) *t = 7;
      MIX(p < q); MIX(q - p); MIX(t == NULL); MIX(*(int *)(void *)q))
-CASE(array_types, int w = abs(m) + 1; typedef int row[w]; row *rows = (row *)a; w = 99;
+CASE(array_types, int w = abs(m) + 2; typedef int row[w]; row *rows = (row *)a; w = 99;
      int (*cube)[3][4] = (void *)a; rows[2][1] = 50; cube[1][2][3] = 60; MIX(sizeof *rows);
      MIX(sizeof cube[0]); MIX(&rows[3] - rows); MIX(***++cube); MIX(*rows[1]); MIX((*cube)[1] - a))
 CASE(library, double x = n / 2.0; MIX(lround(x)); MIX(lrintf(x)); MIX(labs(n)); MIX(isnan(x / m) != 0);
