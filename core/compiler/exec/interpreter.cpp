@@ -83,7 +83,7 @@ void Interpreter::run_loop(const Stmt& loop) {
 
 void Interpreter::require_unchanged_bound(const Stmt& loop, int64_t trips) {
   if (loop.marking != Marking::None && loop.kind == StmtKind::For && has_load(loop.end) &&
-      value_of(loop.end).i != trips) {
+      !mentions(loop.end, assigned_variables(loop)) && value_of(loop.end).i != trips) {
     throw SourceError(loop.position,
                       "the loop changed the array element that is its own bound; copy the bound to "
                       "a variable first");
