@@ -22,8 +22,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The build tree mirrors the install tree, and either can be moved.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/../lib")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# CMake pads a build RPATH with empty elements, which the loader reads as the current directory.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
 # Zero is the default of every field of the ABI's structs, so initialisers leave most out.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)

@@ -5,3 +5,5 @@ target_compile_options(pp-examples-serial PRIVATE -Wno-unknown-pragmas -ffp-cont
 target_link_libraries(pp-examples-serial PUBLIC m)
 
 add_subdirectory(embed)
+# bin/ holds only what is installed.
+set_target_properties(embed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)

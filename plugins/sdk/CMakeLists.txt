@@ -25,8 +25,9 @@ function(pp_add_plugin name)
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/perfport/plugins
     LINK_DEPENDS ${exports}
     CXX_VISIBILITY_PRESET hidden
-    BUILD_RPATH "$ORIGIN/../.."
-    INSTALL_RPATH "$ORIGIN/../..")
+    INSTALL_RPATH "$ORIGIN/../.."
+    INSTALL_RPATH_USE_LINK_PATH ON
+    BUILD_WITH_INSTALL_RPATH ON) # A build RPATH would be padded with the current directory.
   install(TARGETS ${target} LIBRARY DESTINATION lib/perfport/plugins)
   message(STATUS "Plugin ${name}: enabled")
 endfunction()

@@ -80,6 +80,45 @@ TEST(Exports, PluginsExportOneSymbol) {
   }
 }
 
+// The loader reads an empty or relative element as the current directory.
+void expect_anchored_search_path(const fs::path& file) {
+  const ProcessResult dump = run_process({"objdump", "--private-headers", file});
+  ASSERT_EQ(dump.status, 0) << dump;
+  std::istringstream lines(dump.out);
+  for (std::string tag, value; lines >> tag && std::getline(lines, value);) {
+    if (tag != "RUNPATH" && tag != "RPATH") {
+      continue;
+    }
+    std::istringstream elements(value + ':');
+    elements >> std::ws;
+    for (std::string element; std::getline(elements, element, ':');) {
+      ASSERT_TRUE(element.starts_with("$ORIGIN") || element.starts_with('/')) << file << value;
+    }
+  }
+}
+
+TEST(BuildTree, LoadsNothingFromTheCurrentDirectory) {
+  for (const char* folder : {"bin", "examples", "lib", "lib/perfport", "lib/perfport/plugins"}) {
+    for (const fs::path& file : fs::directory_iterator(build_dir() / folder)) {
+      if (fs::is_regular_file(file)) {
+        expect_anchored_search_path(file);
+      }
+    }
+  }
+}
+
+TEST(BuildTree, ProgramsRunFromAMovedCopy) {
+  const TempDir moved;
+  for (const char* folder : {"bin", "examples", "lib"}) {
+    fs::copy(build_dir() / folder, moved / folder,
+             fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  }
+  EXPECT_TRUE(succeeds({moved / "examples/embed"}));
+  EXPECT_TRUE(succeeds({moved / "bin/ppbench", "--list"}));
+  const ProcessResult libraries = run_process({"ldd", moved / "examples/embed"});
+  EXPECT_NE(libraries.out.find(moved.path()), std::string::npos) << libraries;
+}
+
 // An install that was then moved, to a path with a space.
 class Installed : public testing::Test {
  protected:
@@ -130,6 +169,7 @@ TEST_F(Installed, APluginBuildsAgainstIt) {
   }
   ASSERT_NO_FATAL_FAILURE(build_project("plugins/tbb"));
   EXPECT_EQ(exported_symbols(project_ / plugin), Names{"pp_plugin_entry"});
+  expect_anchored_search_path(project_ / plugin);
 }
 
 }  // namespace
