@@ -1,3 +1,4 @@
+find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
@@ -19,7 +20,8 @@ add_executable(pprun
   summary.cpp)
 target_include_directories(pprun SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(pprun PRIVATE
-  pp-apps-common perfport::compiler perfport::core nlohmann_json::nlohmann_json Threads::Threads)
+  pp-apps-common perfport::compiler perfport::core
+  Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
 # Third-party code, whose PNG writer shifts into the sign bit.
 set_source_files_properties(stb.c PROPERTIES COMPILE_OPTIONS "-w;-fno-sanitize=shift")
 install(TARGETS pprun)

@@ -4,12 +4,15 @@
 #include <stb_image_write.h>
 
 #include <algorithm>
+#include <boost/crc.hpp>
+#include <boost/endian/conversion.hpp>
 #include <exception>
 #include <memory>
 #include <new>
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "common/tool.hpp"
 
@@ -67,6 +70,36 @@ class Stream {
 
 constexpr stbi_io_callbacks kCallbacks = {Stream::read, Stream::skip, Stream::at_end};
 
+uint32_t read_big_endian(const InputFile& file, uint64_t offset) {
+  uint32_t value = 0;
+  file.read(offset, &value, sizeof value);
+  return boost::endian::big_to_native(value);
+}
+
+// stb skips checksums. A chunk is a length, a type, the data, and a CRC of the type and the data.
+void verify_png_chunks(const InputFile& file) {
+  constexpr uint64_t kField = 4;
+  constexpr uint32_t kLastType = 0x49454e44;  // IEND
+  std::vector<char> piece(size_t{1} << 16);
+  uint64_t chunk = kPngMagic.size();
+  for (uint32_t type = 0; type != kLastType;) {
+    const uint64_t checksum = chunk + 2 * kField + read_big_endian(file, chunk);
+    const uint32_t expected = read_big_endian(file, checksum);
+    boost::crc_32_type crc;
+    for (uint64_t offset = chunk + kField; offset < checksum; offset += piece.size()) {
+      const size_t size = std::min<uint64_t>(piece.size(), checksum - offset);
+      file.read(offset, piece.data(), size);
+      crc.process_bytes(piece.data(), size);
+    }
+    if (crc.checksum() != expected) {
+      throw std::runtime_error("the picture is damaged: the chunk at byte " +
+                               std::to_string(chunk) + " does not match its checksum");
+    }
+    type = read_big_endian(file, chunk + kField);
+    chunk = checksum + kField;
+  }
+}
+
 struct Layout {
   int width = 0;
   int height = 0;
@@ -120,6 +153,9 @@ bool is_picture(std::string_view head) {
 }
 
 ArraySource open_picture(InputFile file, ElementType type) {
+  if (file.head(kPngMagic.size()) == kPngMagic) {
+    verify_png_chunks(file);
+  }
   const Layout layout = read_layout(file);
   Shape shape = {static_cast<uint64_t>(layout.height), static_cast<uint64_t>(layout.width)};
   if (layout.channels > 1) {

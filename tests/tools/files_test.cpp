@@ -188,6 +188,16 @@ TEST_F(Files, ReadsSixteenBitPicturesWithoutLoss) {
   EXPECT_TRUE(refused(pass("u8", fixture("grey16.png")), 1, {"3001", "without loss"}));
 }
 
+TEST_F(Files, RefusesAPngWithAFlippedBit) {
+  const std::string png = read_file(fixture("rgb.png"));
+  for (const size_t offset : {png.find("IHDR") + 7, png.find("IDAT") + 20, png.size() - 1}) {
+    std::string damaged = png;
+    damaged.at(offset) ^= 1;
+    write_file(folder_ / "damaged.png", damaged);
+    EXPECT_TRUE(refused(pass("u8", "damaged.png"), 1, {"damaged.png", "checksum"})) << offset;
+  }
+}
+
 TEST_F(Files, KnowsAJpegByItsContent) {
   for (const char* name : {"flat.jpg", "flat_progressive.jpg"}) {
     write_file(folder_ / "photo.npy", read_file(fixture(name)));
