@@ -1,11 +1,14 @@
 #include "driver.hpp"
 
 #include <CL/cl_ext.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <mutex>
+#include <perfport/sdk/host.hpp>
+#include <sstream>
 
 namespace pp::opencl {
 namespace {
@@ -15,6 +18,10 @@ struct KnownError {
   pp_status status;
   const char* text;
 };
+
+constexpr const char* kNoLinker =
+    "PoCL's CPU device is left out, since it needs a linker and ld is not on PATH; install one "
+    "(apt install binutils)";
 
 // Any other error means that the device is lost.
 constexpr KnownError kKnownErrors[] = {
@@ -82,6 +89,25 @@ bool is_usable(cl_device_id device) {
          device_info<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) != CL_FALSE;
 }
 
+// Searches as the Clang inside PoCL does: empty elements are skipped, and PATH has no default.
+bool has_linker() {
+  std::istringstream folders(sdk::environment_variable("COMPILER_PATH") + ':' +
+                             sdk::environment_variable("PATH"));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (!folder.empty() && access((folder + "/ld").c_str(), X_OK) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// PoCL links each CPU kernel at its first launch, and aborts the process if that fails.
+bool lacks_linker(cl_device_id device) {
+  return is_pocl(device) &&
+         (device_info<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0 &&
+         !has_linker();
+}
+
 }  // namespace
 
 void fail(cl_int error, const std::string& action) {
@@ -137,14 +163,23 @@ std::vector<cl_device_id> list_devices() {
 
   std::vector<cl_device_id> devices;
   std::string tried;
+  bool needs_linker = false;
   for (cl_platform_id platform : platforms) {
     for (cl_device_id device : devices_of(platform)) {
-      if (is_usable(device)) {
+      if (lacks_linker(device)) {
+        needs_linker = true;
+      } else if (is_usable(device)) {
         devices.push_back(device);
       }
     }
     tried += tried.empty() ? "" : ", ";
     tried += query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+  }
+  if (needs_linker) {
+    if (devices.empty()) {
+      throw sdk::Error(PP_ERROR_NO_DEVICE, kNoLinker);
+    }
+    sdk::log(PP_LOG_INFO, kNoLinker);
   }
   if (devices.empty()) {
     throw sdk::Error(PP_ERROR_NO_DEVICE, "no device with OpenCL 1.2 and a compiler in: " + tried);

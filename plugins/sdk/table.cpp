@@ -275,6 +275,10 @@ std::unique_ptr<Memory> Device::allocate_pinned(uint64_t size) {
   return allocate_host(size);
 }
 
+void log(int32_t level, const char* message) {
+  the_services.load()->log(level, message);
+}
+
 const pp_plugin* publish(const Backend& backend, const pp_services* services) {
   the_backend = &backend;
   the_services = services;

@@ -31,4 +31,7 @@ std::unique_ptr<Memory> allocate_host(uint64_t size);
 // The value of an environment variable; empty if it is not set.
 std::string environment_variable(const char* name);
 
+// Writes to the core's log, at a PP_LOG_ level.
+void log(int32_t level, const char* message);
+
 }  // namespace pp::sdk
