@@ -16,6 +16,24 @@ void print_error(const char* tool, const char* message) {
   print_diagnostics(message);
 }
 
+// Whether the first line starts with `file:line:column: error: `.
+bool is_located(std::string_view message) {
+  const std::string_view line = message.substr(0, message.find('\n'));
+  const size_t end = line.find(": error: ");
+  if (end == std::string_view::npos) {
+    return false;
+  }
+  std::string_view position = line.substr(0, end);
+  for (int numbers = 0; numbers < 2; ++numbers) {
+    const size_t colon = position.find_last_not_of("0123456789");
+    if (colon == std::string_view::npos || position[colon] != ':' || position.ends_with(':')) {
+      return false;
+    }
+    position = position.substr(0, colon);
+  }
+  return true;
+}
+
 }  // namespace
 
 int run_tool(const char* name, const std::function<int()>& body) {
@@ -28,7 +46,7 @@ int run_tool(const char* name, const std::function<int()>& body) {
     print_error(name, error.what());
     return kExitUsage;
   } catch (const Error& error) {
-    if (error.status() == PP_ERROR_SOURCE) {
+    if (error.status() == PP_ERROR_SOURCE || is_located(error.what())) {
       print_diagnostics(error.what());
     } else {
       print_error(name, error.what());

@@ -91,8 +91,11 @@ int run_command(int argc, char** argv) {
   declare_options(app, options);
   try {
     app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kWrongUsage;
+    std::fprintf(stderr, "ppbench: error: %s; see 'ppbench --help'\n", error.what());
+    return kWrongUsage;
   }
 
   if (options.list) {

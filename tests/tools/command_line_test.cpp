@@ -224,7 +224,42 @@ TEST_F(Pprun, WithoutPluginsOnlyReferenceRuns) {
   EXPECT_EQ(Json::parse(info.out)["devices"], Json::array());
 }
 
+TEST_F(Pprun, PrintsALocatedLaunchFailureAsItStands) {
+  const ScopedEnv plugins("PP_PLUGIN_PATH", std::nullopt);
+  const ProcessResult result = run_process({install_without_plugins() / "pprun", example("saxpy.c"),
+                                            "saxpy", "n=4", "a=2", "x=zeros:4", "y=zeros:4"});
+  EXPECT_TRUE(refused(result, 1, {": error: "}));
+  EXPECT_TRUE(result.err.starts_with(example("saxpy.c") + ':')) << result;
+}
+
+TEST_F(Pprun, NamesTheMissingCompilerAndLinker) {
+  const Words ids = device_ids();
+  if (std::ranges::count(ids, "tbb:0") == 0 || std::ranges::count(ids, "cuda:0") != 0) {
+    GTEST_SKIP() << "needs the tbb plugin, and no GPU to fall back on";
+  }
+  const ScopedEnv compiler("PP_CC", std::nullopt);
+  const ScopedEnv compiler_path("COMPILER_PATH", std::nullopt);
+  const ScopedEnv kernel_cache("POCL_CACHE_DIR", folder_ / "pocl");
+  const bool has_pocl = contains(run("ppinfo", {"--json"}).out, "Portable Computing Language");
+  for (const std::optional<std::string>& value : {std::optional<std::string>("/nope"), {}}) {
+    const ScopedEnv path("PATH", value);
+    const ProcessResult result =
+        run("pprun", {example("saxpy.c"), "saxpy", "n=4", "a=2", "x=zeros:4", "y=zeros:4"});
+    EXPECT_TRUE(refused(result, 1, {"no C compiler"}));
+    EXPECT_TRUE(!has_pocl || contains(result.err, "ld is not on PATH")) << result;
+  }
+}
+
 using Tools = ToolTest;
+
+TEST_F(Tools, PpbenchNamesItselfInUsageErrors) {
+  for (const char* word : {"--nonesuch", "nonesuch", "--samples=0"}) {
+    const ProcessResult result = run("ppbench", {word});
+    EXPECT_TRUE(refused(result, 2, {"ppbench --help"}));
+    EXPECT_TRUE(result.err.starts_with("ppbench: error: ")) << result;
+  }
+  EXPECT_TRUE(succeeded(run("ppbench", {"--help"})));
+}
 
 TEST_F(Tools, AnswerHelp) {
   for (const char* name : {"ppinfo", "pprun", "ppcc"}) {
