@@ -4,8 +4,11 @@
 #include <gtest/gtest.h>
 
 #include "frontend/limits.hpp"
+#include "frontend/preprocess.hpp"
 #include "ir/print.hpp"
 #include "snippet.hpp"
+
+extern "C" const char* conditions_that_hold();
 
 namespace pp::compiler {
 namespace {
@@ -115,6 +118,42 @@ TEST(Files, Conditions) {
   }
 }
 
+TEST(Files, ConditionsAgreeWithTheHostCompiler) {
+  const std::string path = test::source_dir() / "tests/frontend/kernels/conditions.c";
+  std::string held;
+  for (const frontend::Token& token : frontend::preprocess({.path = path})) {
+    if (token.kind == frontend::TokenKind::String) {
+      held += token.text.substr(1, token.text.size() - 2);
+    }
+  }
+  EXPECT_EQ(held, conditions_that_hold());
+}
+
+TEST(Files, SkippedConditionsAreNotEvaluated) {
+  EXPECT_EQ(result_of("#if 0\n#if 1 / 0\n#elif (\n#endif\n#elif 1\nint f() { return 1; }\n"
+                      "#elif 1 / 0\n#endif"),
+            "1");
+}
+
+TEST(Files, DirectivesAreQuotedAsWritten) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"#error don't use N=0", "#error don't use N=0"},
+      {"#error größe \"größe\" 'ö' a\\b", "#error größe \"größe\" 'ö' a\\b"},
+      {"#error __STDC_VERSION__ F(1, 2) // why", "#error __STDC_VERSION__ F(1, 2)"},
+      {"#error one/*\n*/two \\\nthree\r\n", "#error one two three"},
+      {"#error", "#error"},
+      {"#größe isn't", "unknown preprocessing directive #größe isn't"},
+      {"#include \"größe.h\"",
+       "cannot find the header 'größe.h'; name the folder that holds it with -I"},
+      {"#include <größe.h>",
+       "cannot find the header 'größe.h'; name the folder that holds it with -I"},
+  };
+  for (const auto& [line, message] : cases) {
+    EXPECT_EQ(refusal_of({.path = "t.c", .text = cat("#define F(x) \\\n x\n", line)}),
+              cat("t.c:3:1: error: ", message));
+  }
+}
+
 TEST(Files, EveryBuiltInHeaderCanBeIncludedTwice) {
   std::string text;
   for (const char* name :
@@ -179,6 +218,10 @@ TEST(Limits, Macros) {
   expect_message("#define F(x) x x x x\n" + nested(30), "macro expansion exceeds");
   expect_message("#define G(x) x##x\n#define F(x) G(x)\n" + nested(40), "limit");
   expect_message("#if " + repeated("(", 5000) + "1" + repeated(")", 5000) + "\n#endif", "limit");
+  expect_message("#if " + repeated("0 ? 0 : ", 5000) + "1\n#endif", "limit");
+  EXPECT_EQ(
+      result_of("#if " + repeated("(1) + ", 5000) + "0 == 5000\nint f() { return 1; }\n#endif"),
+      "1");
   expect_message("#define N " + repeated("!", 5000) + "\n#if N 1\n#endif", "limit");
   EXPECT_EQ(result_of("#define E\n" + repeated("E ", 50'000) + "int f() { return 1; }"), "1");
   EXPECT_EQ(

@@ -2,6 +2,7 @@ find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS wave filesystem thread)
 
 add_library(pp-frontend STATIC
   c_type.cpp
+  condition.cpp
   counted_loop.cpp
   frontend.cpp
   jumps.cpp

@@ -12,15 +12,14 @@ constexpr size_t kMaxSourceBytes = size_t{4} << 20;  // a file with all that it 
 constexpr size_t kMaxIncludes = 4096;                // #include directives carried out
 constexpr size_t kMaxIncludeDepth = 64;
 constexpr size_t kMaxTokenBytes = 65536;
-constexpr size_t kMaxMacroDepth = 128;          // macros within macros or their arguments
-constexpr size_t kMaxMacroHandovers = 1024;     // in a row, from a macro to the one that it names
-constexpr size_t kMaxMacroTokens = 2'000'000;   // read or made by all expansions together
-constexpr size_t kMaxConditionOperators = 128;  // ( ? ! ~ + - in one #if, and in its macros
-constexpr size_t kMaxNesting = 256;             // statements, brackets, declarators, prefixes
-constexpr size_t kMaxInlinedNesting = 512;      // the same, through calls and early exits
-constexpr size_t kMaxExpressionDepth = 2500;    // operators in a chain such as a + b + c
-constexpr size_t kMaxInlineDepth = 64;          // calls within calls
-constexpr size_t kMaxOperations = 500'000;      // in an entry point, with its calls inlined
+constexpr size_t kMaxMacroDepth = 128;         // macros within macros or their arguments
+constexpr size_t kMaxMacroHandovers = 1024;    // in a row, from a macro to the one that it names
+constexpr size_t kMaxMacroTokens = 2'000'000;  // read or made by all expansions together
+constexpr size_t kMaxNesting = 256;            // statements, brackets, declarators, prefixes
+constexpr size_t kMaxInlinedNesting = 512;     // the same, through calls and early exits
+constexpr size_t kMaxExpressionDepth = 2500;   // operators in a chain such as a + b + c
+constexpr size_t kMaxInlineDepth = 64;         // calls within calls
+constexpr size_t kMaxOperations = 500'000;     // in an entry point, with its calls inlined
 
 // Counts one level of recursion for as long as it lives.
 class NestingGuard {

@@ -41,7 +41,11 @@ Expr floating_literal(const std::string& text, const Position& position) {
                         : floating(strtof_l(text.c_str(), nullptr, c_locale), Type::F32);
 }
 
-Expr integer_literal(const std::string& text, const Position& position) {
+bool is_floating(std::string_view text) {
+  return text.find_first_of(text.starts_with("0x") ? ".p" : ".e") != std::string_view::npos;
+}
+
+Expr integer_literal(const std::string& text, bool in_condition, const Position& position) {
   const int base = text.starts_with("0x")   ? 16
                    : text.starts_with("0b") ? 2
                    : text[0] == '0'         ? 8
@@ -55,8 +59,8 @@ Expr integer_literal(const std::string& text, const Position& position) {
     invalid_number(text, position);
   }
   const bool is_unsigned = suffix.find('u') != std::string_view::npos;
-  const bool is_long = suffix.find('l') != std::string_view::npos;
-  const bool may_be_unsigned = is_unsigned || base != 10;
+  const bool is_long = in_condition || suffix.find('l') != std::string_view::npos;
+  const bool may_be_unsigned = in_condition || is_unsigned || base != 10;
   if (error != std::errc() || (!may_be_unsigned && value > INT64_MAX)) {
     throw SourceError(position, cat('\'', text.substr(0, 40), "' is too large for its type"));
   }
@@ -71,9 +75,17 @@ Expr integer_literal(const std::string& text, const Position& position) {
 
 Expr number_literal(std::string_view text, const Position& position) {
   const std::string lower = lower_case(text);
-  const bool is_floating =
-      lower.find_first_of(lower.starts_with("0x") ? ".p" : ".e") != std::string::npos;
-  return is_floating ? floating_literal(lower, position) : integer_literal(lower, position);
+  return is_floating(lower) ? floating_literal(lower, position)
+                            : integer_literal(lower, /*in_condition=*/false, position);
+}
+
+Expr condition_literal(std::string_view text, const Position& position) {
+  const std::string lower = lower_case(text);
+  if (is_floating(lower)) {
+    throw SourceError(position,
+                      cat("a condition takes only integers, not '", text.substr(0, 40), '\''));
+  }
+  return integer_literal(lower, /*in_condition=*/true, position);
 }
 
 Expr character_literal(std::string_view text, const Position& position) {

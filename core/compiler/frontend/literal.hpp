@@ -10,4 +10,7 @@ namespace pp::compiler::frontend {
 Expr number_literal(std::string_view text, const Position& position);
 Expr character_literal(std::string_view text, const Position& position);
 
+// A number in an #if, which is an I64 unless its suffix or its size makes it a U64.
+Expr condition_literal(std::string_view text, const Position& position);
+
 }  // namespace pp::compiler::frontend

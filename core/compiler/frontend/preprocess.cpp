@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 
+#include "frontend/condition.hpp"
 #include "frontend/limits.hpp"
 #include "frontend/source_set.hpp"
 
@@ -35,6 +36,23 @@ size_t file_number(const char* name) {
   return name[0] == '/' ? std::strtoul(name + 1, nullptr, 10) : SourceSet::kPrelude;
 }
 
+TokenKind kind_of(const std::string& text) {
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  if (is_digit(text[0]) || (text[0] == '.' && is_digit(text[1]))) {
+    return TokenKind::Number;
+  }
+  if (text.size() > 1 && (text.back() == '"' || text.back() == '\'')) {
+    return text.back() == '"' ? TokenKind::String : TokenKind::Character;
+  }
+  const char lower = static_cast<char>(text[0] | ' ');
+  const bool is_word = (lower >= 'a' && lower <= 'z') || text[0] == '_' || text[0] == '$';
+  return is_word ? TokenKind::Word : TokenKind::Punctuator;
+}
+
+bool is_blank(const std::string& text) {
+  return text.empty() || text[0] == ' ' || text[0] == '\n';
+}
+
 // Wave calls these by name.
 class Hooks : public wave::context_policies::default_preprocessing_hooks {
  public:
@@ -43,6 +61,8 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
   Position locate(const WavePosition& at) const {
     return (*sources_)[file_number(at.get_file().c_str())].position(at.get_line(), at.get_column());
   }
+
+  Position directive() const { return locate(directive_); }
 
   const std::string& open(size_t file) {
     sources_->charge(file, locate(directive_));
@@ -57,6 +77,7 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
                                                 kMaxIncludeDepth, " files"));
     }
     const size_t includer = file_number(directive_.get_file().c_str());
+    name = (*sources_)[includer].as_written(directive_.get_line(), name);
     const std::optional<size_t> file =
         sources_->find(name, is_angled, includer, locate(directive_));
     if (!file && !in_condition_) {  // There, it is __has_include that asks.
@@ -73,7 +94,6 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
     directive_ = directive.get_position();
     const wave::token_id id = directive;
     in_condition_ = id == wave::T_PP_IF || id == wave::T_PP_ELIF;
-    condition_operators_ = 0;
     return false;
   }
 
@@ -140,17 +160,13 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
       if (!is_argument) {
         token.set_position(use_);
       }
-      if (in_condition_ && is_among(token.get_value().c_str(), "( ? ! ~ + -") &&
-          ++condition_operators_ > kMaxConditionOperators) {
-        throw SourceError(locate(use_), cat("the condition has more than the limit of ",
-                                            kMaxConditionOperators, " operators and parentheses"));
-      }
     }
   }
 
   template <typename Context, typename Tokens>
-  bool found_error_directive(const Context&, const Tokens& message) {
-    throw SourceError(locate(directive_), wave::util::impl::as_string(message).c_str());
+  bool found_error_directive(const Context&, const Tokens&) {
+    const SourceText& file = (*sources_)[file_number(directive_.get_file().c_str())];
+    throw SourceError(locate(directive_), file.error_at(directive_.get_line()));
   }
 
   void note_output() { handovers_ = 0; }
@@ -188,7 +204,6 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
   size_t macro_tokens_ = 0;
   size_t handovers_ = 0;
   bool in_condition_ = false;
-  size_t condition_operators_ = 0;
 };
 
 struct LoadFromSourceSet {
@@ -205,8 +220,29 @@ struct LoadFromSourceSet {
 
 using WaveContext = wave::context<std::string::const_iterator, Lexer, LoadFromSourceSet, Hooks>;
 
+// Those of the Preprocessor that is running, for where Wave passes no context.
+const Hooks* running_hooks = nullptr;
+
 }  // namespace
 }  // namespace pp::compiler::frontend
+
+// Wave's own evaluator gets types and precedences wrong, and can trap. Wave asks only about
+// conditions that count, so its flag, which would hide the errors of an #elif, is ignored.
+template <>
+bool boost::wave::grammars::expression_grammar_gen<pp::compiler::frontend::WaveToken>::evaluate(
+    const token_sequence_type::const_iterator& first,
+    const token_sequence_type::const_iterator& last, const token_type::position_type&, bool,
+    value_error&) {
+  namespace frontend = pp::compiler::frontend;
+  std::vector<frontend::Token> tokens;
+  for (auto at = first; at != last; ++at) {
+    const std::string text = at->get_value().c_str();
+    if (!frontend::is_blank(text)) {
+      tokens.push_back({frontend::kind_of(text), text, {}});
+    }
+  }
+  return frontend::evaluate_condition(tokens, frontend::running_hooks->directive());
+}
 
 // With gcc, the last definition of a macro holds, and real code relies on that. Wave has no hook
 // for it, and would keep the first.
@@ -225,19 +261,6 @@ bool pp::compiler::frontend::WaveContext::add_macro_definition(const token_type&
 namespace pp::compiler::frontend {
 namespace {
 
-TokenKind kind_of(const std::string& text) {
-  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
-  if (is_digit(text[0]) || (text[0] == '.' && is_digit(text[1]))) {
-    return TokenKind::Number;
-  }
-  if (text.size() > 1 && (text.back() == '"' || text.back() == '\'')) {
-    return text.back() == '"' ? TokenKind::String : TokenKind::Character;
-  }
-  const char lower = static_cast<char>(text[0] | ' ');
-  const bool is_word = (lower >= 'a' && lower <= 'z') || text[0] == '_' || text[0] == '$';
-  return is_word ? TokenKind::Word : TokenKind::Punctuator;
-}
-
 class Preprocessor : WaveContext {
  public:
   explicit Preprocessor(SourceSet& sources)
@@ -246,7 +269,9 @@ class Preprocessor : WaveContext {
                     wave_name(SourceSet::kPrelude).c_str(), Hooks(sources)) {
     set_language(kLanguage);
     set_language(kMacroRules, /*reset_macros=*/false);
+    running_hooks = &get_hooks();
   }
+  ~Preprocessor() { running_hooks = nullptr; }
 
   std::vector<Token> run() {
     try {
@@ -274,7 +299,7 @@ class Preprocessor : WaveContext {
 
   void add(const WaveToken& token, const Position& position) {
     const std::string text = token.get_value().c_str();
-    if (text.empty() || text[0] == ' ' || text[0] == '\n') {
+    if (is_blank(text)) {
       return;
     }
     if (text == kOmpMark || text == kAccMark) {

@@ -115,8 +115,9 @@ SourceText::SourceText(const std::string& path, std::string_view bytes)
   const Letters source = splice_lines(bytes);
   for (size_t at = 0; at < source.text.size(); at++) {
     Letters line;
-    at = read_line(source, at, line);
-    rewrite_directive(line);
+    std::string written;
+    at = read_line(source, at, line, written);
+    rewrite_directive(line, written);
     add_line(line, source.origins[at]);
   }
 }
@@ -131,6 +132,19 @@ Position SourceText::position(size_t line, size_t column) const {
   const size_t start = text_lines_[std::clamp<size_t>(line, 1, text_lines_.size()) - 1];
   const size_t offset = start + std::max<size_t>(column, 1) - 1;
   return position_at(origins_[std::min(offset, origins_.size() - 1)]);
+}
+
+std::string SourceText::as_written(size_t line, const std::string& part) const {
+  const auto written = written_.find(line);
+  if (written == written_.end() || part.find(kStray) == std::string::npos) {
+    return part;
+  }
+  const std::string& bytes = written->second;
+  const auto found =
+      std::search(bytes.begin(), bytes.end(), part.begin(), part.end(), [](char byte, char letter) {
+        return letter == byte || (letter == kStray && !is_printable(byte));
+      });
+  return found == bytes.end() ? part : bytes.substr(found - bytes.begin(), part.size());
 }
 
 // The result ends in a newline, and has no other kind than '\n'.
@@ -155,8 +169,9 @@ SourceText::Letters SourceText::splice_lines(std::string_view bytes) {
   return source;
 }
 
-// Gives the offset of the newline that ends the line.
-size_t SourceText::read_line(const Letters& source, size_t at, Letters& line) const {
+// Gives the offset of the newline that ends the line. `written` gets its bytes, less comments.
+size_t SourceText::read_line(const Letters& source, size_t at, Letters& line,
+                             std::string& written) const {
   const std::string_view text = source.text;
   while (text[at] != '\n') {
     if (text.substr(at).starts_with("//")) {
@@ -168,9 +183,12 @@ size_t SourceText::read_line(const Letters& source, size_t at, Letters& line) co
         throw SourceError(position_at(source.origins[at]), "unterminated comment");
       }
       line.push(' ', source.origins[at]);
+      written += ' ';
       at = end + 2;
     } else {
-      at = read_token(source, at, line);
+      const size_t end = read_token(source, at, line);
+      written += text.substr(at, end - at);
+      at = end;
     }
   }
   return at;
@@ -223,17 +241,25 @@ size_t SourceText::read_token(const Letters& source, size_t at, Letters& line) c
   return end;
 }
 
-void SourceText::rewrite_directive(Letters& line) const {
+// Wave decides whether the line is skipped, but never sees the message.
+void SourceText::make_error(Letters& line, size_t start, std::string message) {
+  line.replace(start, line.text.size() - start, "#error 0");
+  errors_[text_lines_.size()] = std::move(message);
+}
+
+void SourceText::rewrite_directive(Letters& line, std::string_view written) {
   if (is_directive_with_strays(line.text)) {
-    line.replace(0, line.text.size(),
-                 "#error the directive holds a stray character, such as a non-breaking space; "
-                 "type the line again");
+    make_error(line, 0,
+               "the directive holds a stray character, such as a non-breaking space; "
+               "type the line again");
     return;
   }
   const size_t hash = line.text.find_first_not_of(' ');
   if (hash == std::string::npos || line.text[hash] != '#') {
     return;
   }
+  written = written.substr(0, written.find_last_not_of(" \t\f\v") + 1);
+  written.remove_prefix(written.find('#'));
   size_t at = hash + 1;
   const std::string_view name = next_word(line.text, at);
   if (name == "pragma") {
@@ -243,8 +269,7 @@ void SourceText::rewrite_directive(Letters& line) const {
       line.push(' ', line.origins.back() + 1);
       line.replace(line.text.size() - 1, 1, cat(' ', kEndMark));
     } else if (family == "pop_macro") {
-      line.replace(hash, line.text.size() - hash,
-                   "#error 'pop_macro' is not supported; define the macro again");
+      make_error(line, hash, "'pop_macro' is not supported; define the macro again");
     } else if (family != "once") {
       line = {};
     }
@@ -255,18 +280,11 @@ void SourceText::rewrite_directive(Letters& line) const {
   } else if (name == "elifdef" || name == "elifndef") {
     line.replace(hash, at - hash, name == "elifdef" ? "#elif defined" : "#elif !defined");
   } else if (name == "error") {
-    line.replace(hash, at - hash, "#error #error");  // Wave reports only the message.
+    make_error(line, hash, std::string(written));
   } else if (!name.empty() && !is_among(name, "if ifdef ifndef elif else endif undef include")) {
-    line.replace(hash, 1, "#error unknown preprocessing directive #");  // Unless it is skipped.
-  } else if (name == "if" || name == "elif") {
-    const size_t operators = std::ranges::count_if(line.text, [](char letter) {
-      return std::string_view("(?!~+-").find(letter) != std::string_view::npos;
-    });
-    if (operators > kMaxConditionOperators) {
-      throw SourceError(position_at(line.origins[hash]),
-                        cat("the condition has more than the limit of ", kMaxConditionOperators,
-                            " operators and parentheses"));
-    }
+    make_error(line, hash, cat("unknown preprocessing directive ", written));
+  } else if (line.text.find(kStray) != std::string::npos) {
+    written_[text_lines_.size()] = written;
   }
 }
 

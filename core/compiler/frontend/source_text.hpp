@@ -1,6 +1,7 @@
 // The first phases of translation, which turn any ordinary file into plain lines of ASCII.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,6 +35,12 @@ class SourceText {
   // Where a line and column of text() are in the file.
   Position position(size_t line, size_t column) const;
 
+  // What the #error on a line of text() says.
+  const std::string& error_at(size_t line) const { return errors_.at(line); }
+
+  // A part of the directive on a line of text(), with the bytes that the file has there.
+  std::string as_written(size_t line, const std::string& part) const;
+
  private:
   // Characters, each with its offset in the file.
   struct Letters {
@@ -46,9 +53,10 @@ class SourceText {
 
   Position position_at(size_t offset) const;
   Letters splice_lines(std::string_view bytes);
-  size_t read_line(const Letters& source, size_t at, Letters& line) const;
+  size_t read_line(const Letters& source, size_t at, Letters& line, std::string& written) const;
   size_t read_token(const Letters& source, size_t at, Letters& line) const;
-  void rewrite_directive(Letters& line) const;
+  void rewrite_directive(Letters& line, std::string_view written);
+  void make_error(Letters& line, size_t start, std::string message);
   static void standardise_variadic(Letters& line, size_t at);
   void add_line(const Letters& line, uint32_t end_origin);
 
@@ -58,6 +66,8 @@ class SourceText {
   std::vector<uint32_t> text_lines_{0};  // and in text_
   std::string text_;
   std::vector<uint32_t> origins_;
+  std::map<size_t, std::string> errors_;   // by line of text_
+  std::map<size_t, std::string> written_;  // likewise: directives that lost bytes
 };
 
 }  // namespace pp::compiler::frontend
