@@ -72,7 +72,8 @@ void literals(int n, int64_t *y) {
   }
 }
 
-/* 64-bit integers must round to float once, not through double. */
+/* 64-bit integers must round to float once, not through double. A product by a power of two is
+   exact, so it gives the same integer on a device that always fuses. */
 // args exact: n=701 l=special:n w=special:n u=special:n d=random(-30000,30000):n
 // run: f=poison:4*n e=poison:2*n y=poison:4*n
 void conversions(int n, const int64_t *l, const uint64_t *w, const uint32_t *u, const real *d,
@@ -87,8 +88,8 @@ void conversions(int n, const int64_t *l, const uint64_t *w, const uint32_t *u, 
     e[n + i] = (float)d[i] + (double)u[i];
     y[i] = (short)d[i] + (int)(float)d[i];
     y[n + i] = d[i] * 1e14;
-    y[2*n + i] = (unsigned)(d[i] * 1e4 + 3e9);
-    y[3*n + i] = (uint64_t)(d[i] * 1e14 + 1.2e19);
+    y[2*n + i] = (unsigned)(d[i] * 0x1p15 + 3e9);
+    y[3*n + i] = (uint64_t)(d[i] * 0x1p47 + 1.2e19);
   }
 }
 
