@@ -218,14 +218,17 @@ TEST_P(ApiOnDevice, SpecialisedCodeIsNotReusedForOtherArguments) {
   }
   desc_.flags = PP_CALL_EXPLAIN;
   desc_.report = report_;
-  for (const int channels : {3, 2}) {
-    std::vector<uint8_t> out(n + 16, 0xAB);
+  // The output's offset in a cache line decides how wide a streaming store can be.
+  for (const auto& [channels, offset] : {std::pair{3, 0}, {2, 16}, {3, 32}}) {
+    std::vector<uint8_t> out(n + 128, 0xAB);
+    const size_t start = (offset - reinterpret_cast<uintptr_t>(out.data())) % 64;
     std::vector<uint8_t> expected = out;
     for (size_t i = 0; i < static_cast<size_t>(n); i++) {
-      expected[i] = in[i * channels];
+      expected[start + i] = in[i * channels];
     }
-    ASSERT_EQ(call("pick_channel", {scalar(n), scalar(channels), array(in), array(out)}, desc_),
-              PP_OK)
+    pp_value shifted = array(out);
+    shifted.as.host = {&out[start], out.size() - start};
+    ASSERT_EQ(call("pick_channel", {scalar(n), scalar(channels), array(in), shifted}, desc_), PP_OK)
         << pp_last_error();
     EXPECT_TRUE(out == expected);
     EXPECT_TRUE(holds(explanation(), "channels = " + std::to_string(channels)));

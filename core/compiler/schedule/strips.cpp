@@ -55,16 +55,22 @@ class StripMaker {
       block.push_back(over_strip(used, reset(accumulators_)));
     }
     const Variable first = make_variable("first", Type::I64);
-    if (has_lockstep) {
-      Block strip;
-      const Expr width = let(strip, "width", minimum(end - read(first), integer(length_)));
-      append(strip, distribute(loop_.body, read(first), width));
-      block.push_back(for_range(first, begin, end, integer(length_), std::move(strip)));
-    } else {
-      const Expr rest = let(block, "rest", begin + (end - begin) / length_ * length_);
-      block.push_back(for_range(first, begin, rest, integer(length_), whole_strip(read(first))));
-      append(block, distribute(loop_.body, rest, end - rest));
+    Expr rest = begin;
+    if (!has_lockstep) {
+      // A core draws more from memory when it reads in two places, and a reduction only reads.
+      const int parts = builder_.choice.is_lockstep && !accumulators_.empty() ? 2 : 1;
+      const Expr part = let(block, "part", (end - begin) / (parts * length_) * length_);
+      Block strips;
+      for (int i = 0; i < parts; i++) {
+        append(strips, whole_strip(read(first) + part * i));
+      }
+      block.push_back(for_range(first, begin, begin + part, integer(length_), std::move(strips)));
+      rest = begin + part * parts;
     }
+    Block strip;
+    const Expr width = let(strip, "width", minimum(end - read(first), integer(length_)));
+    append(strip, distribute(loop_.body, read(first), width));
+    block.push_back(for_range(first, rest, end, integer(length_), std::move(strip)));
     append(block, gather(used));
     return block;
   }
