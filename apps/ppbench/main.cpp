@@ -58,6 +58,7 @@ void declare_options(CLI::App& app, Options& options) {
       ->capture_default_str();
   app.add_flag("--json", options.json, "Print JSON, and move the table to stderr");
   app.add_flag("--list", options.list, "Print the suites, one a line");
+  app.set_version_flag("--version", std::string("ppbench ") + pp_version());
   app.add_option("--child", options.child_job)->group("");
 }
 

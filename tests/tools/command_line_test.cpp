@@ -258,15 +258,17 @@ TEST_F(Tools, PpbenchNamesItselfInUsageErrors) {
     EXPECT_TRUE(refused(result, 2, {"ppbench --help"}));
     EXPECT_TRUE(result.err.starts_with("ppbench: error: ")) << result;
   }
-  EXPECT_TRUE(succeeded(run("ppbench", {"--help"})));
 }
 
-TEST_F(Tools, AnswerHelp) {
-  for (const char* name : {"ppinfo", "pprun", "ppcc"}) {
+TEST_F(Tools, AnswerHelpAndVersion) {
+  for (const char* name : {"ppinfo", "pprun", "ppcc", "ppbench"}) {
     const ProcessResult result = run(name, {"--help"});
     EXPECT_TRUE(succeeded(result));
     EXPECT_TRUE(contains(result.out, name));
     EXPECT_TRUE(refused(run(name, {"--nonesuch"}), 2, {"--help"}));
+    const ProcessResult version = run(name, {"--version"});
+    EXPECT_TRUE(succeeded(version));
+    EXPECT_TRUE(version.out.starts_with(std::string(name) + " ")) << version;
   }
 }
 
