@@ -64,6 +64,7 @@ TEST(Diagnostics, Preprocessing) {
       {"void f() { `_Pragma(1) }", "_Pragma takes one string"},
       {"#define P _Pragma(\"omp parallel fast\")\nvoid f() { `P; }", "'fast'"},
       {"`#endif", "#if"},
+      {"`#if 1\nint x;", "has no #endif"},
       {"`#frobnicate", "error: unknown preprocessing directive #frobnicate"},
   };
   expect_files_refused(cases);
@@ -153,6 +154,7 @@ TEST(Diagnostics, Expressions) {
       {"n = `sizeof(void);", "no size"},
       {"n = a`->k;", "struct member is not supported"},
       {"n = `(int[]){1}[0];", "compound literal is not supported"},
+      {"n = `__builtin_popcount(n);", "unknown function '__builtin_popcount'"},
       {"n = `_Generic(n, int: 1);", "'_Generic' is not supported"},
       {"n = `({ 1; });", "statement expression is not supported"},
       {"`n(1);", "'n' is not a function"},

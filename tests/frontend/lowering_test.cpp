@@ -111,6 +111,13 @@ TEST(Lowering, Markings) {
   const std::string nest = "for (int i = 0; i < n; i++) { for (int j = 0; j < m; j++); }";
   const std::pair<const char*, const char*> cases[] = {
       {"#pragma omp parallel for schedule(dynamic, 4) num_threads(8) if(n > 9)", "PN"},
+      {"#pragma omp parallel for num_threads(1)", "AN"},
+      {"#pragma omp parallel if(0)\n#pragma omp for", "RAN"},
+      {"#pragma omp parallel for num_threads(4, 2)", "AN"},
+      {"#pragma omp parallel for if(p->undeclared)", "AN"},
+      {"#pragma omp target parallel for if(target: 0)", "PN"},
+      {"#pragma omp teams distribute parallel for num_teams(1)", "PN"},
+      {"#pragma acc parallel loop gang worker num_workers(1)", "PN"},
       {"#define TWO 2\n#pragma omp for collapse(TWO) nowait", "PP"},
       {"#define TWO 2\n#define DO(x) _Pragma(#x)\nDO(omp for collapse(TWO))", "PP"},
       {"#pragma omp target teams distribute parallel for simd map(tofrom: a[0:n])", "PN"},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "analysis/liveness.hpp"
 #include "ir/build.hpp"
@@ -27,6 +28,7 @@ class Collector {
 
   void visit(Block& block, int scope) {
     for (Stmt& stmt : block) {
+      const Expr promise = std::exchange(stmt.promise, nullptr);  // No device evaluates it.
       rewrite_operands(stmt, [&](const Expr& operand) { return visit(operand, scope); });
       if (accesses_memory(stmt)) {
         add_store(stmt, scope);
@@ -37,7 +39,7 @@ class Collector {
       } else if (stmt.kind == StmtKind::While) {
         visit(stmt.body, add_scope({.parent = scope, .is_repeated = true, .is_uncertain = true}));
       } else if (stmt.kind == StmtKind::For) {
-        add_loop(stmt, scope);
+        add_loop(stmt, promise, scope);
       }
     }
   }
@@ -79,11 +81,12 @@ class Collector {
     return inside;
   }
 
-  void add_loop(Stmt& stmt, int scope) {
+  void add_loop(Stmt& stmt, const Expr& promise, int scope) {
     stmt.site = static_cast<int>(nest_.loops.size());
     LoopInfo loop{.counter = stmt.variable,
                   .count = stmt.end,
                   .marking = stmt.marking,
+                  .promise = promise,
                   .position = stmt.position,
                   .assigned = assigned_variables(stmt)};
     loop.has_stable_count =
@@ -94,6 +97,9 @@ class Collector {
                    .is_uncertain = breaks_out(stmt.body) || nest_.depends_on_data(stmt.end),
                    .operations = 1});
     note_shape(stmt.end);
+    if (promise) {
+      note_shape(promise);
+    }
     nest_.loops.push_back(loop);
     visit(stmt.body, loop.scope);
   }

@@ -244,6 +244,7 @@ Dependence test_pair(const Nest& nest, const Arguments& arguments, const Facts& 
                      size_t first, size_t second) {
   const Access& write = nest.accesses[first];
   const Access& other = nest.accesses[second];
+  const Marking marking = facts.loops[loop].marking;
   const bool is_one_array = write.array == other.array;
   const Wide size = size_of(nest.arrays[write.array].pointer->type);
   const Wide other_size = size_of(nest.arrays[other.array].pointer->type);
@@ -262,7 +263,7 @@ Dependence test_pair(const Nest& nest, const Arguments& arguments, const Facts& 
   }
   if (write.kind == AccessKind::Atomic && other.kind == AccessKind::Atomic) {
     // Only a directive may reorder atomics whose order shows.
-    const bool is_free = write.is_commutative || nest.loops[loop].marking >= Marking::Simd;
+    const bool is_free = write.is_commutative || marking >= Marking::Simd;
     return is_one_array && is_free ? Dependence::None : Dependence::Found;
   }
   if (!is_one_array && (write.is_commutative || other.is_commutative)) {
@@ -277,10 +278,14 @@ Dependence test_pair(const Nest& nest, const Arguments& arguments, const Facts& 
   if (!is_one_array && !is_in_place) {
     return Dependence::Found;
   }
-  // Where Unknown is not trusted, there is no need to know more.
-  return nest.loops[loop].marking >= Marking::Simd && test.has_conflict(facts.loops[loop].trips)
-             ? Dependence::Found
-             : Dependence::Unknown;
+  // `simd` allows the dependences that lockstep keeps, as in a[i] = a[i + skip[i]]. One between
+  // equal indices runs both ways, and lockstep would break it.
+  const bool is_denied =
+      marking == Marking::Parallel || (marking == Marking::Simd && same(write.index, other.index));
+  if (!is_denied) {
+    return Dependence::Unknown;
+  }
+  return test.has_conflict(facts.loops[loop].trips) ? Dependence::Found : Dependence::Denied;
 }
 
 }  // namespace

@@ -175,6 +175,12 @@ void measure_bindings(const Nest& nest, const Arguments& arguments, Facts& facts
   }
 }
 
+Marking marking_in_force(const LoopInfo& loop, const Arguments& arguments) {
+  const bool holds =
+      !loop.promise || try_evaluate(loop.promise, arguments.scalars).value_or(Scalar()).i != 0;
+  return holds ? loop.marking : std::min(loop.marking, Marking::Auto);
+}
+
 void judge_loops(const Nest& nest, const Arguments& arguments, Facts& facts) {
   std::vector<double> parallelism(nest.scopes.size(), 1);
   for (size_t scope = 1; scope < nest.scopes.size(); scope++) {
@@ -185,10 +191,9 @@ void judge_loops(const Nest& nest, const Arguments& arguments, Facts& facts) {
       continue;
     }
     LoopFacts& loop = facts.loops[site];
+    loop.marking = marking_in_force(nest.loops[site], arguments);
     test_dependence(nest, arguments, facts, site, loop);
-    const bool is_trusted = nest.loops[site].marking >= Marking::Simd;
-    loop.is_parallel = loop.dependence == Dependence::None ||
-                       (loop.dependence == Dependence::Unknown && is_trusted);
+    loop.is_parallel = loop.dependence <= Dependence::Denied;
     if (loop.is_parallel && nest.loops[site].ordered.empty()) {
       parallelism[scope] *= std::max(loop.trips, 1.0);
     }
@@ -205,7 +210,7 @@ Wide AccessFacts::coefficient_of(const Variable& counter) const {
 }
 
 std::string extent_text(int64_t low, int64_t high) {
-  return cat("it has ", high - low, " elements",
+  return cat("it has ", high - low, high - low == 1 ? " element" : " elements",
              low == 0 ? "" : cat(", numbered from ", low, " through this pointer"));
 }
 

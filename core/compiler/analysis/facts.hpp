@@ -44,10 +44,16 @@ struct AccessFacts {
   Wide coefficient_of(const Variable& counter) const;
 };
 
-enum class Dependence : uint8_t { None, Unknown, Found };
+enum class Dependence : uint8_t {
+  None,
+  Denied,   // by a directive, where analysis cannot decide
+  Unknown,  // and no directive denies it
+  Found,
+};
 
 struct LoopFacts {
-  double trips = 0;  // on average; guessed where data decides
+  double trips = 0;                 // on average; guessed where data decides
+  Marking marking = Marking::None;  // in force on this call
   Dependence dependence = Dependence::None;
   int array = -1;            // that the dependence goes through
   int other_array = -1;      // another, if it goes through an overlap

@@ -148,8 +148,8 @@ class Paralleliser {
       return refuse(find_other_use(loop_.body, variable), is_promised,
                     cat(name, clause->is_implied ? " is merged after the loop" : " is listed",
                         " as a reduction, but the loop does not just update it with one "
-                        "associative operator; use another variable, or another loop, for the "
-                        "rest"));
+                        "associative operator in its own type; convert the other operand first, "
+                        "or use another variable, or another loop, for the rest"));
     }
     const Combine combine = reduction->accumulator.combine;
     const std::string wanted = clause_text(combine, variable->name);

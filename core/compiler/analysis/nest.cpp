@@ -40,6 +40,10 @@ void add_inputs(Nest& nest, const Loop& loop, const Sharing& sharing) {
   if (nest.is_parallel && has_load(nest.body[0].end)) {
     nest.body[0].end = add_input(nest, "count", nest.body[0].end);
   }
+  // So that a shape depends on the answer, and not on all that goes into it.
+  if (nest.is_parallel && nest.body[0].promise) {
+    nest.body[0].promise = add_input(nest, "promise", nest.body[0].promise);
+  }
   for (size_t i = 0; i < loop.fixed_loads.size(); i++) {
     const Expr& fixed = loop.fixed_loads[i];
     if (sharing.fixed_loads[i]) {

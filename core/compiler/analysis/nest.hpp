@@ -61,6 +61,7 @@ struct LoopInfo {
   Expr count;
   bool has_stable_count = false;  // it would be the same if evaluated inside the loop
   Marking marking = Marking::None;
+  Expr promise;  // as in Stmt
   Position position;
   int scope = 0;  // of its body
   VariableSet assigned;

@@ -12,13 +12,19 @@ std::string array_name(const Nest& nest, int array) {
   return cat('\'', nest.arrays[array].pointer->name, '\'');
 }
 
-std::string dependence_text(const Nest& nest, const LoopFacts& loop) {
+std::string dependence_text(const Nest& nest, const LoopInfo& written, const LoopFacts& loop) {
   if (loop.other_array >= 0) {
     return cat(array_name(nest, loop.array), " and ", array_name(nest, loop.other_array),
                " overlap, so its iterations may depend on each other");
   }
-  return cat("its iterations ", loop.dependence == Dependence::Found ? "depend" : "may depend",
-             " on each other through ", array_name(nest, loop.array));
+  const std::string through = " on each other through " + array_name(nest, loop.array);
+  if (loop.dependence == Dependence::Found) {
+    return "its iterations depend" + through;
+  }
+  return cat("its iterations may depend", through,
+             loop.marking != written.marking ? ", and a clause may leave it to one thread"
+             : loop.marking == Marking::Simd ? ", which 'simd' allows; 'parallel for' would deny it"
+                                             : "");
 }
 
 std::string duration_text(double seconds) {
@@ -36,11 +42,12 @@ void explain_loop(const Nest& nest, const Facts& facts, int site, std::vector<st
   const LoopFacts& known = facts.loops[site];
   const std::string subject = cat("the loop at line ", loop.position.line);
   if (!known.is_parallel) {
-    notes.push_back(cat(subject, " is serial: ",
-                        loop.obstacle.empty() ? dependence_text(nest, known) : loop.obstacle));
+    notes.push_back(
+        cat(subject, " is serial: ",
+            loop.obstacle.empty() ? dependence_text(nest, loop, known) : loop.obstacle));
     return;
   }
-  if (known.dependence == Dependence::Unknown) {
+  if (known.dependence == Dependence::Denied) {
     notes.push_back(cat("the directive is trusted that ", subject, " has no dependence through ",
                         array_name(nest, known.array)));
   }
@@ -59,7 +66,7 @@ void explain_loop(const Nest& nest, const Facts& facts, int site, std::vector<st
 }  // namespace
 
 std::string explain_serial(const Nest& nest, const Facts& facts) {
-  return dependence_text(nest, facts.loops[0]);
+  return dependence_text(nest, nest.loops[0], facts.loops[0]);
 }
 
 std::vector<std::string> explain_analysis(const Nest& nest, const Facts& facts) {

@@ -66,8 +66,7 @@ Launcher::Outcome Launcher::launch_best_form(int number, bool may_decline) {
       return Outcome::NotParallel;
     } else {
       why_serial = explain_serial(nest, shape->facts);
-      if (call_.report != nullptr && outer.other_array < 0 &&
-          loop.source.marking == Marking::Parallel) {
+      if (call_.report != nullptr && outer.other_array < 0 && outer.marking == Marking::Parallel) {
         call_.report->warn(nest.position, "the parallel loop ran serially: " + why_serial);
       }
     }

@@ -15,6 +15,7 @@ add_library(pp-frontend STATIC
   lower_library.cpp
   lower_statement.cpp
   lower_switch.cpp
+  lower_team.cpp
   lowering.cpp
   parse_declaration.cpp
   parse_directive.cpp

@@ -102,7 +102,8 @@ struct Clause {
   Position position;
   ReduceOp op = ReduceOp::Add;
   std::vector<ClauseItem> items;   // of the clauses that decide how variables are shared
-  const Node* argument = nullptr;  // of collapse
+  const Node* argument = nullptr;  // of collapse, and of a clause that sizes a team
+  std::string modifier;            // the `parallel` of `if(parallel: n > 9)`
   int64_t count = 0;               // of tile's sizes
 };
 

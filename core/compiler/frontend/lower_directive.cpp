@@ -53,6 +53,7 @@ void add_reduction(Clauses& clauses, ReduceOp op, const Listed& listed) {
 void Lowering::lower_directive(const Statement& statement) {
   const Directive& directive = *statement.directive;
   const AccRegion outer_region = acc_region_;
+  const Team outer_team = team_;
   const bool was_in_team = frame().in_team;
   switch (directive.construct) {
   case Construct::Standalone:
@@ -81,10 +82,12 @@ void Lowering::lower_directive(const Statement& statement) {
   }
   }
   acc_region_ = outer_region;
+  team_ = outer_team;
   frame().in_team = was_in_team;
 }
 
 void Lowering::enter_region(const Directive& directive) {
+  size_team(directive);
   if (!directive.has_word("acc")) {
     frame().in_team |= directive.has_word("parallel") || directive.has_word("teams");
   } else if (directive.has_word("parallel")) {
@@ -116,7 +119,7 @@ int64_t Lowering::loops_covered(const Directive& directive) {
   int64_t count = 1;
   for (const Clause& clause : directive.clauses) {
     int64_t covered = clause.count;
-    if (clause.argument != nullptr) {
+    if (clause.name == "collapse") {
       covered = integer_constant(*clause.argument, "the argument of 'collapse'")->value.i;
       if (covered < 1) {
         throw SourceError(clause.position, "the argument of 'collapse' must be at least 1");
@@ -150,8 +153,14 @@ void Lowering::lower_loop_directive(const Statement& statement) {
   }
   add_clauses(directive, plans_[loop]);
   const int64_t count = loops_covered(directive);
+  const Expr promise = promise_of(directive);
+  const Marking marking =
+      std::min(marking_of(directive), is_constant(promise, 0) ? Marking::Auto : Marking::Parallel);
   for (int64_t level = 1;; level++) {
-    plans_[loop].marking = std::max(plans_[loop].marking, marking_of(directive));
+    if (LoopPlan& plan = plans_[loop]; marking > plan.marking) {
+      plan.marking = marking;
+      plan.promise = marking == Marking::Auto || is_constant(promise) ? nullptr : promise;
+    }
     if (level == count) {
       break;
     }

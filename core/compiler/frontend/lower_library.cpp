@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "frontend/lowering.hpp"
+#include "ir/build.hpp"
 #include "ir/math.hpp"
 
 namespace pp::compiler::frontend {
@@ -56,16 +57,18 @@ Expr apply(const MathFunction& function, std::vector<Expr> arguments) {
   return call(function, std::move(arguments));
 }
 
-[[noreturn]] void refuse_call(const std::string& name, const Position& position, bool in_parallel) {
+// `plain` is the name without `__builtin_`.
+[[noreturn]] void refuse_call(const std::string& name, const std::string& plain,
+                              const Position& position, bool in_parallel) {
   for (const Refusal& refusal : kRefusals) {
-    if (is_among(name, refusal.names)) {
+    if (is_among(plain, refusal.names)) {
       throw SourceError(position,
                         cat('\'', name, "' is not supported",
                             refusal.is_serial && in_parallel ? " inside a parallel loop" : "", "; ",
                             refusal.advice));
     }
   }
-  if (name.ends_with('l') && find_math_function(name.substr(0, name.size() - 1)) != nullptr) {
+  if (plain.ends_with('l') && find_math_function(plain.substr(0, plain.size() - 1)) != nullptr) {
     throw SourceError(position,
                       cat('\'', name, "' works on 'long double', which is not supported"));
   }
@@ -131,8 +134,14 @@ Expr Lowering::lower_classification(std::string_view name, const Node& call) {
     return binary(Op::Subtract, cast(Type::I32, binary(Op::Equal, x, number(kInfinity))),
                   cast(Type::I32, binary(Op::Equal, x, number(-kInfinity))));
   }
+  const Expr least = number(x->type == Type::F32 ? FLT_MIN : DBL_MIN);
+  if (name == "fpclassify") {
+    // FP_NAN is 0, and FP_INFINITE, FP_ZERO, FP_SUBNORMAL and FP_NORMAL follow.
+    const auto count = [](const Expr& holds) { return cast(Type::I32, holds); };
+    const Expr if_finite = count(less(number(0), size)) + count(at_most(least, size)) + 2;
+    return select(is_finite, if_finite, count(equal(x, x)));
+  }
   if (name == "isnormal") {
-    const Expr least = number(x->type == Type::F32 ? FLT_MIN : DBL_MIN);
     return cast(Type::I32, binary(Op::And, binary(Op::GreaterEqual, size, least), is_finite));
   }
   if (name == "signbit") {
@@ -149,7 +158,7 @@ Value Lowering::lower_library_call(const std::string& name, const Node& call) {
   if (Expr result = lower_math(plain, call)) {
     return scalar_value(std::move(result));
   }
-  if (is_among(plain, "isnan isnanf isinf isinff isfinite isnormal signbit")) {
+  if (is_among(plain, "isnan isnanf isinf isinff isfinite isnormal signbit fpclassify")) {
     return scalar_value(lower_classification(plain, call));
   }
   if (is_among(plain, "abs labs llabs imaxabs")) {
@@ -173,11 +182,15 @@ Value Lowering::lower_library_call(const std::string& name, const Node& call) {
     arithmetic_arguments(call, 0);
     return scalar_value(integer(1, Type::I32));
   }
-  if (is_among(name, "omp_set_num_threads omp_set_dynamic omp_set_nested")) {
+  if (name == "omp_set_num_threads") {
+    set_default_threads(arithmetic_arguments(call, 1)[0], call.position);
+    return {};
+  }
+  if (is_among(name, "omp_set_dynamic omp_set_nested")) {
     arithmetic_arguments(call, 1);
     return {};
   }
-  refuse_call(plain, call.position, parallel_loops_ > 0);
+  refuse_call(name, plain, call.position, parallel_loops_ > 0);
 }
 
 }  // namespace pp::compiler::frontend

@@ -170,6 +170,7 @@ void Lowering::lower_for(const Statement& loop) {
                             "'; compute it from the loop's counter"));
     }
   }
+  counted.loop.promise = plan.promise;
   counted.loop.clauses = std::move(plan.clauses);
   append(block_, std::move(counted.before));
   emit(std::move(counted.loop));

@@ -38,6 +38,10 @@ Function Lowering::lower_entry(const FunctionSyntax& function) {
                       cat('\'', declaration.name, "' returns '", describe(frame().result_type),
                           "' but has no 'return'"));
   }
+  if (default_has_threads_) {
+    block_.insert(block_.begin(),
+                  assign(default_has_threads_, boolean(true), declaration.position));
+  }
   result.body = std::move(block_);
   return result;
 }

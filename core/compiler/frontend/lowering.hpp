@@ -48,9 +48,17 @@ class Lowering {
 
   enum class AccRegion : uint8_t { None, Parallel, Kernels, Serial };
 
+  // Whether the directives around a place leave several members at each level.
+  struct Team {
+    Expr has_gangs = boolean(true);
+    Expr has_threads = boolean(true);
+    Expr has_lanes = boolean(true);
+  };
+
   // What directives say of one loop.
   struct LoopPlan {
     Marking marking = Marking::None;
+    Expr promise;
     Clauses clauses;
     std::vector<Listed> linear;
   };
@@ -141,6 +149,12 @@ class Lowering {
   void add_clauses(const Directive& directive, LoopPlan& plan);
   Variable listed_variable(const Clause& clause, const ClauseItem& item);
 
+  // lower_team.cpp
+  void size_team(const Directive& directive);
+  void set_default_threads(const Expr& count, const Position& position);
+  Expr allows_several(const Clause& clause);
+  Expr promise_of(const Directive& directive) const;
+
   // lower_atomic.cpp
   struct Exchange {
     Value before;
@@ -159,7 +173,9 @@ class Lowering {
   VariableSet unchanging_;  // variables that keep their first value while they are in scope
   std::unordered_map<const Statement*, LoopPlan> plans_;
   AccRegion acc_region_ = AccRegion::None;
-  size_t parallel_loops_ = 0;  // around what is being lowered
+  Team team_;
+  Variable default_has_threads_;  // once omp_set_num_threads has been seen
+  size_t parallel_loops_ = 0;     // around what is being lowered
   size_t depth_ = 0;
   size_t operations_ = 0;
   int labels_ = 0;

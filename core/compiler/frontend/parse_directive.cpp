@@ -1,4 +1,6 @@
 // Which OpenMP and OpenACC directives and clauses exist.
+#include <utility>
+
 #include "frontend/parser.hpp"
 
 namespace pp::compiler::frontend {
@@ -132,6 +134,8 @@ constexpr std::string_view kBareClauses =
     "acquire relaxed if_present finalize nohost inbranch notinbranch unified_address "
     "unified_shared_memory reverse_offload dynamic_allocators";
 constexpr std::string_view kOptionalArgument = "gang worker vector async wait self indirect";
+constexpr std::string_view kTeamClauses =
+    "if num_threads num_teams thread_limit simdlen num_gangs num_workers vector_length";
 
 void refuse_if_listed(const Token& word, std::string_view kind) {
   for (const auto& [words, advice] : kRefusals) {
@@ -244,6 +248,10 @@ Clause Parser::parse_clause(const Directive& directive, std::string_view allowed
       (is_among(clause.name, kOptionalArgument) && !at("("))) {
     return clause;
   }
+  if (at("(") && is_among(clause.name, kTeamClauses)) {
+    parse_team_argument(clause);
+    return clause;
+  }
   if (!at("(") || directive.construct == Construct::Standalone ||
       !is_among(clause.name, "reduction private firstprivate lastprivate linear collapse tile")) {
     skip_brackets();  // A hint, or data movement: neither changes a result.
@@ -272,6 +280,24 @@ Clause Parser::parse_clause(const Directive& directive, std::string_view allowed
   }
   expect(")");
   return clause;
+}
+
+// A serial compiler never reads the argument, so one that is not a C expression is left out.
+void Parser::parse_team_argument(Clause& clause) {
+  const size_t open = next_;
+  skip_brackets();
+  const size_t end = std::exchange(next_, open + 1);
+  if (clause.name == "if" && at(":", 1)) {
+    clause.modifier = next().text;
+    next();
+  }
+  try {
+    const Node* argument = parse_conditional();
+    clause.argument = next_ + 1 == end ? argument : nullptr;
+  } catch (const SourceError&) {
+    clause.argument = nullptr;
+  }
+  next_ = end;
 }
 
 ReduceOp Parser::parse_reduction_operator() {

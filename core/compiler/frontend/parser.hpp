@@ -102,6 +102,7 @@ class Parser {
   void parse_file_scope_directive();
   const Directive* parse_directive();
   Clause parse_clause(const Directive& directive, std::string_view allowed);
+  void parse_team_argument(Clause& clause);
   ReduceOp parse_reduction_operator();
   std::vector<ClauseItem> parse_clause_items();
 

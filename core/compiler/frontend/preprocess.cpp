@@ -281,6 +281,9 @@ class Preprocessor : WaveContext {
         expand_pragma_operator();
       }
     } catch (const wave::cpp_exception& error) {
+      if (error.get_errorcode() == wave::preprocess_exception::unbalanced_if_endif) {
+        throw SourceError(get_hooks().directive(), "an #if in this file has no #endif");
+      }
       fail(error);
     } catch (const wave::cpplexer::lexing_exception& error) {
       fail(error);

@@ -8,6 +8,62 @@
 namespace pp::compiler::frontend {
 namespace {
 
+constexpr std::string_view kPredefined = R"(
+#define __STDC_VERSION__ 201112L
+#define __STDC_HOSTED__ 1
+#define __STDC_IEC_559__ 1
+#define __FINITE_MATH_ONLY__ 0
+#define __FLT_EVAL_METHOD__ 0
+#define __FLT_MANT_DIG__ 24
+#define __DBL_MANT_DIG__ 53
+#define __linux__ 1
+#define __linux 1
+#define __gnu_linux__ 1
+#define __unix__ 1
+#define __unix 1
+#define __ELF__ 1
+#define __LP64__ 1
+#define _LP64 1
+#define __CHAR_BIT__ 8
+#define __SCHAR_MAX__ 127
+#define __SHRT_MAX__ 32767
+#define __INT_MAX__ 2147483647
+#define __LONG_MAX__ 9223372036854775807L
+#define __LONG_LONG_MAX__ 9223372036854775807LL
+#define __PTRDIFF_MAX__ 9223372036854775807L
+#define __INTPTR_MAX__ 9223372036854775807L
+#define __SIZE_MAX__ 18446744073709551615UL
+#define __UINTPTR_MAX__ 18446744073709551615UL
+#define __SIZEOF_SHORT__ 2
+#define __SIZEOF_INT__ 4
+#define __SIZEOF_LONG__ 8
+#define __SIZEOF_LONG_LONG__ 8
+#define __SIZEOF_FLOAT__ 4
+#define __SIZEOF_DOUBLE__ 8
+#define __SIZEOF_POINTER__ 8
+#define __SIZEOF_SIZE_T__ 8
+#define __SIZEOF_PTRDIFF_T__ 8
+#define __SIZEOF_WCHAR_T__ 4
+#define __ORDER_LITTLE_ENDIAN__ 1234
+#define __ORDER_BIG_ENDIAN__ 4321
+#define __ORDER_PDP_ENDIAN__ 3412
+#define __BYTE_ORDER__ __ORDER_LITTLE_ENDIAN__
+#define __FLOAT_WORD_ORDER__ __ORDER_LITTLE_ENDIAN__
+)";
+
+constexpr std::string_view kEndian = R"(
+#include <features.h>
+#define __LITTLE_ENDIAN 1234
+#define __BIG_ENDIAN 4321
+#define __PDP_ENDIAN 3412
+#define __BYTE_ORDER __LITTLE_ENDIAN
+#define __FLOAT_WORD_ORDER __BYTE_ORDER
+#define LITTLE_ENDIAN __LITTLE_ENDIAN
+#define BIG_ENDIAN __BIG_ENDIAN
+#define PDP_ENDIAN __PDP_ENDIAN
+#define BYTE_ORDER __BYTE_ORDER
+)";
+
 constexpr std::string_view kStddef = R"(
 typedef unsigned long size_t;
 typedef long ptrdiff_t;
@@ -18,6 +74,7 @@ typedef int wchar_t;
 )";
 
 constexpr std::string_view kMath = R"(
+#include <features.h>
 typedef float float_t;
 typedef double double_t;
 #define M_E 2.7182818284590452354
@@ -37,13 +94,32 @@ typedef double double_t;
 #define NAN (__builtin_nanf(""))
 #define HUGE_VAL (__builtin_inf())
 #define HUGE_VALF (__builtin_inff())
+#define FP_NAN 0
+#define FP_INFINITE 1
+#define FP_ZERO 2
+#define FP_SUBNORMAL 3
+#define FP_NORMAL 4
+#define fpclassify(x) fpclassify(x)
+#define isfinite(x) isfinite(x)
+#define isinf(x) isinf(x)
+#define isnan(x) isnan(x)
+#define isnormal(x) isnormal(x)
+#define signbit(x) signbit(x)
+#define isgreater(x, y) ((x) > (y))
+#define isgreaterequal(x, y) ((x) >= (y))
+#define isless(x, y) ((x) < (y))
+#define islessequal(x, y) ((x) <= (y))
+#define isunordered(x, y) (!!isnan(x) | !!isnan(y))
 )";
 
 constexpr std::string_view kFloat = R"(
 #define FLT_RADIX 2
+#define FLT_ROUNDS 1
 #define FLT_EVAL_METHOD 0
 #define FLT_MANT_DIG 24
 #define FLT_DIG 6
+#define FLT_DECIMAL_DIG 9
+#define FLT_HAS_SUBNORM 1
 #define FLT_MIN_EXP (-125)
 #define FLT_MAX_EXP 128
 #define FLT_MIN_10_EXP (-37)
@@ -54,6 +130,8 @@ constexpr std::string_view kFloat = R"(
 #define FLT_EPSILON 1.1920928955078125e-7F
 #define DBL_MANT_DIG 53
 #define DBL_DIG 15
+#define DBL_DECIMAL_DIG 17
+#define DBL_HAS_SUBNORM 1
 #define DBL_MIN_EXP (-1021)
 #define DBL_MAX_EXP 1024
 #define DBL_MIN_10_EXP (-307)
@@ -65,7 +143,11 @@ constexpr std::string_view kFloat = R"(
 )";
 
 constexpr std::string_view kLimits = R"(
+#include <features.h>
 #define CHAR_BIT 8
+#define MB_LEN_MAX 16
+#define PATH_MAX 4096
+#define SSIZE_MAX LONG_MAX
 #define SCHAR_MIN (-128)
 #define SCHAR_MAX 127
 #define UCHAR_MAX 255
@@ -91,6 +173,7 @@ constexpr std::string_view kLimits = R"(
 )";
 
 constexpr std::string_view kStdint = R"(
+#include <features.h>
 typedef signed char int8_t, int_least8_t, int_fast8_t;
 typedef unsigned char uint8_t, uint_least8_t, uint_fast8_t;
 typedef short int16_t, int_least16_t;
@@ -112,6 +195,30 @@ typedef unsigned long uint64_t, uint_least64_t, uint_fast16_t, uint_fast32_t, ui
 #define INT64_MIN (-9223372036854775807L - 1)
 #define INT64_MAX 9223372036854775807L
 #define UINT64_MAX 18446744073709551615UL
+#define INT_LEAST8_MIN INT8_MIN
+#define INT_LEAST8_MAX INT8_MAX
+#define UINT_LEAST8_MAX UINT8_MAX
+#define INT_LEAST16_MIN INT16_MIN
+#define INT_LEAST16_MAX INT16_MAX
+#define UINT_LEAST16_MAX UINT16_MAX
+#define INT_LEAST32_MIN INT32_MIN
+#define INT_LEAST32_MAX INT32_MAX
+#define UINT_LEAST32_MAX UINT32_MAX
+#define INT_LEAST64_MIN INT64_MIN
+#define INT_LEAST64_MAX INT64_MAX
+#define UINT_LEAST64_MAX UINT64_MAX
+#define INT_FAST8_MIN INT8_MIN
+#define INT_FAST8_MAX INT8_MAX
+#define UINT_FAST8_MAX UINT8_MAX
+#define INT_FAST16_MIN INT64_MIN
+#define INT_FAST16_MAX INT64_MAX
+#define UINT_FAST16_MAX UINT64_MAX
+#define INT_FAST32_MIN INT64_MIN
+#define INT_FAST32_MAX INT64_MAX
+#define UINT_FAST32_MAX UINT64_MAX
+#define INT_FAST64_MIN INT64_MIN
+#define INT_FAST64_MAX INT64_MAX
+#define UINT_FAST64_MAX UINT64_MAX
 #define INTMAX_MIN INT64_MIN
 #define INTMAX_MAX INT64_MAX
 #define UINTMAX_MAX UINT64_MAX
@@ -121,6 +228,12 @@ typedef unsigned long uint64_t, uint_least64_t, uint_fast16_t, uint_fast32_t, ui
 #define PTRDIFF_MIN INT64_MIN
 #define PTRDIFF_MAX INT64_MAX
 #define SIZE_MAX UINT64_MAX
+#define SIG_ATOMIC_MIN INT32_MIN
+#define SIG_ATOMIC_MAX INT32_MAX
+#define WCHAR_MIN INT32_MIN
+#define WCHAR_MAX INT32_MAX
+#define WINT_MIN 0U
+#define WINT_MAX UINT32_MAX
 #define INT8_C(x) x
 #define UINT8_C(x) x
 #define INT16_C(x) x
@@ -134,6 +247,7 @@ typedef unsigned long uint64_t, uint_least64_t, uint_fast16_t, uint_fast32_t, ui
 )";
 
 constexpr std::string_view kSystemTypes = R"(
+#include <endian.h>
 #include <stddef.h>
 typedef long ssize_t, off_t, time_t, clock_t, int64_t;
 typedef int pid_t, int32_t;
@@ -153,6 +267,7 @@ constexpr std::string_view kStdlib = R"(
 )";
 
 constexpr std::string_view kStdio = R"(
+#include <features.h>
 #include <stddef.h>
 typedef long ssize_t, off_t;
 typedef struct _IO_FILE FILE;
@@ -204,7 +319,8 @@ struct Header {
 constexpr Header kHeaders[] = {
     {"stddef.h", kStddef},
     {"math.h", kMath},
-    {"float.h", kFloat},
+    {"endian.h", kEndian},
+    {"features.h", "#define __WORDSIZE 64"},
     {"limits.h", kLimits},
     {"stdint.h", kStdint},
     {"sys/types.h", kSystemTypes},
@@ -224,12 +340,12 @@ constexpr Header kHeaders[] = {
     {"unistd.h fcntl.h sys/mman.h sys/stat.h sys/wait.h pthread.h sched.h",
      "#include <sys/types.h>"},
     {"string.h strings.h memory.h malloc.h alloca.h locale.h wchar.h openacc.h",
-     "#include <stddef.h>"},
+     "#include <features.h>\n#include <stddef.h>"},
     {"ctype.h errno.h fenv.h getopt.h libgen.h setjmp.h signal.h stdatomic.h threads.h wctype.h "
      "dirent.h dlfcn.h err.h poll.h pwd.h regex.h semaphore.h syslog.h termios.h uchar.h "
      "sys/file.h sys/ioctl.h sys/select.h sys/syscall.h sys/sysinfo.h "
      "sys/resource.h sys/time.h sys/times.h sys/timeb.h sys/utsname.h",
-     ""},
+     "#include <features.h>"},
 };
 
 std::string type_generic_macros() {
@@ -242,21 +358,27 @@ std::string type_generic_macros() {
   return text + "#define nearbyint(x) rint(x)\n#define scalbn(x, n) ldexp(x, n)\n";
 }
 
+// The type is refused, but code may ask about it.
+std::string long_double_macros() {
+  using Limits = std::numeric_limits<long double>;
+  return cat("#define LDBL_MANT_DIG ", Limits::digits, "\n#define LDBL_DIG ", Limits::digits10,
+             "\n#define LDBL_MAX_EXP ", Limits::max_exponent, "\n#define DECIMAL_DIG ",
+             Limits::max_digits10, '\n');
+}
+
 }  // namespace
 
 std::string predefined_macros() {
-  return cat(
-      "#define __STDC_VERSION__ 201112L\n#define __STDC_HOSTED__ 1\n#define __LP64__ 1\n"
-      "#define __linux__ 1\n#define __unix__ 1\n#define __CHAR_BIT__ 8\n"
-      "#define __SIZEOF_INT__ 4\n#define __SIZEOF_LONG__ 8\n#define __SIZEOF_POINTER__ 8\n"
-      "#define __ORDER_LITTLE_ENDIAN__ 1234\n#define __ORDER_BIG_ENDIAN__ 4321\n"
-      "#define __BYTE_ORDER__ __ORDER_LITTLE_ENDIAN__\n",
-      std::numeric_limits<char>::is_signed ? "" : "#define __CHAR_UNSIGNED__ 1\n");
+  return cat(kPredefined,
+             std::numeric_limits<char>::is_signed ? "" : "#define __CHAR_UNSIGNED__ 1\n");
 }
 
 std::optional<std::string> standard_header(std::string_view name) {
   if (name == "assert.h") {  // The one header that is meant to be read again.
     return std::string(kAssert);
+  }
+  if (name == "float.h") {
+    return cat("#pragma once\n", kFloat, long_double_macros());
   }
   if (name == "tgmath.h") {
     return "#pragma once\n" + type_generic_macros();

@@ -31,6 +31,9 @@ inline Expr equal(const Expr& a, const Expr& b) {
 inline Expr both(const Expr& a, const Expr& b) {
   return binary(Op::And, a, b);
 }
+inline Expr either(const Expr& a, const Expr& b) {
+  return binary(Op::Or, a, b);
+}
 inline Expr negation(const Expr& a) {
   return unary(Op::Not, a);
 }

@@ -34,7 +34,8 @@ std::string header_text(const Stmt& stmt) {
   case StmtKind::For:
     return cat(kMarkings[static_cast<int>(stmt.marking)], kHints[static_cast<int>(stmt.hint)],
                "for ", stmt.variable->name, " in [", to_text(stmt.begin), ", ", to_text(stmt.end),
-               ')', is_constant(stmt.step, 1) ? "" : " by " + to_text(stmt.step));
+               ')', is_constant(stmt.step, 1) ? "" : " by " + to_text(stmt.step),
+               stmt.promise ? " if " + to_text(stmt.promise) : "");
   case StmtKind::While:
     return "loop";
   case StmtKind::Break:

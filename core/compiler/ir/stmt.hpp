@@ -34,7 +34,7 @@ struct Clauses {
 enum class Marking : uint8_t {
   None,      // nothing, `seq`, or inside `acc serial`
   Auto,      // parallel if that can be proved: inside `acc kernels`, `auto`, or `safelen`
-  Simd,      // `simd` alone: independent unless shown otherwise, which is no error
+  Simd,      // `simd` alone: may run in lockstep unless shown otherwise, which is no error
   Parallel,  // independent; so is each loop that `collapse` or `tile` covers
 };
 
@@ -81,6 +81,7 @@ struct Stmt {
   Block body;
   Block otherwise;
   Marking marking = Marking::None;
+  Expr promise;     // if there is one, the marking means only Auto where it is false
   Clauses clauses;  // of a For or a Region; a combined directive gives just a For
   LoopHint hint = LoopHint::None;
   std::vector<Variable> results;

@@ -71,7 +71,8 @@ bool is_well_typed(const Stmt& stmt) {
     return has_type(stmt.value, Type::Bool);
   case StmtKind::For:
     return stmt.variable->type == Type::I64 && has_type(stmt.begin, Type::I64) &&
-           has_type(stmt.end, Type::I64) && has_type(stmt.step, Type::I64);
+           has_type(stmt.end, Type::I64) && has_type(stmt.step, Type::I64) &&
+           (!stmt.promise || has_type(stmt.promise, Type::Bool));
   default:
     return true;
   }

@@ -62,7 +62,8 @@ void replace_stmts(Block& block, const std::function<Block(const Stmt&)>& replac
 }
 
 void for_each_operand(const Stmt& stmt, const ExprVisitor& visit) {
-  for (const Expr* operand : {&stmt.index, &stmt.value, &stmt.begin, &stmt.end, &stmt.step}) {
+  for (const Expr* operand :
+       {&stmt.index, &stmt.value, &stmt.begin, &stmt.end, &stmt.step, &stmt.promise}) {
     if (*operand) {
       visit(*operand);
     }
@@ -71,7 +72,8 @@ void for_each_operand(const Stmt& stmt, const ExprVisitor& visit) {
 }
 
 void rewrite_operands(Stmt& stmt, const ExprRewriter& rewriter) {
-  for (Expr* operand : {&stmt.index, &stmt.value, &stmt.begin, &stmt.end, &stmt.step}) {
+  for (Expr* operand :
+       {&stmt.index, &stmt.value, &stmt.begin, &stmt.end, &stmt.step, &stmt.promise}) {
     if (*operand) {
       *operand = rewriter(*operand);
     }
