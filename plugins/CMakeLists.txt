@@ -1,5 +1,6 @@
 add_subdirectory(sdk)
 add_subdirectory(cuda)
+add_subdirectory(hip)
 add_subdirectory(opencl)
 add_subdirectory(tbb)
 

@@ -67,3 +67,6 @@ target_link_options(perfport PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/core/exports.map
   LINKER:--gc-sections
   LINKER:-z,nodelete)
+
+add_subdirectory(ahead)
+add_subdirectory(interop)

@@ -1,61 +1,12 @@
-// The C API: checks handles, forwards, and turns exceptions into status codes.
+// The C API of core.h, as a thin forwarding layer.
 #include <perfport/core.h>
 
-#include <new>
-
+#include "boundary.hpp"
 #include "kernel/launch.hpp"
-#include "memory/buffer.hpp"
-#include "support/process.hpp"
-#include "support/sized.hpp"
 
 using namespace pp::runtime;
 
 namespace {
-
-template <typename Body>
-pp_status guarded(const Body& body) noexcept {
-  if (forked_after_start()) {
-    return set_last_error(PP_ERROR_UNSUPPORTED,
-                          "this process was forked after a device had started, and drivers do not "
-                          "survive a fork; fork before the first launch, or spawn a new process");
-  }
-  try {
-    body();
-    return PP_OK;
-  } catch (const Error& error) {
-    return set_last_error(error.status(), error.what());
-  } catch (const std::bad_alloc&) {
-    return set_last_error(PP_ERROR_OUT_OF_MEMORY, "out of host memory");
-  } catch (const std::exception& error) {
-    return set_last_error(PP_ERROR_INTERNAL, error.what());
-  } catch (...) {
-    return set_last_error(PP_ERROR_INTERNAL, "a callback or a plugin threw an exception");
-  }
-}
-
-template <typename T>
-T& given(T* pointer, const char* name) {
-  require(pointer != nullptr, "the ", name, " is NULL");
-  return *pointer;
-}
-
-template <typename T>
-T& output(T* pointer) {
-  return given(pointer, "pointer for the result");
-}
-
-Context& object(pp_context* handle) {
-  return static_cast<Context&>(given(handle, "context"));
-}
-Device& object(pp_device* handle) {
-  return static_cast<Device&>(given(handle, "device"));
-}
-Buffer& object(pp_buffer* handle) {
-  return static_cast<Buffer&>(given(handle, "view's buffer"));
-}
-Kernel& object(pp_kernel* handle) {
-  return static_cast<Kernel&>(given(handle, "kernel"));
-}
 
 template <typename T, typename Handle>
 void retain(Handle* handle) {
@@ -141,7 +92,9 @@ pp_status pp_context_get_plugin(pp_context* context, size_t index, pp_plugin_inf
                 {.name = record.name.c_str(),
                  .path = path.c_str(),
                  .usable = record.usable(),
-                 .reason = record.reason.c_str()},
+                 .reason = record.reason.c_str(),
+                 .remedy = record.remedy.c_str(),
+                 .note = record.note.c_str()},
                 "pp_plugin_info");
   });
 }

@@ -25,13 +25,30 @@ namespace {
 std::atomic<const Backend*> the_backend;
 std::atomic<const pp_services*> the_services;
 
+// The caller's struct may be shorter or longer than ours.
+template <typename T>
+T full_size(const T* given) {
+  T result{};
+  std::memcpy(&result, given, std::min(given->struct_size, sizeof result));
+  return result;
+}
+
+pp_status report(const Error& error) {
+  const pp_services services = full_size(the_services.load());
+  services.fail(error.status(), error.what());
+  if (services.advise != nullptr && !error.remedy().empty()) {
+    services.advise(error.remedy().c_str());
+  }
+  return error.status();
+}
+
 template <typename Body>
 pp_status guarded(const Body& body) noexcept {
   try {
     body();
     return PP_OK;
   } catch (const Error& error) {
-    return the_services.load()->fail(error.status(), error.what());
+    return report(error);
   } catch (const std::bad_alloc&) {
     return the_services.load()->fail(PP_ERROR_OUT_OF_MEMORY, "out of host memory");
   } catch (const std::exception& error) {
@@ -39,14 +56,6 @@ pp_status guarded(const Body& body) noexcept {
   } catch (...) {
     return the_services.load()->fail(PP_ERROR_INTERNAL, "a driver threw an unknown exception");
   }
-}
-
-// The caller's struct may be shorter or longer than ours.
-template <typename T>
-T full_size(const T* given) {
-  T result{};
-  std::memcpy(&result, given, std::min(given->struct_size, sizeof result));
-  return result;
 }
 
 Queue& object(pp_backend_queue* queue) {
@@ -66,25 +75,39 @@ const char* null_if_empty(const std::string& text) {
   return text.empty() ? nullptr : text.c_str();
 }
 
+void describe(const Description& device, pp_device_sink sink, void* user) {
+  std::vector<const char*> binary_targets;
+  for (const std::string& target : device.binary_targets) {
+    binary_targets.push_back(target.c_str());
+  }
+  const pp_device_description description = {
+      .struct_size = sizeof description,
+      .name = device.name.c_str(),
+      .dialect = device.dialect.c_str(),
+      .target = device.target.c_str(),
+      .driver = device.driver.c_str(),
+      .kind = device.kind,
+      .memory_bytes = device.memory_bytes,
+      .uuid = null_if_empty(device.uuid),
+      .pci_address = null_if_empty(device.pci_address),
+      .capabilities = device.capabilities.data(),
+      .capability_count = device.capabilities.size(),
+      .binary_targets = binary_targets.data(),
+      .binary_target_count = binary_targets.size(),
+  };
+  sink(user, &description);
+}
+
 pp_status enumerate(pp_device_sink sink, void* user) {
   return guarded([&] {
     for (const Description& device : the_backend.load()->enumerate()) {
-      const pp_device_description description = {
-          .struct_size = sizeof description,
-          .name = device.name.c_str(),
-          .dialect = device.dialect.c_str(),
-          .target = device.target.c_str(),
-          .driver = device.driver.c_str(),
-          .kind = device.kind,
-          .memory_bytes = device.memory_bytes,
-          .uuid = null_if_empty(device.uuid),
-          .pci_address = null_if_empty(device.pci_address),
-          .capabilities = device.capabilities.data(),
-          .capability_count = device.capabilities.size(),
-      };
-      sink(user, &description);
+      describe(device, sink, user);
     }
   });
+}
+
+pp_status describe_target(const char* target, pp_device_sink sink, void* user) {
+  return guarded([&] { describe(the_backend.load()->describe_target(target), sink, user); });
 }
 
 pp_status device_open(uint32_t index, pp_backend_device** device) {
@@ -316,6 +339,9 @@ const pp_plugin* publish(const Backend& backend, const pp_services* services) {
       .module_function = module_function,
       .queue_native = queue_native,
       .memory_native = memory_native,
+      .describe_target = backend.describe_target != nullptr ? describe_target : nullptr,
+      .visibility = backend.visibility,
+      .note = backend.note,
   };
   return &table;
 }

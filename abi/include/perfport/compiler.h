@@ -39,8 +39,10 @@ typedef struct pp_module_desc {
 } pp_module_desc;
 
 /* Preprocesses a file and finds its functions. Their bodies are checked only when asked for. With
- * a NULL context, the module can be checked, emitted, and called on "reference" with host
- * memory. */
+ * a NULL context, the module can be checked, emitted, and called on "reference" with host memory.
+ *
+ * The file may be a bundle, which is known by its content. Its macros and floating-point mode are
+ * settled, so defines, include folders and a different mode are errors. */
 PP_API pp_status pp_module_load(pp_context* context, const pp_module_desc* desc,
                                 pp_module** module);
 PP_API void pp_module_retain(pp_module* module);
@@ -97,6 +99,20 @@ PP_API pp_status pp_function_get_parameter(const pp_function* function, size_t i
  * the device code of the functions' loops, as scheduled for large, aligned, separate arrays. */
 PP_API pp_status pp_emit(pp_function* const* functions, size_t count, const char* dialect,
                          void (*sink)(void* user, const char* text, size_t size), void* user);
+
+typedef struct pp_bundle_desc {
+  size_t struct_size;
+  pp_function* const* functions; /* of the module: those to compile for the targets */
+  size_t function_count;
+  const char* const* targets; /* as for pp_context_get_target, so the module needs a context */
+  size_t target_count;
+} pp_bundle_desc;
+
+/* Gives `sink` a bundle in one piece: the module's preprocessed source, which needs no other file,
+ * and binaries for the targets, if any. Devices of those targets then need no compiler. */
+PP_API pp_status pp_module_bundle(pp_module* module, const pp_bundle_desc* desc,
+                                  void (*sink)(void* user, const char* bytes, size_t size),
+                                  void* user);
 
 /* ---- Calls ---- */
 

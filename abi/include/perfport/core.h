@@ -45,6 +45,9 @@ typedef struct pp_context_desc {
   const char* device;      /* PP_DEVICE: pins launches that name no device */
   uint64_t memory_limit;   /* PP_MEMORY_LIMIT: bytes that each device with its own memory may use */
   uint32_t flags;
+  /* PP_DEVICE_MASK: what to hide, comma-separated. A plugin ("hip") is then never opened. A device
+   * ("cuda:1") is hidden with every other route to its hardware. */
+  const char* device_mask;
 } pp_context_desc;
 enum { PP_CONTEXT_ONLY_PLUGIN_PATH = 1 /* do not look beside the library */ };
 
@@ -75,6 +78,8 @@ typedef struct pp_plugin_info {
   const char* path;
   int32_t usable;
   const char* reason; /* why it is not usable; "" if it is */
+  const char* remedy; /* what to do about that; "" if it is usable */
+  const char* note;   /* the plugin's own caveat, or "" */
 } pp_plugin_info;
 
 /* Every file that was tried as a plugin. */
@@ -96,6 +101,9 @@ typedef struct pp_device_info {
   uint64_t memory_bytes;
   const pp_capability* capabilities;
   size_t capability_count;
+  const char* const* binary_targets; /* whose binaries it can load, best first */
+  size_t binary_target_count;
+  const char* no_compiler; /* why it runs only binaries, and what to install; "" if it compiles */
 } pp_device_info;
 
 /* Devices are ranked: best hardware first, its routes adjacent and best first. */
@@ -192,6 +200,18 @@ PP_API pp_status pp_program_create(pp_context* context, const pp_program_desc* d
                                    pp_program** program);
 PP_API void pp_program_retain(pp_program* program);
 PP_API void pp_program_release(pp_program* program);
+
+/* Compiling ahead of time needs a plugin and its compiler, but no device and no driver. `target` is
+ * the plugin's file name without ".so", a colon, and one of its targets: "cuda:sm_90". The part
+ * after the colon is the result's `binary_target`.
+ *
+ * The first function describes a typical device of the target, with strings that live as long as
+ * the context. The second gives `sink` the binary, in one piece. */
+PP_API pp_status pp_context_get_target(pp_context* context, const char* target,
+                                       pp_device_info* info);
+PP_API pp_status pp_program_compile(pp_program* program, const char* target,
+                                    void (*sink)(void* user, const char* bytes, size_t size),
+                                    void* user);
 
 /* ---- Plans ----
  *

@@ -40,6 +40,8 @@ typedef struct pp_services {
   uint32_t abi_minor;
   pp_status (*fail)(pp_status status, const char* message); /* returns `status` */
   void (*log)(int32_t level, const char* message);
+  /* After `fail` in `enumerate`: what the user can do about it, which ppinfo shows. */
+  void (*advise)(const char* remedy);
 } pp_services;
 
 /* Plain values only: the core caches them, and ranks devices without opening the plugin. */
@@ -56,6 +58,9 @@ typedef struct pp_device_description {
   const char* pci_address; /* "0000:3b:00.0", or NULL */
   const pp_capability* capabilities;
   size_t capability_count;
+  /* Targets besides its own whose binaries it can load, best first. */
+  const char* const* binary_targets;
+  size_t binary_target_count;
 } pp_device_description;
 
 /* Receivers, which copy what they are given. */
@@ -156,7 +161,8 @@ typedef struct pp_plugin {
   pp_status (*event_seconds)(pp_backend_event* start, pp_backend_event* end, double* seconds);
 
   /* Text that changes whenever `compile` might give other code for the same request. The core asks
-   * when it probes, and caches the answer with the devices. */
+   * when it probes, and caches the answer with the devices. PP_ERROR_NOT_FOUND, with a message
+   * that says what to install, means that there is no compiler: the device runs only binaries. */
   pp_status (*compiler_identity)(const char* target, pp_bytes_sink sink, void* user);
   /* Needs no open device. Fails with PP_ERROR_COMPILE and the compiler's log. */
   pp_status (*compile)(const pp_compile_request* request, pp_bytes_sink sink, void* user);
@@ -175,6 +181,16 @@ typedef struct pp_plugin {
 
   /* A table of functions for an optional feature, or NULL. Optional itself. */
   const void* (*extension)(const char* name);
+
+  /* For compiling ahead of time, and optional: gives `sink` a typical device of a target that
+   * `compile` accepts, with the limits that all such devices share. Needs no driver. Any other
+   * target fails, with examples of valid ones. */
+  pp_status (*describe_target)(const char* target, pp_device_sink sink, void* user);
+  /* Those variables of `environment` by which users hide devices from the driver, ending in NULL.
+   * What they hide is hidden from other plugins too. Optional. */
+  const char* const* visibility;
+  /* A caveat that ppinfo shows beside the plugin, usable or not. Optional. */
+  const char* note;
 } pp_plugin;
 
 /* Keeps `services` and returns a table that lives as long as the process. It starts no driver and

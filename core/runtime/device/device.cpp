@@ -46,6 +46,9 @@ Device::Device(const Route& route, size_t rank, Hardware& hardware, Statistics& 
   for (const auto& [name, value] : record().capabilities) {
     capabilities_.push_back({name.c_str(), value});
   }
+  for (const std::string& target : record().binary_targets) {
+    binary_targets_.push_back(target.c_str());
+  }
 }
 
 Device::~Device() {
@@ -71,7 +74,10 @@ pp_device_info Device::info() const {
           .hardware = hardware_.rank,
           .memory_bytes = record().memory_bytes,
           .capabilities = capabilities_.data(),
-          .capability_count = capabilities_.size()};
+          .capability_count = capabilities_.size(),
+          .binary_targets = binary_targets_.data(),
+          .binary_target_count = binary_targets_.size(),
+          .no_compiler = record().no_compiler.c_str()};
 }
 
 void Device::start_or_raise() {

@@ -106,6 +106,7 @@ class Device : public pp_device {
   Statistics& statistics_;
   const DeviceModel model_;
   std::vector<pp_capability> capabilities_;
+  std::vector<const char*> binary_targets_;
 
   std::mutex start_mutex_;
   std::atomic<bool> started_{false};

@@ -2,8 +2,10 @@
 
 #include <dlfcn.h>
 
+#include <array>
 #include <boost/dll/runtime_symbol_info.hpp>
 #include <boost/dll/shared_library.hpp>
+#include <cstdio>
 #include <filesystem>
 
 #include "support/log.hpp"
@@ -13,8 +15,15 @@ namespace pp::runtime {
 namespace {
 
 constexpr const char* kEntry = "pp_plugin_entry";
-constexpr pp_services kServices{sizeof(pp_services), PP_ABI_MAJOR, PP_ABI_MINOR, set_last_error,
-                                log_text};
+
+thread_local std::array<char, 1024> advice;
+
+void advise(const char* remedy) {
+  std::snprintf(advice.data(), advice.size(), "%s", or_empty(remedy));
+}
+
+constexpr pp_services kServices{sizeof(pp_services), PP_ABI_MAJOR, PP_ABI_MINOR,
+                                set_last_error,      log_text,     advise};
 
 void check_name(std::string_view name) {
   if (name.empty() || name == "auto" || name == "reference" ||
@@ -79,6 +88,10 @@ pp_plugin load_plugin(const std::string& path) {
   check_name(or_empty(table.name));
   check_functions(table);
   return table;
+}
+
+const char* last_remedy() {
+  return advice.data();
 }
 
 std::string library_folder() {

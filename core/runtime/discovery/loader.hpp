@@ -15,4 +15,7 @@ std::string library_folder();
 // A pp_bytes_sink whose `user` is a std::string.
 void append_bytes(void* user, const void* data, size_t size);
 
+// What a plugin last advised on this thread, or "".
+const char* last_remedy();
+
 }  // namespace pp::runtime

@@ -8,27 +8,10 @@
 #include "discovery/loader.hpp"
 #include "discovery/probe.hpp"
 #include "support/descriptor.hpp"
-#include "support/sized.hpp"
+#include "support/error.hpp"
 
 namespace pp::runtime {
 namespace {
-
-void add_device(void* user, const pp_device_description* given) {
-  const pp_device_description device = read_sized(given, "device description");
-  DeviceRecord record{.name = or_empty(device.name),
-                      .dialect = or_empty(device.dialect),
-                      .target = or_empty(device.target),
-                      .driver = or_empty(device.driver),
-                      .uuid = or_empty(device.uuid),
-                      .pci_address = or_empty(device.pci_address),
-                      .kind = device.kind,
-                      .memory_bytes = device.memory_bytes};
-  for (const pp_capability& capability :
-       read_array(device.capabilities, device.capability_count, "capabilities")) {
-    record.capabilities[or_empty(capability.name)] = capability.value;
-  }
-  static_cast<std::vector<DeviceRecord>*>(user)->push_back(std::move(record));
-}
 
 int add_library(dl_phdr_info* library, size_t /*size*/, void* user) {
   if (library->dlpi_name[0] == '/') {
@@ -39,15 +22,18 @@ int add_library(dl_phdr_info* library, size_t /*size*/, void* user) {
 
 std::vector<DeviceRecord> describe_devices(const pp_plugin& plugin) {
   std::vector<DeviceRecord> devices;
-  if (plugin.enumerate(add_device, &devices) != PP_OK || devices.empty()) {
+  if (plugin.enumerate(append_device, &devices) != PP_OK || devices.empty()) {
     fail(PP_ERROR_NO_DEVICE, *last_error() != '\0' ? last_error() : "it found no device");
   }
   for (DeviceRecord& device : devices) {
     if (device.capability(PP_CAP_HOST_MEMORY) != 0 && plugin.memory_wrap == nullptr) {
       fail(PP_ERROR_UNSUPPORTED, "its table lacks the function memory_wrap");
     }
-    if (plugin.compiler_identity(device.target.c_str(), append_bytes, &device.compiler) != PP_OK) {
+    const pp_status status =
+        plugin.compiler_identity(device.target.c_str(), append_bytes, &device.compiler);
+    if (status != PP_OK) {
       device.compiler.clear();
+      device.no_compiler = status == PP_ERROR_NOT_FOUND ? last_error() : "";
     }
   }
   return devices;
@@ -58,6 +44,7 @@ PluginRecord describe(const char* path) {
   try {
     const pp_plugin plugin = load_plugin(path);
     record.name = plugin.name;
+    record.note = or_empty(plugin.note);
     for (const char* const* name = plugin.environment; name != nullptr && *name != nullptr;
          ++name) {
       record.variables.emplace_back(*name);
@@ -65,6 +52,7 @@ PluginRecord describe(const char* path) {
     record.devices = describe_devices(plugin);
   } catch (const std::exception& error) {
     record.reason = error.what();
+    record.remedy = last_remedy();
   }
   dl_iterate_phdr(add_library, &record);
   return record;

@@ -158,7 +158,10 @@ void Plan::check_limits(const Device& device) const {
     check(PP_CAP_MAX_GROUP_SIZE,
           1.0 * step.group_size[0] * step.group_size[1] * step.group_size[2]);
     const std::string& target = step.program->binary_target();
-    if (!target.empty() && target != device.record().target) {
+    if (target.empty() && !device.record().no_compiler.empty()) {
+      fail(PP_ERROR_UNSUPPORTED, device.record().no_compiler);
+    }
+    if (!target.empty() && std::ranges::count(device.record().binary_targets, target) == 0) {
       fail(PP_ERROR_UNSUPPORTED, "plan '", name, "' holds a binary for ", target,
            ", and the device is ", device.record().target);
     }

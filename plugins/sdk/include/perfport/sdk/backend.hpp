@@ -14,12 +14,15 @@ namespace pp::sdk {
 
 class Error : public std::runtime_error {
  public:
-  Error(pp_status status, const std::string& message)
-      : std::runtime_error(message), status_(status) {}
+  // `remedy` says what the user can do. Give one whenever `enumerate` fails.
+  Error(pp_status status, const std::string& message, std::string remedy = {})
+      : std::runtime_error(message), status_(status), remedy_(std::move(remedy)) {}
   pp_status status() const { return status_; }
+  const std::string& remedy() const { return remedy_; }
 
  private:
   pp_status status_;
+  std::string remedy_;
 };
 
 // What a handle of the ABI points to.
@@ -93,6 +96,7 @@ struct Description {
   std::string uuid;         // empty if unknown
   std::string pci_address;  // empty if unknown
   std::vector<pp_capability> capabilities;
+  std::vector<std::string> binary_targets;  // besides `target`, best first
 };
 
 struct CompileRequest {
@@ -109,6 +113,10 @@ struct Backend {
   std::unique_ptr<Device> (*open)(uint32_t index);
   std::string (*compiler_identity)(const std::string& target);
   std::string (*compile)(const CompileRequest& request);
+  // Optional.
+  Description (*describe_target)(const std::string& target);
+  const char* const* visibility;
+  const char* note;
 };
 
 // The table for pp_plugin_entry to return. `backend` must live as long as the process.
