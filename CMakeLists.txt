@@ -48,14 +48,20 @@ if(PP_BUILD_TESTS)
 endif()
 
 # Plugins and tools install themselves. The core finds its files relative to lib/, so the layout is
-# fixed, and not that of GNUInstallDirs.
-install(TARGETS perfport perfport-compiler EXPORT perfport LIBRARY DESTINATION lib)
-install(TARGETS pp-probe RUNTIME DESTINATION lib/perfport)
+# fixed, and not that of GNUInstallDirs. Every file is in one of the components core, compiler, dev,
+# tools and plugin-NAME, each of which becomes a package.
+install(TARGETS perfport EXPORT perfport
+  LIBRARY DESTINATION lib COMPONENT core NAMELINK_COMPONENT dev)
+install(TARGETS pp-probe RUNTIME DESTINATION lib/perfport COMPONENT core)
+install(TARGETS perfport-compiler EXPORT perfport
+  LIBRARY DESTINATION lib COMPONENT compiler NAMELINK_COMPONENT dev)
 
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(perfport-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(FILES ${PROJECT_BINARY_DIR}/perfport-config-version.cmake DESTINATION lib/cmake/perfport)
-install(EXPORT perfport
-  NAMESPACE perfport::
-  FILE perfport-targets.cmake
-  DESTINATION lib/cmake/perfport)
+write_basic_package_version_file(perfport-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/perfport-config-version.cmake
+  DESTINATION lib/cmake/perfport COMPONENT dev)
+install(EXPORT perfport NAMESPACE perfport:: FILE perfport-targets.cmake
+  DESTINATION lib/cmake/perfport COMPONENT dev)
+if(TARGET perfport::ppcc)
+  install(EXPORT perfport-tools NAMESPACE perfport:: DESTINATION lib/cmake/perfport COMPONENT tools)
+endif()

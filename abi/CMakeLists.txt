@@ -6,5 +6,5 @@ target_include_directories(perfport-abi INTERFACE
   $<INSTALL_INTERFACE:include>)
 
 install(TARGETS perfport-abi EXPORT perfport)
-install(DIRECTORY include/ DESTINATION include)
-install(FILES perfport-config.cmake DESTINATION lib/cmake/perfport)
+install(DIRECTORY include/ DESTINATION include COMPONENT dev)
+install(FILES perfport-config.cmake DESTINATION lib/cmake/perfport COMPONENT dev)

@@ -43,4 +43,4 @@ target_link_libraries(ppbench PRIVATE
   CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 # Nothing in these is timed, and their libraries are slow to optimise.
 set_source_files_properties(main.cpp harness/report.cpp PROPERTIES COMPILE_OPTIONS -O0)
-install(TARGETS ppbench)
+install(TARGETS ppbench RUNTIME DESTINATION bin COMPONENT tools)

@@ -24,4 +24,4 @@ target_link_libraries(pprun PRIVATE
   Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
 # Third-party code, whose PNG writer shifts into the sign bit.
 set_source_files_properties(stb.c PROPERTIES COMPILE_OPTIONS "-w;-fno-sanitize=shift")
-install(TARGETS pprun)
+install(TARGETS pprun RUNTIME DESTINATION bin COMPONENT tools)
