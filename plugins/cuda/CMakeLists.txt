@@ -1,9 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 project(perfport-cuda LANGUAGES CXX)
 
-if(NOT TARGET perfport::plugin-sdk)
+if(NOT COMMAND perfport_add_plugin)
   find_package(perfport REQUIRED)
-  add_subdirectory(${perfport_DIR}/plugin-sdk plugin-sdk)
 endif()
 
 # Only the headers are needed: the driver and NVRTC are opened at run time.
@@ -18,7 +17,7 @@ if(NOT EXISTS "${PP_CUDA_INCLUDE_DIR}/cuda.h")
   return()
 endif()
 
-pp_add_plugin(cuda
+perfport_add_plugin(cuda
   SOURCES compiler.cpp device.cpp discovery.cpp driver.cpp library.cpp module.cpp plugin.cpp
           queue.cpp
   LIBRARIES ${CMAKE_DL_LIBS})

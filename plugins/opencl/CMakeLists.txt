@@ -1,9 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 project(perfport-opencl LANGUAGES CXX)
 
-if(NOT TARGET perfport::plugin-sdk)
+if(NOT COMMAND perfport_add_plugin)
   find_package(perfport REQUIRED)
-  add_subdirectory(${perfport_DIR}/plugin-sdk plugin-sdk)
 endif()
 
 find_package(OpenCL 1.2 QUIET)
@@ -13,6 +12,6 @@ if(NOT OpenCL_FOUND)
   return()
 endif()
 
-pp_add_plugin(opencl
+perfport_add_plugin(opencl
   SOURCES compiler.cpp device.cpp discovery.cpp driver.cpp module.cpp plugin.cpp queue.cpp
   LIBRARIES OpenCL::OpenCL)

@@ -1,9 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 project(perfport-tbb LANGUAGES CXX)
 
-if(NOT TARGET perfport::plugin-sdk)
+if(NOT COMMAND perfport_add_plugin)
   find_package(perfport REQUIRED)
-  add_subdirectory(${perfport_DIR}/plugin-sdk plugin-sdk)
 endif()
 
 find_package(TBB 2021 CONFIG QUIET)
@@ -12,6 +11,6 @@ if(NOT TBB_FOUND)
   return()
 endif()
 
-pp_add_plugin(tbb
+perfport_add_plugin(tbb
   SOURCES compiler.cpp device.cpp discovery.cpp module.cpp plugin.cpp process.cpp queue.cpp team.cpp
   LIBRARIES TBB::tbb ${CMAKE_DL_LIBS})
