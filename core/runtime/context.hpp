@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ahead/targets.hpp"
 #include "device/device.hpp"
 #include "memory/loans.hpp"
 #include "support/counted.hpp"
@@ -42,6 +43,7 @@ class Context : public pp_context, public Counted<Context> {
   const DiskCache& cache() const { return cache_; }
   Statistics& statistics() { return statistics_; }
   Loans& loans() { return loans_; }
+  Targets& targets() { return targets_; }
 
  private:
   void discover(std::string_view wanted);
@@ -54,6 +56,7 @@ class Context : public pp_context, public Counted<Context> {
   const DiskCache cache_;
   Statistics statistics_;
   Loans loans_;
+  Targets targets_{plugin_folders_};
 
   std::mutex discovery_mutex_;
   std::atomic<bool> discovered_{false};

@@ -48,6 +48,10 @@ PP_API pp_status pp_module_load(pp_context* context, const pp_module_desc* desc,
 PP_API void pp_module_retain(pp_module* module);
 PP_API void pp_module_release(pp_module* module);
 
+/* The files that were read for it, for a build system to watch. NULL past the last. */
+PP_API size_t pp_module_count_files(const pp_module* module);
+PP_API const char* pp_module_get_file(const pp_module* module, size_t index);
+
 /* The functions that the module defines, in source order. */
 typedef struct pp_definition {
   size_t struct_size;

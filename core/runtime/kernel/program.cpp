@@ -106,7 +106,9 @@ pp_backend_module* Program::build(Device& device) const {
     }
     log(PP_LOG_WARNING, device.id(), " refused cached code: ", last_error());
   }
-  const std::string binary = compile(device);
+  log(PP_LOG_INFO, "compiling ", code_.size(), " bytes of ", dialect_, " for ", device.id());
+  std::string binary;
+  device.check(compile(device.plugin(), device.record().target, binary), "compiling");
   device.check(load(device, binary, module), "loading compiled code");
   if (key) {
     context_->cache().store(*key, binary);
@@ -114,24 +116,34 @@ pp_backend_module* Program::build(Device& device) const {
   return module;
 }
 
-std::string Program::compile(Device& device) const {
+std::string Program::compile_ahead(const Target& target) const {
+  require(binary_target_.empty(), "the program is a binary already");
+  require(dialect_ == target.typical.dialect, "the program is in '", dialect_, "', and ", target.id,
+          " takes '", target.typical.dialect, "'");
+  std::string binary;
+  if (const pp_status status = compile(target.plugin, target.typical.target, binary);
+      status != PP_OK) {
+    fail(status, "cannot compile for ", target.id, ": ", last_error());
+  }
+  return binary;
+}
+
+pp_status Program::compile(const pp_plugin& plugin, const std::string& target,
+                           std::string& binary) const {
   std::vector<const char*> options;
   for (const std::string& option : options_) {
     options.push_back(option.c_str());
   }
   const pp_compile_request request{.struct_size = sizeof(request),
-                                   .target = device.record().target.c_str(),
+                                   .target = target.c_str(),
                                    .source = code_.c_str(),
                                    .source_size = code_.size(),
                                    .flags = flags_,
                                    .options = options.data(),
                                    .option_count = options.size()};
-  log(PP_LOG_INFO, "compiling ", code_.size(), " bytes of ", dialect_, " for ", device.id());
   const Stopwatch stopwatch(context_->statistics().compile_seconds);
   ++context_->statistics().compiles;
-  std::string binary;
-  device.check(device.plugin().compile(&request, append_bytes, &binary), "compiling");
-  return binary;
+  return plugin.compile(&request, append_bytes, &binary);
 }
 
 // Nothing if the code depends on something that a key cannot see.

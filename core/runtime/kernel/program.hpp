@@ -25,6 +25,8 @@ class Program : public pp_program, public Counted<Program> {
   // Compiles and loads for a started device if need be. The function lives as long as the program.
   pp_backend_function* function(Device& device, const std::string& entry);
 
+  std::string compile_ahead(const Target& target) const;
+
  private:
   struct Module {
     pp_backend_module* handle = nullptr;
@@ -33,7 +35,7 @@ class Program : public pp_program, public Counted<Program> {
   };
 
   pp_backend_module* build(Device& device) const;
-  std::string compile(Device& device) const;
+  pp_status compile(const pp_plugin& plugin, const std::string& target, std::string& binary) const;
   std::optional<CacheKey> cache_key(const Device& device) const;
   bool may_read_files() const;
 
