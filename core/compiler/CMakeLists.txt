@@ -33,15 +33,18 @@ add_library(pp-passes STATIC
   analysis/reductions.cpp
   analysis/regions.cpp
   analysis/tallies.cpp
+  analysis/typical.cpp
   schedule/band.cpp
   schedule/choose_cpu.cpp
   schedule/choose_groups.cpp
   schedule/collectives.cpp
   schedule/describe.cpp
+  schedule/formula.cpp
   schedule/lockstep.cpp
   schedule/points.cpp
   schedule/privatise.cpp
   schedule/ranges.cpp
+  schedule/recipe.cpp
   schedule/rows.cpp
   schedule/schedule.cpp
   schedule/split.cpp
@@ -57,15 +60,23 @@ add_library(pp-passes STATIC
   emit/unit.cpp)
 target_link_libraries(pp-passes PUBLIC pp-ir)
 
+find_package(nlohmann_json 3.10 REQUIRED)
+
 add_library(perfport-compiler SHARED
   api.cpp
+  bundle/bundle.cpp
+  bundle/foresee.cpp
+  bundle/match.cpp
+  exec/binaries.cpp
   exec/call.cpp
+  exec/device_code.cpp
   exec/executable.cpp
   exec/explain.cpp
   exec/interpreter.cpp
   exec/kernel.cpp
   exec/launcher.cpp
   exec/memory.cpp
+  exec/module.cpp
   exec/outlook.cpp
   exec/report.cpp)
 add_library(perfport::compiler ALIAS perfport-compiler)
@@ -74,6 +85,10 @@ set_target_properties(perfport-compiler PROPERTIES
   SOVERSION 1
   LINK_DEPENDS ${PROJECT_SOURCE_DIR}/core/exports.map)
 target_compile_definitions(perfport-compiler PRIVATE PP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(perfport-compiler PUBLIC perfport::core PRIVATE pp-frontend pp-passes)
+target_link_libraries(perfport-compiler
+  PUBLIC perfport::core
+  PRIVATE pp-frontend pp-passes nlohmann_json::nlohmann_json)
+target_include_directories(perfport-compiler SYSTEM PRIVATE ${PP_XXHASH_INCLUDE_DIR})
+set_source_files_properties(bundle/bundle.cpp PROPERTIES COMPILE_OPTIONS -Os)
 target_link_options(perfport-compiler PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/core/exports.map)

@@ -4,29 +4,18 @@
 #include <atomic>
 #include <cfenv>
 #include <cstring>
-#include <map>
 
 #include "emit/listing.hpp"
 #include "exec/call.hpp"
+#include "exec/module.hpp"
 #include "exec/report.hpp"
-#include "frontend/frontend.hpp"
-#include "ir/verify.hpp"
 
 using namespace pp::compiler;
 
-struct pp_function : Executable {
-  using Executable::Executable;
-};
-
-struct pp_module {
-  pp_module(const SourceOptions& options, pp_fp_mode mode) : source(options), fp(mode) {}
+struct pp_module : Module {
+  using Module::Module;
 
   std::atomic<int> references = 1;
-  ContextHandle context;
-  SourceFile source;
-  pp_fp_mode fp;
-  std::mutex mutex;
-  std::map<std::string, pp_function> functions;
 };
 
 namespace {
@@ -58,7 +47,7 @@ void write_sized(Sized* wanted, Sized whole) {
 std::vector<std::string> read_strings(const char* const* strings, size_t count) {
   std::vector<std::string> copies;
   for (size_t i = 0; i < count; i++) {
-    require(strings != nullptr && strings[i] != nullptr, "a define or an include folder is null");
+    require(strings != nullptr && strings[i] != nullptr, "a string in a list is null");
     copies.emplace_back(strings[i]);
   }
   return copies;
@@ -95,11 +84,7 @@ pp_status pp_module_load(pp_context* context, const pp_module_desc* desc, pp_mod
                            given.text_size > 0 ? given.text_size : std::strlen(given.text));
     }
     const DefaultFloatingPoint floating_point;
-    *module = new pp_module(options, given.fp == PP_FP_DEFAULT ? PP_FP_FUSED : given.fp);
-    if (context != nullptr) {
-      pp_context_retain(context);
-      (*module)->context.reset(context);
-    }
+    *module = new pp_module(context, std::move(options), given.fp);
   });
 }
 
@@ -115,15 +100,23 @@ void pp_module_release(pp_module* module) {
   }
 }
 
+size_t pp_module_count_files(const pp_module* module) {
+  return module == nullptr ? 0 : module->files().size();
+}
+
+const char* pp_module_get_file(const pp_module* module, size_t index) {
+  return index < pp_module_count_files(module) ? module->files()[index].c_str() : nullptr;
+}
+
 size_t pp_module_count_functions(const pp_module* module) {
-  return module == nullptr ? 0 : module->source.definitions().size();
+  return module == nullptr ? 0 : module->definitions().size();
 }
 
 pp_status pp_module_get_definition(const pp_module* module, size_t index,
                                    pp_definition* definition) {
   return guarded([&] {
     require(index < pp_module_count_functions(module), "the module has no function of that number");
-    const Definition& found = module->source.definitions()[index];
+    const Definition& found = module->definitions()[index];
     write_sized(definition, {0, found.name.c_str(), found.has_directives, found.is_static});
   });
 }
@@ -132,14 +125,8 @@ pp_status pp_module_get_function(pp_module* module, const char* name, pp_functio
   return guarded([&] {
     require(module != nullptr && name != nullptr && function != nullptr,
             "pp_module_get_function needs a module, a name and an output");
-    const std::lock_guard lock(module->mutex);
-    if (!module->functions.contains(name)) {
-      const DefaultFloatingPoint floating_point;
-      Function lowered = module->source.lower(name);
-      verify(lowered);
-      module->functions.try_emplace(name, module->context.get(), std::move(lowered), module->fp);
-    }
-    *function = &module->functions.at(name);
+    const DefaultFloatingPoint floating_point;
+    *function = &module->function(name);
   });
 }
 
@@ -175,6 +162,19 @@ pp_status pp_emit(pp_function* const* functions, size_t count, const char* diale
     const DefaultFloatingPoint floating_point;
     const std::string text = make_listing(programs, dialect);
     sink(user, text.c_str(), text.size());
+  });
+}
+
+pp_status pp_module_bundle(pp_module* module, const pp_bundle_desc* desc,
+                           void (*sink)(void* user, const char* bytes, size_t size), void* user) {
+  return guarded([&] {
+    const pp_bundle_desc given = read_sized(desc);
+    require(module != nullptr && sink != nullptr, "pp_module_bundle needs a module and a sink");
+    require(given.functions != nullptr || given.function_count == 0, "the functions are null");
+    const DefaultFloatingPoint floating_point;
+    const std::string bytes = module->bundle({given.functions, given.function_count},
+                                             read_strings(given.targets, given.target_count));
+    sink(user, bytes.data(), bytes.size());
   });
 }
 

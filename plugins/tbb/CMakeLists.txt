@@ -12,5 +12,6 @@ if(NOT TBB_FOUND)
 endif()
 
 perfport_add_plugin(tbb
-  SOURCES compiler.cpp device.cpp discovery.cpp module.cpp plugin.cpp process.cpp queue.cpp team.cpp
+  SOURCES compiler.cpp device.cpp discovery.cpp module.cpp plugin.cpp process.cpp queue.cpp
+          target.cpp team.cpp
   LIBRARIES TBB::tbb ${CMAKE_DL_LIBS})

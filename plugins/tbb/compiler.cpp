@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 
 #include "process.hpp"
+#include "target.hpp"
 
 namespace pp::tbb {
 namespace {
@@ -50,22 +50,6 @@ std::string find_program(const std::string& name) {
   return "";
 }
 
-std::string feature_level([[maybe_unused]] const sdk::HostCpu& cpu) {
-#if defined(__x86_64__)
-  if (cpu.has("avx512vl")) {
-    return "x86-64-v4";
-  }
-  if (cpu.has("avx2") && cpu.has("fma")) {
-    return "x86-64-v3";
-  }
-  return cpu.has("sse4_2") ? "x86-64-v2" : "x86-64";
-#elif defined(__aarch64__)
-  return "armv8-a";
-#else
-  return "native";
-#endif
-}
-
 std::vector<std::string> target_flags(const std::string& target) {
   const sdk::HostCpu cpu = sdk::query_host_cpu();
   if (target != native_target(cpu)) {
@@ -91,7 +75,7 @@ std::string find_compiler() {
   if (!chosen.empty()) {
     std::string path = find_program(chosen);
     if (path.empty()) {
-      throw sdk::Error(PP_ERROR_NO_DEVICE, "no C compiler: PP_CC is '" + chosen +
+      throw sdk::Error(PP_ERROR_NOT_FOUND, "no C compiler: PP_CC is '" + chosen +
                                                "', which is not a program; name gcc or clang");
     }
     return path;
@@ -102,24 +86,18 @@ std::string find_compiler() {
       return path;
     }
   }
-  throw sdk::Error(PP_ERROR_NO_DEVICE,
+  throw sdk::Error(PP_ERROR_NOT_FOUND,
                    "no C compiler: none of cc, gcc and clang is on PATH; install one "
                    "(apt install gcc libc6-dev) or name one in PP_CC");
-}
-
-std::string native_target(const sdk::HostCpu& cpu) {
-  const size_t hash = std::hash<std::string>()(cpu.name + cpu.features);
-  char digest[16];
-  std::snprintf(digest, sizeof digest, "+%08x", static_cast<unsigned>(hash));
-  return feature_level(cpu) + digest;
 }
 
 std::string compiler_identity(const std::string& target) {
   const std::string compiler = find_compiler();
   const ProcessResult version = run_process({compiler, "--version"}, "", TemporaryFolder());
   if (version.failed) {
-    throw sdk::Error(PP_ERROR_COMPILE,
-                     "the C compiler " + compiler + " does not work: " + version.output);
+    throw sdk::Error(PP_ERROR_NOT_FOUND,
+                     "no C compiler: " + compiler +
+                         " --version failed; repair it, or name gcc or clang in PP_CC");
   }
   std::vector<std::string> parts = target_flags(target);
   append(parts, kCompileFlags);

@@ -5,11 +5,8 @@
 
 namespace pp::tbb {
 
-// The path of the system's C compiler. Throws, saying what to install, if there is none.
+// The path of the system's C compiler. Throws PP_ERROR_NOT_FOUND, saying what to install.
 std::string find_compiler();
-
-// The target that stands for exactly this CPU: its feature level and a digest of all its features.
-std::string native_target(const sdk::HostCpu& cpu);
 
 std::string compiler_identity(const std::string& target);
 

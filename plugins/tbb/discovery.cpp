@@ -1,21 +1,21 @@
 #include "discovery.hpp"
 
+#include <algorithm>
 #include <limits>
 
-#include "compiler.hpp"
+#include "target.hpp"
 #include "team.hpp"
 
 namespace pp::tbb {
+namespace {
 
-std::vector<sdk::Description> describe_devices() {
-  const std::string compiler = find_compiler();
-  const sdk::HostCpu cpu = sdk::query_host_cpu();
+sdk::Description describe(const sdk::HostCpu& cpu, const std::string& target) {
   const sdk::Rates rates = cpu.rates();
-  return {{
+  return {
       .name = cpu.name,
       .dialect = PP_DIALECT_C,
-      .target = native_target(cpu),
-      .driver = "oneTBB " + Team::library_version() + ", " + compiler,
+      .target = target,
+      .driver = "oneTBB " + Team::library_version(),
       .kind = PP_DEVICE_CPU,
       .memory_bytes = cpu.memory_bytes,
       .capabilities =
@@ -41,7 +41,33 @@ std::vector<sdk::Description> describe_devices() {
               {PP_CAP_STARTUP_NS, 1'000'000},
               {PP_CAP_COMPILE_NS, 60'000'000},
           },
-  }};
+      .binary_targets = levels_of(cpu),
+  };
+}
+
+}  // namespace
+
+std::vector<sdk::Description> describe_devices() {
+  const sdk::HostCpu cpu = sdk::query_host_cpu();
+  return {describe(cpu, native_target(cpu))};
+}
+
+sdk::Description describe_target(const std::string& target) {
+  const sdk::HostCpu host = sdk::query_host_cpu();
+  if (target == "native" || target == native_target(host)) {
+    return describe(host, native_target(host));
+  }
+  const std::vector<std::string> levels = known_levels();
+  if (std::ranges::count(levels, target) == 0) {
+    std::string choices;
+    for (const std::string& level : levels) {
+      choices += level + ", ";
+    }
+    throw sdk::Error(PP_ERROR_NOT_FOUND, "the targets are " + choices + "and native");
+  }
+  const sdk::HostCpu typical{
+      .name = target, .threads = 16, .cache_bytes = 32 << 20, .memory_bytes = uint64_t{32} << 30};
+  return describe(typical, target);
 }
 
 }  // namespace pp::tbb

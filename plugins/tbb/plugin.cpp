@@ -14,6 +14,7 @@ constexpr sdk::Backend kBackend = {
     .open = open_device,
     .compiler_identity = compiler_identity,
     .compile = compile,
+    .describe_target = describe_target,
 };
 
 }  // namespace

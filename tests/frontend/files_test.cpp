@@ -121,7 +121,8 @@ TEST(Files, Conditions) {
 TEST(Files, ConditionsAgreeWithTheHostCompiler) {
   const std::string path = test::source_dir() / "tests/frontend/kernels/conditions.c";
   std::string held;
-  for (const frontend::Token& token : frontend::preprocess({.path = path})) {
+  const SourceFile source({.path = path});
+  for (const frontend::Token& token : source.tokens()) {
     if (token.kind == frontend::TokenKind::String) {
       held += token.text.substr(1, token.text.size() - 2);
     }

@@ -209,6 +209,10 @@ Wide AccessFacts::coefficient_of(const Variable& counter) const {
   return found == terms.end() ? 0 : found->coefficient;
 }
 
+bool needs_checks(const Facts& facts) {
+  return std::ranges::count(facts.accesses, Safety::Checked, &AccessFacts::safety) > 0;
+}
+
 std::string extent_text(int64_t low, int64_t high) {
   return cat("it has ", high - low, high - low == 1 ? " element" : " elements",
              low == 0 ? "" : cat(", numbered from ", low, " through this pointer"));

@@ -78,6 +78,8 @@ struct Facts {
 // Throws if an access is sure to be outside its array, or a divisor sure to be zero.
 Facts find_facts(const Nest& nest, const Arguments& arguments);
 
+bool needs_checks(const Facts& facts);
+
 // "it has 10 elements", with where the pointer stands in them if that is not the start.
 std::string extent_text(int64_t low, int64_t high);
 

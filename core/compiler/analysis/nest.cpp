@@ -26,7 +26,7 @@ void add_arrays(Nest& nest, const Loop& loop, const Sharing& sharing) {
   for (Array& array : nest.arrays) {
     array.is_constant = array.binding != nest.results_binding &&
                         std::ranges::none_of(nest.arrays, [&](const Array& other) {
-                          return other.binding == array.binding && written.contains(other.pointer);
+                          return nest.may_alias(array, other) && written.contains(other.pointer);
                         });
   }
 }
@@ -120,6 +120,7 @@ Nest start_nest(const Loop& loop, const Form& form, const Sharing& sharing, pp_f
   static_cast<Form&>(nest) = form;
   nest.position = loop.source.position;
   nest.fp = fp;
+  nest.is_cautious = sharing.is_cautious;
   add_arrays(nest, loop, sharing);
   add_inputs(nest, loop, sharing);
   simplify(nest);
@@ -136,6 +137,17 @@ Sharing no_sharing(const Loop& loop) {
                   std::vector<bool>(loop.fixed_loads.size(), true)};
   std::iota(sharing.bindings.begin(), sharing.bindings.end(), 0);
   return sharing;
+}
+
+Sharing cautious(Sharing sharing) {
+  sharing.is_cautious = true;
+  sharing.fixed_loads.assign(sharing.fixed_loads.size(), false);
+  return sharing;
+}
+
+bool Nest::may_alias(const Array& a, const Array& b) const {
+  return a.binding == b.binding ||
+         (is_cautious && a.binding != results_binding && b.binding != results_binding);
 }
 
 int Nest::array_of(const Variable& pointer) const {
@@ -185,7 +197,7 @@ Nest make_nest(const Loop& loop, const Form& form, const Sharing& sharing, pp_fp
   Nest nest = start_nest(loop, form, sharing, fp);
   if (nest.is_parallel) {
     auto may_alias = [&](const Variable& a, const Variable& b) {
-      return nest.arrays[nest.array_of(a)].binding == nest.arrays[nest.array_of(b)].binding;
+      return nest.may_alias(nest.arrays[nest.array_of(a)], nest.arrays[nest.array_of(b)]);
     };
     promote_elements(nest.body[0].body, may_alias, constant_arrays(nest));
     simplify(nest, inner_carried(nest));

@@ -9,10 +9,12 @@ namespace pp::compiler {
 struct Sharing {
   std::vector<int> bindings;      // for each of Loop::pointers, numbered by first use
   std::vector<bool> fixed_loads;  // for each of Loop::fixed_loads: whether the host can read it
+  bool is_cautious = false;       // the code must be the same, and right, for any bindings
 
   bool operator==(const Sharing&) const = default;
 };
 Sharing no_sharing(const Loop& loop);
+Sharing cautious(Sharing sharing);
 
 struct Input {
   Variable variable;  // never assigned on the device
@@ -75,6 +77,7 @@ struct LoopInfo {
 struct Nest : Form {
   Position position;
   pp_fp_mode fp = PP_FP_FUSED;
+  bool is_cautious = false;
   std::vector<Input> inputs;
   std::vector<Array> arrays;  // the loop's pointers, then the results' slots
   int results_binding = 0;    // the last binding
@@ -85,6 +88,7 @@ struct Nest : Form {
   VariableSet shape_inputs;  // those that indices, bounds and guards depend on
 
   int array_of(const Variable& pointer) const;
+  bool may_alias(const Array& a, const Array& b) const;
   bool is_inside(int scope, int loop) const;
   std::vector<int> path_to(int scope) const;  // outermost first
 

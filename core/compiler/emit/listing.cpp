@@ -1,31 +1,15 @@
 #include "emit/listing.hpp"
 
+#include "analysis/typical.hpp"
 #include "emit/unit.hpp"
 #include "ir/print.hpp"
 
 namespace pp::compiler {
 namespace {
 
-constexpr int64_t kExtent = 4096;
-constexpr int64_t kArrayLength = int64_t{1} << 56;
-
 constexpr Target kTypicalCpu = {.is_cpu = true, .compute_units = 16, .cache_bytes = 32 << 20};
 constexpr Target kTypicalGpu = {
     .compute_units = 128, .lanes_per_unit = 2048, .max_group_size = 256, .shared_bytes = 32 << 10};
-
-Arguments typical_arguments(const Nest& nest) {
-  Arguments arguments;
-  for (const Variable& input : nest.shape_inputs) {
-    arguments.scalars[input.get()] =
-        integer(size_of(input->type) == 1 ? 1 : kExtent, input->type)->value;
-  }
-  arguments.arrays.assign(nest.arrays.size(), {0, -kArrayLength, kArrayLength, kVectorBytes});
-  for (size_t i = 0; i < nest.results.size(); i++) {
-    arguments.arrays.rbegin()[static_cast<int64_t>(i)] = {static_cast<int64_t>(i) * kSlotBytes, 0,
-                                                          1, kSlotBytes};
-  }
-  return arguments;
-}
 
 Schedule typical_schedule(const Loop& loop, pp_fp_mode fp, const Target& target, bool is_parallel) {
   Nest nest = make_nest(loop, is_parallel ? *loop.parallel : loop.serial, no_sharing(loop), fp);

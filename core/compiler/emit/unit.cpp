@@ -80,8 +80,9 @@ class StagePrinter {
   std::string parameters() const {
     std::vector<std::string> list;
     for (int binding = 0; binding < schedule_.binding_count; binding++) {
-      list.push_back(cat(pointer_type(binding, "char"), ' ', dialect_.restrict, "binding", binding,
-                         dialect_.has_origins ? cat(", i64 origin", binding) : ""));
+      list.push_back(cat(pointer_type(binding, "char"), ' ',
+                         schedule_.bindings_may_overlap ? "" : dialect_.restrict, "binding",
+                         binding, dialect_.has_origins ? cat(", i64 origin", binding) : ""));
     }
     if (!scalars_type_.empty()) {
       list.push_back(cat("const ", scalars_type_, " scalars"));

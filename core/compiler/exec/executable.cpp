@@ -6,10 +6,12 @@
 
 namespace pp::compiler {
 
-Executable::Executable(pp_context* context, Function function, pp_fp_mode fp)
+Executable::Executable(pp_context* context, Function function, pp_fp_mode fp,
+                       std::span<const Binary> binaries)
     : context_(context),
       program_(outline(std::move(function), fp)),
       written_(written_pointers(program_.source.body)),
+      binaries_(context, binaries, program_.source.name),
       kernels_(program_.loops.size()) {}
 
 Kernel& Executable::kernel(int loop, const Sharing& sharing, bool is_parallel) {
@@ -23,7 +25,19 @@ Kernel& Executable::kernel(int loop, const Sharing& sharing, bool is_parallel) {
   Nest nest =
       make_nest(outlined, is_parallel ? *outlined.parallel : outlined.serial, sharing, program_.fp);
   const std::string name = cat(program_.source.name, ", line ", nest.position.line);
-  kernels_[loop].push_back({sharing, std::make_unique<Kernel>(context_, std::move(nest), name)});
+  // Stored code is for separate arrays, or else cautious.
+  std::vector<Precompiled> precompiled;
+  for (const Binaries::Served& served : binaries_.served()) {
+    if (outlined.is_sequential() && describe_device(served.device).kind != PP_DEVICE_CPU) {
+      continue;
+    }
+    const std::vector<StoredNest>& stored = served.binary->nests;
+    const auto found = std::ranges::find(stored, interface_of(loop, nest), &StoredNest::interface);
+    const bool fits = sharing.is_cautious || sharing == no_sharing(outlined);
+    precompiled.push_back({&served, fits && found != stored.end() ? &*found : nullptr});
+  }
+  kernels_[loop].push_back(
+      {sharing, std::make_unique<Kernel>(context_, std::move(nest), name, std::move(precompiled))});
   return *kernels_[loop].back().kernel;
 }
 

@@ -9,10 +9,12 @@ namespace pp::compiler {
 
 class Executable {
  public:
-  Executable(pp_context* context, Function function, pp_fp_mode fp);
+  Executable(pp_context* context, Function function, pp_fp_mode fp,
+             std::span<const Binary> binaries);
 
   pp_context* context() const { return context_; }  // may be null
   const Program& program() const { return program_; }
+  Binaries& binaries() { return binaries_; }
   bool writes(const Variable& parameter) const { return written_.contains(parameter); }
 
   Kernel& kernel(int loop, const Sharing& sharing, bool is_parallel);
@@ -36,6 +38,7 @@ class Executable {
   pp_context* context_;
   Program program_;
   VariableSet written_;
+  Binaries binaries_;
 
   std::mutex mutex_;
   std::vector<std::vector<Specialised>> kernels_;  // for each loop

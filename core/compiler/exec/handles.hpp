@@ -4,6 +4,7 @@
 #include <perfport/core.h>
 
 #include <memory>
+#include <vector>
 
 #include "support/error.hpp"
 
@@ -44,6 +45,16 @@ inline pp_device_info describe_device(const pp_device* device) {
   pp_device_info info = PP_INIT(pp_device_info);
   check(pp_device_get_info(device, &info));
   return info;
+}
+
+inline std::vector<pp_device*> list_devices(pp_context* context) {
+  size_t count = 0;
+  check(pp_context_count_devices(context, &count));
+  std::vector<pp_device*> devices(count);
+  for (size_t i = 0; i < count; i++) {
+    check(pp_context_get_device(context, i, &devices[i]));
+  }
+  return devices;
 }
 
 }  // namespace pp::compiler

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <utility>
 
-#include "emit/unit.hpp"
+#include "exec/device_code.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -45,8 +45,6 @@ void describe_touches(const Nest& nest, Shape& shape) {
     shape.touches.push_back({static_cast<uint64_t>(binding.bytes.low),
                              static_cast<uint64_t>(binding.bytes.size()), binding.access});
   }
-  shape.has_checks =
-      std::ranges::count(shape.facts.accesses, Safety::Checked, &AccessFacts::safety) > 0;
   const bool is_prepared =
       shape.has_checks || std::ranges::any_of(nest.results, &Result::starts_from_host);
   const size_t slots = is_prepared || !nest.results.empty() ? nest.results.size() + 1 : 0;
@@ -54,43 +52,14 @@ void describe_touches(const Nest& nest, Shape& shape) {
                           is_prepared ? PP_ACCESS_READ_WRITE : PP_ACCESS_DISCARD};
 }
 
-// The schedule's host values for one shape.
-Values run_setup(const Schedule& schedule, const Shape& shape, const Geometry& geometry) {
-  Values values = shape.arguments.scalars;
-  values[schedule.workers.get()].i = geometry.workers;
-  values[schedule.splits.get()].i = geometry.splits;
-  for (size_t i = 0; i < schedule.parameters.size(); i++) {
-    const ArrayParameters& parameters = schedule.parameters[i];
-    const ArrayArgument& array = shape.arguments.arrays[i];
-    values[parameters.byte_offset.get()].i = array.byte_offset;
-    values[parameters.low.get()].i = array.low;
-    values[parameters.high.get()].i = array.high;
-    values[parameters.first.get()].i = static_cast<int64_t>(shape.facts.touched[i].low);
-    values[parameters.length.get()].i = static_cast<int64_t>(shape.facts.touched[i].size());
-  }
-  for (const Stmt& stmt : schedule.setup) {
-    values[stmt.variable.get()] = try_evaluate(stmt.value, values).value();
-  }
-  return values;
-}
-
 }  // namespace
 
-Target target_of(const pp_device* device) {
-  auto capability = [&](const char* name, int64_t least) {
-    return std::max(pp_device_capability(device, name), least);
-  };
-  return {.is_cpu = !find_dialect(describe_device(device).dialect)->has_groups,
-          .compute_units = capability(PP_CAP_COMPUTE_UNITS, 1),
-          .lanes_per_unit = capability(PP_CAP_LANES_PER_UNIT, 1),
-          .shuffle_width = capability(PP_CAP_SHUFFLE, 0) * capability(PP_CAP_SUBGROUP_WIDTH, 0),
-          .max_group_size = capability(PP_CAP_MAX_GROUP_SIZE, 1),
-          .shared_bytes = capability(PP_CAP_SHARED_BYTES, 0),
-          .cache_bytes = capability(PP_CAP_CACHE_BYTES, 0)};
-}
-
-Kernel::Kernel(pp_context* context, Nest nest, std::string name)
-    : context_(context), nest_(std::move(nest)), name_(std::move(name)) {
+Kernel::Kernel(pp_context* context, Nest nest, std::string name,
+               std::vector<Precompiled> precompiled)
+    : context_(context),
+      nest_(std::move(nest)),
+      name_(std::move(name)),
+      precompiled_(std::move(precompiled)) {
   for (size_t i = 0; i < nest_.inputs.size(); i++) {
     if (nest_.shape_inputs.contains(nest_.inputs[i].variable)) {
       shape_inputs_.push_back(i);
@@ -103,7 +72,14 @@ Kernel::Kernel(pp_context* context, Nest nest, std::string name)
   pp_kernel* kernel = nullptr;
   check(pp_kernel_create(context, &desc, &kernel));
   handle_.reset(kernel);
+  if (!precompiled_.empty()) {
+    add_provider<&Kernel::provide_binary>();
+  }
+  add_provider<&Kernel::provide_source>();
+}
 
+template <void (Kernel::*kProvide)(const Shape&, pp_device*, pp_plan_list*)>
+void Kernel::add_provider() {
   const char* const dialects[] = {PP_DIALECT_C, PP_DIALECT_CUDA, PP_DIALECT_HIP, PP_DIALECT_OPENCL};
   const pp_provider provider{
       .struct_size = sizeof provider,
@@ -112,10 +88,10 @@ Kernel::Kernel(pp_context* context, Nest nest, std::string name)
       .provide =
           [](void* self, pp_device* device, const pp_launch_desc*, pp_plan_list* plans) {
             return guarded(
-                [&] { static_cast<Kernel*>(self)->provide(*launching_shape, device, plans); });
+                [&] { (static_cast<Kernel*>(self)->*kProvide)(*launching_shape, device, plans); });
           },
       .user = this};
-  check(pp_kernel_add_provider(kernel, &provider));
+  check(pp_kernel_add_provider(handle_.get(), &provider));
 }
 
 std::shared_ptr<const Shape> Kernel::find_shape(const std::vector<Scalar>& inputs,
@@ -137,6 +113,8 @@ std::shared_ptr<const Shape> Kernel::find_shape(const std::vector<Scalar>& input
     shape->arguments.scalars[nest_.inputs[number].variable.get()] = inputs[number];
   }
   shape->facts = find_facts(nest_, shape->arguments);
+  shape->has_checks = needs_checks(shape->facts);
+  consult_binaries(*shape);
   describe_touches(nest_, *shape);
   shapes_.push_front(shape);
   shapes_.resize(std::min(shapes_.size(), kRememberedShapes));
@@ -152,7 +130,7 @@ pp_status Kernel::launch(const Shape& shape, pp_launch_desc& launch, pp_device**
 
 std::pair<const Kernel::Variant*, Geometry> Kernel::find_variant(const Shape& shape,
                                                                  pp_device* device) {
-  const Target target = target_of(device);
+  const Target target = target_of(describe_device(device));
   const std::lock_guard lock(mutex_);
   Decision decision;
   for (const bool is_generic : {false, true}) {
@@ -166,58 +144,76 @@ std::pair<const Kernel::Variant*, Geometry> Kernel::find_variant(const Shape& sh
       break;
     }
   }
-  Schedule schedule = make_schedule(nest_, decision.choice);
+  const Schedule schedule = make_schedule(nest_, decision.choice);
   const char* dialect = describe_device(device).dialect;
   Unit unit(*find_dialect(dialect));
   unit.add(kEntryPrefix, schedule);
-  const std::string source = unit.text();
-  const pp_program_desc desc{.struct_size = sizeof desc,
-                             .dialect = dialect,
-                             .code = source.c_str(),
-                             .flags = nest_.fp == PP_FP_EXACT ? uint32_t{PP_COMPILE_NO_FUSING} : 0,
-                             .generator = "perfport-compiler " PP_VERSION};
-  pp_program* program = nullptr;
-  check(pp_program_create(context_, &desc, &program));
-  variants_.push_back({device, decision.choice, std::move(schedule), ProgramHandle(program)});
+  variants_.push_back({device, decision.choice, make_recipe(schedule, kEntryPrefix),
+                       make_program(context_, dialect, unit, nest_.fp)});
   return {&variants_.back(), decision.geometry};
 }
 
-void Kernel::provide(const Shape& shape, pp_device* device, pp_plan_list* plans) {
-  const auto [variant, geometry] = find_variant(shape, device);
-  const Schedule& schedule = variant->schedule;
-  const Values values = run_setup(schedule, shape, geometry);
-  auto count = [&](const Expr& expr) { return try_evaluate(expr, values).value().u; };
-  static_assert(sizeof(int64_t) == kScalarSlot);
-  std::vector<int64_t> constants;
-  for (const Variable& constant : schedule.constants) {
-    constants.push_back(values.at(constant.get()).i);
-  }
-  std::vector<uint64_t> scratch;
-  std::ranges::transform(schedule.scratch_bytes, std::back_inserter(scratch), count);
-
-  std::deque<std::string> entries;
-  std::vector<pp_step> steps;
-  for (const Stage& stage : schedule.stages) {
-    if (const uint64_t groups = count(stage.groups); groups > 0) {
-      steps.push_back({.struct_size = sizeof(pp_step),
-                       .kind = PP_STEP_DISPATCH,
-                       .program = variant->program.get(),
-                       .entry = entries.emplace_back(Unit::entry_name(kEntryPrefix, stage)).c_str(),
-                       .group_size = {static_cast<uint32_t>(stage.group_size)},
-                       .groups = {groups},
-                       .constants = constants.data(),
-                       .constants_size = constants.size() * kScalarSlot});
+std::optional<Match> Kernel::find_stored(const Shape& shape, pp_device* device,
+                                         bool may_check) const {
+  for (const auto& [served, stored] : precompiled_) {
+    if (served->device == device && stored != nullptr) {
+      const Target target = target_of(describe_device(device));
+      return find_match(*stored, {nest_, shape.arguments, shape.facts, target}, may_check);
     }
   }
-  const pp_plan plan{sizeof plan,    schedule.name.c_str(), describe_device(device).dialect,
-                     scratch.data(), scratch.size(),        steps.data(),
-                     steps.size()};
-  check(pp_plan_list_add(plans, &plan));
+  return std::nullopt;
+}
+
+// A device with no compiler takes what there is, which may check more than the shape needs.
+void Kernel::consult_binaries(Shape& shape) const {
+  if (nest_.is_parallel && !shape.facts.loops[0].is_parallel) {
+    return;
+  }
+  for (const auto& [served, stored] : precompiled_) {
+    if (!served->has_compiler) {
+      const std::optional<Match> match = find_stored(shape, served->device, true);
+      shape.lacks_binary = shape.lacks_binary || !match;
+      shape.has_checks = shape.has_checks || (match && match->variant->guards.checks_indices);
+    }
+  }
+}
+
+void Kernel::provide_binary(const Shape& shape, pp_device* device, pp_plan_list* plans) {
+  const std::optional<Match> match = find_stored(shape, device, shape.has_checks);
+  const pp_device_info info = describe_device(device);
+  if (!match) {
+    throw Error(PP_ERROR_UNSUPPORTED,
+                cat("the bundle has no code of this loop for ", info.plugin, ':', info.target));
+  }
+  const auto serves = [&](const Precompiled& each) { return each.served->device == device; };
+  pp_program* program = std::ranges::find_if(precompiled_, serves)->served->program.get();
+  add_plan(plans, {match->variant->recipe, program, info.dialect, true},
+           {nest_, shape.arguments, shape.facts, target_of(info)}, match->geometry);
+}
+
+void Kernel::provide_source(const Shape& shape, pp_device* device, pp_plan_list* plans) {
+  const pp_device_info info = describe_device(device);
+  if (*info.no_compiler != '\0') {
+    throw Error(PP_ERROR_UNSUPPORTED, info.no_compiler);
+  }
+  if (find_stored(shape, device, shape.has_checks)) {
+    const std::lock_guard lock(mutex_);
+    refused_binary_.insert(device);
+  }
+  const auto [variant, geometry] = find_variant(shape, device);
+  add_plan(plans, {variant->recipe, variant->program.get(), info.dialect},
+           {nest_, shape.arguments, shape.facts, target_of(info)}, geometry);
 }
 
 std::string Kernel::describe(const Shape& shape, pp_device* device) {
-  const Schedule& schedule = find_variant(shape, device).first->schedule;
-  return cat("schedule ", schedule.name, ": ", schedule.description);
+  std::optional<Match> match = find_stored(shape, device, shape.has_checks);
+  if (const std::lock_guard lock(mutex_); refused_binary_.contains(device)) {
+    match.reset();
+  }
+  const Recipe& recipe = match ? match->variant->recipe : find_variant(shape, device).first->recipe;
+  return cat("schedule ", recipe.name, ": ", recipe.description,
+             match ? "; compiled ahead of time" : "",
+             match && nest_.is_cautious ? ", for any arguments" : "");
 }
 
 double Kernel::take_seconds(pp_device* device) {

@@ -3,9 +3,10 @@
 
 #include <deque>
 #include <mutex>
+#include <set>
 
-#include "exec/handles.hpp"
-#include "schedule/schedule.hpp"
+#include "bundle/match.hpp"
+#include "exec/binaries.hpp"
 
 namespace pp::compiler {
 
@@ -17,13 +18,18 @@ struct Shape {
   Facts facts;
   std::vector<pp_touch> touches;  // for each binding
   bool has_checks = false;
+  bool lacks_binary = false;  // for a device that has the function's, and no compiler
 };
 
-Target target_of(const pp_device* device);
+// A device that can load one of the function's binaries, and this nest's part of it, if any.
+struct Precompiled {
+  const Binaries::Served* served;
+  const StoredNest* nest;
+};
 
 class Kernel {
  public:
-  Kernel(pp_context* context, Nest nest, std::string name);
+  Kernel(pp_context* context, Nest nest, std::string name, std::vector<Precompiled> precompiled);
 
   const Nest& nest() const { return nest_; }
 
@@ -42,22 +48,30 @@ class Kernel {
   struct Variant {
     pp_device* device;
     Choice choice;
-    Schedule schedule;
+    Recipe recipe;
     ProgramHandle program;
   };
 
   std::pair<const Variant*, Geometry> find_variant(const Shape& shape, pp_device* device);
-  void provide(const Shape& shape, pp_device* device, pp_plan_list* plans);
+  std::optional<Match> find_stored(const Shape& shape, pp_device* device, bool may_check) const;
+  void consult_binaries(Shape& shape) const;
+
+  template <void (Kernel::*kProvide)(const Shape&, pp_device*, pp_plan_list*)>
+  void add_provider();
+  void provide_binary(const Shape& shape, pp_device* device, pp_plan_list* plans);
+  void provide_source(const Shape& shape, pp_device* device, pp_plan_list* plans);
 
   pp_context* context_;
   Nest nest_;
   std::string name_;
   std::vector<size_t> shape_inputs_;  // their numbers
+  std::vector<Precompiled> precompiled_;
   KernelHandle handle_;
 
   std::mutex mutex_;
   std::deque<std::shared_ptr<const Shape>> shapes_;  // newest first
   std::deque<Variant> variants_;
+  std::set<pp_device*> refused_binary_;
   std::unordered_map<pp_device*, double> seconds_taken_;
 };
 

@@ -46,9 +46,10 @@ Launcher::Outcome Launcher::launch_best_form(int number, bool may_decline) {
   find_sharing(loop);
   std::string why_serial = loop.obstacle;
   if (loop.parallel) {
-    Kernel& kernel = executable_.kernel(number, sharing_, true);
+    const auto prepared = prepare(number, true);
+    Kernel& kernel = prepared.first;
     const Nest& nest = kernel.nest();
-    const std::shared_ptr<const Shape> shape = bind(loop, kernel);
+    const Shape* shape = prepared.second.get();
     const LoopFacts& outer = shape->facts.loops[0];
     if (outer.is_parallel) {
       run(loop, kernel, *shape, "");
@@ -71,8 +72,8 @@ Launcher::Outcome Launcher::launch_best_form(int number, bool may_decline) {
       }
     }
   }
-  Kernel& kernel = executable_.kernel(number, sharing_, false);
-  if (!run(loop, kernel, *bind(loop, kernel), why_serial)) {
+  const auto [kernel, shape] = prepare(number, false);
+  if (!run(loop, kernel, *shape, why_serial)) {
     return Outcome::NoCompiler;
   }
   host_.run(kernel.nest().epilogue);
@@ -110,6 +111,18 @@ void Launcher::find_sharing(const Loop& loop) {
   }
 }
 
+// The kernel for just these arguments, unless a device could run only a bundle's cautious one.
+std::pair<Kernel&, std::shared_ptr<const Shape>> Launcher::prepare(int number, bool is_parallel) {
+  const Loop& loop = executable_.program().loops[number];
+  Kernel& exact = executable_.kernel(number, sharing_, is_parallel);
+  std::shared_ptr<const Shape> shape = bind(loop, exact);
+  if (!shape->lacks_binary) {
+    return {exact, std::move(shape)};
+  }
+  Kernel& general = executable_.kernel(number, cautious(sharing_), is_parallel);
+  return {general, bind(loop, general)};
+}
+
 std::shared_ptr<const Shape> Launcher::bind(const Loop& loop, Kernel& kernel) {
   const Nest& nest = kernel.nest();
   arrays_.clear();
@@ -141,7 +154,9 @@ pp_device* Launcher::find_host_device() const {
   for (size_t i = 0; i < count; i++) {
     pp_device* device = nullptr;
     check(pp_context_get_device(executable_.context(), i, &device));
-    if (describe_device(device).kind == PP_DEVICE_CPU) {
+    const pp_device_info info = describe_device(device);
+    if (info.kind == PP_DEVICE_CPU &&
+        (*info.no_compiler == '\0' || executable_.binaries().find(device) != nullptr)) {
       return device;
     }
   }

@@ -27,6 +27,7 @@ class Launcher {
  private:
   Outcome launch_best_form(int number, bool may_decline);
   void find_sharing(const Loop& loop);
+  std::pair<Kernel&, std::shared_ptr<const Shape>> prepare(int number, bool is_parallel);
   std::shared_ptr<const Shape> bind(const Loop& loop, Kernel& kernel);
 
   // Gives false if no device can run a sequential loop.

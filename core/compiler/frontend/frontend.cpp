@@ -7,24 +7,44 @@
 namespace pp::compiler {
 
 struct SourceFile::State {
-  explicit State(const SourceOptions& options)
-      : path(options.path), parser(frontend::preprocess(options)) {}
+  State(std::string name, std::vector<frontend::Token> tokens)
+      : path(std::move(name)), parser(std::move(tokens)) {
+    const frontend::TopLevel& top_level = parser.top_level();
+    for (const std::string& defined : top_level.function_order) {
+      const frontend::FunctionSyntax& function = top_level.functions.at(defined);
+      definitions.push_back({defined, function.has_directives,
+                             function.declaration.storage == frontend::Storage::Static});
+    }
+  }
 
   std::string path;
   frontend::Parser parser;
   std::vector<Definition> definitions;
+  std::vector<std::string> headers;
 };
 
-SourceFile::SourceFile(const SourceOptions& options) : state_(std::make_unique<State>(options)) {
-  const frontend::TopLevel& top_level = state_->parser.top_level();
-  for (const std::string& name : top_level.function_order) {
-    const frontend::FunctionSyntax& function = top_level.functions.at(name);
-    state_->definitions.push_back(
-        {name, function.has_directives, function.declaration.storage == frontend::Storage::Static});
-  }
+SourceFile::SourceFile(const SourceOptions& options) {
+  frontend::SourceSet sources(options);
+  state_ = std::make_unique<State>(options.path, frontend::preprocess(sources));
+  state_->headers = sources.headers();
 }
 
+SourceFile::SourceFile(std::string path, std::vector<frontend::Token> preprocessed)
+    : state_(std::make_unique<State>(std::move(path), std::move(preprocessed))) {}
+
 SourceFile::~SourceFile() = default;
+
+const std::string& SourceFile::path() const {
+  return state_->path;
+}
+
+const std::vector<frontend::Token>& SourceFile::tokens() const {
+  return state_->parser.tokens();
+}
+
+const std::vector<std::string>& SourceFile::headers() const {
+  return state_->headers;
+}
 
 const std::vector<Definition>& SourceFile::definitions() const {
   return state_->definitions;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "frontend/token.hpp"
 #include "ir/stmt.hpp"
 
 namespace pp::compiler {
@@ -28,8 +29,12 @@ struct Definition {
 class SourceFile {
  public:
   explicit SourceFile(const SourceOptions& options);
+  SourceFile(std::string path, std::vector<frontend::Token> preprocessed);
   ~SourceFile();
 
+  const std::string& path() const;
+  const std::vector<frontend::Token>& tokens() const;
+  const std::vector<std::string>& headers() const;  // the files that it included
   const std::vector<Definition>& definitions() const;
 
   // Checks the function, inlines what it calls, and gives its IR. Not thread-safe.

@@ -16,6 +16,7 @@ class Parser {
   // Reads the top level, and steps over the functions' bodies.
   explicit Parser(std::vector<Token> tokens);
 
+  const std::vector<Token>& tokens() const { return tokens_; }
   const TopLevel& top_level() const { return top_level_; }
 
   // The definition of that name with its body parsed, or null.

@@ -369,8 +369,7 @@ class Preprocessor : WaveContext {
 
 }  // namespace
 
-std::vector<Token> preprocess(const SourceOptions& options) {
-  SourceSet sources(options);
+std::vector<Token> preprocess(SourceSet& sources) {
   // Wave's grammars and token pools are static.
   static std::mutex wave_mutex;
   const std::lock_guard lock(wave_mutex);

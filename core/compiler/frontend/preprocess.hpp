@@ -2,13 +2,13 @@
 
 #include <vector>
 
-#include "frontend/frontend.hpp"
+#include "frontend/source_set.hpp"
 #include "frontend/token.hpp"
 
 namespace pp::compiler::frontend {
 
 // The file's tokens, up to and including an End. Of its pragmas, only OpenMP's and OpenACC's
 // remain.
-std::vector<Token> preprocess(const SourceOptions& options);
+std::vector<Token> preprocess(SourceSet& sources);
 
 }  // namespace pp::compiler::frontend

@@ -74,6 +74,16 @@ std::optional<size_t> SourceSet::find(const std::string& name, bool is_angled, s
   return known != numbers_.end() ? known->second : add(identity, identity, *built_in);
 }
 
+std::vector<std::string> SourceSet::headers() const {
+  std::vector<std::string> paths;
+  for (const auto& [identity, number] : numbers_) {
+    if (identity.starts_with('/')) {
+      paths.push_back(identity);
+    }
+  }
+  return paths;
+}
+
 void SourceSet::charge(size_t number, const Position& position) {
   bytes_read_ += files_[number].size_in_bytes();
   if (bytes_read_ > kMaxSourceBytes) {

@@ -23,6 +23,9 @@ class SourceSet {
   std::optional<size_t> find(const std::string& name, bool is_angled, size_t includer,
                              const Position& position);
 
+  // Those that were read from the disk, by their canonical paths.
+  std::vector<std::string> headers() const;
+
   // Counts one reading of a file against the limits.
   void charge(size_t number, const Position& position);
 

@@ -67,12 +67,12 @@ size_t end_of_literal(std::string_view text, size_t start) {
 
 }  // namespace
 
-std::string read_source(const std::string& path) {
+std::string read_source(const std::string& path, size_t (*limit)(std::string_view start)) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
                                                              std::fclose);
   std::string bytes;
   char chunk[16384];
-  while (file && bytes.size() <= kMaxSourceBytes) {
+  while (file && bytes.size() <= (limit != nullptr ? limit(bytes) : kMaxSourceBytes)) {
     const size_t count = std::fread(chunk, 1, sizeof chunk, file.get());
     bytes.append(chunk, count);
     if (count < sizeof chunk) {

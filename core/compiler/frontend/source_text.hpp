@@ -19,8 +19,9 @@ constexpr std::string_view kEndMark = "__pp_end";
 constexpr std::string_view kHiddenNames = "_Pragma __STDC_VERSION__ __STDC_HOSTED__";
 constexpr std::string_view kPragmaOperator = "__pp_Pragma";
 
-// Reads a file, but never much more of it than a source may hold.
-std::string read_source(const std::string& path);
+// Reads a file, but never much more of it than a source may hold, or than `limit` allows for
+// one that starts so.
+std::string read_source(const std::string& path, size_t (*limit)(std::string_view start) = nullptr);
 
 // A file with its lines spliced, and without comments, foreign pragmas and #line. Lines keep their
 // numbers, and every byte remembers where it was written.

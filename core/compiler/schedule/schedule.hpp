@@ -42,6 +42,7 @@ struct Schedule {
   std::vector<DeviceArray> arrays;
   std::vector<LocalArray> locals;
   int binding_count = 0;
+  bool bindings_may_overlap = false;
   std::vector<Expr> scratch_bytes;  // of the last bindings
 
   // The host sets these from the geometry and the facts, then runs `setup`.

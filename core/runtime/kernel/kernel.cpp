@@ -126,7 +126,7 @@ SharedVerdict Kernel::verdict(Device& device, const pp_launch_desc& launch) {
   SharedVerdict made;
   bool depends_on_key = false;
   try {
-    LoadedPlan loaded(choose_plan(device, launch, depends_on_key), device);
+    LoadedPlan loaded = load_plan(device, launch, depends_on_key);
     log(PP_LOG_DEBUG, "kernel '", name_, "' uses plan '", loaded.plan->name, "' on ", device.id());
     made = std::make_shared<const Verdict>(Verdict{.loaded = std::move(loaded)});
   } catch (const Error& error) {
@@ -224,9 +224,9 @@ void Kernel::remember(const Device& device, std::optional<uint64_t> key,
   standing.recent.insert(standing.recent.begin(), {*key, verdict});
 }
 
-// The first variant for the device's dialect that does not decline it or pass its limits.
-std::shared_ptr<const Plan> Kernel::choose_plan(Device& device, const pp_launch_desc& launch,
-                                                bool& depends_on_key) {
+// The first variant for the device's dialect that neither declines it, passes its limits, nor holds
+// a binary that it refuses.
+LoadedPlan Kernel::load_plan(Device& device, const pp_launch_desc& launch, bool& depends_on_key) {
   std::unique_lock lock(mutex_);
   const std::vector<Variant> variants = variants_;
   lock.unlock();
@@ -238,10 +238,10 @@ std::shared_ptr<const Plan> Kernel::choose_plan(Device& device, const pp_launch_
     try {
       if (variant.plan) {
         variant.plan->check_limits(device);
-        return variant.plan;
+        return {variant.plan, device};
       }
       depends_on_key = true;
-      return ask(variant.provider, device, launch);
+      return {ask(variant.provider, device, launch), device};
     } catch (const Error& error) {
       if (error.status() != PP_ERROR_UNSUPPORTED) {
         throw;

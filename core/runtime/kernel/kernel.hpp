@@ -84,8 +84,7 @@ class Kernel : public pp_kernel, public Counted<Kernel> {
   const SharedVerdict& look_up(const Device& device, uint64_t key);
   Prospect prospect_of(const Device& device);
   void remember(const Device& device, std::optional<uint64_t> key, const SharedVerdict& verdict);
-  std::shared_ptr<const Plan> choose_plan(Device& device, const pp_launch_desc& launch,
-                                          bool& depends_on_key);
+  LoadedPlan load_plan(Device& device, const pp_launch_desc& launch, bool& depends_on_key);
   std::shared_ptr<const Plan> ask(const pp_provider& provider, Device& device,
                                   const pp_launch_desc& launch) const;
 

@@ -79,7 +79,7 @@ pp_backend_function* Program::function(Device& device, const std::string& entry)
     try {
       module.handle = build(device);
     } catch (const Error& error) {
-      if (error.status() == PP_ERROR_COMPILE) {
+      if (error.status() == PP_ERROR_COMPILE || error.status() == PP_ERROR_UNSUPPORTED) {
         module.failure = error;
       }
       throw;
@@ -96,7 +96,11 @@ pp_backend_function* Program::function(Device& device, const std::string& entry)
 pp_backend_module* Program::build(Device& device) const {
   pp_backend_module* module = nullptr;
   if (!binary_target_.empty()) {
-    device.check(load(device, code_, module), "loading a binary");
+    // Another variant may still serve: the binary may only be too new for this machine.
+    const pp_status status = load(device, code_, module);
+    device.check(
+        status == PP_OK || status == PP_ERROR_OUT_OF_MEMORY ? status : PP_ERROR_UNSUPPORTED,
+        "loading a binary");
     return module;
   }
   const std::optional<CacheKey> key = cache_key(device);

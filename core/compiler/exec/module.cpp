@@ -1,0 +1,94 @@
+#include "exec/module.hpp"
+
+#include <algorithm>
+
+#include "frontend/limits.hpp"
+#include "frontend/source_text.hpp"
+#include "ir/verify.hpp"
+
+namespace pp::compiler {
+namespace {
+
+std::string_view name_mode(pp_fp_mode fp) {
+  return fp == PP_FP_EXACT ? "exact" : fp == PP_FP_FUSED ? "fused" : "reorder";
+}
+
+size_t size_limit(std::string_view start) {
+  return is_bundle(start) ? kMaxBundleBytes : frontend::kMaxSourceBytes;
+}
+
+}  // namespace
+
+Module::Module(pp_context* context, SourceOptions options, pp_fp_mode fp) : fp_(fp) {
+  pp_context_retain(context);
+  context_.reset(context);
+  if (!options.text) {
+    files_.push_back(options.path);
+  }
+  const std::string& bytes =
+      options.text ? *options.text
+                   : options.text.emplace(frontend::read_source(options.path, size_limit));
+  if (is_bundle(bytes)) {
+    open_bundle(options, bytes);
+    return;
+  }
+  fp_ = fp == PP_FP_DEFAULT ? PP_FP_FUSED : fp;
+  const std::vector<std::string>& headers = source_.emplace(options).headers();
+  files_.insert(files_.end(), headers.begin(), headers.end());
+}
+
+void Module::open_bundle(const SourceOptions& options, std::string_view bytes) {
+  Bundle bundle = decode_bundle(bytes, options.path);
+  if (!options.defines.empty() || !options.include_dirs.empty()) {
+    throw Error(PP_ERROR_INVALID_ARGUMENT,
+                cat("the bundle '", options.path, "' is preprocessed, so -D and -I can have no ",
+                    "effect; give them to ppcc when it makes the bundle"));
+  }
+  if (fp_ != PP_FP_DEFAULT && fp_ != bundle.fp) {
+    throw Error(PP_ERROR_INVALID_ARGUMENT,
+                cat("the bundle '", options.path, "' was made with --fp ", name_mode(bundle.fp),
+                    "; make another for --fp ", name_mode(fp_)));
+  }
+  fp_ = bundle.fp;
+  binaries_ = std::move(bundle.binaries);
+  source_.emplace(std::move(bundle.path), std::move(bundle.tokens));
+}
+
+pp_function& Module::function(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  if (!functions_.contains(name)) {
+    Function lowered = source_->lower(name);
+    verify(lowered);
+    functions_.try_emplace(name, context_.get(), std::move(lowered), fp_, binaries_);
+  }
+  return functions_.at(name);
+}
+
+std::string Module::bundle(std::span<pp_function* const> functions,
+                           const std::vector<std::string>& targets) {
+  if (!targets.empty() && !context_) {
+    throw Error(PP_ERROR_INVALID_ARGUMENT, "compiling for a target needs a module with a context");
+  }
+  for (pp_function* given : functions) {
+    if (given == nullptr || &function(given->program().source.name) != given) {
+      throw Error(PP_ERROR_INVALID_ARGUMENT, "a function to bundle is not one of this module's");
+    }
+  }
+  // A bundle that is bundled again keeps what is not made anew.
+  Bundle bundle{source_->path(), fp_, source_->tokens(), binaries_};
+  for (const std::string& target : targets) {
+    for (const pp_function* each : functions) {
+      Binary binary = compile_binary(context_.get(), each->program(), target.c_str());
+      std::erase_if(bundle.binaries, [&](const Binary& old) {
+        return old.function == binary.function && old.plugin == binary.plugin &&
+               old.target == binary.target;
+      });
+      if (!binary.nests.empty()) {
+        bundle.binaries.push_back(std::move(binary));
+      }
+    }
+  }
+  return encode_bundle(bundle);
+}
+
+}  // namespace pp::compiler

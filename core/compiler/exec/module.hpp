@@ -1,0 +1,41 @@
+// A source file or a bundle, and those of its functions that have been asked for.
+#pragma once
+
+#include <map>
+
+#include "exec/executable.hpp"
+#include "frontend/frontend.hpp"
+
+struct pp_function : pp::compiler::Executable {
+  using Executable::Executable;
+};
+
+namespace pp::compiler {
+
+class Module {
+ public:
+  // `context` may be null, and `fp` PP_FP_DEFAULT.
+  Module(pp_context* context, SourceOptions options, pp_fp_mode fp);
+
+  const std::vector<Definition>& definitions() const { return source_->definitions(); }
+  const std::vector<std::string>& files() const { return files_; }
+
+  pp_function& function(const std::string& name);
+
+  std::string bundle(std::span<pp_function* const> functions,
+                     const std::vector<std::string>& targets);
+
+ private:
+  void open_bundle(const SourceOptions& options, std::string_view bytes);
+
+  ContextHandle context_;
+  pp_fp_mode fp_;
+  std::vector<std::string> files_;
+  std::optional<SourceFile> source_;
+  std::vector<Binary> binaries_;
+
+  std::mutex mutex_;
+  std::map<std::string, pp_function> functions_;
+};
+
+}  // namespace pp::compiler
