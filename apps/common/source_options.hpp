@@ -11,28 +11,29 @@ namespace pp::apps {
 
 struct SourceOptions {
   std::string path;
-  std::string fp = "fused";
+  std::string fp;  // Empty leaves a bundle its own mode.
   std::vector<std::string> defines;
   std::vector<std::string> include_dirs;
 };
 
 inline void add_source_options(CommandLine& command_line, SourceOptions& options) {
-  command_line.add_required("FILE", options.path, "A C source file");
+  command_line.add_required("FILE", options.path, "A C source file, or a bundle");
   command_line.add_choice("--fp", {"exact", "fused", "reorder"}, options.fp,
                           "What floating-point code may do (default: fused)");
   command_line.add_repeatable("-D", "NAME[=VALUE]", options.defines, "Define a macro");
   command_line.add_repeatable("-I", "DIR", options.include_dirs, "Search a folder for headers");
 }
 
+inline std::vector<const char*> c_strings(const std::vector<std::string>& strings) {
+  std::vector<const char*> pointers;
+  for (const std::string& string : strings) {
+    pointers.push_back(string.c_str());
+  }
+  return pointers;
+}
+
 // `context` may be null for a module that is only checked or emitted.
 inline Module load_module(pp_context* context, const SourceOptions& options) {
-  const auto c_strings = [](const std::vector<std::string>& strings) {
-    std::vector<const char*> pointers;
-    for (const std::string& string : strings) {
-      pointers.push_back(string.c_str());
-    }
-    return pointers;
-  };
   const std::vector<const char*> defines = c_strings(options.defines);
   const std::vector<const char*> include_dirs = c_strings(options.include_dirs);
   pp_module_desc desc = PP_INIT(pp_module_desc);
@@ -41,9 +42,10 @@ inline Module load_module(pp_context* context, const SourceOptions& options) {
   desc.define_count = defines.size();
   desc.include_dirs = include_dirs.data();
   desc.include_dir_count = include_dirs.size();
-  desc.fp = PP_FP_FUSED;
   if (options.fp == "exact") {
     desc.fp = PP_FP_EXACT;
+  } else if (options.fp == "fused") {
+    desc.fp = PP_FP_FUSED;
   } else if (options.fp == "reorder") {
     desc.fp = PP_FP_REORDER;
   }

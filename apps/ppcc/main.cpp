@@ -1,5 +1,5 @@
-// ppcc: checks a source file, or prints its device code, without any device.
-#include <set>
+// ppcc: checks a source file, and writes its device code, header or bundle, without any device.
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,90 +7,104 @@
 #include "common/handles.hpp"
 #include "common/source_options.hpp"
 #include "common/tool.hpp"
+#include "functions.hpp"
+#include "outputs.hpp"
 
 namespace pp::apps {
 namespace {
 
-// The functions with directives or, if there are none, all but main.
-std::vector<std::string> default_functions(const pp_module* module, const std::string& path) {
-  std::vector<std::string> with_directives;
-  std::vector<std::string> others;
-  for (size_t index = 0; index < pp_module_count_functions(module); ++index) {
-    const auto definition = query<pp_definition>(pp_module_get_definition, module, index);
-    const std::string name = definition.name;
-    if (definition.has_directives != 0) {
-      with_directives.push_back(name);
-    } else if (name != "main") {
-      others.push_back(name);
-    }
+struct Options {
+  SourceOptions source;
+  std::vector<std::string> functions;
+  bool check = false;
+  std::string dialect;
+  bool bundle = false;
+  std::vector<std::string> targets;
+  std::string output;
+};
+
+void require_usage(bool condition, const std::string& rule) {
+  if (!condition) {
+    throw UsageError(rule + "; see 'ppcc --help'");
   }
-  if (with_directives.empty() && others.empty()) {
-    throw std::runtime_error(quote(path) + " defines no function for perfport to run");
-  }
-  return with_directives.empty() ? others : with_directives;
 }
 
-// Checks every function, then throws all the refusals together.
-std::vector<pp_function*> check_functions(pp_module* module,
-                                          const std::vector<std::string>& names) {
-  std::vector<pp_function*> functions;
-  std::string refusals;
-  std::set<std::string> seen;  // A faulty helper is refused once for each of its callers.
-  for (const std::string& name : names) {
-    pp_function* function = nullptr;
-    const pp_status status = pp_module_get_function(module, name.c_str(), &function);
-    if (status != PP_ERROR_SOURCE) {
-      check(status);
-      functions.push_back(function);
-    } else if (const std::string refusal = pp_last_error(); seen.insert(refusal).second) {
-      refusals += refusal.ends_with('\n') ? refusal : refusal + "\n";
-    }
+std::optional<Options> parse_options(int argc, char** argv) {
+  Options options;
+  CommandLine line("ppcc", "Checks a C file for perfport, or compiles it ahead of time.");
+  add_source_options(line, options.source);
+  line.add_remaining("FUNCTION", options.functions, "Default: every function that has directives");
+  line.add_flag("--check", options.check, "Report what perfport would refuse");
+  line.add_choice("--emit",
+                  {PP_DIALECT_C, PP_DIALECT_CUDA, PP_DIALECT_HIP, PP_DIALECT_OPENCL, "ir"},
+                  options.dialect, "Print the device code as one translation unit");
+  line.add_flag("--bundle", options.bundle, "Write a bundle, even with no --target");
+  line.add_repeatable("--target", "PLUGIN:ARCH", options.targets,
+                      "Put binaries in the bundle, as for cuda:sm_90");
+  line.add_option("-o", "FILE", options.output, "Where to write (default: standard output)");
+  if (!line.parse(argc, argv)) {
+    return std::nullopt;
   }
-  if (!refusals.empty()) {
-    throw Error(PP_ERROR_SOURCE, refusals);
-  }
-  return functions;
+  options.bundle = options.bundle || !options.targets.empty();
+  require_usage(options.check + !options.dialect.empty() + options.bundle == 1,
+                "give either --check, --emit DIALECT, --bundle or --target PLUGIN:ARCH");
+  require_usage(!options.bundle || !options.output.empty(), "a bundle needs -o FILE");
+  return options;
 }
 
-std::string emit(const std::vector<pp_function*>& functions, const std::string& dialect) {
+void append(void* text, const char* bytes, size_t size) {
+  static_cast<std::string*>(text)->append(bytes, size);
+}
+
+std::vector<pp_function*> handles_of(const std::vector<CheckedFunction>& functions) {
+  std::vector<pp_function*> handles;
+  for (const CheckedFunction& function : functions) {
+    handles.push_back(function.handle);
+  }
+  return handles;
+}
+
+std::string emit(const std::vector<CheckedFunction>& functions, const std::string& dialect) {
   std::string code;
-  const auto append = [](void* user, const char* text, size_t size) {
-    static_cast<std::string*>(user)->append(text, size);
-  };
-  check(pp_emit(functions.data(), functions.size(), dialect.c_str(), append, &code));
+  check(pp_emit(handles_of(functions).data(), functions.size(), dialect.c_str(), append, &code));
   return code;
 }
 
-int run(int argc, char** argv) {
-  SourceOptions source;
-  std::string function;
-  bool only_check = false;
-  std::string dialect;
-  CommandLine command_line("ppcc", "Checks a C file for perfport, or prints its device code.");
-  add_source_options(command_line, source);
-  command_line.add_optional("FUNCTION", function, "Default: every function that has directives");
-  command_line.add_flag("--check", only_check, "Report what perfport would refuse");
-  command_line.add_choice("--emit",
-                          {PP_DIALECT_C, PP_DIALECT_CUDA, PP_DIALECT_HIP, PP_DIALECT_OPENCL, "ir"},
-                          dialect, "Print the device code as one translation unit");
-  if (!command_line.parse(argc, argv)) {
-    return kExitDone;
-  }
-  if (only_check != dialect.empty()) {
-    throw UsageError("give either --check or --emit DIALECT; see 'ppcc --help'");
+std::string make_bundle(pp_module* module, const std::vector<CheckedFunction>& functions,
+                        const std::vector<std::string>& targets) {
+  const std::vector<pp_function*> handles = handles_of(functions);
+  const std::vector<const char*> names = c_strings(targets);
+  const pp_bundle_desc desc = {.struct_size = sizeof desc,
+                               .functions = handles.data(),
+                               .function_count = handles.size(),
+                               .targets = names.data(),
+                               .target_count = names.size()};
+  std::string bundle;
+  check(pp_module_bundle(module, &desc, append, &bundle));
+  return bundle;
+}
+
+int run(const Options& options) {
+  const Context context =
+      options.targets.empty() ? Context() : create<Context>(pp_context_create, nullptr);
+  const Module module = load_module(context.get(), options.source);
+  std::vector<CheckedFunction> functions =
+      check_functions(module.get(), options.source.path, options.functions);
+  if (options.bundle && options.functions.empty()) {
+    add_entry_points(module.get(), functions);
   }
 
-  const Module module = load_module(nullptr, source);
-  const std::vector<std::string> names =
-      function.empty() ? default_functions(module.get(), source.path) : std::vector{function};
-  const std::vector<pp_function*> functions = check_functions(module.get(), names);
-  if (only_check) {
-    for (const std::string& name : names) {
-      print(name + ": ok\n");
+  Output output = {"-o", options.output};
+  if (options.check) {
+    for (const CheckedFunction& function : functions) {
+      output.content += function.name + ": ok\n";
     }
+  } else if (options.bundle) {
+    output.content = make_bundle(module.get(), functions, options.targets);
   } else {
-    print(emit(functions, dialect));
+    output.content = emit(functions, options.dialect);
   }
+  write_outputs({output}, {options.source.path});
   return kExitDone;
 }
 
@@ -98,5 +112,8 @@ int run(int argc, char** argv) {
 }  // namespace pp::apps
 
 int main(int argc, char** argv) {
-  return pp::apps::run_tool("ppcc", [&] { return pp::apps::run(argc, argv); });
+  return pp::apps::run_tool("ppcc", [&] {
+    const auto options = pp::apps::parse_options(argc, argv);
+    return options ? pp::apps::run(*options) : pp::apps::kExitDone;
+  });
 }

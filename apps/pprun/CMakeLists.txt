@@ -7,7 +7,6 @@ add_executable(pprun
   arguments.cpp
   array.cpp
   element.cpp
-  file.cpp
   generated.cpp
   main.cpp
   npy.cpp

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "blame.hpp"
+#include "common/blame.hpp"
+#include "common/file.hpp"
 #include "common/units.hpp"
-#include "file.hpp"
 #include "generated.hpp"
 #include "npy.hpp"
 #include "number.hpp"

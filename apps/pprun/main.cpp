@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "arguments.hpp"
-#include "blame.hpp"
+#include "common/blame.hpp"
 #include "common/command_line.hpp"
 #include "common/handles.hpp"
 #include "common/source_options.hpp"

@@ -1,12 +1,8 @@
 #include "outputs.hpp"
 
 #include <strings.h>
-#include <unistd.h>
 
-#include <cerrno>
-#include <system_error>
-
-#include "blame.hpp"
+#include "common/blame.hpp"
 #include "npy.hpp"
 #include "picture.hpp"
 
@@ -17,33 +13,6 @@ namespace fs = std::filesystem;
 
 bool has_extension(const fs::path& path, const char* extension) {
   return ::strcasecmp(path.extension().c_str(), extension) == 0;
-}
-
-// The file that writing to `path` would reach, whether or not it exists yet.
-fs::path resolve(const fs::path& path) {
-  fs::path target = fs::weakly_canonical(fs::absolute(path));
-  while (fs::is_symlink(target)) {
-    target = fs::weakly_canonical(target.parent_path() / fs::read_symlink(target));
-  }
-  return target;
-}
-
-void check_target(const fs::path& target, const std::vector<std::string>& inputs) {
-  if (fs::exists(target)) {
-    for (const std::string& input : inputs) {
-      if (fs::equivalent(target, input)) {
-        throw UsageError("this would overwrite the input " + quote(input) +
-                         "; choose another file");
-      }
-    }
-    if (!fs::is_regular_file(target)) {
-      throw std::runtime_error("this exists and is not a regular file");
-    }
-    if (::access(target.c_str(), W_OK) != 0) {
-      throw std::system_error(errno, std::generic_category(), "cannot write the file");
-    }
-  }
-  const StagedFile trial(target);
 }
 
 }  // namespace
@@ -63,13 +32,13 @@ std::vector<Output> plan_outputs(const std::vector<Assignment>& requests,
       } else if (!has_extension(request.value, ".npy")) {
         throw UsageError("the file's name must end in .npy or .png");
       }
-      output.target = resolve(request.value);
+      output.target = resolve_output(request.value);
       for (const Output& earlier : outputs) {
         if (earlier.target == output.target) {
           throw UsageError(earlier.subject + " writes the same file");
         }
       }
-      check_target(output.target, inputs);
+      check_output(output.target, inputs);
     });
     outputs.push_back(output);
   }

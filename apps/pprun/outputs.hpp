@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "arguments.hpp"
-#include "file.hpp"
+#include "common/file.hpp"
 
 namespace pp::apps {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "array.hpp"
-#include "file.hpp"
+#include "common/file.hpp"
 
 namespace pp::apps {
 

@@ -67,7 +67,7 @@ testing::AssertionResult ToolTest::refused(const ProcessResult& result, int stat
     }
   }
   for (const auto& entry : std::filesystem::directory_iterator(folder_.path())) {
-    if (entry.path().filename().string().starts_with(".pprun")) {
+    if (entry.path().filename().string().starts_with(".perfport")) {
       return testing::AssertionFailure() << entry.path() << " was left behind";
     }
   }

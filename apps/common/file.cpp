@@ -1,4 +1,4 @@
-#include "file.hpp"
+#include "common/file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -14,8 +14,12 @@
 #include <system_error>
 #include <utility>
 
+#include "common/tool.hpp"
+
 namespace pp::apps {
 namespace {
+
+namespace fs = std::filesystem;
 
 [[noreturn]] void fail(const std::string& action) {
   throw std::system_error(errno, std::generic_category(), action);
@@ -84,7 +88,7 @@ std::string InputFile::head(size_t size) const {
 
 StagedFile::StagedFile(std::filesystem::path target)
     : target_(std::move(target)),
-      temporary_(target_.parent_path() / (".pprun-" + std::to_string(::getpid()) + "-" +
+      temporary_(target_.parent_path() / (".perfport-" + std::to_string(::getpid()) + "-" +
                                           std::to_string(std::random_device()()))),
       descriptor_(::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) {
@@ -129,6 +133,32 @@ void StagedFile::commit() {
     fail("cannot replace " + target_.string());
   }
   temporary_.clear();
+}
+
+fs::path resolve_output(const fs::path& path) {
+  fs::path target = fs::weakly_canonical(fs::absolute(path));
+  while (fs::is_symlink(target)) {
+    target = fs::weakly_canonical(target.parent_path() / fs::read_symlink(target));
+  }
+  return target;
+}
+
+void check_output(const fs::path& target, const std::vector<std::string>& inputs) {
+  if (fs::exists(target)) {
+    for (const std::string& input : inputs) {
+      if (fs::equivalent(target, input)) {
+        throw UsageError("this would overwrite the input " + quote(input) +
+                         "; choose another file");
+      }
+    }
+    if (!fs::is_regular_file(target)) {
+      throw std::runtime_error("this exists and is not a regular file");
+    }
+    if (::access(target.c_str(), W_OK) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write the file");
+    }
+  }
+  const StagedFile trial(target);
 }
 
 DeferredInterrupts::DeferredInterrupts() {

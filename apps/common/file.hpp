@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace pp::apps {
 
@@ -45,6 +46,12 @@ class StagedFile {
   std::string temporary_;
   int descriptor_ = -1;
 };
+
+// The file that writing to `path` would reach, whether or not it exists yet.
+std::filesystem::path resolve_output(const std::filesystem::path& path);
+
+// Throws if `target` cannot be written, or is one of the inputs.
+void check_output(const std::filesystem::path& target, const std::vector<std::string>& inputs);
 
 // While this lives, an interrupt makes StagedFile::write throw and takes effect only afterwards,
 // so that it leaves no temporary behind.

@@ -1,0 +1,89 @@
+#include "functions.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "common/handles.hpp"
+#include "common/tool.hpp"
+
+namespace pp::apps {
+namespace {
+
+std::vector<pp_definition> definitions_but_main(const pp_module* module) {
+  std::vector<pp_definition> definitions;
+  for (size_t index = 0; index < pp_module_count_functions(module); ++index) {
+    const auto definition = query<pp_definition>(pp_module_get_definition, module, index);
+    if (definition.has_directives != 0 || std::string_view(definition.name) != "main") {
+      definitions.push_back(definition);
+    }
+  }
+  return definitions;
+}
+
+std::vector<CheckedFunction> default_functions(const pp_module* module, const std::string& path) {
+  std::vector<CheckedFunction> with_directives;
+  std::vector<CheckedFunction> others;
+  for (const pp_definition& definition : definitions_but_main(module)) {
+    (definition.has_directives != 0 ? with_directives : others)
+        .push_back({.name = definition.name, .is_helper = definition.is_static != 0});
+  }
+  if (with_directives.empty() && others.empty()) {
+    throw std::runtime_error(quote(path) + " defines no function for perfport to run");
+  }
+  return with_directives.empty() ? others : with_directives;
+}
+
+bool contains(const std::vector<CheckedFunction>& functions, const std::string& name) {
+  return std::ranges::count(functions, name, &CheckedFunction::name) != 0;
+}
+
+// False if the source is refused, for the reason in pp_last_error().
+bool accept(pp_module* module, CheckedFunction& function) {
+  const pp_status status = pp_module_get_function(module, function.name.c_str(), &function.handle);
+  if (status == PP_ERROR_SOURCE) {
+    return false;
+  }
+  check(status);
+  return true;
+}
+
+}  // namespace
+
+std::vector<CheckedFunction> check_functions(pp_module* module, const std::string& path,
+                                             const std::vector<std::string>& names) {
+  std::vector<CheckedFunction> functions;
+  if (names.empty()) {
+    functions = default_functions(module, path);
+  }
+  for (const std::string& name : names) {
+    if (!contains(functions, name)) {
+      functions.push_back({.name = name});
+    }
+  }
+  std::string refusals;
+  std::set<std::string> seen;  // A faulty helper is refused once for each of its callers.
+  for (CheckedFunction& function : functions) {
+    if (accept(module, function)) {
+      continue;
+    }
+    if (const std::string refusal = pp_last_error(); seen.insert(refusal).second) {
+      refusals += refusal.ends_with('\n') ? refusal : refusal + "\n";
+    }
+  }
+  if (!refusals.empty()) {
+    throw Error(PP_ERROR_SOURCE, refusals);
+  }
+  return functions;
+}
+
+void add_entry_points(pp_module* module, std::vector<CheckedFunction>& functions) {
+  for (const pp_definition& definition : definitions_but_main(module)) {
+    CheckedFunction function = {.name = definition.name};
+    if (definition.is_static == 0 && !contains(functions, function.name) &&
+        accept(module, function)) {
+      functions.push_back(function);
+    }
+  }
+}
+
+}  // namespace pp::apps
