@@ -14,6 +14,7 @@
 #include "language/harness/compare.hpp"
 #include "language/harness/oracle.hpp"
 #include "support/devices.hpp"
+#include "support/environment.hpp"
 
 namespace pp::test {
 namespace {
@@ -49,16 +50,36 @@ class SharedContext : public testing::Environment {
     return context_.get();
   }
 
-  void TearDown() override { context_.reset(); }
+  // Its devices find no compiler.
+  pp_context* bare() {
+    if (!bare_) {
+      const ScopedEnv no_cc("PP_CC", "/nonexistent/cc");
+      const ScopedEnv no_nvrtc("PP_NVRTC", "/nonexistent/libnvrtc.so");
+      const pp_context_desc desc{.struct_size = sizeof desc, .device_mask = "opencl"};
+      pp_context* created = nullptr;
+      std::size_t count = 0;
+      check(pp_context_create(&desc, &created));
+      bare_.reset(created);
+      check(pp_context_count_devices(created, &count));
+    }
+    return bare_.get();
+  }
+
+  void TearDown() override {
+    context_.reset();
+    bare_.reset();
+  }
 
  private:
   Context context_;
+  Context bare_;
 };
 
 testing::Environment* const shared_context = testing::AddGlobalTestEnvironment(new SharedContext);
 
-pp_context* context() {
-  return static_cast<SharedContext*>(shared_context)->get();
+pp_context* context(bool is_bare = false) {
+  auto* shared = static_cast<SharedContext*>(shared_context);
+  return is_bare ? shared->bare() : shared->get();
 }
 
 Module load(const Case& test_case, pp_fp_mode fp) {
@@ -80,6 +101,7 @@ struct Target {
   bool is_simulated = false;
   bool takes_huge_calls = false;
   bool has_exact_fp = true;
+  bool is_bundled = false;  // runs a bundle, with no compiler
 
   bool is_reference() const { return id == "reference"; }
 
@@ -106,14 +128,44 @@ Target describe_device(const std::string& id) {
           .has_exact_fp = pp_device_capability(device, PP_CAP_EXACT_FP) != 0};
 }
 
+// What its user would name: a CPU's level, or a card's own architecture.
+std::string target_for(const std::string& id) {
+  pp_device* device = nullptr;
+  pp_device_info info = PP_INIT(pp_device_info);
+  check(pp_context_find_device(context(true), id.c_str(), &device));
+  check(pp_device_get_info(device, &info));
+  EXPECT_STRNE(info.no_compiler, "");
+  const bool is_cpu = info.kind == PP_DEVICE_CPU;
+  return info.plugin + std::string(":") + info.binary_targets[is_cpu ? 1 : 0];
+}
+
+Module load_bundled(const Case& test_case, pp_fp_mode fp, const Target& target) {
+  const Module source = load(test_case, fp);
+  pp_function* function = nullptr;
+  check(pp_module_get_function(source.get(), test_case.function.c_str(), &function));
+  const std::string own = target_for(target.id);
+  const std::string host = target_for("tbb");  // for sequential loops
+  const char* const targets[] = {own.c_str(), host.c_str()};
+  const pp_bundle_desc bundle{sizeof bundle, &function, 1, targets, own == host ? 1U : 2U};
+  std::string bytes;
+  const auto keep = [](void* user, const char* data, std::size_t size) {
+    static_cast<std::string*>(user)->assign(data, size);
+  };
+  check(pp_module_bundle(source.get(), &bundle, keep, &bytes));
+  const pp_module_desc desc{sizeof desc, "bundle", bytes.data(), bytes.size()};
+  pp_module* module = nullptr;
+  check(pp_module_load(context(true), &desc, &module));
+  return Module(module);
+}
+
 // Copies of a call's arrays in buffers that the core owns.
 class ResidentArrays {
  public:
-  explicit ResidentArrays(const Arguments& arguments) : arguments_(arguments) {
+  ResidentArrays(pp_context* owner, const Arguments& arguments) : arguments_(arguments) {
     for (const Block& block : arguments.blocks) {
       const std::span<std::byte> bytes = block.with_guards();
       pp_buffer* buffer = nullptr;
-      check(pp_buffer_create(context(), bytes.size(), &buffer));
+      check(pp_buffer_create(owner, bytes.size(), &buffer));
       buffers_.emplace_back(buffer);
       check(pp_buffer_write({buffer, 0, bytes.size()}, bytes.data()));
     }
@@ -160,10 +212,12 @@ struct Outcome {
   std::string error;
   pp_scalar result{};
   std::string explanation;
+  std::string warnings;
   std::vector<std::string> devices;  // Of the parallel loops that ran.
 };
 
 void read_report(const pp_report* report, Outcome& outcome) {
+  outcome.warnings = pp_report_warnings(report);
   for (std::size_t i = 0; i < pp_report_count_loops(report); ++i) {
     pp_loop_report loop = PP_INIT(pp_loop_report);
     check(pp_report_get_loop(report, i, &loop));
@@ -177,8 +231,9 @@ void read_report(const pp_report* report, Outcome& outcome) {
 Outcome run(pp_function* function, const Oracle& oracle, const Call& call, const Target& target,
             std::uint32_t flags) {
   Outcome outcome{.arguments = Arguments(oracle.parameters(), call)};
-  const auto resident =
-      call.resident ? std::make_unique<ResidentArrays>(outcome.arguments) : nullptr;
+  const auto resident = call.resident ? std::make_unique<ResidentArrays>(context(target.is_bundled),
+                                                                         outcome.arguments)
+                                      : nullptr;
   const std::vector<pp_value> values = resident ? resident->values() : outcome.arguments.values;
   pp_report* report = nullptr;
   check(pp_report_create(&report));
@@ -239,7 +294,11 @@ void expect_same_as_gcc(pp_function* function, const Oracle& oracle, const Call&
     return;
   }
 
-  expect_words(first.explanation, call.explanation);
+  if (target.is_bundled) {
+    EXPECT_EQ(first.warnings.find("no device can compile"), std::string::npos) << first.warnings;
+  } else {
+    expect_words(first.explanation, call.explanation);
+  }
   if (!expected.has_aliases) {
     for (const std::string& device : first.devices) {
       EXPECT_EQ(device, target.id) << first.explanation;
@@ -260,7 +319,9 @@ struct Trial {
   const Case* test_case;
   Target target;
 
-  std::string name() const { return test_case->name() + "_" + test_name(target.id); }
+  std::string name() const {
+    return test_case->name() + "_" + test_name(target.id) + (target.is_bundled ? "_bundled" : "");
+  }
 };
 
 std::ostream& operator<<(std::ostream& stream, const Trial& trial) {
@@ -277,10 +338,19 @@ std::vector<Trial> accepted_trials() {
   for (const std::string& id : devices_to_test()) {
     targets.push_back(describe_device(id));
   }
+  for (const char* id : {"tbb:0", "cuda:0"}) {
+    if (is_selected(id) && is_present(id) && is_present("tbb:0")) {
+      targets.push_back(describe_device(id));
+      targets.back().is_bundled = true;
+    }
+  }
+  // A bundle compiles many variants of each loop, so by default only some cases get one.
+  const std::size_t bundle_step = std::getenv("PP_TEST_ALL_BUNDLES") != nullptr ? 1 : 8;
   // By device first, so that every shard gets its share of the slowest.
   std::vector<Trial> trials;
   for (const Target& target : targets) {
-    for (const Case& test_case : all_cases()) {
+    for (std::size_t i = 0; i < all_cases().size(); i += target.is_bundled ? bundle_step : 1) {
+      const Case& test_case = all_cases()[i];
       if (std::any_of(test_case.calls.begin(), test_case.calls.end(),
                       [&](const Call& call) { return target.takes(call); })) {
         trials.push_back({&test_case, target});
@@ -327,7 +397,8 @@ TEST_P(Accepted, AgreesWithGcc) {
     const testing::ScopedTrace trace(test_case.file.c_str(), call.line, "the call");
     Module& module = modules[call.fp];
     if (!module) {
-      module = load(test_case, call.fp);
+      module =
+          target.is_bundled ? load_bundled(test_case, call.fp, target) : load(test_case, call.fp);
     }
     pp_function* function = nullptr;
     check(pp_module_get_function(module.get(), test_case.function.c_str(), &function));
