@@ -1,13 +1,18 @@
 // ppcc: checks a source file, and writes its device code, header or bundle, without any device.
+#include <algorithm>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "c_text.hpp"
 #include "common/command_line.hpp"
 #include "common/handles.hpp"
 #include "common/source_options.hpp"
 #include "common/tool.hpp"
+#include "embedding.hpp"
 #include "functions.hpp"
+#include "header.hpp"
 #include "outputs.hpp"
 
 namespace pp::apps {
@@ -20,6 +25,10 @@ struct Options {
   std::string dialect;
   bool bundle = false;
   std::vector<std::string> targets;
+  bool header = false;
+  std::string prefix;
+  std::string embed;
+  std::string depfile;
   std::string output;
 };
 
@@ -41,14 +50,24 @@ std::optional<Options> parse_options(int argc, char** argv) {
   line.add_flag("--bundle", options.bundle, "Write a bundle, even with no --target");
   line.add_repeatable("--target", "PLUGIN:ARCH", options.targets,
                       "Put binaries in the bundle, as for cuda:sm_90");
+  line.add_flag("--header", options.header, "Print a header for calls from C and C++");
+  line.add_option("--prefix", "TEXT", options.prefix, "Put this before the header's names");
+  line.add_option("--embed", "FILE", options.embed,
+                  "With --header, write the bundle as a source file that the header loads");
+  line.add_option("--depfile", "FILE", options.depfile, "Write the files read, as rules for make");
   line.add_option("-o", "FILE", options.output, "Where to write (default: standard output)");
   if (!line.parse(argc, argv)) {
     return std::nullopt;
   }
-  options.bundle = options.bundle || !options.targets.empty();
-  require_usage(options.check + !options.dialect.empty() + options.bundle == 1,
-                "give either --check, --emit DIALECT, --bundle or --target PLUGIN:ARCH");
+  options.bundle = options.bundle || (!options.targets.empty() && options.embed.empty());
+  require_usage(options.header || (options.embed.empty() && options.prefix.empty()),
+                "--embed and --prefix go with --header");
+  require_usage(options.check + !options.dialect.empty() + options.header + options.bundle == 1,
+                "give either --check, --emit DIALECT, --header, --bundle or --target PLUGIN:ARCH");
   require_usage(!options.bundle || !options.output.empty(), "a bundle needs -o FILE");
+  require_usage(options.depfile.empty() || !options.output.empty(), "--depfile needs -o FILE");
+  require_usage(is_identifier(options.prefix + "name"),
+                "--prefix " + quote(options.prefix) + " cannot start a name in C");
   return options;
 }
 
@@ -84,27 +103,64 @@ std::string make_bundle(pp_module* module, const std::vector<CheckedFunction>& f
   return bundle;
 }
 
+std::vector<std::string> files_read(const pp_module* module) {
+  std::vector<std::string> files;
+  for (size_t index = 0; index < pp_module_count_files(module); ++index) {
+    files.emplace_back(pp_module_get_file(module, index));
+  }
+  return files;
+}
+
+std::string main_content(pp_module* module, const std::vector<CheckedFunction>& functions,
+                         const Options& options) {
+  if (options.header) {
+    const std::string symbol = options.embed.empty() ? "" : embedded_symbol(options.embed);
+    return make_header(functions, {options.source.path, options.prefix, symbol});
+  }
+  if (options.bundle) {
+    return make_bundle(module, functions, options.targets);
+  }
+  if (!options.check) {
+    return emit(functions, options.dialect);
+  }
+  std::string verdicts;
+  for (const CheckedFunction& function : functions) {
+    verdicts += function.name + ": ok\n";
+  }
+  return verdicts;
+}
+
 int run(const Options& options) {
   const Context context =
       options.targets.empty() ? Context() : create<Context>(pp_context_create, nullptr);
   const Module module = load_module(context.get(), options.source);
   std::vector<CheckedFunction> functions =
       check_functions(module.get(), options.source.path, options.functions);
-  if (options.bundle && options.functions.empty()) {
+  if ((options.bundle || options.header) && options.functions.empty()) {
     add_entry_points(module.get(), functions);
   }
-
-  Output output = {"-o", options.output};
-  if (options.check) {
-    for (const CheckedFunction& function : functions) {
-      output.content += function.name + ": ok\n";
-    }
-  } else if (options.bundle) {
-    output.content = make_bundle(module.get(), functions, options.targets);
-  } else {
-    output.content = emit(functions, options.dialect);
+  // Other files have static helpers of the same names, and no application calls them.
+  if (options.header && !std::ranges::all_of(functions, &CheckedFunction::is_helper)) {
+    std::erase_if(functions, std::mem_fn(&CheckedFunction::is_helper));
   }
-  write_outputs({output}, {options.source.path});
+
+  const bool embeds = !options.embed.empty();
+  const std::vector<std::string> inputs = files_read(module.get());
+  std::vector<Output> outputs = {{.option = "-o",
+                                  .path = options.output,
+                                  .content = main_content(module.get(), functions, options),
+                                  .keeps_time = embeds}};
+  if (embeds) {
+    const std::string bundle = make_bundle(module.get(), functions, options.targets);
+    outputs.push_back(
+        {"--embed", options.embed,
+         make_embedded_source(embedded_symbol(options.embed), options.source.path, bundle)});
+  }
+  if (!options.depfile.empty()) {
+    outputs.push_back({"--depfile", options.depfile,
+                       make_depfile(embeds ? options.embed : options.output, inputs)});
+  }
+  write_outputs(outputs, inputs);
   return kExitDone;
 }
 

@@ -1,18 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(embed LANGUAGES C)
+project(embed LANGUAGES CXX)
 
 if(NOT TARGET perfport::core)
   find_package(perfport REQUIRED)
 endif()
 
-add_executable(embed embed.c)
-target_link_libraries(embed PRIVATE perfport::core)
-
-# Each kernel becomes a list of bytes for embed.c to include, so the program needs no files.
-foreach(kernel IN ITEMS saxpy.c saxpy.cl saxpy.cu)
-  file(READ ${kernel} hex HEX)
-  string(REGEX REPLACE "(..)" "0x\\1," bytes ${hex})
-  file(CONFIGURE OUTPUT ${kernel}.inc CONTENT "${bytes}0\n")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel})
-endforeach()
-target_include_directories(embed PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+add_executable(embed embed.cpp)
+target_compile_features(embed PRIVATE cxx_std_17)
+perfport_add_kernels(embed heat.c)

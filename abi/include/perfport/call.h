@@ -1,0 +1,248 @@
+/* What the headers that `ppcc --header` writes are built on: typed array arguments, and a call that
+ * first compares the module with the header. All of it is inline, over compiler.h.
+ *
+ *   PP_IN(pointer, count)          host memory that the function only reads
+ *   PP_INOUT(pointer, count)       host memory that it may write
+ *   PP_IN_BUFFER(type, view)       the same two, for a pp_view whose elements are of `type`
+ *   PP_INOUT_BUFFER(type, view)
+ *
+ * Each gives a struct of its own for each element type, because C only warns about a wrong pointer.
+ * Names that end in an underscore are not for applications.
+ */
+#ifndef PERFPORT_CALL_H
+#define PERFPORT_CALL_H
+
+#include <limits.h>
+#include <perfport/compiler.h>
+
+#define PP_INLINE_ static inline __attribute__((unused))
+
+#ifdef __cplusplus
+#define PP_EXTERN_ extern "C" __attribute__((visibility("hidden")))
+typedef bool pp_bool;
+#else
+#define PP_EXTERN_ __attribute__((visibility("hidden")))
+typedef _Bool pp_bool;
+#endif
+
+/* ---- Values ---- */
+
+PP_INLINE_ pp_value pp_signed_value(pp_type type, int64_t number) {
+  pp_value value = {PP_VALUE_SCALAR, type, {{number}}};
+  return value;
+}
+
+PP_INLINE_ pp_value pp_unsigned_value(pp_type type, uint64_t number) {
+  pp_value value = pp_signed_value(type, 0);
+  value.as.scalar.u = number;
+  return value;
+}
+
+PP_INLINE_ pp_value pp_floating_value(pp_type type, double number) {
+  pp_value value = pp_signed_value(type, 0);
+  value.as.scalar.f = number;
+  return value;
+}
+
+/* A count that is negative or overflows gives a size that pp_call_checked refuses. */
+PP_INLINE_ pp_value pp_host_value(pp_type type, const void* data, size_t count, size_t size) {
+  pp_value value = {PP_VALUE_HOST, type, {{0}}};
+  value.as.host.data = (void*)(uintptr_t)data;
+  value.as.host.size = count > INT64_MAX / size ? UINT64_MAX : count * size;
+  return value;
+}
+
+PP_INLINE_ pp_value pp_buffer_value(pp_type type, pp_view view) {
+  pp_value value = {PP_VALUE_BUFFER, type, {{0}}};
+  value.as.buffer = view;
+  return value;
+}
+
+/* ---- Typed arrays: pp_in_f64, pp_inout_f64 and so on ---- */
+
+#define PP_DEFINE_ARRAY_(name, code)                       \
+  typedef struct pp_##name {                               \
+    pp_value value;                                        \
+  } pp_##name;                                             \
+  PP_INLINE_ pp_##name pp_make_##name##_(pp_value value) { \
+    pp_##name array = {value};                             \
+    array.value.type = (code);                             \
+    return array;                                          \
+  }
+#define PP_DEFINE_ARRAYS_(name, code) \
+  PP_DEFINE_ARRAY_(in_##name, code)   \
+  PP_DEFINE_ARRAY_(inout_##name, code)
+
+PP_DEFINE_ARRAYS_(bool, PP_TYPE_BOOL)
+PP_DEFINE_ARRAYS_(i8, PP_TYPE_I8)
+PP_DEFINE_ARRAYS_(u8, PP_TYPE_U8)
+PP_DEFINE_ARRAYS_(i16, PP_TYPE_I16)
+PP_DEFINE_ARRAYS_(u16, PP_TYPE_U16)
+PP_DEFINE_ARRAYS_(i32, PP_TYPE_I32)
+PP_DEFINE_ARRAYS_(u32, PP_TYPE_U32)
+PP_DEFINE_ARRAYS_(i64, PP_TYPE_I64)
+PP_DEFINE_ARRAYS_(u64, PP_TYPE_U64)
+PP_DEFINE_ARRAYS_(f32, PP_TYPE_F32)
+PP_DEFINE_ARRAYS_(f64, PP_TYPE_F64)
+
+#if LONG_MAX != LLONG_MAX
+#error "perfport needs a 64-bit long"
+#endif
+#if CHAR_MIN < 0
+#define PP_PLAIN_CHAR_(X) X(char, i8)
+#else
+#define PP_PLAIN_CHAR_(X) X(char, u8)
+#endif
+
+/* clang-format off */
+#define PP_ELEMENT_TYPES_(X)                 \
+  X(pp_bool, bool) PP_PLAIN_CHAR_(X)         \
+  X(signed char, i8) X(unsigned char, u8)    \
+  X(short, i16) X(unsigned short, u16)       \
+  X(int, i32) X(unsigned, u32)               \
+  X(long, i64) X(unsigned long, u64)         \
+  X(long long, i64) X(unsigned long long, u64) \
+  X(float, f32) X(double, f64)
+/* clang-format on */
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `T` is a type. */
+#ifdef __cplusplus
+#define PP_OVERLOAD_(T, name)                                \
+  PP_INLINE_ pp_in_##name pp_in_(const T*, pp_value value) { \
+    return pp_make_in_##name##_(value);                      \
+  }                                                          \
+  PP_INLINE_ pp_inout_##name pp_inout_(T*, pp_value value) { \
+    return pp_make_inout_##name##_(value);                   \
+  }
+extern "C++" {
+PP_ELEMENT_TYPES_(PP_OVERLOAD_)
+}
+#define PP_IN_(T, value) pp_in_(static_cast<T*>(nullptr), value)
+#define PP_INOUT_(T, value) pp_inout_(static_cast<T*>(nullptr), value)
+#else
+#define PP_IN_CASE_(T, name) , const T* : pp_make_in_##name##_
+#define PP_INOUT_CASE_(T, name) , T* : pp_make_inout_##name##_
+#define PP_IN_(T, value) \
+  (__extension__ _Generic((const __typeof__(T)*)0 PP_ELEMENT_TYPES_(PP_IN_CASE_)))(value)
+#define PP_INOUT_(T, value) (__extension__ _Generic((T*)0 PP_ELEMENT_TYPES_(PP_INOUT_CASE_)))(value)
+#endif
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define PP_HOST_(pointer, count) pp_host_value(0, pointer, (size_t)(count), sizeof *(pointer))
+#define PP_IN(pointer, count) PP_IN_(__typeof__(*(pointer)), PP_HOST_(pointer, count))
+#define PP_INOUT(pointer, count) PP_INOUT_(__typeof__(*(pointer)), PP_HOST_(pointer, count))
+#define PP_IN_BUFFER(type, view) PP_IN_(type, pp_buffer_value(0, view))
+#define PP_INOUT_BUFFER(type, view) PP_INOUT_(type, pp_buffer_value(0, view))
+
+/* ---- Checked calls ----
+ *
+ * These use built-ins, since <string.h> would take names such as `index` away from kernels. */
+
+/* What the caller was compiled to pass. */
+typedef struct pp_expected_parameter {
+  const char* name; /* NULL: any */
+  pp_type type;
+  int32_t is_array;
+  int32_t is_writable;
+} pp_expected_parameter;
+
+typedef struct pp_signature {
+  const char* name;
+  pp_type result;
+  const pp_expected_parameter* parameters;
+  size_t parameter_count;
+} pp_signature;
+
+PP_INLINE_ pp_status pp_refuse_call_(const char* function, const char* parameter, const char* why) {
+  char message[512];
+  __builtin_snprintf(message, sizeof message, "cannot call '%.128s': %s%.128s%s%.200s", function,
+                     *parameter ? "'" : "", parameter, *parameter ? "' " : "", why);
+  return pp_fail(PP_ERROR_INVALID_ARGUMENT, message);
+}
+
+/* Finds the function, and fails unless it has the signature. Names count, since two parameters of
+ * one type may have changed places. */
+PP_INLINE_ pp_status pp_find_checked(pp_module* module, const pp_signature* signature,
+                                     pp_function** function) {
+#define PP_MISMATCH_(parameter, why) \
+  pp_refuse_call_(signature->name, parameter, why "; the module does not match the caller")
+  pp_function* found;
+  pp_status status = pp_module_get_function(module, signature->name, &found);
+  size_t index;
+  if (status != PP_OK) {
+    return status;
+  }
+  if (pp_function_result_type(found) != signature->result) {
+    return PP_MISMATCH_("", "its result has another type");
+  }
+  if (pp_function_count_parameters(found) != signature->parameter_count) {
+    return PP_MISMATCH_("", "it takes another number of arguments");
+  }
+  for (index = 0; index < signature->parameter_count; index++) {
+    const pp_expected_parameter* expected = &signature->parameters[index];
+    pp_parameter actual;
+    __builtin_memset(&actual, 0, sizeof actual);
+    actual.struct_size = sizeof actual;
+    status = pp_function_get_parameter(found, index, &actual);
+    if (status != PP_OK) {
+      return status;
+    }
+    if (expected->name && __builtin_strcmp(expected->name, actual.name) != 0) {
+      return PP_MISMATCH_(actual.name, "stands where another parameter is expected");
+    }
+    if (expected->type != actual.type || !expected->is_array != !actual.is_array) {
+      return PP_MISMATCH_(actual.name, "has another type");
+    }
+    if (actual.is_written && !expected->is_writable) {
+      return PP_MISMATCH_(actual.name, "is written, but is passed as read-only");
+    }
+  }
+  *function = found;
+  return PP_OK;
+#undef PP_MISMATCH_
+}
+
+/* Calls the function with one argument for each parameter. `options` may be NULL, and its own
+ * arguments are ignored. */
+PP_INLINE_ pp_status pp_call_checked(pp_module* module, const pp_signature* signature,
+                                     const pp_call_desc* options, const pp_value* arguments,
+                                     pp_scalar* result) {
+  pp_call_desc call;
+  pp_function* function;
+  const pp_status status = pp_find_checked(module, signature, &function);
+  size_t index;
+  if (status != PP_OK) {
+    return status;
+  }
+  for (index = 0; index < signature->parameter_count; index++) {
+    if (arguments[index].kind == PP_VALUE_HOST && arguments[index].as.host.size == UINT64_MAX) {
+      const char* name = signature->parameters[index].name;
+      return pp_refuse_call_(signature->name, name ? name : "", "has a negative or huge length");
+    }
+  }
+  __builtin_memset(&call, 0, sizeof call);
+  if (options) {
+    if (options->struct_size < sizeof(size_t)) {
+      return pp_refuse_call_(signature->name, "", "the options' struct_size is not set");
+    }
+    __builtin_memcpy(&call, options,
+                     options->struct_size < sizeof call ? options->struct_size : sizeof call);
+  }
+  call.struct_size = sizeof call;
+  call.arguments = arguments;
+  call.argument_count = signature->parameter_count;
+  return pp_function_call(function, &call, result);
+}
+
+PP_INLINE_ pp_status pp_load_embedded_(pp_context* context, const char* name, const char* bundle,
+                                       size_t size, pp_module** loaded) {
+  pp_module_desc desc;
+  __builtin_memset(&desc, 0, sizeof desc);
+  desc.struct_size = sizeof desc;
+  desc.path = name;
+  desc.text = bundle;
+  desc.text_size = size;
+  return pp_module_load(context, &desc, loaded);
+}
+
+#endif

@@ -1,0 +1,13 @@
+// perfport for C++17 and later: the C interface with owning handles, typed arrays and exceptions.
+// Everything is inline. A program that uses no Module or Report needs only libperfport.
+#ifndef PERFPORT_PERFPORT_HPP
+#define PERFPORT_PERFPORT_HPP
+
+#include <perfport/cpp/buffer.hpp>
+#include <perfport/cpp/context.hpp>
+#include <perfport/cpp/interop.hpp>
+#include <perfport/cpp/kernel.hpp>
+#include <perfport/cpp/module.hpp>
+#include <perfport/cpp/view.hpp>
+
+#endif

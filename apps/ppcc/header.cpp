@@ -1,0 +1,197 @@
+#include "header.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "c_text.hpp"
+#include "common/handles.hpp"
+
+namespace pp::apps {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+struct Spelling {
+  std::string c;
+  std::string code;    // "PP_TYPE_F64"
+  std::string suffix;  // Of call.h's array types.
+  std::string maker;   // Of a scalar's pp_value.
+  std::string field;   // Of a pp_scalar.
+};
+
+Spelling spell(pp_type type, bool is_plain_char = false) {
+  static const std::array<Spelling, 12> kSpellings = {{
+      {"void", "PP_TYPE_VOID"},
+      {"pp_bool", "PP_TYPE_BOOL", "bool", "pp_unsigned_value", "u"},
+      {"int8_t", "PP_TYPE_I8", "i8", "pp_signed_value", "i"},
+      {"uint8_t", "PP_TYPE_U8", "u8", "pp_unsigned_value", "u"},
+      {"int16_t", "PP_TYPE_I16", "i16", "pp_signed_value", "i"},
+      {"uint16_t", "PP_TYPE_U16", "u16", "pp_unsigned_value", "u"},
+      {"int32_t", "PP_TYPE_I32", "i32", "pp_signed_value", "i"},
+      {"uint32_t", "PP_TYPE_U32", "u32", "pp_unsigned_value", "u"},
+      {"int64_t", "PP_TYPE_I64", "i64", "pp_signed_value", "i"},
+      {"uint64_t", "PP_TYPE_U64", "u64", "pp_unsigned_value", "u"},
+      {"float", "PP_TYPE_F32", "f32", "pp_floating_value", "f"},
+      {"double", "PP_TYPE_F64", "f64", "pp_floating_value", "f"},
+  }};
+  Spelling spelling = kSpellings.at(type);
+  if (is_plain_char) {
+    spelling.c = "char";
+  }
+  return spelling;
+}
+
+// One item a line, between parentheses or braces.
+std::string list(const Strings& items) {
+  std::string text;
+  for (const std::string& item : items) {
+    text += (text.empty() ? "\n    " : ",\n    ") + item;
+  }
+  return text;
+}
+
+Strings operator+(Strings first, const Strings& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// A function's parameters, in each form that the header needs. The user's names get a prefix, which
+// keeps them clear of keywords, of the application's macros and of the header's own names.
+struct Parameters {
+  Strings names;
+  Strings c_declarations;
+  Strings cpp_declarations;
+  Strings values;
+  Strings expectations;
+
+  void add(const pp_parameter& parameter) {
+    const Spelling type = spell(parameter.type, parameter.is_plain_char != 0);
+    const bool is_array = parameter.is_array != 0;
+    const bool is_written = is_array && parameter.is_written != 0;
+    std::string name = "pp_arg_" + to_identifier(parameter.name);
+    while (std::ranges::count(names, name) != 0) {
+      name += '_';
+    }
+    names.push_back(name);
+    if (is_array) {
+      c_declarations.push_back((is_written ? "pp_inout_" : "pp_in_") + type.suffix + " " + name);
+      cpp_declarations.push_back((is_written ? "pp::Array<" : "pp::Array<const ") + type.c + "> " +
+                                 name);
+      values.push_back(name + ".value");
+    } else {
+      c_declarations.push_back(type.c + " " + name);
+      cpp_declarations.push_back("pp::Scalar<" + type.c + "> " + name);
+      values.push_back(type.maker + "(" + type.code + ", " + name + ")");
+    }
+    expectations.push_back("{" + string_literal(parameter.name) + ", " + type.code +
+                           (is_array ? ", 1" : ", 0") + (is_written ? ", 1}" : ", 0}"));
+  }
+};
+
+struct Text {
+  std::string c;
+  std::string cpp;
+};
+
+// The parentheses keep a macro with parameters, such as `max`, from rewriting the name.
+std::string define(const std::string& result, const std::string& name, const Strings& parameters,
+                   const std::string& body) {
+  return "\nPP_INLINE_ " + result + " (" + name + ")(" + list(parameters) + ") {\n" + body + "}\n";
+}
+
+void add_function(const CheckedFunction& function, const std::string& name,
+                  const std::string& name_with_options, Text& text) {
+  Parameters parameters;
+  const size_t count = pp_function_count_parameters(function.handle);
+  for (size_t index = 0; index < count; ++index) {
+    parameters.add(query<pp_parameter>(pp_function_get_parameter, function.handle, index));
+  }
+  const Spelling result = spell(pp_function_result_type(function.handle));
+  const bool has_result = !result.field.empty();
+  const std::string signature = "pp_signature_of_" + name;
+
+  text.c += "\n/* ---- " + name + " ---- */\n";
+  text.c += define("const pp_signature*", signature, {"void"},
+                   "  static const pp_expected_parameter pp_expected[] = {" +
+                       list(parameters.expectations + Strings{"{\"\", 0, 0, 0}"}) + "};\n" +
+                       "  static const pp_signature pp_whole = {" + string_literal(function.name) +
+                       ", " + result.code + ", pp_expected, " + std::to_string(count) + "};\n" +
+                       "  return &pp_whole;\n");
+
+  Strings declarations = parameters.c_declarations;
+  Strings names = parameters.names;
+  std::string body = "  const pp_value pp_values[] = {" +
+                     list(parameters.values + Strings{"pp_signed_value(0, 0)"}) + "};\n" +
+                     "  pp_scalar pp_returned;\n" +
+                     "  const pp_status pp_outcome = pp_call_checked(\n    pp_self, " + signature +
+                     "(), pp_options, pp_values, &pp_returned);\n";
+  if (has_result) {
+    declarations.push_back(result.c + "* pp_result");
+    names.emplace_back("pp_result");
+    body += "  if (pp_outcome == PP_OK && pp_result) {\n    *pp_result = (" + result.c +
+            ")pp_returned." + result.field + ";\n  }\n";
+  }
+  text.c += define("pp_status", name_with_options,
+                   Strings{"pp_module* pp_self", "const pp_call_desc* pp_options"} + declarations,
+                   body + "  return pp_outcome;\n");
+  text.c += define(
+      "pp_status", name, Strings{"pp_module* pp_self"} + declarations,
+      "  return (" + name_with_options + ")(" + list(Strings{"pp_self", "NULL"} + names) + ");\n");
+  text.cpp +=
+      define(result.c, name, Strings{"const pp::Module& pp_self"} + parameters.cpp_declarations,
+             "  return pp_self.call<" + result.c + ">(" +
+                 list(Strings{"*" + signature + "()"} + parameters.names) + ");\n");
+}
+
+void add_loader(const std::string& name, const std::string& symbol, Text& text) {
+  text.c += "\n/* ---- The embedded module ---- */\n\n";
+  text.c += "PP_EXTERN_ pp_status " + symbol + "(pp_context*, pp_module**);\n";
+  text.c += define("pp_status", name, {"pp_context* pp_owner", "pp_module** pp_result"},
+                   "  return " + symbol + "(pp_owner, pp_result);\n");
+  text.cpp += define("pp::Module", name, {"const pp::Context& pp_owner"},
+                     "  return pp::Module(pp_owner, " + symbol + ");\n");
+}
+
+std::string loader_name(const HeaderOptions& options) {
+  const std::string name =
+      options.prefix + to_identifier(std::filesystem::path(options.path).stem().string());
+  return (is_identifier(name) ? name : "kernels_" + name) + "_load";
+}
+
+}  // namespace
+
+std::string make_header(const std::vector<CheckedFunction>& functions,
+                        const HeaderOptions& options) {
+  // Functions whose names can stay as they are choose first.
+  Names names;
+  Strings chosen(functions.size());
+  for (const bool may_rename : {false, true}) {
+    for (size_t index = 0; index < functions.size(); ++index) {
+      const std::string wanted = options.prefix + functions[index].name;
+      if (chosen[index].empty() && (may_rename || names.is_free(wanted))) {
+        chosen[index] = names.take(wanted);
+      }
+    }
+  }
+  Text text;
+  if (!options.symbol.empty()) {
+    add_loader(names.take(loader_name(options)), options.symbol, text);
+  }
+  for (size_t index = 0; index < functions.size(); ++index) {
+    const std::string with_options = names.take(options.prefix + functions[index].name + "_with");
+    add_function(functions[index], chosen[index], with_options, text);
+  }
+
+  // Files in different folders can share a name, so the guard comes from the content.
+  const std::string guard = "PP_HEADER_" + std::to_string(std::hash<std::string>()(text.c));
+  const std::string file = std::filesystem::path(options.path).filename();
+  return "/* Written by ppcc from " + string_literal(file) + ". Do not edit. */\n" +
+         "/* NOLINTBEGIN */\n#ifndef " + guard + "\n#define " + guard + "\n\n" +
+         "#include <perfport/call.h>\n" + text.c +
+         "\n#if defined(__cplusplus) && __cplusplus >= 201703L\nextern \"C++\" {\n" +
+         "#include <perfport/cpp/module.hpp>\n" + text.cpp +
+         "}\n#endif\n\n#endif\n/* NOLINTEND */\n";
+}
+
+}  // namespace pp::apps
