@@ -110,7 +110,8 @@ void Context::add_hardware(const std::vector<Route>& routes) {
   const uint64_t memory = routes.front().record().memory_bytes;
   hardware.memory_limit = memory != 0 ? std::min(memory, memory_limit_) : memory_limit_;
   for (const Route& route : routes) {
-    devices_.push_back(std::make_unique<Device>(route, devices_.size(), hardware, statistics_));
+    devices_.push_back(
+        std::make_unique<Device>(*this, route, devices_.size(), hardware, statistics_));
     hardware.routes.push_back(devices_.back().get());
   }
 }

@@ -18,8 +18,8 @@ if(NOT EXISTS "${PP_CUDA_INCLUDE_DIR}/cuda.h")
 endif()
 
 perfport_add_plugin(cuda
-  SOURCES compiler.cpp device.cpp discovery.cpp driver.cpp library.cpp module.cpp plugin.cpp
-          queue.cpp
+  SOURCES compiler.cpp device.cpp discovery.cpp driver.cpp foreign.cpp library.cpp module.cpp
+          plugin.cpp queue.cpp
   LIBRARIES ${CMAKE_DL_LIBS})
 target_include_directories(pp-plugin-cuda SYSTEM PRIVATE ${PP_CUDA_INCLUDE_DIR})
 cmake_path(GET PP_CUDA_INCLUDE_DIR PARENT_PATH toolkit)

@@ -70,7 +70,7 @@ const Driver& driver() {
   return instance;
 }
 
-Context::Context(int ordinal) {
+Context::Context(int ordinal) : ordinal_(ordinal) {
   api_.check(api_.device_get(&device_, ordinal), "opening the device");
   api_.check(api_.context_retain(&handle_, device_), "opening the device");
 }

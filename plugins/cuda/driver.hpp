@@ -32,6 +32,7 @@ struct Driver {
   decltype(&cuCtxPopCurrent) context_pop = library.required("cuCtxPopCurrent_v2");
   decltype(&cuMemAlloc) memory_allocate = library.required("cuMemAlloc_v2");
   decltype(&cuMemFree) memory_free = library.required("cuMemFree_v2");
+  decltype(&cuPointerGetAttributes) pointer_attributes = library.required("cuPointerGetAttributes");
   decltype(&cuMemHostAlloc) pinned_allocate = library.required("cuMemHostAlloc");
   decltype(&cuMemFreeHost) pinned_free = library.required("cuMemFreeHost");
   decltype(&cuMemcpyAsync) copy = library.required("cuMemcpyAsync");
@@ -43,6 +44,8 @@ struct Driver {
   decltype(&cuStreamDestroy) stream_destroy = library.required("cuStreamDestroy_v2");
   decltype(&cuStreamSynchronize) stream_finish = library.required("cuStreamSynchronize");
   decltype(&cuStreamWaitEvent) stream_wait = library.required("cuStreamWaitEvent");
+  decltype(&cuStreamGetCtx) stream_context = library.required("cuStreamGetCtx");
+  decltype(&cuStreamIsCapturing) stream_capture = library.required("cuStreamIsCapturing");
   decltype(&cuEventCreate) event_create = library.required("cuEventCreate");
   decltype(&cuEventDestroy) event_destroy = library.required("cuEventDestroy_v2");
   decltype(&cuEventRecord) event_record = library.required("cuEventRecord");
@@ -81,7 +84,9 @@ class Context {
   ~Context();
 
   const Driver& api() const { return api_; }
+  int ordinal() const { return ordinal_; }
   CUdevice device() const { return device_; }
+  CUcontext handle() const { return handle_; }
 
   // Makes the context current on this thread, and restores the caller's at the end of the scope.
   // If the driver has shut down, the call made inside the scope reports that.
@@ -109,6 +114,7 @@ class Context {
 
  private:
   const Driver& api_ = driver();
+  const int ordinal_;
   CUdevice device_ = 0;
   CUcontext handle_ = nullptr;
 };

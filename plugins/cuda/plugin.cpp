@@ -19,6 +19,7 @@ constexpr sdk::Backend kBackend = {
     .open = open_device,
     .compiler_identity = compiler_identity,
     .compile = compile,
+    .interop = true,
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "foreign.hpp"
 #include "module.hpp"
 
 namespace pp::cuda {
@@ -124,7 +125,18 @@ class Queue final : public sdk::Queue {
     return body(user, stream_);
   }
 
+  void wait_stream(void* stream) override { order(checked_stream(context_, stream), stream_); }
+  void signal_stream(void* stream) override { order(stream_, checked_stream(context_, stream)); }
+  void* stream() override { return stream_; }
+
  private:
+  // A wait keeps the recording that it saw, so one event serves every time.
+  void order(CUstream earlier, CUstream later) {
+    const Context::Scope scope(context_);
+    api_.check(api_.event_record(handover_.handle(), earlier), "recording an event");
+    api_.check(api_.stream_wait(later, handover_.handle(), 0), "waiting for an event");
+  }
+
   CUresult copy_row(const pp_copy& copy, uint64_t row) {
     char* to = sdk::address_of(copy.destination) + row * copy.destination.pitch;
     const char* from = sdk::address_of(copy.source) + row * copy.source.pitch;
@@ -156,6 +168,7 @@ class Queue final : public sdk::Queue {
   const Context& context_;
   const Driver& api_;
   uint64_t max_pitch_;
+  Event handover_{context_, false};
   CUstream stream_ = nullptr;
 };
 

@@ -13,5 +13,6 @@ if(NOT OpenCL_FOUND)
 endif()
 
 perfport_add_plugin(opencl
-  SOURCES compiler.cpp device.cpp discovery.cpp driver.cpp module.cpp plugin.cpp queue.cpp
+  SOURCES compiler.cpp device.cpp discovery.cpp driver.cpp foreign.cpp module.cpp plugin.cpp
+          queue.cpp
   LIBRARIES OpenCL::OpenCL)

@@ -3,6 +3,7 @@
 #include <perfport/sdk/host.hpp>
 
 #include "discovery.hpp"
+#include "foreign.hpp"
 #include "memory.hpp"
 #include "module.hpp"
 #include "queue.hpp"
@@ -77,6 +78,18 @@ class Device final : public sdk::Device {
   std::unique_ptr<sdk::Module> load(std::string_view binary) override {
     return load_module(*context_, binary);
   }
+
+  pp_foreign_place locate(void* native, uint64_t offset, uint64_t size) override {
+    return locate_buffer(*context_, static_cast<cl_mem>(native), offset, size);
+  }
+
+  sdk::Imported import(const pp_foreign_place& place, uint64_t) override {
+    auto* buffer = static_cast<cl_mem>(place.allocation);
+    check(clRetainMemObject(buffer), "importing a buffer");
+    return {std::make_unique<Memory>(Owned<cl_mem>(buffer)), static_cast<int64_t>(place.offset)};
+  }
+
+  void* driver_context() override { return context_->handle.get(); }
 
  private:
   Owned<cl_mem> create_buffer(cl_mem_flags flags, uint64_t size, void* host) const {

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "foreign.hpp"
 #include "memory.hpp"
 #include "module.hpp"
 
@@ -150,6 +151,22 @@ class Queue final : public sdk::Queue {
     const pp_status status = body(user, queue());
     flush();
     return status;
+  }
+
+  void wait_stream(void* stream) override {
+    order_queues(static_cast<cl_command_queue>(stream), queue());
+  }
+
+  void signal_stream(void* stream) override {
+    order_queues(queue(), static_cast<cl_command_queue>(stream));
+  }
+
+  // Once others know the queue, work can no longer move to the one that is timed.
+  void* stream() override {
+    if (!profiled_) {
+      start_profiling();
+    }
+    return queue();
   }
 
  private:

@@ -284,7 +284,66 @@ pp_status module_function(pp_backend_module* module, const char* entry,
   });
 }
 
+constexpr pp_plugin_interop kInterop = {
+    .struct_size = sizeof(pp_plugin_interop),
+    .memory_locate =
+        [](pp_backend_device* device, void* native, uint64_t offset, uint64_t size,
+           pp_foreign_place* place) {
+          return guarded([&] { *place = device->device->locate(native, offset, size); });
+        },
+    .memory_import =
+        [](pp_backend_device* device, const pp_foreign_place* place, uint64_t size,
+           pp_binding* binding) {
+          return guarded([&] {
+            Imported made = device->device->import(*place, size);
+            *binding = {reinterpret_cast<pp_backend_memory*>(made.memory.release()), made.origin};
+          });
+        },
+    .queue_wait_stream =
+        [](pp_backend_queue* queue, void* stream) {
+          return guarded([&] { object(queue).wait_stream(stream); });
+        },
+    .queue_signal_stream =
+        [](pp_backend_queue* queue, void* stream) {
+          return guarded([&] { object(queue).signal_stream(stream); });
+        },
+    .queue_stream =
+        [](pp_backend_queue* queue, void** stream) {
+          return guarded([&] { *stream = object(queue).stream(); });
+        },
+    .device_context = [](pp_backend_device* device) { return device->device->driver_context(); },
+};
+
+const void* extension(const char* name) {
+  const bool wanted = std::strcmp(name, PP_EXTENSION_INTEROP) == 0;
+  return wanted && the_backend.load()->interop ? &kInterop : nullptr;
+}
+
+[[noreturn]] void refuse_sharing() {
+  throw Error(PP_ERROR_UNSUPPORTED, "this plugin cannot share memory or streams");
+}
+
 }  // namespace
+
+void Queue::wait_stream(void*) {
+  refuse_sharing();
+}
+
+void Queue::signal_stream(void*) {
+  refuse_sharing();
+}
+
+void* Queue::stream() {
+  refuse_sharing();
+}
+
+pp_foreign_place Device::locate(void*, uint64_t, uint64_t) {
+  refuse_sharing();
+}
+
+Imported Device::import(const pp_foreign_place&, uint64_t) {
+  refuse_sharing();
+}
 
 std::unique_ptr<Memory> Device::allocate_visible(uint64_t) {
   throw Error(PP_ERROR_UNSUPPORTED, "this device cannot store into host memory");
@@ -339,6 +398,7 @@ const pp_plugin* publish(const Backend& backend, const pp_services* services) {
       .module_function = module_function,
       .queue_native = queue_native,
       .memory_native = memory_native,
+      .extension = extension,
       .describe_target = backend.describe_target != nullptr ? describe_target : nullptr,
       .visibility = backend.visibility,
       .note = backend.note,

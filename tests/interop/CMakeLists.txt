@@ -1,0 +1,42 @@
+pp_add_test(interop-test
+  SOURCES fixture.cpp sharing_test.cpp
+  LIBRARIES perfport::core perfport::compiler ${CMAKE_DL_LIBS})
+
+if(TARGET pp-plugin-opencl)
+  find_package(OpenCL REQUIRED)
+  target_sources(interop-test PRIVATE opencl_test.cpp)
+  target_compile_definitions(interop-test PRIVATE PP_WITH_OPENCL)
+  target_link_libraries(interop-test PRIVATE OpenCL::OpenCL)
+  add_dependencies(interop-test pp-plugin-opencl)
+endif()
+
+if(NOT TARGET pp-plugin-cuda)
+  return()
+endif()
+target_sources(interop-test PRIVATE cuda_test.cpp)
+target_compile_definitions(interop-test PRIVATE PP_WITH_CUDA)
+target_include_directories(interop-test SYSTEM PRIVATE ${PP_CUDA_INCLUDE_DIR})
+add_dependencies(interop-test pp-plugin-cuda)
+
+# Stand-ins for NVIDIA's libraries, under their versioned names only.
+set(fakes ${PROJECT_BINARY_DIR}/tests/fake-cuda)
+function(add_fake name major)
+  set(target pp-fake-${name}-${major})
+  add_library(${target} MODULE fake/${name}.cpp)
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name}
+    SUFFIX .so.${major}
+    LIBRARY_OUTPUT_DIRECTORY ${fakes})
+  target_compile_definitions(${target} PRIVATE MAJOR=${major})
+  target_compile_options(${target} PRIVATE -O0)
+  target_include_directories(${target} SYSTEM PRIVATE ${PP_CUDA_INCLUDE_DIR})
+  add_dependencies(interop-test ${target})
+endfunction()
+add_fake(cuda 1)
+add_fake(nvrtc 12)
+add_fake(nvrtc 13)
+
+# NVIDIA's OpenCL driver could not work on the fake one.
+add_test(NAME interop-test-fake-cuda COMMAND interop-test --gtest_filter=*cuda_0:*tbb_0:Cuda.*)
+set_tests_properties(interop-test-fake-cuda PROPERTIES ENVIRONMENT_MODIFICATION
+  "LD_LIBRARY_PATH=path_list_prepend:${fakes};FAKE_CUDA_VERSION=set:13000;PP_DEVICE_MASK=set:opencl")

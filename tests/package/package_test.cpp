@@ -69,7 +69,9 @@ TEST(Headers, EachCompilesAloneAsC99AndCpp11) {
 }
 
 TEST(Exports, LibrariesExportExactlyTheirHeaders) {
-  EXPECT_EQ(exported_symbols(build_dir() / "lib/libperfport.so"), declared_functions("core.h"));
+  Names core = declared_functions("core.h");
+  core.merge(declared_functions("interop.h"));
+  EXPECT_EQ(exported_symbols(build_dir() / "lib/libperfport.so"), core);
   EXPECT_EQ(exported_symbols(build_dir() / "lib/libperfport-compiler.so"),
             declared_functions("compiler.h"));
 }

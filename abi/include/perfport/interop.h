@@ -67,7 +67,8 @@ PP_API pp_status pp_buffer_release_to_stream(pp_buffer* buffer, void* stream);
 
 /* Brings the view's whole buffer to `device`, shares it, and tells where the view is. It stays
  * there, and holds a reference, until each export has been ended by pp_buffer_unexport. Before that
- * call, order the application's work on the memory before the device's. A mailbox is refused. */
+ * call, order the application's work on the memory before the device's. Borrowed memory and
+ * mailboxes are refused. */
 PP_API pp_status pp_buffer_export(pp_view view, pp_device* device, pp_native_span* span);
 PP_API pp_status pp_buffer_unexport(pp_buffer* buffer);
 

@@ -36,8 +36,10 @@ DeviceModel make_model(const DeviceRecord& record, const Hardware& hardware) {
 
 }  // namespace
 
-Device::Device(const Route& route, size_t rank, Hardware& hardware, Statistics& statistics)
-    : route_(route),
+Device::Device(Context& context, const Route& route, size_t rank, Hardware& hardware,
+               Statistics& statistics)
+    : context_(context),
+      route_(route),
       rank_(rank),
       id_(concat(plugin_name(), ":", route.index)),
       hardware_(hardware),

@@ -24,6 +24,8 @@ struct pp_device {};
 
 namespace pp::runtime {
 
+class Context;
+
 class Device : public pp_device {
  public:
   // The right to enqueue, held for one batch of work.
@@ -40,11 +42,13 @@ class Device : public pp_device {
     std::lock_guard<std::mutex> lock_;
   };
 
-  Device(const Route& route, size_t rank, Hardware& hardware, Statistics& statistics);
+  Device(Context& context, const Route& route, size_t rank, Hardware& hardware,
+         Statistics& statistics);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device();
 
+  Context& context() const { return context_; }
   const std::string& id() const { return id_; }
   size_t rank() const { return rank_; }  // its place among the context's devices
   const std::string& plugin_name() const { return route_.plugin->record.name; }
@@ -86,6 +90,8 @@ class Device : public pp_device {
   }
 
   bool has_finished(uint64_t serial) const { return completed_.load() >= serial; }
+  // The application may have enqueued on the device's stream, so the next finish() must wait.
+  void note_foreign_work() { const Batch batch(*this); }
   void finish();
   // For clean-up. A fault is kept for whatever next uses the device.
   void drain() noexcept;
@@ -99,6 +105,7 @@ class Device : public pp_device {
   [[noreturn]] void raise(pp_status status, const char* action) const;
   [[noreturn]] void raise_from_queue(pp_status status, const char* action);
 
+  Context& context_;
   const Route route_;
   const size_t rank_;
   const std::string id_;

@@ -19,6 +19,7 @@ struct Hardware {
   std::vector<Device*> routes;
 
   std::atomic<uint64_t> memory_used{0};
+  std::atomic<uint64_t> memory_exported{0};  // the part of it that cannot be evicted
 
   std::mutex mutex;  // guards `residents`; no other lock is waited for under it
   std::set<std::pair<Buffer*, Device*>> residents;

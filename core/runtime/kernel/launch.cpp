@@ -73,6 +73,7 @@ class Launch {
   void check_plan(const Plan& plan) const;
   bool try_run(Device& device, const LoadedPlan& loaded);
   bool bind_if_ready(const Device& device);
+  void prepare_and_bind(Device& device, const Residency& residency);
   void enqueue(Device& device, const LoadedPlan& loaded);
 
   Kernel& kernel_;
@@ -152,7 +153,8 @@ inline void Launch::add_use(const Argument& argument) {
 
 void Launch::describe_memory() {
   for (const BufferUse& use : uses_) {
-    const uint64_t bytes = use.buffer->footprint(use.window());
+    // Imported memory needs no room at home. Elsewhere, Residency finds out whether it fits.
+    const uint64_t bytes = use.buffer->is_imported() ? 0 : use.buffer->footprint(use.window());
     demand_.footprint += bytes;
     demand_.largest_buffer = std::max(demand_.largest_buffer, bytes);
   }
@@ -266,7 +268,9 @@ void Launch::take_snapshot() {
 double Launch::transfer_seconds(const Device& device) const {
   double seconds = 0;
   for (const auto& [buffer, view_offset, touched, access] : arguments_) {
-    if (buffer != nullptr) {
+    if (buffer != nullptr && buffer->is_away(device)) {
+      seconds += std::max(1.0, desc_.trip_count) * buffer->visit_seconds(device, touched, access);
+    } else if (buffer != nullptr) {
       seconds += buffer->transfer_seconds(device, touched, access);
     }
   }
@@ -380,6 +384,24 @@ bool Launch::try_run(Device& device, const LoadedPlan& loaded) {
   if (!residency.establish()) {
     return false;
   }
+  try {
+    prepare_and_bind(device, residency);
+    enqueue(device, loaded);
+    for (const BufferUse& use : uses_) {
+      if (use.buffer->is_away(device)) {
+        use.buffer->return_home();
+      }
+    }
+  } catch (...) {
+    for (const BufferUse& use : uses_) {
+      use.buffer->forget_visit();
+    }
+    throw;
+  }
+  return true;
+}
+
+void Launch::prepare_and_bind(Device& device, const Residency& residency) {
   auto slot = slots_.begin();
   for (const auto& [buffer, view_offset, touched, access] : arguments_) {
     if (buffer != nullptr) {
@@ -390,8 +412,6 @@ bool Launch::try_run(Device& device, const LoadedPlan& loaded) {
   for (const Block& block : residency.scratch()) {
     *slot++ = {block.memory, 0};
   }
-  enqueue(device, loaded);
-  return true;
 }
 
 bool Launch::bind_if_ready(const Device& device) {

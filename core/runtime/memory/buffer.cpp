@@ -10,7 +10,7 @@ namespace pp::runtime {
 Buffer::Buffer(Context& context, uint64_t size, bool is_mailbox)
     : context_(context),
       owned_(size),
-      host_(owned_.data()),
+      host_(owned_->data()),
       size_(size),
       borrowed_(false),
       is_mailbox_(is_mailbox) {
@@ -19,7 +19,12 @@ Buffer::Buffer(Context& context, uint64_t size, bool is_mailbox)
 }
 
 Buffer::Buffer(Context& context, std::byte* borrowed, uint64_t size)
-    : context_(context), host_(borrowed), size_(size), borrowed_(true) {
+    : context_(context),
+      host_(borrowed),
+      size_(size),
+      borrowed_(true),
+      address_bits_(reinterpret_cast<uintptr_t>(borrowed)),
+      loan_{.bytes = {address_bits_, address_bits_ + size}} {
   host_valid_.add(whole());
 }
 
@@ -30,7 +35,7 @@ Buffer::~Buffer() {
       detach(replica);
     }
   }
-  if (borrowed_) {
+  if (borrowed_ || is_imported()) {
     context_->loans().end(*this);
   }
 }
@@ -43,24 +48,42 @@ void Buffer::release() {
   if (borrowed_) {
     const std::lock_guard lock(mutex_);
     acquire_host(whole(), PP_ACCESS_READ, nullptr);
+  } else if (is_imported()) {
+    const std::lock_guard lock(mutex_);
+    mappings_.clear();
+    return_home();
+    home_->finish();
   }
 }
 
 uint32_t Buffer::alignment() const {
-  const uintptr_t bits = reinterpret_cast<uintptr_t>(host_) | kAlignment;
+  const uint64_t bits = address_bits_ | kAlignment;
   return static_cast<uint32_t>(bits & -bits);
+}
+
+std::byte* Buffer::host_at(uint64_t offset) {
+  if (host_ == nullptr) {
+    host_ = owned_.emplace(footprint(whole())).data() + skew();
+  }
+  return host_ + offset;
 }
 
 // ---- The host's side ----
 
 std::byte* Buffer::map(Range range, pp_access access) {
   const std::lock_guard lock(mutex_);
-  acquire_host(range, access, nullptr);
+  std::byte* data = host_at(range.begin);
+  try {
+    acquire_host(range, access, nullptr);
+  } catch (...) {
+    forget_visit();
+    throw;
+  }
   if (writes(access)) {
     mark_written(range, nullptr);
   }
   mappings_.push_back({range, access});
-  return host_ + range.begin;
+  return data;
 }
 
 void Buffer::unmap(Range range) {
@@ -69,6 +92,7 @@ void Buffer::unmap(Range range) {
   require(found != mappings_.end(), "bytes ", range.begin, " to ", range.end,
           " of the buffer are not mapped as one view");
   mappings_.erase(found);
+  return_home();
 }
 
 // Straight from where the data is, so that reading a result costs the host no second copy.
@@ -90,7 +114,7 @@ void Buffer::write(Range range, const std::byte* in) {
   await_in_place(range, PP_ACCESS_DISCARD, nullptr);
   zero_.remove(range);
   const auto write_host = [&](Range part) {
-    std::memmove(host_ + part.begin, in + (part.begin - range.begin), part.size());
+    std::memmove(host_at(part.begin), in + (part.begin - range.begin), part.size());
     host_valid_.add(part);
   };
   uint64_t bytes_on_one_device = 0;
@@ -115,6 +139,7 @@ void Buffer::write(Range range, const std::byte* in) {
       }
     });
   }
+  return_home();
 }
 
 // ---- A launch's side ----
@@ -128,6 +153,9 @@ void Buffer::check_unmapped(Range range, pp_access access) const {
 }
 
 double Buffer::estimate_transfers(const Device& device, Range range, pp_access access) const {
+  if (is_home(device)) {
+    return 0;
+  }
   const Replica* own = device.in_place() ? nullptr : find(device);
   double seconds = 0;
   uint64_t link_bytes = 0;
@@ -162,21 +190,21 @@ bool Buffer::covers(const Device& device, Range range) const {
 }
 
 void Buffer::attach(Device& device, Range window, Block block) {
-  replicas_.push_back({&device, window, block});
+  replicas_.push_back({&device, window, block, skew() - window.begin, false});
   const std::lock_guard lock(device.hardware().mutex);
   device.hardware().residents.emplace(this, &device);
 }
 
 void Buffer::attach_in_place(Device& device, Range window) {
   Block block{nullptr, window.size()};
-  device.check(
-      device.plugin().memory_wrap(device.handle(), host_ + window.begin, block.size, &block.memory),
-      "sharing host memory");
-  replicas_.push_back({&device, window, block});
+  device.check(device.plugin().memory_wrap(device.handle(), host_at(window.begin), block.size,
+                                           &block.memory),
+               "sharing host memory");
+  replicas_.push_back({&device, window, block, -window.begin, true});
 }
 
 void Buffer::evict(Device& device) {
-  if (!has_replica(device)) {
+  if (!has_replica(device) || is_home(device)) {
     return;
   }
   log(PP_LOG_DEBUG, "evicting a buffer of ", size_, " bytes from ", device.id());
@@ -189,11 +217,11 @@ void Buffer::evict(Device& device) {
 }
 
 void Buffer::prepare(Device& device, Range range, pp_access access) {
-  if (device.in_place()) {
+  Replica& replica = replica_on(device);
+  if (replica.in_place) {
     acquire_host(range, access, &device);
     return;
   }
-  Replica& replica = replica_on(device);
   if (reads(access) && !replica.valid.contains(range)) {
     replica.valid.for_each_gap(range, [&](Range gap) { send(replica, gap); });
   }
@@ -201,7 +229,7 @@ void Buffer::prepare(Device& device, Range range, pp_access access) {
 
 void Buffer::record_use(Device& device, Range range, pp_access access, uint64_t serial) {
   Replica& replica = replica_on(device);
-  if (device.in_place()) {
+  if (replica.in_place) {
     if (device.has_finished(replica.serial)) {
       replica.reading.clear();
       replica.writing.clear();
@@ -210,7 +238,7 @@ void Buffer::record_use(Device& device, Range range, pp_access access, uint64_t 
     (writes(access) ? replica.writing : replica.reading).add(range);
   }
   if (writes(access)) {
-    mark_written(range, device.in_place() ? nullptr : &replica);
+    mark_written(range, replica.in_place ? nullptr : &replica);
   }
 }
 
@@ -222,7 +250,7 @@ Buffer::Replica& Buffer::replica_on(const Device& device) {
 
 void Buffer::detach(Replica& replica) noexcept {
   Device& device = *replica.device;
-  if (device.in_place()) {
+  if (replica.in_place || &device == importer_) {
     if (!device.has_finished(replica.serial)) {
       device.drain();
     }
@@ -252,8 +280,12 @@ void Buffer::forget_failed_devices() {
 void Buffer::await_in_place(Range range, pp_access access, const Device* except) {
   for (Replica& replica : replicas_) {
     Device& device = *replica.device;
-    if (&device != except && !device.has_finished(replica.serial) &&
-        (replica.writing.overlaps(range) || (writes(access) && replica.reading.overlaps(range)))) {
+    if (&device != except && replica.in_place && is_home(device)) {
+      device.note_foreign_work();
+      device.finish();
+    } else if (&device != except && !device.has_finished(replica.serial) &&
+               (replica.writing.overlaps(range) ||
+                (writes(access) && replica.reading.overlaps(range)))) {
       device.finish();
     }
   }
@@ -293,7 +325,7 @@ void Buffer::download(const Replica& holder, Range range, std::byte* out) const 
 void Buffer::fetch(Range range) {
   gather(range, [&](const Replica& holder, Range part) {
     await_in_place(part, PP_ACCESS_DISCARD, nullptr);
-    download(holder, part, host_ + part.begin);
+    download(holder, part, host_at(part.begin));
     host_valid_.add(part);
   });
 }

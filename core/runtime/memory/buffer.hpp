@@ -4,11 +4,15 @@
 // memory of its own holds a copy there. A device that works in place shares the host's copy, and
 // since it may run asynchronously, its replica lists the ranges that queued work reads and writes.
 // A byte that is valid nowhere is lost.
+//
+// A shared buffer (imported or exported) has a home, whose memory the application may change
+// unseen. So between calls no other copy is valid, but for what the host has mapped.
 #pragma once
 
-#include <perfport/core.h>
+#include <perfport/interop.h>
 
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "context.hpp"
@@ -35,15 +39,18 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
  public:
   Buffer(Context& context, uint64_t size, bool is_mailbox);
   Buffer(Context& context, std::byte* borrowed, uint64_t size);
+  Buffer(Context& context, Device& home, const Extent& imported);
   ~Buffer();
 
   // Drops a reference. The last one returns borrowed memory with its results, or throws.
   void release();
 
   Context& context() const { return *context_; }
-  std::byte* host() const { return host_; }
   uint64_t size() const { return size_; }
   bool is_mailbox() const { return is_mailbox_; }
+  bool is_imported() const { return importer_ != nullptr; }
+  const Device* importer() const { return importer_; }
+  const Extent& loan() const { return loan_; }  // of borrowed or imported memory
   uint32_t alignment() const;
   Range checked_range(uint64_t offset, uint64_t size) const;
 
@@ -53,11 +60,25 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   void read(Range range, std::byte* out);
   void write(Range range, const std::byte* in);
 
+  // The application's side, in interop/sharing.cpp. These take the lock.
+  pp_native_span start_export(Device& device, Range range);
+  void end_export();
+  void release_to_stream(void* stream);
+
   // A launch's side. The caller holds the lock, and takes several in order of address.
   std::mutex& mutex() { return mutex_; }
   void check_unmapped(Range range, pp_access access) const;
   // The time that transfers would add to a launch on the device.
   double transfer_seconds(const Device& device, Range range, pp_access access) const;
+
+  bool is_home(const Device& device) const { return home_ == &device; }
+  bool is_away(const Device& device) const { return home_ != nullptr && home_ != &device; }
+  // What every launch away from home spends on transfers.
+  double visit_seconds(const Device& device, Range range, pp_access access) const;
+  // After work away from home: the first saves its results, and the second drops them. Both leave
+  // only the home's copy valid, and do nothing to a buffer that is not shared.
+  void return_home();
+  void forget_visit();
 
   // The bytes that a device needs to hold `window`, which starts at a multiple of kAlignment.
   uint64_t footprint(Range window) const { return window.size() + skew(); }
@@ -81,6 +102,8 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
     Device* device;
     Range window;
     Block block;
+    uint64_t origin;      // where the buffer's byte 0 would be in the block; may wrap around
+    bool in_place;        // the block is the host's copy
     RangeSet valid;       // in its own memory
     uint64_t serial = 0;  // of the last batch that worked in place
     RangeSet reading;
@@ -92,7 +115,8 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   };
 
   // Devices keep the host address's low bits, so that views into borrowed memory stay aligned.
-  uint64_t skew() const { return reinterpret_cast<uintptr_t>(host_) % 16; }
+  uint64_t skew() const { return address_bits_ % 16; }
+  std::byte* host_at(uint64_t offset);
   Range whole() const { return {0, size_}; }
   double estimate_transfers(const Device& device, Range range, pp_access access) const;
   void record_use(Device& device, Range range, pp_access access, uint64_t serial);
@@ -110,14 +134,18 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   void acquire_host(Range range, pp_access access, const Device* user);
   void send(Replica& replica, Range range);
   void mark_written(Range range, Replica* holder);
+  void make_home(Device& device);
   [[noreturn]] void raise_lost(Range range) const;
 
   Ref<Context> context_;
-  const HostMemory owned_;
-  std::byte* const host_;
+  std::optional<HostMemory> owned_;
+  std::byte* host_ = nullptr;  // imported device memory gets it at the first need
   const uint64_t size_;
   const bool borrowed_;
   const bool is_mailbox_ = false;
+  const uint64_t address_bits_ = 0;  // at least as unaligned as byte 0 of lent memory
+  Device* const importer_ = nullptr;
+  const Extent loan_;
   std::atomic<uint64_t> last_used_{0};
 
   std::mutex mutex_;
@@ -125,6 +153,8 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   RangeSet zero_;  // never written, so a device can fill it in place of a transfer
   std::vector<Replica> replicas_;
   std::vector<Mapping> mappings_;
+  Device* home_ = nullptr;
+  size_t exports_ = 0;
 };
 
 // ---- What a warm launch calls for each argument ----
@@ -146,10 +176,11 @@ inline const Buffer::Replica* Buffer::find(const Device& device) const {
 
 inline bool Buffer::is_ready(const Device& device, Range range, pp_access access) const {
   const Replica* replica = find(device);
-  if (replica == nullptr || !replica->window.contains(range) || !mappings_.empty()) {
+  if (replica == nullptr || !replica->window.contains(range) || !mappings_.empty() ||
+      is_away(device)) {
     return false;
   }
-  if (device.in_place()) {
+  if (replica->in_place) {
     // Any other device might still be at work on the host's copy.
     return replicas_.size() == 1 && host_valid_.contains(range);
   }
@@ -164,8 +195,7 @@ inline double Buffer::transfer_seconds(const Device& device, Range range, pp_acc
 }
 
 inline DeviceAddress Buffer::address(const Replica& replica, uint64_t offset) const {
-  return {replica.block.memory,
-          offset - replica.window.begin + (replica.device->in_place() ? 0 : skew())};
+  return {replica.block.memory, replica.origin + offset};
 }
 
 inline pp_binding Buffer::binding(const Device& device, uint64_t offset) const {

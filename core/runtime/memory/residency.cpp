@@ -23,17 +23,21 @@ bool Residency::establish() {
   uint64_t least = 0;
   uint64_t most = 0;
   for (const BufferUse& use : uses_) {
-    least += use.buffer->footprint(use.window());
-    most += use.buffer->footprint({0, use.buffer->size()});
+    if (!use.buffer->is_home(device_)) {
+      least += use.buffer->footprint(use.window());
+      most += use.buffer->footprint({0, use.buffer->size()});
+    }
   }
-  if (scratch_bytes > model.memory_limit || least > model.memory_limit - scratch_bytes) {
+  const uint64_t exported = device_.hardware().memory_exported;
+  const uint64_t limit = model.memory_limit - exported;
+  if (scratch_bytes > limit || least > limit - scratch_bytes) {
     fail(PP_ERROR_OUT_OF_MEMORY, device_.id(), ": out of memory: the launch needs ", least,
          " bytes and ", scratch_bytes, " of scratch, but the device or PP_MEMORY_LIMIT allows ",
-         model.memory_limit);
+         limit, exported != 0 ? " beside the exported buffers" : "");
   }
 
   // Whole buffers spare later launches a reallocation. Windows are for when those do not fit.
-  if (try_place(most <= model.memory_limit - scratch_bytes)) {
+  if (try_place(most <= limit - scratch_bytes)) {
     return true;
   }
   return_scratch();

@@ -2,7 +2,7 @@
 // plugin.h holds the contracts; here a failure is an exception, and structs have their full size.
 #pragma once
 
-#include <perfport/plugin.h>
+#include <perfport/plugin_interop.h>
 
 #include <memory>
 #include <span>
@@ -70,6 +70,17 @@ class Queue : public Object {
   virtual void fill(Memory& memory, uint64_t offset, uint64_t size, uint8_t byte) = 0;
   virtual void dispatch(const pp_dispatch& dispatch) = 0;
   virtual pp_status run_native(NativeBody body, void* user) = 0;
+
+  // With Backend::interop.
+  virtual void wait_stream(void* stream);
+  virtual void signal_stream(void* stream);
+  virtual void* stream();
+};
+
+// Memory that the application owns, and the offset in it of the bytes that were asked for.
+struct Imported {
+  std::unique_ptr<Memory> memory;
+  int64_t origin = 0;
 };
 
 class Device : public Object {
@@ -84,6 +95,11 @@ class Device : public Object {
   virtual std::unique_ptr<Queue> create_queue() = 0;
   virtual std::unique_ptr<Event> create_event(bool timed) = 0;
   virtual std::unique_ptr<Module> load(std::string_view binary) = 0;
+
+  // With Backend::interop.
+  virtual pp_foreign_place locate(void* native, uint64_t offset, uint64_t size);
+  virtual Imported import(const pp_foreign_place& place, uint64_t size);
+  virtual void* driver_context() { return nullptr; }
 };
 
 struct Description {
@@ -117,6 +133,7 @@ struct Backend {
   Description (*describe_target)(const std::string& target);
   const char* const* visibility;
   const char* note;
+  bool interop;  // its devices and queues implement plugin_interop.h
 };
 
 // The table for pp_plugin_entry to return. `backend` must live as long as the process.

@@ -1,0 +1,53 @@
+// The C API of interop.h.
+#include <perfport/interop.h>
+
+#include "boundary.hpp"
+#include "interop/foreign.hpp"
+
+using namespace pp::runtime;
+
+pp_status pp_device_wait_stream(pp_device* device, void* stream) {
+  return guarded([&] { Foreign(object(device)).wait(stream); });
+}
+
+pp_status pp_device_signal_stream(pp_device* device, void* stream) {
+  return guarded([&] { Foreign(object(device)).signal(stream); });
+}
+
+pp_status pp_device_get_stream(pp_device* device, void** stream) {
+  return guarded([&] { output(stream) = Foreign(object(device)).stream(); });
+}
+
+pp_status pp_device_get_driver_context(pp_device* device, void** driver_context) {
+  return guarded([&] { output(driver_context) = Foreign(object(device)).driver_context(); });
+}
+
+pp_status pp_buffer_import(pp_device* device, const pp_native_span* spans, size_t count,
+                           pp_view* views) {
+  return guarded([&] {
+    Device& home = object(device);
+    const Foreign foreign(home);
+    std::vector<Extent> extents;
+    for (const pp_native_span& span : read_array(spans, count, "spans")) {
+      extents.push_back(foreign.locate(span));
+    }
+    home.context().loans().lend(home.context(), &home, extents, read_array(views, count, "views"));
+  });
+}
+
+pp_status pp_buffer_release_to_stream(pp_buffer* buffer, void* stream) {
+  return buffer == nullptr ? PP_OK : guarded([&] { object(buffer).release_to_stream(stream); });
+}
+
+pp_status pp_buffer_export(pp_view view, pp_device* device, pp_native_span* span) {
+  return guarded([&] {
+    pp_native_span& result = output(span);
+    Buffer& buffer = object(view.buffer);
+    buffer.context().check_owns(object(device));
+    result = buffer.start_export(object(device), buffer.checked_range(view.offset, view.size));
+  });
+}
+
+pp_status pp_buffer_unexport(pp_buffer* buffer) {
+  return guarded([&] { object(buffer).end_export(); });
+}
