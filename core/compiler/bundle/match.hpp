@@ -7,8 +7,8 @@
 
 namespace pp::compiler {
 
-// Stored code serves only a nest with the same interface. It names no IR, so that it outlives
-// changes to analysis and scheduling that leave the host's side alone.
+// Stored code serves only a nest with the same interface. It leaves the body out, so that it
+// outlives changes to analysis and scheduling that leave the host's side alone.
 std::string interface_of(int loop, const Nest& nest);
 
 // Equal for equal choices on one nest.
