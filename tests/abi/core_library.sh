@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Usage: core_library.sh BUILD_FOLDER
+# The core is small, and neither it nor its helper needs more than the C and C++ run-time libraries.
+set -euo pipefail
+stripped=$(mktemp)
+trap 'rm -f -- "$stripped"' EXIT
+
+strip --strip-unneeded -o "$stripped" "$1/lib/libperfport.so"
+size=$(stat -c %s "$stripped")
+echo "libperfport.so, stripped: $size bytes"
+((size < 1000000))
+
+needed=$(objdump --private-headers "$1/lib/libperfport.so" "$1/lib/perfport/pp-probe" | grep NEEDED)
+if grep -v -E ' (libc|libm|libdl|libpthread|libgcc_s|libstdc\+\+|ld-linux[^.]*)\.so' <<<"$needed"; then
+  exit 1
+fi

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Usage: exports.sh BUILD_FOLDER
+# The libraries export exactly what the headers declare, and a plugin exports one symbol.
+set -euo pipefail
+export LC_ALL=C
+include=$(dirname -- "$(realpath -- "$0")")/../../abi/include
+
+exported() {
+  nm --dynamic --defined-only --just-symbols "$1"
+}
+
+declared=$(find "$include" -name '*.h' -exec cat {} + | tr '\n' ' ' |
+  grep -o -E 'PP_API [^;(]*\bpp_\w+\(' | grep -o -E '\w+\($' | tr -d '(' | sort)
+diff --label declared <(echo "$declared") --label exported -u <({
+  exported "$1/lib/libperfport.so"
+  exported "$1/lib/libperfport-compiler.so"
+  echo pp_plugin_entry
+} | sort)
+
+for plugin in "$1"/lib/perfport/plugins/*.so; do
+  diff --label expected <(echo pp_plugin_entry) --label "$plugin" -u <(exported "$plugin")
+done
