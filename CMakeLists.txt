@@ -2,8 +2,18 @@ cmake_minimum_required(VERSION 3.25)
 project(perfport VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PP_BUILD_TOOLS "Build ppinfo, pprun and ppbench, as well as ppcc" ${PROJECT_IS_TOP_LEVEL})
 option(PP_WERROR "Treat warnings as errors" OFF)
 set(PP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PP_BUILD_TESTS AND NOT PP_BUILD_TOOLS)
+  message(FATAL_ERROR "The tests run the tools: set PP_BUILD_TOOLS=ON or PP_BUILD_TESTS=OFF")
+endif()
+get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+if(multi_config)
+  message(FATAL_ERROR "perfport finds its plugins beside its library, where a multi-configuration "
+                      "generator does not put them. Use Ninja or Unix Makefiles, or install it")
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -17,11 +27,17 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 
 # The build tree mirrors the install tree, and either can be moved.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+string(TOUPPER "${CMAKE_BUILD_TYPE}" config) # A parent project's settings for it would win.
+unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY_${config})
+unset(CMAKE_LIBRARY_OUTPUT_DIRECTORY_${config})
+unset(CMAKE_${config}_POSTFIX)
 set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/../lib")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # CMake pads a build RPATH with empty elements, which the loader reads as the current directory.
@@ -55,13 +71,15 @@ install(TARGETS perfport EXPORT perfport
 install(TARGETS pp-probe RUNTIME DESTINATION lib/perfport COMPONENT core)
 install(TARGETS perfport-compiler EXPORT perfport
   LIBRARY DESTINATION lib COMPONENT compiler NAMELINK_COMPONENT dev)
+add_subdirectory(packaging)
 
-include(CMakePackageConfigHelpers)
-write_basic_package_version_file(perfport-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/perfport-config-version.cmake
-  DESTINATION lib/cmake/perfport COMPONENT dev)
-install(EXPORT perfport NAMESPACE perfport:: FILE perfport-targets.cmake
-  DESTINATION lib/cmake/perfport COMPONENT dev)
-if(TARGET perfport::ppcc)
-  install(EXPORT perfport-tools NAMESPACE perfport:: DESTINATION lib/cmake/perfport COMPONENT tools)
+# A parent project's program needs the plugins to run, even if it is the only target asked for.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  get_directory_property(plugin_folders DIRECTORY plugins SUBDIRECTORIES)
+  foreach(folder IN LISTS plugin_folders)
+    get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+    if(targets)
+      add_dependencies(perfport ${targets})
+    endif()
+  endforeach()
 endif()

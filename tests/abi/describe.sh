@@ -21,9 +21,10 @@ gcc -g -fno-eliminate-unused-debug-types -w -c interface.c
 
 {
   readelf --debug-dump=info interface.o | awk -f "$here/layout.awk"
-  # A macro with parameters is free to change its text, and the minor version counts up.
+  # A name that ends in _ is private, a macro with parameters is free to change its text, and the
+  # minor version counts up.
   gcc -I "$include" -E -dM all.h |
-    sed -n -E '/ PP_ABI_MINOR /d; s/^#define (PP_\w+)(\([^)]*\)| .*).*/macro \1\2/p' | sort
+    sed -n -E '/ PP_ABI_MINOR /d; s/^#define (PP_\w*[A-Z0-9])(\([^)]*\)| .*).*/macro \1\2/p' | sort
 } >"$output/layout.txt"
 
 # abidiff sees only the types that functions mention, which leaves out a plugin's extension tables.

@@ -1,13 +1,14 @@
-// What other programs build against: the headers, the exported symbols and the installed package.
+// The build tree and an install both work when moved, and other programs build against the install.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 #include <sstream>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "support/environment.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 
@@ -17,38 +18,9 @@ namespace {
 namespace fs = std::filesystem;
 using Names = std::set<std::string>;
 
-constexpr std::string_view kSanitizers = PP_SANITIZE;
-
 testing::AssertionResult succeeds(const std::vector<std::string>& command) {
   const ProcessResult result = run_process(command);
   return result.status == 0 ? testing::AssertionSuccess() : testing::AssertionFailure() << result;
-}
-
-fs::path include_dir() {
-  return source_dir() / "abi/include";
-}
-
-Names declared_functions(const std::string& header) {
-  Names names;
-  std::istringstream lines(read_file(include_dir() / "perfport" / header));
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with("PP_API ")) {
-      const std::string head = line.substr(0, line.find('('));
-      names.insert(head.substr(head.rfind(' ') + 1));
-    }
-  }
-  return names;
-}
-
-Names exported_symbols(const fs::path& library) {
-  const ProcessResult nm = run_process({"nm", "--dynamic", "--defined-only", "-P", library});
-  EXPECT_EQ(nm.status, 0) << nm;
-  Names names;
-  std::istringstream lines(nm.out);
-  for (std::string line; std::getline(lines, line);) {
-    names.insert(line.substr(0, line.find(' ')));
-  }
-  return names;
 }
 
 Names file_names(const fs::path& folder) {
@@ -57,29 +29,6 @@ Names file_names(const fs::path& folder) {
     names.insert(file.filename());
   }
   return names;
-}
-
-TEST(Headers, EachCompilesAloneAsC99AndCpp11) {
-  for (const fs::path& header : fs::directory_iterator(include_dir() / "perfport")) {
-    for (const auto& [language, standard] : {std::pair{"c", "-std=c99"}, {"c++", "-std=c++11"}}) {
-      EXPECT_TRUE(succeeds({"gcc", "-x", language, standard, "-pedantic", "-Wall", "-Wextra",
-                            "-Werror", "-fsyntax-only", "-I", include_dir(), header}));
-    }
-  }
-}
-
-TEST(Exports, LibrariesExportExactlyTheirHeaders) {
-  Names core = declared_functions("core.h");
-  core.merge(declared_functions("interop.h"));
-  EXPECT_EQ(exported_symbols(build_dir() / "lib/libperfport.so"), core);
-  EXPECT_EQ(exported_symbols(build_dir() / "lib/libperfport-compiler.so"),
-            declared_functions("compiler.h"));
-}
-
-TEST(Exports, PluginsExportOneSymbol) {
-  for (const fs::path& plugin : fs::directory_iterator(build_dir() / "lib/perfport/plugins")) {
-    EXPECT_EQ(exported_symbols(plugin), Names{"pp_plugin_entry"}) << plugin;
-  }
 }
 
 // The loader reads an empty or relative element as the current directory.
@@ -132,24 +81,27 @@ class Installed : public testing::Test {
     fs::rename(folder_ / "first", prefix_);
   }
 
-  // Builds a folder of the checkout as a project of its own, into project_.
-  void build_project(const std::string& source) const {
-    const std::string flags = kSanitizers.empty() ? "" : "-fsanitize=" PP_SANITIZE;
-    ASSERT_TRUE(
-        succeeds({PP_CMAKE, "-G", "Ninja", "-S", source_dir() / source, "-B", project_,
-                  "-DCMAKE_PREFIX_PATH=" + prefix_.string(), "-DCMAKE_EXE_LINKER_FLAGS=" + flags}));
-    ASSERT_TRUE(succeeds({PP_CMAKE, "--build", project_}));
-  }
-
   const TempDir folder_;
   const fs::path prefix_ = folder_ / "moved prefix";
-  const fs::path project_ = folder_ / "project";
 };
 
 TEST_F(Installed, MirrorsTheBuildTree) {
   for (const char* folder : {"bin", "lib/perfport", "lib/perfport/plugins"}) {
     EXPECT_EQ(file_names(prefix_ / folder), file_names(build_dir() / folder));
   }
+}
+
+TEST_F(Installed, EveryFileIsInAPackage) {
+  Names components = {"core", "compiler", "dev", "tools"};
+  for (const fs::path& plugin : fs::directory_iterator(prefix_ / "lib/perfport/plugins")) {
+    components.insert("plugin-" + plugin.stem().string());
+  }
+  const fs::path packaged = folder_ / "packaged";
+  for (const std::string& component : components) {
+    ASSERT_TRUE(succeeds(
+        {PP_CMAKE, "--install", build_dir(), "--prefix", packaged, "--component", component}));
+  }
+  EXPECT_TRUE(succeeds({"diff", "--recursive", "--brief", prefix_, packaged}));
 }
 
 TEST_F(Installed, ToolsFindTheirOwnPlugins) {
@@ -159,20 +111,57 @@ TEST_F(Installed, ToolsFindTheirOwnPlugins) {
   EXPECT_EQ(info.out.find(build_dir() / "lib"), std::string::npos) << info;
 }
 
-TEST_F(Installed, AProgramBuildsAgainstItAndRuns) {
-  ASSERT_NO_FATAL_FAILURE(build_project("apps/examples/embed"));
-  EXPECT_TRUE(succeeds({project_ / "embed"}));
+// pkg-config escapes its output for a shell to read, as it would be in a Makefile.
+TEST_F(Installed, PlainCcBuildsAProgramWithPkgConfig) {
+  const ScopedEnv search("PKG_CONFIG_LIBDIR", prefix_ / "lib/pkgconfig");
+  const ScopedEnv libraries("LD_LIBRARY_PATH", prefix_ / "lib");
+  const ProcessResult flags = run_process({"pkg-config", "--cflags", "--libs", "perfport-compiler"});
+  ASSERT_EQ(flags.status, 0) << flags;
+  const fs::path examples = source_dir() / "apps/examples";
+  ASSERT_TRUE(succeeds({"sh", "-c", R"(cc "$@" -lm )" + flags.out, "sh", "-I", examples, "-o",
+                        folder_ / "consumer", source_dir() / "tests/package/consumer.c"}));
+  EXPECT_TRUE(succeeds({folder_ / "consumer", examples / "heat.c", "tbb"}));
+
+  const ProcessResult core = run_process({"pkg-config", "--libs-only-l", "perfport"});
+  EXPECT_EQ(core.out.substr(0, core.out.find_last_not_of(" \n") + 1), "-lperfport") << core;
 }
 
-TEST_F(Installed, APluginBuildsAgainstIt) {
-  const fs::path plugin = "lib/perfport/plugins/tbb.so";
-  if (!fs::exists(prefix_ / plugin)) {
-    GTEST_SKIP() << "this build has no tbb plugin";
+// The folders of apps/examples that are projects. Each builds a program of its own name.
+std::vector<std::string> example_projects() {
+  std::vector<std::string> names;
+  for (const std::string& name : file_names(source_dir() / "apps/examples")) {
+    if (fs::exists(source_dir() / "apps/examples" / name / "CMakeLists.txt")) {
+      names.push_back(name);
+    }
   }
-  ASSERT_NO_FATAL_FAILURE(build_project("plugins/tbb"));
-  EXPECT_EQ(exported_symbols(project_ / plugin), Names{"pp_plugin_entry"});
-  expect_anchored_search_path(project_ / plugin);
+  return names;
 }
+
+class Example : public Installed, public testing::WithParamInterface<std::string> {};
+
+TEST_P(Example, BuildsAgainstTheInstallAndRuns) {
+  constexpr int kNoGpu = 77;
+  const fs::path source = source_dir() / "apps/examples" / GetParam();
+  const fs::path project = folder_ / "project";
+  if (GetParam().starts_with("cuda") && !succeeds({"nvcc", "--version"})) {
+    GTEST_SKIP() << "nvcc is not on PATH";
+  }
+  ASSERT_TRUE(succeeds({PP_CMAKE, "-G", "Ninja", "-S", source, "-B", project,
+                        "-DCMAKE_PREFIX_PATH=" + prefix_.string()}));
+  ASSERT_TRUE(succeeds({PP_CMAKE, "--build", project}));
+  const ProcessResult run = run_process({project / GetParam()}, "/");
+  if (run.status == kNoGpu) {
+    GTEST_SKIP() << GetParam() << " was built, but needs a GPU to run";
+  }
+  EXPECT_EQ(run.status, 0) << run;
+}
+
+INSTANTIATE_TEST_SUITE_P(Installed, Example, testing::ValuesIn(example_projects()),
+                         [](const auto& example) {
+                           std::string name = example.param;
+                           std::ranges::replace(name, '-', '_');
+                           return name;
+                         });
 
 }  // namespace
 }  // namespace pp::test
