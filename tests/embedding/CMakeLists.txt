@@ -1,0 +1,14 @@
+pp_add_test(wrapper-test SOURCES wrapper_test.cpp LIBRARIES perfport::core)
+set_target_properties(wrapper-test PROPERTIES CXX_STANDARD 17)
+add_dependencies(wrapper-test pp-mock-plugin)
+
+pp_add_test(calls-test SOURCES c_calls.c calls_test.cpp kernels/calls.c)
+set_source_files_properties(c_calls.c PROPERTIES COMPILE_OPTIONS "-std=c99;-pedantic;-Wconversion")
+set_source_files_properties(kernels/calls.c PROPERTIES COMPILE_OPTIONS -Wno-unknown-pragmas)
+perfport_add_kernels(calls-test kernels/calls.c PREFIX run_)
+perfport_add_kernels(calls-test "kernels/2 odd-names.c")
+
+if(NOT PP_SANITIZE)
+  add_test(NAME embedding-project
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/project_test.sh ${PROJECT_BINARY_DIR})
+endif()
