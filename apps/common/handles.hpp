@@ -1,4 +1,4 @@
-// The C ABI with C++ manners: owning handles, and failures as exceptions.
+// The tools learn element types only at run time, so these are the wrapper's untyped counterparts.
 #pragma once
 
 #include <perfport/compiler.h>
@@ -6,27 +6,13 @@
 
 #include <cstddef>
 #include <memory>
-#include <stdexcept>
-#include <string>
+#include <perfport/cpp/handle.hpp>
 
 namespace pp::apps {
 
-class Error : public std::runtime_error {
- public:
-  Error(pp_status status, const std::string& message)
-      : std::runtime_error(message), status_(status) {}
-
-  pp_status status() const { return status_; }
-
- private:
-  pp_status status_;
-};
-
-inline void check(pp_status status) {
-  if (status != PP_OK) {
-    throw Error(status, pp_last_error());
-  }
-}
+using pp::check;
+using pp::Error;
+using pp::query;
 
 template <auto Release>
 struct Releaser {
@@ -50,15 +36,6 @@ Handle create(Function function, Arguments... arguments) {
   typename Handle::pointer handle = nullptr;
   check(function(arguments..., &handle));
   return Handle(handle);
-}
-
-// The sized struct that a function of the ABI fills through its last parameter:
-//   auto info = query<pp_device_info>(pp_device_get_info, device);
-template <typename Struct, typename Function, typename... Arguments>
-Struct query(Function function, Arguments... arguments) {
-  Struct result = PP_INIT(Struct);
-  check(function(arguments..., &result));
-  return result;
 }
 
 inline pp_view whole(const Buffer& buffer) {

@@ -17,8 +17,8 @@ measure() {
     'NR == 1 { printf "%-40s %.2f s wall, %.2f s CPU\n", label, $1, $2 + $3 }'
 }
 
+PP_CACHE_DIR=$scratch/cache "$ppcc" "$@" --bundle -o "$scratch/k.bundle"
 measure ppcc "$ppcc" "$@" --header -o "$scratch/k.h" --embed "$scratch/k.c"
-"$ppcc" "$@" --bundle -o "$scratch/k.bundle"
 compile=(gcc -O2 -I "$include" -c -o "$scratch/k.o")
 measure "compiling $(stat -c %s "$scratch/k.bundle") bytes of bundle" "${compile[@]}" "$scratch/k.c"
 measure "including the header in C" "${compile[@]}" -x c "$scratch/k.h"

@@ -182,7 +182,7 @@ class OnAFailingCard : public testing::Test {
 TEST_F(OnAFailingCard, ALoanThrows) {
   const auto body = [&](Slice<int32_t> results, Slice<int32_t>) { lose(results); };
   EXPECT_TRUE(
-      throws(PP_ERROR_DEVICE, "gpu:0", [&] { lend(context_, body, results_, untouched_); }));
+      throws(PP_ERROR_DATA_LOST, "gpu:0", [&] { lend(context_, body, results_, untouched_); }));
 }
 
 TEST_F(OnAFailingCard, ALoanThrowsWhileAnotherExceptionPasses) {
@@ -194,7 +194,7 @@ TEST_F(OnAFailingCard, ALoanThrowsWhileAnotherExceptionPasses) {
     lend(context_, body, results_);
     FAIL() << "nothing was thrown";
   } catch (const Error& error) {
-    EXPECT_EQ(error.status(), PP_ERROR_DEVICE);
+    EXPECT_EQ(error.status(), PP_ERROR_DATA_LOST);
     EXPECT_THROW(std::rethrow_if_nested(error), std::out_of_range);
   }
 }
