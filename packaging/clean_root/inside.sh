@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What a user does with the packages, on a machine that has nothing. run.sh starts it in such a root.
+# What a user does with the packages, on a machine that has nothing. run.sh makes one.
 set -euo pipefail
 if [[ $PWD != /check ]]; then
   echo "inside.sh installs and removes packages: start it through run.sh" >&2
@@ -25,6 +25,11 @@ run_heat() {
   pprun "$1" "${job[@]}" --device "$2" --out u=result.npy --json >report.json
   grep -q "\"device\": *\"$3:" report.json || fail "it did not run on $3: $(<report.json)"
   cmp result.npy expected.npy
+}
+
+# build_consumer [CC_OPTION]...
+build_consumer() {
+  pkg-config --cflags --libs perfport-compiler | xargs cc consumer.c -o consumer "$@" -lm
 }
 
 devices() {
@@ -58,10 +63,13 @@ job=(heat n=67 steps=10 u=plate.npy v=plate.npy)
   ! cmp --quiet plate.npy expected.npy || fail "the plate did not change"
 )
 
-step "With what the CPU plugin recommends, the tarball runs on the CPU"
+step "With what the CPU plugin recommends, the tarball runs on the CPU and can be linked"
 apt_get satisfy "$(dpkg-deb --field perfport-plugin-tbb_*.deb Recommends)"
 ! ldconfig -p | grep -E 'tbb|boost' || fail "the tarball should have to bring these"
 PATH=$tarball/bin:$PATH run_heat heat.c tbb tbb
+apt_get install pkgconf
+PKG_CONFIG_PATH=$tarball/lib/pkgconfig build_consumer "-Wl,-rpath,$tarball/lib"
+./consumer heat.c tbb
 target=tbb:$(uname -m | sed 's/x86_64/x86-64/; s/aarch64/armv8-a/')
 "$tarball/bin/ppcc" heat.c heat --target "$target" -o heat.bundle
 rm -r -- "$tarball" .cache
@@ -77,9 +85,8 @@ ln -s /usr/bin/{cmp,grep,pprun,rm} no-compiler
 PP_CACHE_DIR=/check/no-compiler/cache PATH=/check/no-compiler run_heat heat.bundle tbb tbb
 
 step "A program builds against the headers"
-apt_get install ./libperfport-dev_*.deb pkgconf
-read -r -a flags < <(pkg-config --cflags --libs perfport-compiler)
-cc consumer.c "${flags[@]}" -lm -o consumer
+apt_get install ./libperfport-dev_*.deb
+build_consumer
 ./consumer heat.c tbb
 sha256sum consumer /usr/bin/pprun /usr/lib/libperfport*.so.* >before.sums
 

@@ -11,6 +11,8 @@ echo "libperfport.so, stripped: $size bytes"
 ((size < 1000000))
 
 needed=$(objdump --private-headers "$1/lib/libperfport.so" "$1/lib/perfport/pp-probe" | grep NEEDED)
-if grep -v -E ' (libc|libm|libdl|libpthread|libgcc_s|libstdc\+\+|ld-linux[^.]*)\.so' <<<"$needed"; then
+allowed=' (libc|libm|libdl|libpthread|libgcc_s|libstdc\+\+|ld-linux[^.]*)\.so'
+if grep -v -E "$allowed" <<<"$needed"; then
+  echo "The core must not need these."
   exit 1
 fi

@@ -17,5 +17,6 @@ for header in perfport/**/*.h; do
   compile "$header" c++ c++20
 done
 for header in perfport/**/*.hpp; do
-  compile "$header" c++ c++20
+  compile "$header" c++ c++17
 done
+compile perfport/perfport.hpp c++ c++20

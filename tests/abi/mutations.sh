@@ -60,8 +60,8 @@ refuses "a changed argument in a table that also grew" \
   "$grow_plugin; s/(\(\*device_open\)\()uint32_t/\1uint64_t/" "abidiff:.*device_open"
 refuses "a changed calling convention" 's/int64_t first_group/int32_t first_group/' \
   "abidiff:.*pp_c_entry"
-refuses "a field of another type and the same size" 's/double compile_seconds/int64_t compile_seconds/' \
-  "abidiff:.*compile_seconds"
+refuses "a field of another type and the same size" \
+  's/double compile_seconds/int64_t compile_seconds/' "abidiff:.*compile_seconds"
 refuses "a renamed field" 's/compile_seconds/compiling_seconds/' \
   "removed: field pp_statistics compile_seconds"
 refuses "a field in a struct with no size" 's/\} pp_touch;/int32_t added; &/' \

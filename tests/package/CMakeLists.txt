@@ -8,7 +8,7 @@ target_compile_definitions(package-tests PRIVATE
   PP_BINARY_DIR="${PROJECT_BINARY_DIR}"
   PP_CMAKE="${CMAKE_COMMAND}")
 
-# These are slow or download, so they run only under `ctest -C packages`, as ./dev test-packages does.
+# These are slow or download, so only ./dev test-packages runs them, with `ctest -C packages`.
 function(add_packages_test name)
   add_test(NAME ${name} CONFIGURATIONS packages COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS packages SKIP_RETURN_CODE 77)

@@ -30,11 +30,11 @@ configure() {
     "-DCHECKOUT=$checkout" "-DFETCHCONTENT_BASE_DIR=$work/fetched"
 }
 
-configure "$work/plain"
+CFLAGS='' configure "$work/plain"
 [[ ! -e $work/plain/compile_commands.json ]] || fail "the parent got a compilation database"
 ctest --test-dir "$work/plain" --show-only | grep 'Total Tests: 0' || fail "the parent got our tests"
-! grep -E -e '-W(all|error)|-O[0-9]' <(ninja -C "$work/plain" -t commands | grep 'consumer\.c$') ||
-  fail "the parent got our flags"
+command=$(ninja -C "$work/plain" -t commands | grep 'consumer\.c$')
+[[ ! $command =~ \ -(W|O|f|std) ]] || fail "the parent got our flags: $command"
 
 # From this folder, sources have the same relative paths as in our own build, so ccache knows them.
 build=$checkout/build

@@ -115,7 +115,8 @@ TEST_F(Installed, ToolsFindTheirOwnPlugins) {
 TEST_F(Installed, PlainCcBuildsAProgramWithPkgConfig) {
   const ScopedEnv search("PKG_CONFIG_LIBDIR", prefix_ / "lib/pkgconfig");
   const ScopedEnv libraries("LD_LIBRARY_PATH", prefix_ / "lib");
-  const ProcessResult flags = run_process({"pkg-config", "--cflags", "--libs", "perfport-compiler"});
+  const ProcessResult flags =
+      run_process({"pkg-config", "--cflags", "--libs", "perfport-compiler"});
   ASSERT_EQ(flags.status, 0) << flags;
   const fs::path examples = source_dir() / "apps/examples";
   ASSERT_TRUE(succeeds({"sh", "-c", R"(cc "$@" -lm )" + flags.out, "sh", "-I", examples, "-o",
