@@ -56,12 +56,10 @@ tar -xf ./*.tar.gz -C 'any where' --strip-components=1
 tarball="$PWD/any where"
 cp "$tarball/share/doc/perfport/examples/heat.c" .
 job=(heat n=67 steps=10 u=plate.npy v=plate.npy)
-(
-  PATH=$tarball/bin:$PATH
-  pprun heat.c seed_plate n=67 u=zeros:67x67 --device reference --out u=plate.npy >/dev/null
-  pprun heat.c "${job[@]}" --device reference --out u=expected.npy >/dev/null
-  ! cmp --quiet plate.npy expected.npy || fail "the plate did not change"
-)
+interpret=("$tarball/bin/pprun" heat.c --device reference)
+"${interpret[@]}" seed_plate n=67 u=zeros:67x67 --out u=plate.npy >/dev/null
+"${interpret[@]}" "${job[@]}" --out u=expected.npy >/dev/null
+! cmp --quiet plate.npy expected.npy || fail "the plate did not change"
 
 step "With what the CPU plugin recommends, the tarball runs on the CPU and can be linked"
 apt_get satisfy "$(dpkg-deb --field perfport-plugin-tbb_*.deb Recommends)"

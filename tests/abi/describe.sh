@@ -28,9 +28,7 @@ gcc -g -fno-eliminate-unused-debug-types -w -c interface.c
 } >"$output/layout.txt"
 
 # abidiff sees only the types that functions mention, which leaves out a plugin's extension tables.
-awk '$1 == "typedef" { print "void uses_" $2 "(" $2 "* p) {}" }
-     $1 == "struct" || $1 == "union" { print "void uses_" $1 "_" $2 "(" $1 " " $2 "* p) {}" }' \
-  "$output/layout.txt" >>interface.c
+sed -n -E 's/^typedef (.*)/void uses_\1(\1* p) {}/p' "$output/layout.txt" >>interface.c
 gcc -g -w -shared -fPIC -nostdlib interface.c -o interface.so
 abidw --no-corpus-path --no-comp-dir-path --no-show-locs --no-architecture --no-elf-needed \
   --no-parameter-names --type-id-style hash interface.so >"$output/interface.abi"

@@ -1,31 +1,56 @@
 # Reads `readelf --debug-dump=info`, and prints a line for each public type, field and enumerator.
 # The compiler supplies the list, so that none can be forgotten.
 
-function finish_entry() {
-  if (depth == 1) {
-    record = ""
+# A record with no tag goes by the name of the typedef or field that has it as its type.
+function print_record(id, known_as,    i, field) {
+  print (tags[id] == "union_type" ? "union" : "struct"), known_as, sizes[id]
+  for (i = 1; i <= member_counts[id]; i++) {
+    field = members[id, i]
+    print "field", known_as, (field in names ? names[field] : "_"), offsets[field] + 0
   }
-  if (tag ~ /^(structure|union)_type$/ && name ~ /^pp_/ && size != "") {
-    record = name
-    print (tag == "union_type" ? "union" : "struct"), name, size
-  } else if (tag == "member" && record != "") {
-    print "field", record, (name == "" ? "(anonymous)" : name), offset + 0
-  } else if (tag == "enumerator" && name ~ /^PP_/) {
-    print "enum", name, value
-  } else if (tag == "typedef" && name ~ /^pp_/) {
-    print "typedef", name
+  for (i = 1; i <= member_counts[id]; i++) {
+    field = members[id, i]
+    print_if_untagged(types[field], known_as "." (field in names ? names[field] : "_"))
   }
-  name = size = offset = value = ""
 }
 
-/Abbrev Number/ {
-  finish_entry()
-  depth = substr($1, 2) + 0
-  tag = $NF
-  gsub(/\(DW_TAG_|\)/, "", tag)
+function print_if_untagged(id, known_as) {
+  if (id in member_counts && !(id in names)) {
+    print_record(id, known_as)
+  }
 }
-/DW_AT_name/ { name = $NF }
-/DW_AT_byte_size/ { size = $NF }
-/DW_AT_data_member_location/ { offset = $NF }
-/DW_AT_const_value/ { value = $NF }
-END { finish_entry() }
+
+# An entry starts " <depth><id>: Abbrev Number: N (DW_TAG_tag)".
+/DW_TAG_/ {
+  split($1, place, /[<>]+/)
+  entry = entries[++count] = "<0x" place[3] ">"
+  parents[place[2]] = entry
+  tags[entry] = $NF
+  gsub(/\(DW_TAG_|\)/, "", tags[entry])
+  if (tags[entry] == "member") {
+    parent = parents[place[2] - 1]
+    members[parent, ++member_counts[parent]] = entry
+  }
+}
+/DW_AT_name/ { names[entry] = $NF }
+/DW_AT_type/ { types[entry] = $NF }
+/DW_AT_byte_size/ { sizes[entry] = $NF }
+/DW_AT_data_member_location/ { offsets[entry] = $NF }
+/DW_AT_const_value/ { values[entry] = $NF }
+
+END {
+  for (n = 1; n <= count; n++) {
+    entry = entries[n]
+    if (!(entry in names) || names[entry] !~ /^(pp|PP)_.*[^_]$/) {
+      continue
+    }
+    if (entry in member_counts) {
+      print_record(entry, names[entry])
+    } else if (tags[entry] == "enumerator") {
+      print "enum", names[entry], values[entry]
+    } else if (tags[entry] == "typedef") {
+      print "typedef", names[entry]
+      print_if_untagged(types[entry], names[entry])
+    }
+  }
+}

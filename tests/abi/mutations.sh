@@ -64,6 +64,8 @@ refuses "a field of another type and the same size" \
   's/double compile_seconds/int64_t compile_seconds/' "abidiff:.*compile_seconds"
 refuses "a renamed field" 's/compile_seconds/compiling_seconds/' \
   "removed: field pp_statistics compile_seconds"
+refuses "a renamed field of a nested union" 's/(pp_host_span |as\.)host\b/\1span/g' \
+  "removed: field pp_value.as host"
 refuses "a field in a struct with no size" 's/\} pp_touch;/int32_t added; &/' \
   "pp_touch has no struct_size"
 refuses "a changed enumerator" 's/PP_ERROR_DEVICE = 7/PP_ERROR_DEVICE = 70/' \
@@ -71,7 +73,8 @@ refuses "a changed enumerator" 's/PP_ERROR_DEVICE = 7/PP_ERROR_DEVICE = 70/' \
 refuses "a changed macro" 's/"fp64"/"f64"/' 'removed: macro PP_CAP_FP64 "fp64"'
 
 # A struct that ends in four bytes of padding, and then a field in them.
-edit "(padding)" 's/\} pp_statistics;/uint32_t last; &/'
+edit "(padding)" 's/\} pp_statistics;/double wide; uint32_t last; &/'
 cp -- "$work"/new/* "$work/old"
-refuses "a field in the old padding" 's/\} pp_statistics;/uint32_t last, added; &/' \
+refuses "a field in the old padding" \
+  's/\} pp_statistics;/double wide; uint32_t last, added; &/' \
   "pp_statistics.added is at offset [0-9]+, inside the old size"

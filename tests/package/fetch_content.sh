@@ -32,7 +32,7 @@ configure() {
 
 CFLAGS='' configure "$work/plain"
 [[ ! -e $work/plain/compile_commands.json ]] || fail "the parent got a compilation database"
-ctest --test-dir "$work/plain" --show-only | grep 'Total Tests: 0' || fail "the parent got our tests"
+ctest --test-dir "$work/plain" --show-only | grep 'Total Tests: 0' || fail "it got our tests"
 command=$(ninja -C "$work/plain" -t commands | grep 'consumer\.c$')
 [[ ! $command =~ \ -(W|O|f|std) ]] || fail "the parent got our flags: $command"
 
