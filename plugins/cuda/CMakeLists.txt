@@ -19,8 +19,6 @@ endif()
 
 perfport_add_plugin(cuda
   SOURCES compiler.cpp device.cpp discovery.cpp driver.cpp foreign.cpp library.cpp module.cpp
-          plugin.cpp queue.cpp
+          nvrtc.cpp plugin.cpp queue.cpp target.cpp
   LIBRARIES ${CMAKE_DL_LIBS})
 target_include_directories(pp-plugin-cuda SYSTEM PRIVATE ${PP_CUDA_INCLUDE_DIR})
-cmake_path(GET PP_CUDA_INCLUDE_DIR PARENT_PATH toolkit)
-target_compile_definitions(pp-plugin-cuda PRIVATE PP_CUDA_TOOLKIT="${toolkit}")

@@ -4,6 +4,7 @@
 #include <perfport/sdk/host.hpp>
 
 #include "driver.hpp"
+#include "target.hpp"
 
 namespace pp::cuda {
 namespace {
@@ -11,8 +12,6 @@ namespace {
 // What good kernels reach of the datasheet's figures.
 constexpr double kShareOfBandwidth = 0.9;
 constexpr double kShareOfArithmetic = 0.75;
-// Every driver accepts this many bytes of kernel parameters.
-constexpr int64_t kParameterBytes = 4096;
 
 sdk::Rates rates_of(const Driver& api, CUdevice device) {
   const auto get = [&](CUdevice_attribute name) -> double { return api.attribute(device, name); };
@@ -48,42 +47,31 @@ sdk::Description describe(const Driver& api, int ordinal) {
 
   const auto get = [&](CUdevice_attribute attribute) { return api.attribute(device, attribute); };
   const sdk::Rates rates = rates_of(api, device);
-  return {
-      .name = name,
-      .dialect = PP_DIALECT_CUDA,
-      .target = "sm_" + std::to_string(get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
-                                       get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
-      .driver = "CUDA " + api.version(),
-      .kind = PP_DEVICE_GPU,
-      .memory_bytes = memory_bytes,
-      .uuid = sdk::format_uuid(uuid_bytes),
-      .pci_address = sdk::format_pci_address(get(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
+  sdk::Description card =
+      describe_card(get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
+                        get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+                    {.compute_units = get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                     .lanes_per_unit = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+                     .cache_bytes = get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)});
+  card.name = name;
+  card.driver = "CUDA " + api.version();
+  card.memory_bytes = memory_bytes;
+  card.uuid = sdk::format_uuid(uuid_bytes);
+  card.pci_address = sdk::format_pci_address(get(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
                                              get(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
-                                             get(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID), 0),
-      .capabilities =
-          {
-              {PP_CAP_FP64, 1},
-              {PP_CAP_ATOMICS64, 1},
-              {PP_CAP_EXACT_FP, 1},
-              {PP_CAP_SHUFFLE, 1},
-              {PP_CAP_HOST_MEMORY, 0},
-              {PP_CAP_COMPUTE_UNITS, get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)},
-              {PP_CAP_LANES_PER_UNIT, get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)},
-              {PP_CAP_SUBGROUP_WIDTH, get(CU_DEVICE_ATTRIBUTE_WARP_SIZE)},
-              {PP_CAP_MAX_GROUP_SIZE, get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)},
-              {PP_CAP_SHARED_BYTES, get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)},
-              {PP_CAP_CACHE_BYTES, get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)},
-              {PP_CAP_MAX_ALLOCATION, static_cast<int64_t>(memory_bytes)},
-              {PP_CAP_MAX_BINDINGS, (kParameterBytes - PP_MAX_SCALAR_BYTES) / sizeof(void*)},
-              {PP_CAP_BYTES_PER_SECOND, static_cast<int64_t>(rates.bytes)},
-              {PP_CAP_FP32_PER_SECOND, static_cast<int64_t>(rates.fp32)},
-              {PP_CAP_FP64_PER_SECOND, static_cast<int64_t>(rates.fp64)},
-              {PP_CAP_LINK_BYTES_PER_SECOND, 10'000'000'000},
-              {PP_CAP_LAUNCH_NS, 3'500},
-              {PP_CAP_STARTUP_NS, 300'000'000},
-              {PP_CAP_COMPILE_NS, 60'000'000},
-          },
-  };
+                                             get(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID), 0);
+  card.capabilities.insert(card.capabilities.end(),
+                           {
+                               {PP_CAP_MAX_ALLOCATION, static_cast<int64_t>(memory_bytes)},
+                               {PP_CAP_BYTES_PER_SECOND, static_cast<int64_t>(rates.bytes)},
+                               {PP_CAP_FP32_PER_SECOND, static_cast<int64_t>(rates.fp32)},
+                               {PP_CAP_FP64_PER_SECOND, static_cast<int64_t>(rates.fp64)},
+                               {PP_CAP_LINK_BYTES_PER_SECOND, 10'000'000'000},
+                               {PP_CAP_LAUNCH_NS, 3'500},
+                               {PP_CAP_STARTUP_NS, 300'000'000},
+                               {PP_CAP_COMPILE_NS, 60'000'000},
+                           });
+  return card;
 }
 
 }  // namespace
@@ -93,8 +81,7 @@ std::vector<sdk::Description> describe_devices() {
   int count = 0;
   api.check(api.device_count(&count), "counting devices");
   if (count == 0) {
-    throw sdk::Error(PP_ERROR_NO_DEVICE,
-                     "the NVIDIA driver shows no GPU; check CUDA_VISIBLE_DEVICES");
+    api.fail(CUDA_ERROR_NO_DEVICE, "counting devices");
   }
   std::vector<sdk::Description> descriptions;
   for (int ordinal = 0; ordinal < count; ++ordinal) {

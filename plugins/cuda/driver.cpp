@@ -34,7 +34,35 @@ pp_status status_of(CUresult result) {
   }
 }
 
+const char* remedy_for(CUresult result) {
+  switch (result) {
+  case CUDA_ERROR_NO_DEVICE:
+    return "check that nvidia-smi lists a GPU, and that CUDA_VISIBLE_DEVICES does not hide it";
+  case CUDA_ERROR_STUB_LIBRARY:
+    return "take the CUDA toolkit's stubs folder off LD_LIBRARY_PATH";
+  case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+    return "the driver's library and kernel module differ, as after an update: reboot";
+  default:
+    return "check that nvidia-smi works; if it does not, reinstall the NVIDIA driver";
+  }
+}
+
 }  // namespace
+
+Library open_driver_library() {
+  try {
+    return Library({"libcuda.so.1"});
+  } catch (const sdk::Error& error) {
+    throw sdk::Error(PP_ERROR_NO_DEVICE,
+                     std::string("the NVIDIA driver is not installed (") + error.what() + ")",
+                     "if this machine has an NVIDIA GPU, install its driver; a container must also "
+                     "be started with access to the GPU");
+  }
+}
+
+std::string format_version(int number) {
+  return std::to_string(number / 1000) + '.' + std::to_string(number % 1000 / 10);
+}
 
 void Driver::fail(CUresult result, const std::string& action) const {
   const char* name = nullptr;
@@ -43,7 +71,7 @@ void Driver::fail(CUresult result, const std::string& action) const {
       error_name(result, &name) == CUDA_SUCCESS && error_text(result, &text) == CUDA_SUCCESS;
   const std::string cause =
       known ? std::string(text) + " (" + name + ")" : "CUDA error " + std::to_string(result);
-  throw sdk::Error(status_of(result), action + ": " + cause);
+  throw sdk::Error(status_of(result), action + ": " + cause, remedy_for(result));
 }
 
 int Driver::attribute(CUdevice device, CUdevice_attribute name) const {
@@ -55,7 +83,7 @@ int Driver::attribute(CUdevice device, CUdevice_attribute name) const {
 std::string Driver::version() const {
   int number = 0;
   check(driver_version(&number), "querying the driver");
-  return std::to_string(number / 1000) + '.' + std::to_string(number % 1000 / 10);
+  return format_version(number);
 }
 
 const Driver& driver() {

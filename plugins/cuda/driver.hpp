@@ -9,10 +9,15 @@
 
 namespace pp::cuda {
 
+Library open_driver_library();
+
+// A version as people write it: 12040 is "12.4".
+std::string format_version(int number);
+
 // Each name is the oldest version of a function that has today's signature, all in CUDA 11.4.
 // Without its suffix, a name gives a function with 32-bit sizes or other semantics.
 struct Driver {
-  Library library{{"libcuda.so.1"}, "the NVIDIA driver is not installed"};
+  Library library = open_driver_library();
 
   decltype(&cuInit) init = library.required("cuInit");
   decltype(&cuDriverGetVersion) driver_version = library.required("cuDriverGetVersion");

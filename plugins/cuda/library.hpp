@@ -8,8 +8,8 @@ namespace pp::cuda {
 // A shared library that is opened at run time and never closed.
 class Library {
  public:
-  // Opens the first of `names` that loads. With none, throws `advice` and what was tried.
-  Library(const std::vector<std::string>& names, const std::string& advice);
+  // Opens the first of `names` that loads. With none, throws what was tried.
+  explicit Library(const std::vector<std::string>& names);
 
   // Its file, with links resolved.
   std::string path() const;

@@ -12,8 +12,9 @@ class Module final : public sdk::Module {
     const Context::Scope scope(context_);
     const CUresult result = api.module_load(&handle_, image_.c_str());
     if (result != CUDA_SUCCESS) {
-      api.fail(result, "loading code into a driver for CUDA " + api.version() +
-                           " (it needs an NVRTC of no later major version)");
+      api.fail(result,
+               "loading code into a driver for CUDA " + api.version() +
+                   " (it takes cubins of no later major version, and PTX of no later version)");
     }
   }
 

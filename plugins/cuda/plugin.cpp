@@ -1,6 +1,7 @@
 #include "compiler.hpp"
 #include "device.hpp"
 #include "discovery.hpp"
+#include "target.hpp"
 
 namespace pp::cuda {
 namespace {
@@ -9,8 +10,10 @@ constexpr const char* kEnvironment[] = {"CUDA_VISIBLE_DEVICES",
                                         "CUDA_DEVICE_ORDER",
                                         "CUDA_PATH",
                                         "CUDA_HOME",
+                                        "PP_NVRTC",
                                         "LD_LIBRARY_PATH",
                                         nullptr};
+constexpr const char* kVisibility[] = {"CUDA_VISIBLE_DEVICES", nullptr};
 
 constexpr sdk::Backend kBackend = {
     .name = "cuda",
@@ -19,6 +22,8 @@ constexpr sdk::Backend kBackend = {
     .open = open_device,
     .compiler_identity = compiler_identity,
     .compile = compile,
+    .describe_target = describe_target,
+    .visibility = kVisibility,
     .interop = true,
 };
 

@@ -20,8 +20,12 @@ struct KnownError {
 };
 
 constexpr const char* kNoLinker =
-    "PoCL's CPU device is left out, since it needs a linker and ld is not on PATH; install one "
-    "(apt install binutils)";
+    "PoCL's CPU device is left out, since it needs a linker and ld is not on PATH";
+constexpr const char* kInstallDriver =
+    "install the GPU's OpenCL driver, or pocl-opencl-icd for the CPU";
+
+constexpr const char* kCheckDriver =
+    "find the failing driver with clinfo, and reinstall it or remove it from /etc/OpenCL/vendors";
 
 // Any other error means that the device is lost.
 constexpr KnownError kKnownErrors[] = {
@@ -114,10 +118,10 @@ void fail(cl_int error, const std::string& action) {
   const std::string code = "OpenCL error " + std::to_string(error);
   for (const KnownError& known : kKnownErrors) {
     if (known.code == error) {
-      throw sdk::Error(known.status, action + ": " + known.text + " (" + code + ")");
+      throw sdk::Error(known.status, action + ": " + known.text + " (" + code + ")", kCheckDriver);
     }
   }
-  throw sdk::Error(PP_ERROR_DEVICE, action + ": " + code);
+  throw sdk::Error(PP_ERROR_DEVICE, action + ": " + code, kCheckDriver);
 }
 
 std::string device_text(cl_device_id device, cl_device_info name) {
@@ -156,7 +160,8 @@ std::vector<cl_device_id> list_devices() {
   if (count == 0) {
     throw sdk::Error(PP_ERROR_NO_DEVICE,
                      "the OpenCL loader found no driver in /etc/OpenCL/vendors or "
-                     "OCL_ICD_VENDORS; install the GPU's, or pocl-opencl-icd for the CPU");
+                     "OCL_ICD_VENDORS",
+                     kInstallDriver);
   }
   std::vector<cl_platform_id> platforms(count);
   check(clGetPlatformIDs(count, platforms.data(), nullptr), "listing platforms");
@@ -177,12 +182,13 @@ std::vector<cl_device_id> list_devices() {
   }
   if (needs_linker) {
     if (devices.empty()) {
-      throw sdk::Error(PP_ERROR_NO_DEVICE, kNoLinker);
+      throw sdk::Error(PP_ERROR_NO_DEVICE, kNoLinker, "install a linker (apt install binutils)");
     }
     sdk::log(PP_LOG_INFO, kNoLinker);
   }
   if (devices.empty()) {
-    throw sdk::Error(PP_ERROR_NO_DEVICE, "no device with OpenCL 1.2 and a compiler in: " + tried);
+    throw sdk::Error(PP_ERROR_NO_DEVICE, "no device with OpenCL 1.2 and a compiler in: " + tried,
+                     kInstallDriver);
   }
   return devices;
 }
