@@ -13,10 +13,15 @@ endif()
 if(NOT TARGET pp-plugin-cuda)
   return()
 endif()
-target_sources(interop-test PRIVATE cuda_test.cpp)
+target_sources(interop-test PRIVATE cuda_test.cpp driver_test.cpp)
 target_compile_definitions(interop-test PRIVATE PP_WITH_CUDA)
 target_include_directories(interop-test SYSTEM PRIVATE ${PP_CUDA_INCLUDE_DIR})
-add_dependencies(interop-test pp-plugin-cuda)
+
+add_executable(use-card use_card.cpp)
+set_target_properties(use-card PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_compile_options(use-card PRIVATE -O0)
+target_link_libraries(use-card PRIVATE perfport::core)
+add_dependencies(interop-test pp-plugin-cuda use-card)
 
 # Stand-ins for NVIDIA's libraries, under their versioned names only.
 set(fakes ${PROJECT_BINARY_DIR}/tests/fake-cuda)

@@ -258,11 +258,12 @@ extern "C" [[gnu::visibility("default")]] CUresult cuEventElapsedTime(float*, CU
 
 // ---- Code ----
 
-// Takes what fake/nvrtc.cpp makes, by the real driver's rules.
+// Takes what fake/nvrtc.cpp makes, by the real driver's rules, and prints it.
 CUresult cuModuleLoadData(CUmodule*, const void* image) {
   const int card = setting("FAKE_CUDA_SM", 90);
   const int driver = setting("FAKE_CUDA_VERSION", 0);
   const auto* text = static_cast<const char*>(image);
+  std::printf("loaded %s\n", text);
   int sm = 0;
   int nvrtc = 0;
   if (std::sscanf(text, "sm_%d by %d", &sm, &nvrtc) == 2) {
