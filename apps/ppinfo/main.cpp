@@ -1,204 +1,136 @@
-// ppinfo: the plugins that were tried, and the hardware that they reach.
-#include <nlohmann/json.hpp>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
+// ppinfo: lists plugins and devices, tests them, or measures them.
+#include <charconv>
 
 #include "common/command_line.hpp"
-#include "common/handles.hpp"
 #include "common/tool.hpp"
-#include "common/units.hpp"
+#include "ppinfo/json.hpp"
+#include "ppinfo/kernels.hpp"
+#include "ppinfo/text.hpp"
 
 namespace pp::apps {
 namespace {
 
-// The routes to one piece of hardware, best first.
-using Routes = std::vector<pp_device_info>;
+struct Options {
+  bool json = false;
+  bool test = false;
+  bool bench = false;
+  std::string device;
+  std::vector<std::string> only;
+  std::vector<std::string> except;
+  std::string deadline;
 
-std::vector<pp_plugin_info> list_plugins(pp_context* context) {
-  size_t count = 0;
-  check(pp_context_count_plugins(context, &count));
-  std::vector<pp_plugin_info> plugins;
-  for (size_t index = 0; index < count; ++index) {
-    plugins.push_back(query<pp_plugin_info>(pp_context_get_plugin, context, index));
+  // Text is printed as it comes, and JSON at the end.
+  void show(const std::string& text) const { print(json ? "" : text); }
+};
+
+std::chrono::seconds parse_deadline(const std::string& text) {
+  constexpr int kDefault = 60;
+  constexpr int kMost = 86'400;
+  int seconds = text.empty() ? kDefault : 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, seconds).ptr != end || seconds < 1 || seconds > kMost) {
+    throw UsageError("--deadline: " + quote(text) + " is not a whole number from 1 to " +
+                     std::to_string(kMost));
   }
-  return plugins;
+  return std::chrono::seconds(seconds);
 }
 
-std::vector<Routes> list_hardware(pp_context* context) {
-  size_t count = 0;
-  check(pp_context_count_devices(context, &count));
-  std::vector<Routes> hardware;
-  for (size_t index = 0; index < count; ++index) {
-    pp_device* device = nullptr;
-    check(pp_context_get_device(context, index, &device));
-    const auto route = query<pp_device_info>(pp_device_get_info, device);
-    if (hardware.empty() || hardware.back().front().hardware != route.hardware) {
-      hardware.emplace_back();
-    }
-    hardware.back().push_back(route);
+int test(const Options& options) {
+  const std::vector<conformance::Check> checks =
+      conformance::select_checks(options.only, options.except);
+  const std::chrono::seconds deadline = parse_deadline(options.deadline);
+  const Inventory inventory;
+  std::vector<TestResult> results;
+  bool failed = false;
+  for (const pp_device_info& route : inventory.select(options.device)) {
+    options.show((results.empty() ? "" : "\n") + heading(route));
+    TestResult result{route, why_no_kernels(route.dialect, route.no_compiler)};
+    conformance::run_checks({route.id, inventory.plugin_file(route)}, checks, deadline,
+                            [&](const conformance::Outcome& outcome) {
+                              options.show(as_text(outcome));
+                              result.outcomes.push_back(outcome);
+                            });
+    options.show(summary(result));
+    failed = failed || result.count(conformance::Verdict::kFailed) != 0;
+    results.push_back(result);
   }
-  return hardware;
+  print(options.json ? as_json(results) : "");
+  return failed ? kExitFailed : kExitDone;
 }
 
-const char* kind_name(pp_device_kind kind) {
-  switch (kind) {
-  case PP_DEVICE_CPU:
-    return "cpu";
-  case PP_DEVICE_GPU:
-    return "gpu";
-  default:
-    return "other";
+BenchResult bench(const pp_device_info& route) {
+  const std::string reason = why_no_kernels(route.dialect, route.no_compiler);
+  if (!reason.empty()) {
+    return {route, {}, reason, "measure it with a bundle or a kernel of your own"};
+  }
+  try {
+    return {route, measure_device(route.id)};
+  } catch (const std::runtime_error& error) {
+    return {route,
+            {},
+            error.what(),
+            "if memory is short, free some; otherwise run 'ppinfo --test " + std::string(route.id) +
+                "' to find the fault"};
   }
 }
 
-std::span<const pp_capability> capabilities(const pp_device_info& route) {
-  return {route.capabilities, route.capability_count};
+int bench(const Options& options) {
+  const Inventory inventory;
+  std::vector<BenchResult> results;
+  bool failed = false;
+  for (const pp_device_info& route : inventory.select(options.device)) {
+    options.show((results.empty() ? "" : "\n") + heading(route));
+    results.push_back(bench(route));
+    options.show(as_text(results.back()));
+    failed = failed || !results.back().error.empty();
+  }
+  print(options.json ? as_json(results) : "");
+  return failed ? kExitFailed : kExitDone;
 }
 
-using Json = nlohmann::ordered_json;
-
-Json route_json(const pp_device_info& route) {
-  Json abilities = Json::object();
-  for (const pp_capability& capability : capabilities(route)) {
-    abilities[capability.name] = capability.value;
+void check_combination(const Options& options) {
+  if (options.test && options.bench) {
+    throw UsageError("give only one of --test and --bench");
   }
-  return {{"id", route.id},
-          {"name", route.name},
-          {"plugin", route.plugin},
-          {"dialect", route.dialect},
-          {"target", route.target},
-          {"driver", route.driver},
-          {"memory_bytes", route.memory_bytes},
-          {"abilities", abilities}};
-}
-
-std::string as_json(const std::vector<pp_plugin_info>& plugins,
-                    const std::vector<Routes>& hardware) {
-  Json json = {{"version", pp_version()}, {"plugins", Json::array()}, {"devices", Json::array()}};
-  for (const pp_plugin_info& plugin : plugins) {
-    json["plugins"].push_back({{"name", plugin.name},
-                               {"path", plugin.path},
-                               {"usable", plugin.usable != 0},
-                               {"reason", plugin.reason}});
+  if (!options.test && !options.bench && !options.device.empty()) {
+    throw UsageError(quote(options.device) + " needs --test or --bench; see 'ppinfo --help'");
   }
-  for (const Routes& routes : hardware) {
-    const pp_device_info& best = routes.front();
-    Json device = {{"id", best.id},
-                   {"name", best.name},
-                   {"kind", kind_name(best.kind)},
-                   {"memory_bytes", best.memory_bytes}};
-    for (const pp_device_info& route : routes) {
-      device["routes"].push_back(route_json(route));
-    }
-    json["devices"].push_back(device);
+  if (!options.test &&
+      !(options.only.empty() && options.except.empty() && options.deadline.empty())) {
+    throw UsageError("--only, --except and --deadline need --test");
   }
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
-// A capability's name ends in its unit, so those of a third party's plugin read well too.
-std::string describe(const pp_capability& capability) {
-  const std::string name = capability.name;
-  const auto value = static_cast<double>(capability.value);
-  const auto without = [&](std::string_view suffix) {
-    return name.substr(0, name.size() - suffix.size());
-  };
-  if (name.ends_with("bytes_per_second")) {
-    return without("bytes_per_second") + "bandwidth " + format_rate(value, "B");
-  }
-  if (name.ends_with("_per_second")) {
-    return without("_per_second") + " " + format_rate(value, "op");
-  }
-  if (name.ends_with("_ns")) {
-    return without("_ns") + " " + format_seconds(value * 1e-9);
-  }
-  if (name.ends_with("_bytes") || name == PP_CAP_MAX_ALLOCATION) {
-    return name + " " + format_bytes(value);
-  }
-  return name + " " + std::to_string(capability.value);
-}
-
-bool is_ability(std::string_view name) {
-  return name == PP_CAP_FP64 || name == PP_CAP_ATOMICS64 || name == PP_CAP_EXACT_FP ||
-         name == PP_CAP_SHUFFLE || name == PP_CAP_HOST_MEMORY;
-}
-
-// One labelled list under a route, wrapped to the width of a terminal.
-std::string field(const std::string& label, const std::vector<std::string>& items) {
-  constexpr size_t kIndent = 18;
-  constexpr size_t kWidth = 100;
-  std::string text;
-  std::string line = "       " + label;
-  line.resize(kIndent, ' ');
-  for (const std::string& item : items) {
-    if (line.size() > kIndent && line.size() + item.size() + 3 > kWidth) {
-      text += line + ",\n";
-      line.assign(kIndent, ' ');
-    }
-    line += line.size() > kIndent ? ", " + item : item;
-  }
-  return items.empty() ? "" : text + line + "\n";
-}
-
-std::string route_text(const pp_device_info& route) {
-  std::vector<std::string> abilities;
-  std::vector<std::string> limits;
-  std::vector<std::string> estimates;
-  for (const pp_capability& capability : capabilities(route)) {
-    const std::string_view name = capability.name;
-    if (capability.value == 0) {
-      continue;
-    }
-    if (is_ability(name)) {
-      abilities.emplace_back(name);
-    } else if (name.ends_with("_per_second") || name.ends_with("_ns")) {
-      estimates.push_back(describe(capability));
-    } else {
-      limits.push_back(describe(capability));
-    }
-  }
-  return std::string("     ") + route.id + "\n" + field("driver", {route.driver}) +
-         field("dialect", {route.dialect}) + field("target", {route.target}) +
-         field("abilities", abilities) + field("limits", limits) + field("estimates", estimates);
-}
-
-std::string as_text(const std::vector<pp_plugin_info>& plugins,
-                    const std::vector<Routes>& hardware) {
-  std::string text = std::string("perfport ") + pp_version() + "\n\nPlugins\n";
-  for (const pp_plugin_info& plugin : plugins) {
-    text += std::string("  ") + plugin.name + "  " + plugin.path + "\n     ";
-    text += plugin.usable != 0 ? "usable\n" : std::string("not usable: ") + plugin.reason + "\n";
-  }
-  if (plugins.empty()) {
-    text += "  None in PP_PLUGIN_PATH, or in perfport/plugins beside libperfport.so.\n";
-  }
-  text += "\nDevices, best first, each with its routes\n";
-  for (size_t rank = 0; rank < hardware.size(); ++rank) {
-    const pp_device_info& best = hardware[rank].front();
-    text += "  " + std::to_string(rank + 1) + ". " + best.name + " (" + kind_name(best.kind) +
-            ", " + format_bytes(static_cast<double>(best.memory_bytes)) + ")\n";
-    for (const pp_device_info& route : hardware[rank]) {
-      text += route_text(route);
-    }
-  }
-  if (hardware.empty()) {
-    text += "  None. Functions can still run, slowly, with 'pprun --device reference'.\n";
-  }
-  return text;
 }
 
 int run(int argc, char** argv) {
-  bool json = false;
-  CommandLine command_line("ppinfo", "Lists perfport's plugins and the devices that they reach.");
-  command_line.add_flag("--json", json, "Print JSON");
+  if (argc > 1 && argv[1] == conformance::kWorkerFlag) {
+    return conformance::run_worker({argv + 2, argv + argc});
+  }
+  Options options;
+  CommandLine command_line("ppinfo", "Lists, tests or measures perfport's plugins and devices.");
+  command_line.add_optional("DEVICE", options.device,
+                            "A device (opencl:1) or a plugin (cuda); by default all");
+  command_line.add_flag("--test", options.test, "Run the conformance checks on DEVICE");
+  command_line.add_flag("--bench", options.bench,
+                        "Measure DEVICE's bandwidth, arithmetic, transfers and launches");
+  command_line.add_flag("--json", options.json, "Print JSON");
+  command_line.add_repeatable("--only", "PATTERN", options.only,
+                              "Run only the checks that match, such as 'table/*'");
+  command_line.add_repeatable("--except", "PATTERN", options.except,
+                              "Leave out the checks that match");
+  command_line.add_option("--deadline", "SECONDS", options.deadline,
+                          "When a check counts as hung (default: 60)");
   if (!command_line.parse(argc, argv)) {
     return kExitDone;
   }
-  const auto context = create<Context>(pp_context_create, nullptr);
-  const std::vector<pp_plugin_info> plugins = list_plugins(context.get());
-  const std::vector<Routes> hardware = list_hardware(context.get());
-  print(json ? as_json(plugins, hardware) : as_text(plugins, hardware));
+  check_combination(options);
+  if (options.test) {
+    return test(options);
+  }
+  if (options.bench) {
+    return bench(options);
+  }
+  const Inventory inventory;
+  print(options.json ? as_json(inventory) : as_text(inventory));
   return kExitDone;
 }
 

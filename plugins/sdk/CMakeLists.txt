@@ -7,7 +7,4 @@ file(GLOB base CONFIGURE_DEPENDS *.cpp *.hpp)
 install(FILES add-plugin.cmake DESTINATION lib/cmake/perfport/modules COMPONENT dev)
 install(FILES ${base} exports.map DESTINATION lib/cmake/perfport/sdk COMPONENT dev)
 install(DIRECTORY include/ DESTINATION include COMPONENT dev)
-
-function(pp_add_plugin)
-  perfport_add_plugin(${ARGV})
-endfunction()
+install(DIRECTORY skeleton DESTINATION share/perfport COMPONENT dev)

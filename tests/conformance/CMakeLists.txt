@@ -1,17 +1,22 @@
-add_library(pp-conformance-common OBJECT common.cpp)
-target_link_libraries(pp-conformance-common PUBLIC pp-test-support perfport::core ${CMAKE_DL_LIBS})
-target_compile_options(pp-conformance-common PRIVATE -O0)
+# The conformance suite itself is in apps/ppinfo. These run it, on real devices and broken plugins.
+find_package(nlohmann_json REQUIRED)
 
-# Two programs, since a plugin reports errors to whoever called its entry point last.
-pp_add_test(conformance-test SOURCES core_test.cpp LIBRARIES pp-conformance-common)
-pp_add_test(plugin-test
-  SOURCES compile_test.cpp loaded_plugin.cpp table_test.cpp
-  LIBRARIES pp-conformance-common)
-# It computes the expected results of arithmetic.
-target_compile_options(conformance-test PRIVATE -ffp-contract=off)
+set(third_party ${PROJECT_BINARY_DIR}/tests/third-party)
+aux_source_directory(${PROJECT_SOURCE_DIR}/plugins/sdk/skeleton skeleton_sources)
+perfport_add_plugin(skeleton
+  SOURCES ${skeleton_sources} LIBRARIES ${CMAKE_DL_LIBS} OUTPUT_DIRECTORY ${third_party}/skeleton)
+target_compile_options(pp-plugin-skeleton PRIVATE -O0)
+perfport_add_plugin(faulty
+  SOURCES faulty_plugin.c LIBRARIES ${CMAKE_DL_LIBS} OUTPUT_DIRECTORY ${third_party}/faulty)
 
-foreach(plugin IN ITEMS pp-plugin-cuda pp-plugin-opencl pp-plugin-tbb)
+pp_add_test(conformance-test
+  SOURCES devices_test.cpp faults_test.cpp plugins_test.cpp ppinfo_run.cpp
+  LIBRARIES pp-conformance-base perfport::core nlohmann_json::nlohmann_json)
+target_compile_definitions(conformance-test PRIVATE PP_SANITIZED=$<BOOL:${PP_SANITIZE}>)
+
+add_dependencies(conformance-test ppinfo pp-plugin-faulty pp-plugin-skeleton)
+foreach(plugin IN ITEMS pp-plugin-cuda pp-plugin-hip pp-plugin-opencl pp-plugin-tbb)
   if(TARGET ${plugin})
-    add_dependencies(pp-conformance-common ${plugin})
+    add_dependencies(conformance-test ${plugin})
   endif()
 endforeach()

@@ -2,7 +2,8 @@
 #include <csignal>
 
 #include "common.hpp"
-#include "loaded_plugin.hpp"
+#include "ppinfo/conformance/data.hpp"
+#include "ppinfo/conformance/loaded_plugin.hpp"
 #include "support/devices.hpp"
 #include "support/environment.hpp"
 #include "support/files.hpp"
@@ -13,13 +14,27 @@ namespace {
 
 constexpr const char* kElfMagic = "\177ELF";
 
+std::string plugin_path(const std::string& name) {
+  return test::build_dir() / "lib/perfport/plugins" / (name + ".so");
+}
+
+struct BuiltPlugin : LoadedPlugin {
+  explicit BuiltPlugin(const std::string& name) : LoadedPlugin(plugin_path(name)) {}
+};
+
+template <typename Action>
+std::string failure_of(const Action& action) {
+  return error_of(action).what();
+}
+
 bool was_built(const std::string& plugin) {
   return std::filesystem::exists(plugin_path(plugin));
 }
 
 class PluginFile : public testing::TestWithParam<std::string> {};
 
-INSTANTIATE_TEST_SUITE_P(, PluginFile, testing::Values("cuda", "opencl", "tbb"), device_test_name);
+INSTANTIATE_TEST_SUITE_P(, PluginFile, testing::Values("cuda", "hip", "opencl", "tbb"),
+                         device_test_name);
 
 TEST_P(PluginFile, ExportsOneSymbolAndIsNeverUnloaded) {
   if (!was_built(GetParam())) {
@@ -30,10 +45,10 @@ TEST_P(PluginFile, ExportsOneSymbolAndIsNeverUnloaded) {
             "pp_plugin_entry\n");
   const std::string dynamic = test::run_process({"readelf", "--dynamic", path}).out;
   EXPECT_TRUE(contains(dynamic, "NODELETE"));
-  for (const char* library : {"libperfport", "libcuda", "libnvrtc"}) {
+  for (const char* library : {"libperfport", "libcuda", "libnvrtc", "libamdhip64"}) {
     EXPECT_FALSE(contains(dynamic, library)) << library;
   }
-  EXPECT_EQ(LoadedPlugin(GetParam())->name, GetParam());
+  EXPECT_EQ(BuiltPlugin(GetParam())->name, GetParam());
 }
 
 class Cuda : public testing::Test {
@@ -45,13 +60,13 @@ class Cuda : public testing::Test {
   }
 
   static std::string compile(const std::string& target, uint32_t flags = 0) {
-    return LoadedPlugin("cuda").compile(target, kernel_source(PP_DIALECT_CUDA), flags);
+    return BuiltPlugin("cuda").compile(target, kernel_source(PP_DIALECT_CUDA), flags);
   }
 };
 
 TEST_F(Cuda, CompilesToCubinWithoutADevice) {
   EXPECT_TRUE(compile("sm_90").starts_with(kElfMagic));
-  EXPECT_TRUE(contains(LoadedPlugin("cuda").identity("sm_90"), "NVRTC"));
+  EXPECT_TRUE(contains(BuiltPlugin("cuda").identity("sm_90"), "NVRTC"));
 }
 
 TEST_F(Cuda, CompilesToPtxForACardNewerThanNvrtc) {
@@ -70,7 +85,7 @@ TEST_F(Cuda, RefusesOldAndUnknownTargets) {
 }
 
 TEST_F(Cuda, RefusesBadSourceWithTheLog) {
-  EXPECT_TRUE(contains(failure_of([] { LoadedPlugin("cuda").compile("sm_90", "no_such_type x;"); }),
+  EXPECT_TRUE(contains(failure_of([] { BuiltPlugin("cuda").compile("sm_90", "no_such_type x;"); }),
                        "no_such_type"));
 }
 
@@ -78,7 +93,7 @@ TEST_F(Cuda, SaysWhatItTriedWithoutAGpu) {
   if (test::is_present("cuda:0")) {
     GTEST_SKIP() << "there is a GPU";
   }
-  EXPECT_TRUE(contains(failure_of([] { LoadedPlugin("cuda").enumerate(); }), "libcuda.so"));
+  EXPECT_TRUE(contains(failure_of([] { BuiltPlugin("cuda").enumerate(); }), "libcuda.so"));
 }
 
 class Tbb : public testing::Test {
@@ -91,13 +106,13 @@ class Tbb : public testing::Test {
 
   static std::string compile(const std::string& source,
                              const std::vector<const char*>& options = {}) {
-    const LoadedPlugin tbb("tbb");
+    const BuiltPlugin tbb("tbb");
     return tbb.compile(tbb.enumerate()[0].target, source, 0, options);
   }
 
   // Loads all the binaries at once, and gives what the entry `answer` of each stores.
   static std::vector<int> answers(const std::vector<std::string>& binaries) {
-    const LoadedPlugin tbb("tbb");
+    const BuiltPlugin tbb("tbb");
     pp_backend_device* device = nullptr;
     pp_backend_queue* queue = nullptr;
     check(tbb->device_open(0, &device));
@@ -149,7 +164,7 @@ TEST_F(Tbb, WorksWithGccAndClang) {
     const test::ScopedEnv chosen("PP_CC", compiler);
     EXPECT_TRUE(compile(kernel_source(PP_DIALECT_C)).starts_with(kElfMagic));
     EXPECT_EQ(answers({compile(answering("5"))})[0], 5);
-    const LoadedPlugin tbb("tbb");
+    const BuiltPlugin tbb("tbb");
     identities.push_back(tbb.identity(tbb.enumerate()[0].target));
   }
   EXPECT_NE(identities[0], identities[1]);
@@ -186,16 +201,6 @@ TEST_F(Tbb, RefusesAnUndefinedFunctionAtCompileTime) {
 
 TEST_F(Tbb, RefusesABinaryThatIsNoLibrary) {
   EXPECT_TRUE(contains(failure_of([] { answers({std::string(100, 'x')}); }), "cannot load"));
-}
-
-TEST_F(Tbb, SaysWhatToInstallWithoutACompiler) {
-  const auto enumerate = [] { LoadedPlugin("tbb").enumerate(); };
-  const test::TempDir empty;
-  const test::ScopedEnv path("PATH", empty.path().string());
-  const test::ScopedEnv unset("PP_CC", std::nullopt);
-  EXPECT_TRUE(contains(failure_of(enumerate), "apt install gcc"));
-  const test::ScopedEnv chosen("PP_CC", "no-such-cc");
-  EXPECT_TRUE(contains(failure_of(enumerate), "no-such-cc"));
 }
 
 }  // namespace

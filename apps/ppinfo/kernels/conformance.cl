@@ -1,6 +1,4 @@
-/* The conformance kernels in the "opencl-c" dialect; kernels.c says what each computes. */
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-
+/* The conformance kernels in the "opencl-c" dialect; conformance.c says what each computes. */
 typedef struct {
   long n;
   uint a;
@@ -26,10 +24,21 @@ __kernel void add_to_bytes(BINDING(y), Scalars s) {
   }
 }
 
+__kernel void count_in_tail(BINDING(y), Scalars s) {
+  VIEW(uchar, y);
+  const long i = get_global_id(0);
+  if (i >= s.a && i < s.n) {
+    y[i]++;
+  }
+}
+
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 __kernel void count_lanes(BINDING(count)) {
   VIEW(ulong, count);
   atom_add(count, 1UL);
 }
+#endif
 
 __kernel void number_lanes(BINDING(y)) {
   VIEW(uint, y);

@@ -1,4 +1,4 @@
-/* The conformance kernels in the "cuda" dialect; kernels.c says what each computes. */
+/* The conformance kernels in the "cuda" and "hip" dialects; conformance.c describes each. */
 struct Scalars {
   long long n;
   unsigned a;
@@ -19,6 +19,13 @@ extern "C" __global__ void add_to_bytes(unsigned char* y, Scalars s) {
   const long long i = lane_index();
   if (i < s.n) {
     y[i] += s.a;
+  }
+}
+
+extern "C" __global__ void count_in_tail(unsigned char* y, Scalars s) {
+  const long long i = lane_index();
+  if (i >= s.a && i < s.n) {
+    y[i]++;
   }
 }
 

@@ -1,4 +1,4 @@
-/* The conformance kernels in the "c" dialect. kernels.cl and kernels.cu compute the same. */
+/* The conformance kernels in the "c" dialect. The .cl and .cu files compute the same. */
 #include <math.h>
 #include <stdint.h>
 
@@ -22,6 +22,16 @@ KERNEL(add_to_bytes) {
   uint8_t* y = bindings[0];
   for (int64_t i = first; i < end && i < SCALARS.n; i++) {
     y[i] += SCALARS.a;
+  }
+}
+
+/* Touches no byte before the a-th. */
+KERNEL(count_in_tail) {
+  uint8_t* y = bindings[0];
+  for (int64_t i = first; i < end && i < SCALARS.n; i++) {
+    if (i >= SCALARS.a) {
+      y[i]++;
+    }
   }
 }
 
