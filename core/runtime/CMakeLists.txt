@@ -14,10 +14,12 @@ add_library(pp-runtime STATIC
   device/transfer.cpp
   discovery/discovery.cpp
   discovery/loader.cpp
+  discovery/mask.cpp
   discovery/probe.cpp
   discovery/probe_cache.cpp
   discovery/ranking.cpp
   discovery/record.cpp
+  discovery/start.cpp
   kernel/kernel.cpp
   kernel/launch.cpp
   kernel/placement.cpp

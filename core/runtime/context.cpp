@@ -20,7 +20,7 @@ std::string setting(const char* given, const char* variable) {
 }
 
 std::vector<std::string> plugin_folders(const pp_context_desc& desc) {
-  std::vector<std::string> folders = split_path_list(setting(desc.plugin_path, "PP_PLUGIN_PATH"));
+  std::vector<std::string> folders = split_list(setting(desc.plugin_path, "PP_PLUGIN_PATH"), ':');
   for (std::string& folder : folders) {
     folder = fs::absolute(folder);
   }
@@ -69,10 +69,15 @@ bool is_automatic(std::string_view device) {
   return device.empty() || device == "auto";
 }
 
+std::string explain(const Plugin& plugin) {
+  return concat(plugin.path, ": ", plugin.record.reason, " (", plugin.record.remedy, ")");
+}
+
 }  // namespace
 
 Context::Context(const pp_context_desc& desc)
     : plugin_folders_(plugin_folders(desc)),
+      mask_(setting(desc.device_mask, "PP_DEVICE_MASK")),
       pinned_name_(setting(desc.device, "PP_DEVICE")),
       memory_limit_(memory_limit(desc)),
       cache_(cache_folder(desc)) {}
@@ -95,8 +100,7 @@ void Context::discover(std::string_view wanted) {
     return;
   }
   const Stopwatch stopwatch(statistics_.startup_seconds);
-  plugins_ =
-      discover_plugins(plugin_folders_, library_folder() + "/perfport/pp-probe", cache_, wanted);
+  plugins_ = discover_plugins(plugin_folders_, mask_, cache_, wanted);
   share_bandwidth(plugins_);
   for (const std::vector<Route>& routes : rank_hardware(plugins_)) {
     add_hardware(routes);
@@ -126,17 +130,30 @@ Device* Context::find_device(std::string_view name) {
       return device.get();
     }
   }
+  raise_no_such_device(name);
+}
+
+void Context::raise_no_such_device(std::string_view name) {
   std::string reasons;
-  for (const auto& [path, record] : plugins_) {
-    if (record.name == plugin_of(name) && !record.usable()) {
-      reasons += concat(path, ": ", record.reason, "; ");
+  for (const Plugin& plugin : plugins_) {
+    if (plugin.record.name != plugin_of(name)) {
+      continue;
+    }
+    for (uint32_t index = 0; index < plugin.record.devices.size(); ++index) {
+      if (const Route route{&plugin, index}; route.id() == name) {
+        fail(PP_ERROR_NO_DEVICE, "device '", name, "' is masked by ", route.record().hidden_by,
+             "; ", list_devices());
+      }
+    }
+    if (!plugin.record.usable()) {
+      reasons += explain(plugin) + "; ";
     }
   }
-  if (!reasons.empty() && !devices_.empty()) {
-    fail(PP_ERROR_NO_DEVICE, "device '", name, "' is not usable: ", reasons, list_devices());
+  if (reasons.empty()) {
+    fail(PP_ERROR_NOT_FOUND, "there is no device '", name, "'; ", list_devices());
   }
-  fail(reasons.empty() ? PP_ERROR_NOT_FOUND : PP_ERROR_NO_DEVICE, "there is no device '", name,
-       "'; ", list_devices());
+  fail(PP_ERROR_NO_DEVICE, "device '", name, "' is not usable: ", reasons,
+       devices_.empty() ? "nor is any other" : list_devices());
 }
 
 Device* Context::pinned_device() {
@@ -170,8 +187,8 @@ std::string Context::explain_no_device() {
                   "; install one, or name its folder in PP_PLUGIN_PATH");
   }
   std::string text = "no plugin is usable:";
-  for (const auto& [path, record] : plugins_) {
-    text += concat("\n  ", path, ": ", record.reason);
+  for (const Plugin& plugin : plugins_) {
+    text += concat(plugins_.size() == 1 ? " " : "\n  ", explain(plugin));
   }
   return text;
 }

@@ -12,6 +12,7 @@
 
 #include "ahead/targets.hpp"
 #include "device/device.hpp"
+#include "discovery/discovery.hpp"
 #include "memory/loans.hpp"
 #include "support/counted.hpp"
 #include "support/error.hpp"
@@ -48,9 +49,11 @@ class Context : public pp_context, public Counted<Context> {
  private:
   void discover(std::string_view wanted);
   void add_hardware(const std::vector<Route>& routes);
+  [[noreturn]] void raise_no_such_device(std::string_view name);
   std::string list_devices();
 
   const std::vector<std::string> plugin_folders_;
+  const Mask mask_;
   const std::string pinned_name_;
   const uint64_t memory_limit_;
   const DiskCache cache_;

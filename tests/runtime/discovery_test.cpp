@@ -5,7 +5,6 @@
 
 #include <map>
 
-#include "discovery/probe.hpp"
 #include "fixture.hpp"
 
 namespace pp::test {
@@ -15,39 +14,10 @@ namespace fs = std::filesystem;
 
 class Discovery : public Runtime {
  protected:
-  // By path under the test's folder.
-  std::map<std::string, std::string> reasons() {
-    size_t plugins = 0;
-    check(pp_context_count_plugins(context_.get(), &plugins));
-    std::map<std::string, std::string> result;
-    for (size_t i = 0; i < plugins; ++i) {
-      pp_plugin_info info = PP_INIT(pp_plugin_info);
-      check(pp_context_get_plugin(context_.get(), i, &info));
-      EXPECT_EQ(info.usable != 0, *info.reason == '\0');
-      result[fs::path(info.path).lexically_relative(dir_.path())] = info.reason;
-    }
-    return result;
-  }
-
-  // Each id, with its hardware's rank.
-  Names devices() {
-    size_t total = 0;
-    check(pp_context_count_devices(context_.get(), &total));
-    Names result;
-    for (size_t i = 0; i < total; ++i) {
-      pp_device* each = nullptr;
-      pp_device_info info = PP_INIT(pp_device_info);
-      check(pp_context_get_device(context_.get(), i, &each));
-      check(pp_device_get_info(each, &info));
-      result.push_back(std::string(info.id) + "@" + std::to_string(info.hardware));
-    }
-    return result;
-  }
-
   int probes_after_another_run(const std::string& plugin) {
     open();
     devices();
-    return count(plugin + " enumerate");
+    return count(plugin + " enumerate in a probe");
   }
 
   // Runs a program in a new context, and tells whether it had to be compiled.
@@ -77,7 +47,8 @@ TEST_F(Discovery, RanksHardwareAndRoutes) {
 }
 
 TEST_F(Discovery, EveryBadFileKeepsItsReason) {
-  start({"aborts", "auto", "chatty", "crashes", "exits", "future", "incomplete"});
+  start({"abort_enumerate", "auto", "chatty", "crash_entry", "exit_enumerate", "future",
+         "incomplete"});
   write_file(dir_ / "plugins/empty.so", "");
   write_file(dir_ / "plugins/odd name\n.so", "text");
   write_file(dir_ / "plugins/notes.txt", "text");
@@ -85,10 +56,10 @@ TEST_F(Discovery, EveryBadFileKeepsItsReason) {
   fs::create_symlink("nowhere", dir_ / "plugins/dangling.so");
   fs::create_symlink(build_dir() / "lib/libperfport.so", dir_ / "plugins/library.so");
   const std::map<std::string, std::string> expected{
-      {"aborts", "signal 6"},
+      {"abort_enumerate", "signal 6"},
       {"auto", "reserved"},
-      {"crashes", "signal 11"},
-      {"exits", "status 3"},
+      {"crash_entry", "signal 11"},
+      {"exit_enumerate", "status 3"},
       {"future", "ABI 2.0, but this library has ABI 1"},
       {"incomplete", "fill"},
       {"empty", "empty"},
@@ -102,21 +73,7 @@ TEST_F(Discovery, EveryBadFileKeepsItsReason) {
     EXPECT_TRUE(contains(found["plugins/" + name + ".so"], reason));
   }
   EXPECT_EQ(devices(), Names{"chatty:0@0"});
-  EXPECT_EQ(count("future enumerate"), 0);
-}
-
-TEST_F(Discovery, AHangEndsAtTheDeadline) {
-  install({"hangs"});
-  const std::string path = dir_ / "plugins/hangs.so";
-  const auto records = runtime::probe_plugins(build_dir() / "lib/perfport/pp-probe", {path, path},
-                                              std::chrono::milliseconds(200));
-  EXPECT_TRUE(contains(records.at(0).reason, "timed out"));
-  EXPECT_TRUE(contains(records.at(1).reason, "timed out"));
-  EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1) << "a helper was left behind";
-}
-
-TEST_F(Discovery, AMissingHelperIsNamed) {
-  EXPECT_TRUE(contains(runtime::probe_plugins(dir_ / "gone", {"a.so"}).at(0).reason, "gone"));
+  EXPECT_EQ(count("future enumerate in a probe"), 0);
 }
 
 TEST_F(Discovery, TheFirstFolderShadowsLaterOnes) {
@@ -172,9 +129,10 @@ TEST_F(Discovery, WithNoDeviceALaunchSaysWhy) {
   open();
   EXPECT_TRUE(fails(MockLaunch({}, {}, nullptr).run(make_kernel("mix")), PP_ERROR_NO_DEVICE,
                     "no plugin was found in " + (dir_ / "plugins").native()));
-  start({"exits"});
+  start({"exit_enumerate"});
   EXPECT_TRUE(fails(MockLaunch({}, {}, nullptr).run(make_kernel("mix")), PP_ERROR_NO_DEVICE,
-                    "exits.so: it exited"));
+                    "exit_enumerate.so: it exited"));
+  EXPECT_FALSE(contains(pp_last_error(), "\n")) << "a single cause is on the first line";
 }
 
 TEST_F(Discovery, ProbesAgainOnlyAfterAChange) {
@@ -202,11 +160,11 @@ TEST_F(Discovery, ACachedFailureIsCheckedAgainWhenItMatters) {
   EXPECT_EQ(probes_after_another_run("gpu"), settled);
   open();
   EXPECT_ANY_THROW(device("gpu"));
-  EXPECT_EQ(count("gpu enumerate"), settled + 1);
+  EXPECT_EQ(count("gpu enumerate in a probe"), settled + 1);
   open();
   reasons();
-  EXPECT_EQ(count("gpu enumerate"), settled + 2);
-  EXPECT_EQ(count("cpu enumerate"), 1);
+  EXPECT_EQ(count("gpu enumerate in a probe"), settled + 2);
+  EXPECT_EQ(count("cpu enumerate in a probe"), 1);
 }
 
 TEST_F(Discovery, EachInputOfTheCodeKeyMisses) {
@@ -248,7 +206,7 @@ TEST_F(Discovery, ADamagedCacheHeals) {
   }
   EXPECT_TRUE(compiles({}));
   EXPECT_FALSE(compiles({}));
-  EXPECT_EQ(count("cpu enumerate"), 2);
+  EXPECT_EQ(count("cpu enumerate in a probe"), 2);
 }
 
 TEST_F(Discovery, AnUnwritableCacheIsNoError) {
@@ -273,31 +231,6 @@ TEST_F(Discovery, AForkedChildGetsANamedError) {
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
   EXPECT_EQ(read(whole(out)), Bytes(4, 1));
-}
-
-TEST_F(Discovery, AcceptsShorterAndLongerStructs) {
-  start({"short"});
-  struct {
-    pp_device_info known{.struct_size = sizeof(pp_device_info) + sizeof(uint64_t)};
-    uint64_t added = 5;
-  } longer;
-  EXPECT_OK(pp_device_get_info(device("short"), &longer.known));
-  EXPECT_STREQ(longer.known.target, "mock_1");
-  EXPECT_EQ(longer.added, 5U);
-
-  pp_device_info shorter{.struct_size = offsetof(pp_device_info, name), .name = "untouched"};
-  EXPECT_OK(pp_device_get_info(device("short"), &shorter));
-  EXPECT_STREQ(shorter.id, "short:0");
-  EXPECT_STREQ(shorter.name, "untouched");
-
-  const auto out = make_buffer(4);
-  MockLaunch launch(whole(out), {}, nullptr, 2);
-  launch.desc.struct_size = offsetof(pp_launch_desc, device);
-  launch.desc.explain = [](void*, const pp_candidate*) { ADD_FAILURE() << "read past the end"; };
-  EXPECT_OK(launch.run(make_kernel("mix")));
-  EXPECT_EQ(read(whole(out)), Bytes(4, 2));
-  launch.desc.struct_size = 0;
-  EXPECT_TRUE(fails(launch.run(make_kernel("mix")), PP_ERROR_INVALID_ARGUMENT, "struct_size"));
 }
 
 }  // namespace

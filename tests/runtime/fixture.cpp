@@ -128,6 +128,34 @@ void Runtime::start(const Names& plugins, uint64_t memory_limit) {
   open({.memory_limit = memory_limit});
 }
 
+std::map<std::string, std::string> Runtime::reasons() {
+  size_t plugins = 0;
+  check(pp_context_count_plugins(context_.get(), &plugins));
+  std::map<std::string, std::string> result;
+  for (size_t i = 0; i < plugins; ++i) {
+    pp_plugin_info info = PP_INIT(pp_plugin_info);
+    check(pp_context_get_plugin(context_.get(), i, &info));
+    EXPECT_EQ(info.usable != 0, *info.reason == '\0');
+    EXPECT_EQ(info.usable != 0, *info.remedy == '\0') << info.reason;
+    result[std::filesystem::path(info.path).lexically_relative(dir_.path())] = info.reason;
+  }
+  return result;
+}
+
+Names Runtime::devices() {
+  size_t total = 0;
+  check(pp_context_count_devices(context_.get(), &total));
+  Names result;
+  for (size_t i = 0; i < total; ++i) {
+    pp_device* each = nullptr;
+    pp_device_info info = PP_INIT(pp_device_info);
+    check(pp_context_get_device(context_.get(), i, &each));
+    check(pp_device_get_info(each, &info));
+    result.push_back(std::string(info.id) + "@" + std::to_string(info.hardware));
+  }
+  return result;
+}
+
 pp_device* Runtime::device(const char* name) {
   pp_device* found = nullptr;
   check(pp_context_find_device(context_.get(), name, &found));
@@ -189,6 +217,48 @@ Handle<pp_kernel> Runtime::make_kernel(const char* entry) {
       make_bare_kernel(entry == std::string("set") ? PP_ACCESS_DISCARD : PP_ACCESS_READ_WRITE);
   check(pp_kernel_add_source(kernel.get(), "mock", "source", entry, 1));
   return kernel;
+}
+
+pp_step Runtime::dispatch(const char* entry, const std::vector<uint32_t>& slots) {
+  if (!program_) {
+    program_ = make_program();
+  }
+  pp_step made = step(PP_STEP_DISPATCH, slots);
+  made.program = program_.get();
+  made.entry = entry;
+  return made;
+}
+
+pp_step Runtime::step(pp_step_kind kind, const std::vector<uint32_t>& slots, uint64_t size) {
+  const std::vector<uint32_t>& kept = slot_lists_.emplace_back(slots);
+  return {.struct_size = sizeof(pp_step),
+          .kind = kind,
+          .slots = kept.empty() ? nullptr : kept.data(),
+          .slot_count = kept.size(),
+          .size = size};
+}
+
+pp_status Runtime::add_plan(const Handle<pp_kernel>& kernel, const std::vector<pp_step>& steps,
+                            const std::vector<uint64_t>& scratch) {
+  const pp_plan plan{sizeof(plan),   "plan",       "mock",      scratch.data(),
+                     scratch.size(), steps.data(), steps.size()};
+  return pp_kernel_add_plan(kernel.get(), &plan);
+}
+
+Handle<pp_kernel> Runtime::with_plan(const std::vector<pp_step>& steps,
+                                     const std::vector<uint64_t>& scratch) {
+  Handle<pp_kernel> kernel = make_bare_kernel();
+  check(add_plan(kernel, steps, scratch));
+  return kernel;
+}
+
+std::string Runtime::place_long_work(const Handle<pp_kernel>& kernel, uint64_t size) {
+  const auto out = make_buffer(Bytes(size, 1));
+  MockLaunch launch(whole(out), {}, nullptr, 2);
+  launch.desc.work.operations = kLongWork;
+  check(launch.run(kernel));
+  EXPECT_EQ(read(whole(out)), Bytes(size, 5));
+  return id_of(launch.ran_on);
 }
 
 }  // namespace pp::test

@@ -4,11 +4,12 @@
 #include <gtest/gtest.h>
 #include <perfport/core.h>
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "mock_kernels.hpp"
+#include "mock/kernels.hpp"
 #include "support/environment.hpp"
 #include "support/files.hpp"
 
@@ -18,6 +19,8 @@ namespace pp::test {
 
 using Bytes = std::vector<uint8_t>;
 using Names = std::vector<std::string>;
+
+constexpr double kLongWork = 1e14;  // operations: minutes on the mock CPU
 
 struct Release {
   void operator()(pp_context* context) const { pp_context_release(context); }
@@ -63,9 +66,13 @@ class Runtime : public testing::Test {
   void open(pp_context_desc desc = {});
   void start(const Names& plugins, uint64_t memory_limit = 0);
 
+  // By path under the test's folder.
+  std::map<std::string, std::string> reasons();
+  // Each id, with its hardware's rank: "gpu:0@0".
+  Names devices();
   pp_device* device(const char* name);
   pp_statistics statistics();
-  // How often the journal has this line, such as "gpu open".
+  // How often the journal has this line, such as "gpu open" or "gpu open in a probe".
   int count(const std::string& line);
 
   Handle<pp_buffer> make_buffer(uint64_t size);
@@ -76,11 +83,25 @@ class Runtime : public testing::Test {
                                      const std::vector<pp_capability>& requirements = {});
   Handle<pp_kernel> make_kernel(const char* entry);
 
+  // Steps of `program_`, and kernels made of them.
+  pp_step dispatch(const char* entry, const std::vector<uint32_t>& slots = {});
+  pp_step step(pp_step_kind kind, const std::vector<uint32_t>& slots, uint64_t size = 0);
+  static pp_status add_plan(const Handle<pp_kernel>& kernel, const std::vector<pp_step>& steps,
+                            const std::vector<uint64_t>& scratch = {});
+  Handle<pp_kernel> with_plan(const std::vector<pp_step>& steps,
+                              const std::vector<uint64_t>& scratch = {});
+
+  // Where an unpinned launch of long work runs. Its result is checked.
+  std::string place_long_work(const Handle<pp_kernel>& kernel, uint64_t size = 100);
+
   TempDir dir_;
   ScopedEnv journal_{"MOCK_JOURNAL", dir_ / "journal"};
   ScopedEnv no_device_{"PP_DEVICE", std::nullopt};
   ScopedEnv no_limit_{"PP_MEMORY_LIMIT", std::nullopt};
+  ScopedEnv no_mask_{"PP_DEVICE_MASK", std::nullopt};
   Handle<pp_context> context_;
+  Handle<pp_program> program_;
+  std::vector<std::vector<uint32_t>> slot_lists_;
 };
 
 }  // namespace pp::test

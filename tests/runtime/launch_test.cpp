@@ -8,56 +8,7 @@
 namespace pp::test {
 namespace {
 
-constexpr double kLongWork = 1e14;  // operations: minutes on the mock CPU
-
-class Launches : public Runtime {
- protected:
-  pp_step dispatch(const char* entry, const std::vector<uint32_t>& slots = {}) {
-    if (!program_) {
-      program_ = make_program();
-    }
-    pp_step made = step(PP_STEP_DISPATCH, slots);
-    made.program = program_.get();
-    made.entry = entry;
-    return made;
-  }
-
-  pp_step step(pp_step_kind kind, const std::vector<uint32_t>& slots, uint64_t size = 0) {
-    const std::vector<uint32_t>& kept = slot_lists_.emplace_back(slots);
-    return {.struct_size = sizeof(pp_step),
-            .kind = kind,
-            .slots = kept.empty() ? nullptr : kept.data(),
-            .slot_count = kept.size(),
-            .size = size};
-  }
-
-  static pp_status add_plan(const Handle<pp_kernel>& kernel, const std::vector<pp_step>& steps,
-                            const std::vector<uint64_t>& scratch = {}) {
-    const pp_plan plan{sizeof(plan),   "plan",       "mock",      scratch.data(),
-                       scratch.size(), steps.data(), steps.size()};
-    return pp_kernel_add_plan(kernel.get(), &plan);
-  }
-
-  Handle<pp_kernel> with_plan(const std::vector<pp_step>& steps,
-                              const std::vector<uint64_t>& scratch = {}) {
-    Handle<pp_kernel> kernel = make_bare_kernel();
-    check(add_plan(kernel, steps, scratch));
-    return kernel;
-  }
-
-  // Where an unpinned launch of long work runs. Its result is checked.
-  std::string place_long_work(const Handle<pp_kernel>& kernel, uint64_t size = 100) {
-    const auto out = make_buffer(Bytes(size, 1));
-    MockLaunch launch(whole(out), {}, nullptr, 2);
-    launch.desc.work.operations = kLongWork;
-    check(launch.run(kernel));
-    EXPECT_EQ(read(whole(out)), Bytes(size, 5));
-    return id_of(launch.ran_on);
-  }
-
-  Handle<pp_program> program_;
-  std::vector<std::vector<uint32_t>> slot_lists_;
-};
+using Launches = Runtime;
 
 // ---- Plans ----
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "context.hpp"
 #include "discovery/loader.hpp"
+#include "discovery/start.hpp"
 #include "support/log.hpp"
 #include "support/process.hpp"
 
@@ -101,8 +103,10 @@ void Device::start_or_raise() {
 void Device::open() {
   const Stopwatch stopwatch(statistics_.startup_seconds);
   log(PP_LOG_INFO, "starting ", id_, " (", record().name, ")");
+  try_start_in_helper(route_, context_.cache(), helper_path());
   plugin_ = load_plugin(route_.plugin->path);
-  if (const pp_status status = plugin_.device_open(route_.index, &handle_); status != PP_OK) {
+  const uint32_t index = locate_device(route_, plugin_, context_.cache());
+  if (const pp_status status = plugin_.device_open(index, &handle_); status != PP_OK) {
     fail(status, last_error());
   }
   if (const pp_status status = plugin_.queue_create(handle_, &queue_); status != PP_OK) {

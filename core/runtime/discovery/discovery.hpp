@@ -5,22 +5,18 @@
 #include <string_view>
 #include <vector>
 
+#include "discovery/mask.hpp"
 #include "discovery/record.hpp"
 #include "support/disk_cache.hpp"
 
 namespace pp::runtime {
 
-struct Plugin {
-  std::string path;
-  PluginRecord record;
-};
-
 constexpr std::string_view kEveryPlugin = "*";
 
 // Every *.so in the folders, in order. A cached failure of the plugin named `wanted` is not
-// believed, nor is any if no plugin is usable: the caller is about to fail, so it can wait.
-std::vector<Plugin> discover_plugins(const std::vector<std::string>& folders,
-                                     const std::string& helper, const DiskCache& disk,
-                                     std::string_view wanted);
+// believed, nor is any if no plugin is usable: the caller is about to fail, so it can wait. Only
+// kEveryPlugin waits again for a plugin that keeps hanging.
+std::vector<Plugin> discover_plugins(const std::vector<std::string>& folders, const Mask& mask,
+                                     const DiskCache& disk, std::string_view wanted);
 
 }  // namespace pp::runtime

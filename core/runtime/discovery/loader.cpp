@@ -28,15 +28,16 @@ constexpr pp_services kServices{sizeof(pp_services), PP_ABI_MAJOR, PP_ABI_MINOR,
 void check_name(std::string_view name) {
   if (name.empty() || name == "auto" || name == "reference" ||
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string_view::npos) {
-    fail(PP_ERROR_UNSUPPORTED, "its name '", name,
-         "' is reserved, or not made of lower-case letters, digits and '_'");
+    throw Rejection(concat("its name '", name,
+                           "' is reserved, or not made of lower-case letters, digits and '_'"),
+                    kAskTheAuthor);
   }
 }
 
 void check_functions(const pp_plugin& table) {
   const auto need = [](auto* function, const char* name) {
     if (function == nullptr) {
-      fail(PP_ERROR_UNSUPPORTED, "its table lacks the function ", name);
+      throw Rejection(concat("its table lacks the function ", name), kAskTheAuthor);
     }
   };
   need(table.enumerate, "enumerate");
@@ -74,16 +75,20 @@ pp_plugin load_plugin(const std::string& path) {
   std::error_code error;
   const boost::dll::shared_library library(path, error, flags);
   if (error) {
-    fail(PP_ERROR_UNSUPPORTED, "it cannot be loaded: ", or_empty(dlerror()));
+    throw Rejection(concat("it cannot be loaded: ", or_empty(dlerror())),
+                    "if that names another library, install it or add its folder to "
+                    "LD_LIBRARY_PATH; otherwise reinstall the plugin for this machine");
   }
   if (!library.has(kEntry)) {
-    fail(PP_ERROR_UNSUPPORTED, "it is not a plugin: it does not export ", kEntry);
+    throw Rejection(concat("it is not a plugin: it does not export ", kEntry), kMoveItOut);
   }
   const pp_plugin table =
       read_sized(library.get<decltype(pp_plugin_entry)>(kEntry)(&kServices), "plugin's table");
   if (table.abi_major != PP_ABI_MAJOR) {
-    fail(PP_ERROR_UNSUPPORTED, "it was built for ABI ", table.abi_major, ".", table.abi_minor,
-         ", but this library has ABI ", PP_ABI_MAJOR, ".", PP_ABI_MINOR);
+    throw Rejection(
+        concat("it was built for ABI ", table.abi_major, ".", table.abi_minor,
+               ", but this library has ABI ", PP_ABI_MAJOR, ".", PP_ABI_MINOR),
+        "install the plugin and the core from releases with the same major ABI version");
   }
   check_name(or_empty(table.name));
   check_functions(table);
@@ -99,6 +104,10 @@ std::string library_folder() {
   static const auto* const folder = new std::string(
       std::filesystem::weakly_canonical(boost::dll::symbol_location(kServices)).parent_path());
   return *folder;
+}
+
+std::string helper_path() {
+  return library_folder() + "/perfport/pp-probe";
 }
 
 void append_bytes(void* user, const void* data, size_t size) {

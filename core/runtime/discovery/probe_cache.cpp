@@ -1,6 +1,6 @@
-// What an answer depends on is known only from an answer. So there are two entries: the latest
-// record of a plugin file, which tells the variables to look at, and one for each
-// state of those. Runs that alternate between environments each keep their own.
+// What an answer depends on is known only from an answer. So there are two entries: the variables
+// that a plugin file last listed, and an answer for each state of those. Runs that alternate
+// between environments each keep their own.
 #include "discovery/probe_cache.hpp"
 
 #include <sys/stat.h>
@@ -16,9 +16,10 @@
 namespace pp::runtime {
 namespace {
 
-// For causes that leave no trace in the key, such as a device that was busy.
-constexpr std::time_t kFailureSeconds = 60;
-constexpr std::time_t kSuccessSeconds = std::time_t{24} * 60 * 60;
+// Even with no change in sight. A small job must not keep paying for a card that is not there.
+constexpr int64_t kSettledSeconds = int64_t{24} * 60 * 60;
+// Any other failure may pass. Each one in a row is believed eight times as long as the last.
+constexpr int64_t kFirstRetrySeconds = 60;
 
 std::string stamp(const std::string& path) {
   struct stat status {};
@@ -33,19 +34,11 @@ std::string stamp(const std::string& path) {
 void add_variable(CacheKey& key, const std::string& name) {
   const char* value = std::getenv(name.c_str());
   key.add(value != nullptr ? concat(name, "=", value) : name);
-  for (const std::string& element : split_path_list(or_empty(value))) {
+  for (const std::string& element : split_list(or_empty(value), ':')) {
     if (element.starts_with('/')) {
       key.add(stamp(element));
     }
   }
-}
-
-bool is_current(const PluginRecord& record) {
-  const std::time_t age = std::time(nullptr) - record.probed_at;
-  return age >= 0 && age < (record.usable() ? kSuccessSeconds : kFailureSeconds) &&
-         std::ranges::all_of(record.libraries, [](const auto& library) {
-           return stamp(library.first) == library.second;
-         });
 }
 
 }  // namespace
@@ -73,26 +66,57 @@ CacheKey ProbeCache::answer_key(const std::string& path, const PluginRecord& rec
   return key;
 }
 
-std::optional<PluginRecord> ProbeCache::load(const std::string& path) const {
-  const std::optional<PluginRecord> latest = decode(disk_.load(plugin_key(path)).value_or(""));
-  if (!latest) {
-    return std::nullopt;
-  }
-  std::optional<PluginRecord> record = decode(disk_.load(answer_key(path, *latest)).value_or(""));
-  if (!record || !is_current(*record)) {
-    return std::nullopt;
-  }
-  return record;
+CacheKey ProbeCache::trial_key(const Plugin& plugin, uint32_t index) const {
+  return answer_key(plugin.path, plugin.record).add("trial").add(concat(index));
 }
 
-void ProbeCache::store(const std::string& path, PluginRecord record) const {
+std::optional<PluginRecord> ProbeCache::load_answer(const CacheKey& key) const {
+  std::optional<PluginRecord> record = decode(disk_.load(key).value_or(""));
+  const auto is_unchanged = [](const auto& library) {
+    return stamp(library.first) == library.second;
+  };
+  return record && std::ranges::all_of(record->libraries, is_unchanged) ? record : std::nullopt;
+}
+
+void ProbeCache::store_answer(const CacheKey& key, PluginRecord record) const {
   record.probed_at = std::time(nullptr);
   for (auto& [library, library_stamp] : record.libraries) {
     library_stamp = stamp(library);
   }
-  const std::string bytes = encode(record);
-  disk_.store(answer_key(path, record), bytes);
-  disk_.store(plugin_key(path), bytes);
+  disk_.store(key, encode(record));
+}
+
+std::optional<PluginRecord> ProbeCache::load(const std::string& path) const {
+  const std::optional<PluginRecord> latest = decode(disk_.load(plugin_key(path)).value_or(""));
+  return latest ? load_answer(answer_key(path, *latest)) : std::nullopt;
+}
+
+void ProbeCache::store(const std::string& path, const PluginRecord& record) const {
+  store_answer(answer_key(path, record), record);
+  disk_.store(plugin_key(path), encode({.variables = record.variables}));
+}
+
+void ProbeCache::forget(const std::string& path) const {
+  if (const std::optional<PluginRecord> record = load(path)) {
+    disk_.store(answer_key(path, *record), "");
+  }
+}
+
+std::optional<PluginRecord> ProbeCache::load_trial(const Plugin& plugin, uint32_t index) const {
+  return load_answer(trial_key(plugin, index));
+}
+
+void ProbeCache::store_trial(const Plugin& plugin, uint32_t index,
+                             const PluginRecord& trial) const {
+  store_answer(trial_key(plugin, index), trial);
+}
+
+bool is_fresh(const PluginRecord& record, std::time_t now) {
+  int64_t lifetime = kSettledSeconds;
+  if (record.failures != 0) {
+    lifetime = std::min(lifetime, kFirstRetrySeconds << 3 * std::min(record.failures - 1, 4U));
+  }
+  return now >= record.probed_at && now - record.probed_at < lifetime;
 }
 
 }  // namespace pp::runtime

@@ -11,11 +11,8 @@ bool same_hardware(const Route& first, const Route& second) {
   if (a.kind == PP_DEVICE_CPU || b.kind == PP_DEVICE_CPU) {
     return a.kind == b.kind;
   }
-  if (!a.uuid.empty() && !b.uuid.empty()) {
-    return a.uuid == b.uuid;
-  }
   // Partitions of one card share its address, and one driver lists each partition once.
-  return first.plugin != second.plugin && !a.pci_address.empty() && a.pci_address == b.pci_address;
+  return same_card(a, b) && (first.plugin != second.plugin || !(a.uuid.empty() || b.uuid.empty()));
 }
 
 void add_route(std::vector<std::vector<Route>>& hardware, const Route& route) {
@@ -30,11 +27,20 @@ void add_route(std::vector<std::vector<Route>>& hardware, const Route& route) {
 
 }  // namespace
 
+bool same_card(const DeviceRecord& a, const DeviceRecord& b) {
+  if (!a.uuid.empty() && !b.uuid.empty()) {
+    return a.uuid == b.uuid;
+  }
+  return !a.pci_address.empty() && a.pci_address == b.pci_address;
+}
+
 std::vector<std::vector<Route>> rank_hardware(const std::vector<Plugin>& plugins) {
   std::vector<std::vector<Route>> hardware;
   for (const Plugin& plugin : plugins) {
     for (uint32_t index = 0; index < plugin.record.devices.size(); ++index) {
-      add_route(hardware, {&plugin, index});
+      if (plugin.record.devices[index].hidden_by.empty()) {
+        add_route(hardware, {&plugin, index});
+      }
     }
   }
   for (std::vector<Route>& routes : hardware) {
@@ -57,7 +63,7 @@ void share_bandwidth(std::vector<Plugin>& plugins) {
     }
     const int64_t rate = best.capability(PP_CAP_BYTES_PER_SECOND);
     for (const Route& route : routes) {
-      DeviceRecord& record = plugins[route.plugin - plugins.data()].record.devices[route.index];
+      DeviceRecord& record = route.record_in(plugins);
       if (record.capability(PP_CAP_BYTES_PER_SECOND) < rate) {
         record.capabilities[PP_CAP_BYTES_PER_SECOND] = rate;
       }

@@ -8,11 +8,11 @@ namespace pp::runtime {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceRecord, name, dialect, target, driver, compiler, uuid,
                                    pci_address, kind, memory_bytes, capabilities, binary_targets,
-                                   no_compiler)
+                                   no_compiler, hidden_by)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PluginRecord, name, reason, remedy, note, devices, variables,
-                                   libraries, probed_at)
+                                   concealed, libraries, probed_at, step, outcome, failures)
 
-constexpr int kRecordVersion = 2;
+constexpr int kRecordVersion = 3;
 
 void append_device(void* user, const pp_device_description* given) {
   const pp_device_description device = read_sized(given, "device description");

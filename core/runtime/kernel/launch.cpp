@@ -5,6 +5,7 @@
 #include <chrono>
 #include <thread>
 
+#include "kernel/arguments.hpp"
 #include "kernel/placement.hpp"
 #include "kernel/plan_runner.hpp"
 #include "memory/residency.hpp"
@@ -15,32 +16,6 @@ namespace pp::runtime {
 namespace {
 
 constexpr std::chrono::microseconds kContentionPause{100};
-
-struct Argument {
-  Buffer* buffer = nullptr;  // null if the launch touches nothing of it
-  uint64_t view_offset = 0;
-  Range touched;  // from the start of the buffer
-  pp_access access = PP_ACCESS_READ;
-};
-
-class BufferLocks {
- public:
-  explicit BufferLocks(std::span<const BufferUse> uses) : uses_(uses) {
-    for (const BufferUse& use : uses_) {
-      use.buffer->mutex().lock();
-    }
-  }
-  BufferLocks(const BufferLocks&) = delete;
-  BufferLocks& operator=(const BufferLocks&) = delete;
-  ~BufferLocks() {
-    for (const BufferUse& use : uses_) {
-      use.buffer->mutex().unlock();
-    }
-  }
-
- private:
-  std::span<const BufferUse> uses_;
-};
 
 // A plugin's messages already start with their device.
 std::string_view without_id(std::string_view message, const Device& device) {
@@ -56,8 +31,6 @@ class Launch {
   Device& run_anywhere();
 
  private:
-  Argument read_argument(size_t index) const;
-  void add_use(const Argument& argument);
   void describe_memory();
   void describe_demand();
 
@@ -106,49 +79,13 @@ Launch::Launch(Kernel& kernel, const pp_launch_desc& desc, Arena& arena)
   uses_ = arena.take<BufferUse>(count).first(0);
   for (size_t i = 0; i < count; ++i) {
     try {
-      arguments_[i] = read_argument(i);
+      arguments_[i] = read_argument(kernel, desc, i);
     } catch (const Error& error) {
       fail(error.status(), "argument ", i, " of kernel '", kernel.name(), "': ", error.what());
     }
-    add_use(arguments_[i]);
+    add_use(uses_, arguments_[i]);
   }
   describe_memory();
-}
-
-inline Argument Launch::read_argument(size_t index) const {
-  const pp_view& view = desc_.arguments[index];
-  const pp_touch touch = desc_.touches != nullptr
-                             ? desc_.touches[index]
-                             : pp_touch{0, view.size, kernel_.parameters()[index]};
-  if (touch.size == 0) {
-    return {};
-  }
-  check_access(touch.access);
-  require(touch.offset <= view.size && touch.size <= view.size - touch.offset, "it touches ",
-          touch.size, " bytes at offset ", touch.offset, " of a view of ", view.size, " bytes");
-  auto* buffer = static_cast<Buffer*>(view.buffer);
-  require(buffer != nullptr, "its view has a size but no buffer");
-  require(&buffer->context() == &kernel_.context(), "its buffer belongs to another context");
-  const uint64_t begin = buffer->checked_range(view.offset, view.size).begin + touch.offset;
-  return {buffer, view.offset, {begin, begin + touch.size}, touch.access};
-}
-
-inline void Launch::add_use(const Argument& argument) {
-  if (argument.buffer == nullptr) {
-    return;
-  }
-  for (BufferUse& use : uses_) {
-    if (use.buffer == argument.buffer) {
-      use.touched = hull(use.touched, argument.touched);
-      return;
-    }
-  }
-  size_t at = uses_.size();
-  uses_ = {uses_.data(), at + 1};
-  for (; at > 0 && std::less{}(argument.buffer, uses_[at - 1].buffer); --at) {
-    uses_[at] = uses_[at - 1];
-  }
-  uses_[at] = {argument.buffer, argument.touched};
 }
 
 void Launch::describe_memory() {
@@ -303,11 +240,18 @@ void Launch::raise_no_device() const {
     fail(PP_ERROR_NO_DEVICE, opening, " ", kernel_.context().explain_no_device());
   }
   pp_status status = PP_ERROR_NO_DEVICE;
+  const auto reason_of = [&](size_t rank) {
+    return without_id(estimates_[rank].refusal, *devices_[rank]);
+  };
   std::string reasons;
+  std::string ids;
+  bool is_unanimous = true;
   for (size_t rank = 0; rank < devices_.size(); ++rank) {
     const Device& device = *devices_[rank];
     const SharedVerdict& verdict = refusals_.span()[rank];
-    reasons += concat("\n  ", device.id(), ": ", without_id(estimates_[rank].refusal, device));
+    reasons += concat("\n  ", device.id(), ": ", reason_of(rank));
+    ids += concat(rank == 0 ? " " : ", ", device.id());
+    is_unanimous = is_unanimous && reason_of(rank) == reason_of(0);
     pp_status cause = device.failed() ? PP_ERROR_DEVICE : PP_ERROR_OUT_OF_MEMORY;
     if (verdict && verdict->refusal) {
       cause = verdict->refusal->status();
@@ -316,7 +260,7 @@ void Launch::raise_no_device() const {
       status = cause;
     }
   }
-  fail(status, opening, reasons);
+  fail(status, opening, is_unanimous ? concat(ids, ": ", reason_of(0)) : reasons);
 }
 
 // ---- Running ----

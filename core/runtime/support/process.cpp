@@ -47,10 +47,10 @@ std::string environment(const char* name) {
   return or_empty(std::getenv(name));
 }
 
-std::vector<std::string> split_path_list(std::string_view list) {
+std::vector<std::string> split_list(std::string_view list, char separator) {
   std::vector<std::string> elements;
   for (size_t begin = 0; begin < list.size();) {
-    const size_t end = std::min(list.find(':', begin), list.size());
+    const size_t end = std::min(list.find(separator, begin), list.size());
     if (end > begin) {
       elements.emplace_back(list.substr(begin, end - begin));
     }

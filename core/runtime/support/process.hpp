@@ -11,8 +11,8 @@ namespace pp::runtime {
 // The variable's value; "" if it is not set.
 std::string environment(const char* name);
 
-// The non-empty elements of a colon-separated list.
-std::vector<std::string> split_path_list(std::string_view list);
+// The non-empty elements of a list.
+std::vector<std::string> split_list(std::string_view list, char separator);
 
 // The CPUs that this thread may run on.
 std::vector<int> allowed_cpus();
