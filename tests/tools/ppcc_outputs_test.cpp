@@ -35,6 +35,17 @@ TEST_F(PpccOutputs, ATargetsBinariesCanBeEmbedded) {
   EXPECT_TRUE(contains(read_file(folder_ / "k.c"), "x86-64-v2"));
 }
 
+TEST_F(PpccOutputs, TwoLibrariesThatEmbedOneNameLinkTogether) {
+  for (const char* library : {"a", "b"}) {
+    fs::create_directory(folder_ / library);
+    const Words words = Words{tool("ppcc"), example("dot.c")} + kEmbed;
+    ASSERT_TRUE(succeeded(run_process(words, folder_ / library)));
+  }
+  const std::string include = source_dir() / "abi/include";
+  EXPECT_TRUE(succeeded(
+      run_process({"gcc", "-r", "-I", include, "a/k.c", "b/k.c", "-o", "both.o"}, folder_.path())));
+}
+
 TEST_F(PpccOutputs, ARefusalLeavesFilesAsTheyWere) {
   write_file(folder_ / "k.h", "before");
   const std::string good = example("dot.c");

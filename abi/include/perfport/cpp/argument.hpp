@@ -53,7 +53,7 @@ class Scalar {
       return pp_floating_value(type_of<T>(), static_cast<double>(static_cast<Exact>(number)));
     } else {
       // The call checks the range, but from 64 bits alone it cannot tell -1 from the largest value.
-      const auto bits = static_cast<int64_t>(number);
+      const auto bits = static_cast<int64_t>(+number);
       if (bits < 0 && std::is_signed_v<U> != std::is_signed_v<T>) {
         detail::refuse("the argument " + std::to_string(number) + " does not fit its parameter");
       }
