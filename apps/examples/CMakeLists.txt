@@ -4,6 +4,9 @@ add_library(pp-examples-serial STATIC EXCLUDE_FROM_ALL
 target_compile_options(pp-examples-serial PRIVATE -Wno-unknown-pragmas -ffp-contract=off)
 target_link_libraries(pp-examples-serial PUBLIC m)
 
+# cuda-stream needs nvcc, so it is built only against an install.
 add_subdirectory(embed)
+add_subdirectory(own-kernels)
 # bin/ holds only what is installed.
-set_target_properties(embed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+set_target_properties(embed own-kernels PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
