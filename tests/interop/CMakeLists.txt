@@ -42,6 +42,8 @@ add_fake(nvrtc 12)
 add_fake(nvrtc 13)
 
 # NVIDIA's OpenCL driver could not work on the fake one.
-add_test(NAME interop-test-fake-cuda COMMAND interop-test --gtest_filter=*cuda_0:*tbb_0:Cuda.*)
-set_tests_properties(interop-test-fake-cuda PROPERTIES ENVIRONMENT_MODIFICATION
-  "LD_LIBRARY_PATH=path_list_prepend:${fakes};FAKE_CUDA_VERSION=set:13000;PP_DEVICE_MASK=set:opencl")
+add_test(NAME interop-test-fake-cuda
+  COMMAND interop-test --gtest_filter=*cuda_0:*tbb_0:Cuda.*:CudaFault.*)
+set_tests_properties(interop-test-fake-cuda PROPERTIES
+  ENVIRONMENT "FAKE_CUDA_VERSION=13000;PP_DEVICE_MASK=opencl"
+  ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${fakes})

@@ -6,6 +6,7 @@
 
 #include "fixture.hpp"
 #include "support/devices.hpp"
+#include "support/environment.hpp"
 
 // The driver is not linked, so that the tests load without it. cuda.h gives the versioned name.
 #define NAME_OF(function) #function
@@ -143,6 +144,51 @@ TEST_F(Cuda, RefusesAnotherCardsMemoryAndStream) {
   const auto other = make_cuda_application(device("cuda:1"));
   EXPECT_TRUE(is_refused(try_import(other->allocate(16)), "belongs to cuda:1"));
   EXPECT_TRUE(is_refused(pp_device_wait_stream(home_, other->stream), "another card"));
+}
+
+class CudaFault : public Sharing {
+ protected:
+  void SetUp() override {
+    if (!driver_is_fake()) {
+      GTEST_SKIP() << "a real fault would last for the whole process";
+    }
+  }
+
+  static ScopedEnv fault() {
+    return {"FAKE_CUDA_FAULT", std::to_string(CUDA_ERROR_ILLEGAL_ADDRESS)};
+  }
+};
+
+TEST_F(CudaFault, AwayFromHomeFailsTheLaunchAndLeavesTheBufferUsable) {
+  start("tbb:0");
+  const pp_native_span out = allocate(999);
+  const Bytes input = random_bytes(999);
+  const pp_view view = import(out);
+  {
+    const ScopedEnv lost = fault();
+    EXPECT_EQ(mix(view, create(input), device("cuda:0")), PP_ERROR_DEVICE);
+  }
+  const Bytes expected = mixed(scramble(out), input);
+  EXPECT_OK(mix(view, create(input), device("cuda:1")));
+  EXPECT_EQ(contents(out), expected);
+}
+
+TEST_F(CudaFault, AtHomeLosesTheDataThoughOthersHadCopies) {
+  start("cuda:0");
+  const pp_native_span span = allocate(999);
+  Bytes bytes(span.size);
+  pp_view view{};
+  EXPECT_OK(pp_buffer_import(home_, &span, 1, &view));
+  EXPECT_OK(mix(create(bytes), view, device("tbb:0")));
+  {
+    const ScopedEnv lost = fault();
+    EXPECT_OK(pp_device_wait_stream(home_, app_->stream));
+    EXPECT_EQ(pp_context_finish(context_), PP_ERROR_DEVICE);
+  }
+  EXPECT_EQ(pp_buffer_read(view, bytes.data()), PP_ERROR_DATA_LOST);
+  EXPECT_EQ(mix(create(bytes), view, device("tbb:0")), PP_ERROR_DATA_LOST);
+  EXPECT_EQ(pp_device_signal_stream(home_, app_->stream), PP_ERROR_DEVICE);
+  EXPECT_EQ(pp_buffer_release(view.buffer), PP_ERROR_DEVICE);
 }
 
 }  // namespace

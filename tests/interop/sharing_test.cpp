@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <future>
+#include <thread>
 
 #include "fixture.hpp"
 #include "support/devices.hpp"
@@ -134,6 +135,35 @@ TEST_P(Shared, ACallOrderedByStreamsNeverBlocksTheHost) {
   returned.set_value();
   EXPECT_EQ(app_->read(spans[0]), expected);
   EXPECT_FALSE(blocked);
+}
+
+TEST_P(Shared, ThreadsImportAndReleaseTheSameMemory) {
+  if (driver_is_fake()) {
+    GTEST_SKIP() << "the driver is for one thread";
+  }
+  constexpr int kThreads = 4;
+  constexpr int kRounds = 50;
+  const pp_native_span spans[] = {allocate(kSize), allocate(kSize)};
+  Bytes expected = scramble(spans[0]);
+  const Bytes input = scramble(spans[1]);
+  const std::vector<pp_device*> devices = every_device();
+  std::vector<std::jthread> threads;
+  for (int t = 0; t < kThreads; ++t) {
+    threads.emplace_back([&, t] {
+      for (int round = 0; round < kRounds; ++round) {
+        pp_view views[2];
+        EXPECT_OK(pp_buffer_import(home_, spans, 2, views));
+        EXPECT_OK(mix(views[0], views[1], devices[(t + round) % devices.size()]));
+        EXPECT_OK(pp_buffer_release(views[0].buffer));
+        EXPECT_OK(pp_buffer_release(views[1].buffer));
+      }
+    });
+  }
+  threads.clear();
+  for (int i = 0; i < kThreads * kRounds; ++i) {
+    expected = mixed(expected, input);
+  }
+  EXPECT_EQ(app_->read(spans[0]), expected);
 }
 
 TEST_P(Shared, OverlapsAreOneBufferOrRefused) {

@@ -2,7 +2,7 @@
 // waits for it, so a missing wait gives a wrong answer. Every kernel is kernels/mix.cu.
 //
 // FAKE_CUDA_VERSION (as 12040) and FAKE_CUDA_SM (as 90) say what it is, and FAKE_CUDA_INIT is what
-// cuInit returns. It is for one thread at a time.
+// cuInit returns, as FAKE_CUDA_FAULT is for a wait. It is for one thread at a time.
 #pragma GCC visibility push(default)
 #include <cuda.h>
 #pragma GCC visibility pop
@@ -206,7 +206,7 @@ CUresult cuStreamCreate(CUstream* stream, unsigned) {
 CUresult cuStreamSynchronize(CUstream stream) {
   Work& work = *resolve(stream).work;
   work.run_until(work.commands.size());
-  return CUDA_SUCCESS;
+  return static_cast<CUresult>(setting("FAKE_CUDA_FAULT", CUDA_SUCCESS));
 }
 CUresult cuStreamDestroy(CUstream stream) {
   cuStreamSynchronize(stream);
