@@ -24,8 +24,8 @@ target_compile_definitions(pp-hip-headers INTERFACE
   __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)
 
 perfport_add_plugin(hip
-  SOURCES code_object.cpp compiler.cpp device.cpp discovery.cpp driver.cpp helper.cpp library.cpp
-          module.cpp plugin.cpp queue.cpp target.cpp
+  SOURCES code_object.cpp compiler.cpp device.cpp discovery.cpp driver.cpp foreign.cpp helper.cpp
+          library.cpp module.cpp plugin.cpp queue.cpp target.cpp
   LIBRARIES pp-hip-headers nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 # The plugin looks for its helper one folder up from itself.

@@ -16,7 +16,7 @@ using namespace std::string_view_literals;
 constexpr std::string_view kNote = "\x20\0\0\0AMDGPU\0\0"sv;
 
 [[noreturn]] void refuse() {
-  throw sdk::Error(PP_ERROR_COMPILE, "cannot load the binary: it is not a whole HIP code object");
+  throw sdk::Error(PP_ERROR_COMPILE, "the binary is not a whole HIP code object");
 }
 
 template <typename T>

@@ -35,16 +35,9 @@ std::string compile(const sdk::CompileRequest& request) {
       request.fusing ? "-ffp-contract=fast" : "-ffp-contract=off"};
   arguments.insert(arguments.end(), std::begin(kOptions), std::end(kOptions));
   arguments.insert(arguments.end(), request.options.begin(), request.options.end());
-  try {
-    return ask_helper(std::move(arguments), kPreamble + request.source);
-  } catch (const sdk::Error& error) {
-    // It has no way to list the architectures that it knows, and some releases abort on others.
-    if (!std::string_view(error.what()).starts_with("hiprtc crashed")) {
-      throw;
-    }
-    throw sdk::Error(error.status(),
-                     "this ROCm may be too old for " + target.processor() + ": " + error.what());
-  }
+  // hiprtc cannot list the architectures that it knows, and some releases abort on the others.
+  return ask_helper(std::move(arguments), kPreamble + request.source,
+                    "; this ROCm may be too old for " + target.processor());
 }
 
 }  // namespace pp::hip

@@ -1,5 +1,6 @@
 #include "device.hpp"
 
+#include "foreign.hpp"
 #include "module.hpp"
 #include "queue.hpp"
 
@@ -54,6 +55,14 @@ class Device final : public sdk::Device {
 
   std::unique_ptr<sdk::Module> load(std::string_view binary) override {
     return load_module(context_, binary);
+  }
+
+  pp_foreign_place locate(void* native, uint64_t offset, uint64_t size) override {
+    return {.offset = checked_address(context_, native, offset, size)};
+  }
+
+  sdk::Imported import(const pp_foreign_place& place, uint64_t) override {
+    return {std::make_unique<sdk::Memory>(reinterpret_cast<void*>(place.offset))};
   }
 
  private:

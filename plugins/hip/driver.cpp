@@ -87,10 +87,11 @@ void refuse_a_rival_clang() {
     }
   } catch (const sdk::Error& error) {
     if (error.status() == PP_ERROR_COMPILE) {
-      throw sdk::Error(PP_ERROR_NO_DEVICE,
-                       "this ROCm would abort a program that has loaded " + clang +
-                           ", as OpenCL drivers such as PoCL do",
-                       "use hip or OpenCL in one program, or install AMD's own build of ROCm");
+      throw sdk::Error(
+          PP_ERROR_NO_DEVICE,
+          "this ROCm would abort a program that has loaded " + clang +
+              ", as PoCL does; use only one of hip and opencl, or AMD's own build of ROCm",
+          "keep PoCL out of the program with OCL_ICD_VENDORS");
     }
   }
 }

@@ -50,6 +50,8 @@ struct Driver {
   decltype(&hipFree) memory_free = library["hipFree"];
   decltype(&hipHostMalloc) pinned_allocate = library["hipHostMalloc"];
   decltype(&hipHostFree) pinned_free = library["hipHostFree"];
+  decltype(&hipMemGetAddressRange) address_range = library["hipMemGetAddressRange"];
+  decltype(&hipPointerGetAttribute) pointer_attribute = library["hipPointerGetAttribute"];
   decltype(&hipMemcpyAsync) copy = library["hipMemcpyAsync"];
   decltype(&hipMemcpy2DAsync) copy_rows = library["hipMemcpy2DAsync"];
   decltype(&hipMemsetAsync) fill = library["hipMemsetAsync"];
@@ -57,6 +59,8 @@ struct Driver {
   decltype(&hipStreamDestroy) stream_destroy = library["hipStreamDestroy"];
   decltype(&hipStreamSynchronize) stream_finish = library["hipStreamSynchronize"];
   decltype(&hipStreamWaitEvent) stream_wait = library["hipStreamWaitEvent"];
+  decltype(&hipStreamIsCapturing) stream_capture = library["hipStreamIsCapturing"];
+  decltype(&hipGetStreamDeviceId) stream_device = library["hipGetStreamDeviceId"];
   decltype(&hipEventCreateWithFlags) event_create = library["hipEventCreateWithFlags"];
   decltype(&hipEventDestroy) event_destroy = library["hipEventDestroy"];
   decltype(&hipEventRecord) event_record = library["hipEventRecord"];

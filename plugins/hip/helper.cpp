@@ -55,18 +55,19 @@ std::string helper_path() {
          "pp-hiprtc";
 }
 
-std::string how_it_ended(int status) {
+std::string how_it_ended(int status, const std::string& suspicion) {
   if (!WIFSIGNALED(status)) {
-    return "stopped without an answer";
+    return "stopped without an answer" + suspicion;
   }
   return WTERMSIG(status) == SIGALRM
              ? std::string("did not finish in time (") + kTimeoutVariable + " sets the seconds)"
-             : "crashed with signal " + std::to_string(WTERMSIG(status));
+             : "crashed with signal " + std::to_string(WTERMSIG(status)) + suspicion;
 }
 
 }  // namespace
 
-std::string ask_helper(std::vector<std::string> arguments, const std::string& input) {
+std::string ask_helper(std::vector<std::string> arguments, const std::string& input,
+                       const std::string& suspicion) {
   std::string program = helper_path();
   std::vector<char*> words = {program.data()};
   for (std::string& argument : arguments) {
@@ -95,8 +96,8 @@ std::string ask_helper(std::vector<std::string> arguments, const std::string& in
   const std::string answer = streams[STDOUT_FILENO].content();
   const pp_status status = answer[0] - kAnswered;
   if (status < 0) {
-    throw sdk::Error(PP_ERROR_COMPILE,
-                     "hiprtc " + how_it_ended(ending) + '\n' + streams[STDERR_FILENO].content());
+    throw sdk::Error(PP_ERROR_COMPILE, "hiprtc " + how_it_ended(ending, suspicion) + '\n' +
+                                           streams[STDERR_FILENO].content());
   }
   if (status != PP_OK) {
     throw sdk::Error(status, answer.substr(1));

@@ -19,7 +19,9 @@ constexpr char kAnswered = 'A';
 // The variable that gives the seconds after which the helper ends itself.
 constexpr const char* kTimeoutVariable = "PP_HIP_TIMEOUT";
 
-// Gives the helper's result, or throws its error. A crash or a hang is PP_ERROR_COMPILE.
-std::string ask_helper(std::vector<std::string> arguments, const std::string& input = {});
+// Gives the helper's result, or throws its error. A crash or a hang is PP_ERROR_COMPILE, and
+// `suspicion` is added to the message for a crash.
+std::string ask_helper(std::vector<std::string> arguments, const std::string& input = {},
+                       const std::string& suspicion = {});
 
 }  // namespace pp::hip

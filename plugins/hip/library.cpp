@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <perfport/sdk/host.hpp>
 
 namespace pp::hip {
@@ -25,21 +26,23 @@ void* open_runtime() {
   if (const std::string root = sdk::environment_variable("ROCM_PATH"); !root.empty()) {
     folders.insert(folders.begin(), root + "/lib/");
   }
-  std::string tried;
   for (const std::string& folder : folders) {
     for (const char* name : kRuntimes) {
       if (void* handle = dlopen((folder + name).c_str(), RTLD_NOW)) {
         return handle;
       }
-      // Only a library that is there, and cannot be loaded, has more to say.
-      const std::string error = dlerror();
-      tried += error.starts_with(folder + name + ": cannot open") ? "" : "; " + error;
+      // One that is there and broken is not passed over for another that nobody meant.
+      if (const std::string error = dlerror();
+          !error.starts_with(folder + name + ": cannot open")) {
+        throw sdk::Error(
+            PP_ERROR_NO_DEVICE, "cannot load " + folder + name + ": " + error,
+            "put the libraries that it needs on LD_LIBRARY_PATH, or set ROCM_PATH to another ROCm");
+      }
     }
   }
   throw sdk::Error(PP_ERROR_NO_DEVICE,
                    "ROCm's libamdhip64.so is not under ROCM_PATH, on the loader's path or in "
-                   "/opt/rocm/lib" +
-                       tried,
+                   "/opt/rocm/lib",
                    kInstall);
 }
 
@@ -59,7 +62,8 @@ Library Library::compiler(const Library& runtime) {
   // Beside libamdhip64.so.6.3.42134 lies libhiprtc.so.6.3.42134. ROCm 5.2 has only the former.
   const std::string name = runtime.file().filename();
   const std::filesystem::path sibling =
-      runtime.file().parent_path() / ("libhiprtc" + name.substr(name.rfind(".so")));
+      runtime.file().parent_path() /
+      ("libhiprtc" + name.substr(std::min(name.rfind(".so"), name.size())));
   void* handle = dlopen(sibling.c_str(), RTLD_NOW);
   if (handle == nullptr) {
     const std::string error = dlerror();

@@ -30,6 +30,7 @@ constexpr sdk::Backend kBackend = {
     .note =
         "This plugin has never run on AMD hardware. Check it on yours with `ppinfo --test hip` and "
         "`pprun --verify`.",
+    .interop = true,
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "foreign.hpp"
 #include "module.hpp"
 
 namespace pp::hip {
@@ -87,8 +88,19 @@ class Queue final : public sdk::Queue {
     return body(user, stream_);
   }
 
+  void wait_stream(void* stream) override { order(checked_stream(context_, stream), stream_); }
+  void signal_stream(void* stream) override { order(stream_, checked_stream(context_, stream)); }
+  void* stream() override { return stream_; }
+
  private:
+  // A wait keeps the recording that it saw, so one event serves every time.
+  void order(hipStream_t earlier, hipStream_t later) {
+    context_.call("recording an event", &Driver::event_record, Event::handle(handover_), earlier);
+    context_.call("waiting for an event", &Driver::stream_wait, later, Event::handle(handover_), 0);
+  }
+
   const Context& context_;
+  Event handover_{context_, false};
   hipStream_t stream_ = nullptr;
 };
 
