@@ -259,10 +259,11 @@ class GroupChooser {
     vectorise(loops, false);
     const double vectors = survey_.trips(longest) / mapping_.width;
     const int group_size = mapping_.group_size;
-    mapping_.lanes = survey_.is_generic
-                         ? std::min(kTeamSize, group_size)
-                         : power_of_two_above(vectors / kMaxUnroll, std::min(4, group_size),
-                                              std::min(kTeamSize, group_size));
+    // A long row gets a whole sub-group, or it would wait for the longer rows beside it.
+    const int team_size = std::min(std::max(kTeamSize, choice_.shuffle_width), group_size);
+    mapping_.lanes = survey_.is_generic ? team_size
+                                        : power_of_two_above(vectors / kMaxUnroll,
+                                                             std::min(4, group_size), team_size);
     if (vectors >= mapping_.lanes * kMaxUnroll || survey_.is_generic) {
       mapping_.unroll = std::clamp(max_copies() / mapping_.width, 1, kMaxUnroll);
     }
