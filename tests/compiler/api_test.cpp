@@ -151,14 +151,15 @@ TEST_F(Api, ProgressCanCancel) {
 }
 
 TEST_F(Api, SaysWhenOnlyLiteralsNeedDoubles) {
-  const ScopedEnv cuda("PP_TEST_CUDA_PLUGIN", build_dir() / "lib/perfport/plugins/cuda.so");
+  const ScopedEnv cuda("PP_TEST_PLUGIN", build_dir() / "lib/perfport/plugins/cuda.so");
+  const ScopedEnv target("PP_TEST_TARGET", "sm_90");
   load((build_dir() / "tests/compile-only").c_str());
   std::vector<float> x(4);
   pp_device* device = nullptr;
-  if (pp_context_find_device(context_, "nvrtc:1", &device) != PP_OK) {
+  if (pp_context_find_device(context_, "idle:1", &device) != PP_OK) {
     GTEST_SKIP() << pp_last_error();
   }
-  EXPECT_NE(call("halve", {scalar(4), array(x)}, {.device = "nvrtc:1"}), PP_OK);
+  EXPECT_NE(call("halve", {scalar(4), array(x)}, {.device = "idle:1"}), PP_OK);
   EXPECT_TRUE(holds(pp_last_error(), "double literals"));
 }
 

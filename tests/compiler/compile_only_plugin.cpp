@@ -1,44 +1,68 @@
-// A device shaped like an H100 that compiles with the real cuda plugin and runs nothing, so that a
-// machine with no GPU meets the variants that one would.
+// A typical device of PP_TEST_TARGET that runs nothing, so that a machine with no GPU meets the
+// variants that one would. The real plugin in PP_TEST_PLUGIN describes it and compiles for it;
+// with PP_TEST_SOURCES, each source is saved in that folder instead.
 #include <dlfcn.h>
 #include <perfport/plugin.h>
 
 #include <cstdlib>
-#include <iterator>
+#include <fstream>
+#include <string>
+#include <vector>
 
 namespace {
 
+const char* const kEnvironment[] = {"PP_TEST_PLUGIN", "PP_TEST_TARGET", nullptr};
+
 const pp_services* services = nullptr;
-const pp_plugin* cuda = nullptr;
+
+const pp_plugin* real_plugin() {
+  const char* path = std::getenv(kEnvironment[0]);
+  void* library = path != nullptr ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : nullptr;
+  return library == nullptr ? nullptr
+                            : reinterpret_cast<decltype(&pp_plugin_entry)>(
+                                  dlsym(library, "pp_plugin_entry"))(services);
+}
+
+struct Receiver {
+  pp_device_sink sink;
+  void* user;
+};
+
+// The first device works on host memory, which saves copying. The second also lacks fp64.
+void list_devices(void* receiver, const pp_device_description* typical) {
+  const auto [sink, user] = *static_cast<Receiver*>(receiver);
+  for (const std::string_view lacked : {"", PP_CAP_FP64}) {
+    std::vector capabilities(typical->capabilities,
+                             typical->capabilities + typical->capability_count);
+    std::erase_if(capabilities, [&](const pp_capability& capability) {
+      return capability.name == lacked || capability.name == std::string_view(PP_CAP_HOST_MEMORY);
+    });
+    capabilities.push_back({PP_CAP_HOST_MEMORY, 1});
+    pp_device_description device = *typical;
+    device.kind = PP_DEVICE_OTHER;
+    device.memory_bytes = uint64_t{1} << 36;
+    device.capabilities = capabilities.data();
+    device.capability_count = capabilities.size();
+    sink(user, &device);
+  }
+}
 
 pp_status enumerate(pp_device_sink sink, void* user) {
-  if (cuda == nullptr) {
-    return services->fail(PP_ERROR_NOT_FOUND, "there is no cuda plugin");
+  if (real_plugin() == nullptr) {
+    return services->fail(PP_ERROR_NOT_FOUND, "the real plugin was left out of this build");
   }
-  const pp_capability capabilities[] = {{PP_CAP_FP64, 1},
-                                        {PP_CAP_ATOMICS64, 1},
-                                        {PP_CAP_EXACT_FP, 1},
-                                        {PP_CAP_SHUFFLE, 1},
-                                        {PP_CAP_HOST_MEMORY, 1},
-                                        {PP_CAP_COMPUTE_UNITS, 132},
-                                        {PP_CAP_SUBGROUP_WIDTH, 32},
-                                        {PP_CAP_LANES_PER_UNIT, 2048},
-                                        {PP_CAP_MAX_GROUP_SIZE, 1024},
-                                        {PP_CAP_SHARED_BYTES, 48 << 10}};
-  pp_device_description device{.struct_size = sizeof device,
-                               .name = "NVRTC alone",
-                               .dialect = PP_DIALECT_CUDA,
-                               .target = "sm_90",
-                               .driver = "none",
-                               .kind = PP_DEVICE_OTHER,
-                               .memory_bytes = uint64_t{1} << 36,
-                               .capabilities = capabilities,
-                               .capability_count = std::size(capabilities)};
-  sink(user, &device);
-  // A second one lacks the first capability, fp64.
-  device.capabilities++;
-  device.capability_count--;
-  sink(user, &device);
+  Receiver receiver{sink, user};
+  return real_plugin()->describe_target(std::getenv(kEnvironment[1]), list_devices, &receiver);
+}
+
+pp_status compile(const pp_compile_request* request, pp_bytes_sink sink, void* user) {
+  const char* folder = std::getenv("PP_TEST_SOURCES");
+  if (folder == nullptr) {
+    return real_plugin()->compile(request, sink, user);
+  }
+  const size_t name = std::hash<std::string_view>()(request->source);
+  std::ofstream(folder + ('/' + std::to_string(name))) << request->source;
+  sink(user, "saved", 5);
   return PP_OK;
 }
 
@@ -58,13 +82,11 @@ pp_status make(Handle** handle) {
   return PP_OK;
 }
 
-const char* const kEnvironment[] = {"PP_TEST_CUDA_PLUGIN", nullptr};
-
 const pp_plugin kTable = {
     .struct_size = sizeof(pp_plugin),
     .abi_major = PP_ABI_MAJOR,
     .abi_minor = PP_ABI_MINOR,
-    .name = "nvrtc",
+    .name = "idle",
     .environment = kEnvironment,
     .enumerate = enumerate,
     .device_open = [](uint32_t, pp_backend_device** out) { return make(out); },
@@ -86,10 +108,11 @@ const pp_plugin kTable = {
     .event_record = succeed,
     .event_wait = succeed,
     .event_seconds = succeed,
-    .compiler_identity = [](const char* target, pp_bytes_sink sink,
-                            void* user) { return cuda->compiler_identity(target, sink, user); },
-    .compile = [](const pp_compile_request* request, pp_bytes_sink sink,
-                  void* user) { return cuda->compile(request, sink, user); },
+    .compiler_identity =
+        [](const char* target, pp_bytes_sink sink, void* user) {
+          return real_plugin()->compiler_identity(target, sink, user);
+        },
+    .compile = compile,
     .module_load = [](pp_backend_device*, const void*, size_t,
                       pp_backend_module** out) { return make(out); },
     .module_unload = ignore,
@@ -101,9 +124,5 @@ const pp_plugin kTable = {
 
 const pp_plugin* pp_plugin_entry(const pp_services* given) {
   services = given;
-  const char* path = std::getenv(kEnvironment[0]);
-  if (void* library = path != nullptr ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : nullptr) {
-    cuda = reinterpret_cast<decltype(&pp_plugin_entry)>(dlsym(library, "pp_plugin_entry"))(given);
-  }
   return &kTable;
 }
