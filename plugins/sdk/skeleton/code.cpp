@@ -10,7 +10,7 @@
 #include <fstream>
 #include <map>
 
-#include "skeleton.hpp"
+#include "parts.hpp"
 
 namespace skeleton {
 namespace {

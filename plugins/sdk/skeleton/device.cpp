@@ -1,7 +1,7 @@
 // An open device, and its memory.
 #include <cstdlib>
 
-#include "skeleton.hpp"
+#include "parts.hpp"
 
 namespace skeleton {
 namespace {

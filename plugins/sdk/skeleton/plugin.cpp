@@ -1,7 +1,7 @@
 // The entry point, and what the plugin says of its devices.
 #include <perfport/sdk/host.hpp>
 
-#include "skeleton.hpp"
+#include "parts.hpp"
 
 namespace skeleton {
 namespace {

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <cstring>
 
-#include "skeleton.hpp"
+#include "parts.hpp"
 
 namespace skeleton {
 namespace {
