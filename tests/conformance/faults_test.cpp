@@ -81,8 +81,8 @@ TEST_F(Faulty, IsNamedWhereItCrashesAndTheChecksGoOn) {
   EXPECT_EQ(run.status, 1);
   for (const char* part :
        {"FAILED   table/fill", "crashed, with signal 6", "contract: `fill`",
-        "what to do: ", "gdb --args ppinfo --worker faulty:0 ", "ok       table/open-twice",
-        "faulty:0: 2 passed, 1 failed, 0 skipped"}) {
+        "what to do: A plugin must fail with a status", "gdb --args ppinfo --worker faulty:0 ",
+        "ok       table/open-twice", "faulty:0: 2 passed, 1 failed, 0 skipped"}) {
     EXPECT_TRUE(contains(run.out, part));
   }
 }

@@ -11,6 +11,10 @@ constexpr const char* kExitContract =
     "After the device is closed, the process exits with status 0.";
 constexpr const char* kExitRemedy =
     "Look at the plugin's threads and static destructors, and at what was printed above.";
+constexpr const char* kCrashRemedy =
+    "A plugin must fail with a status, and never end its host. Find the call in a debugger.";
+constexpr const char* kHangRemedy =
+    "If the device is only slow, raise --deadline. Otherwise find the call in a debugger.";
 constexpr Check kExits[] = {{"table/exit", kExitContract, kExitRemedy},
                             {"core/exit", kExitContract, kExitRemedy}};
 
@@ -60,6 +64,7 @@ void run_checks(const Subject& subject, std::span<const Check> checks,
         const auto [verdict, detail] = worker.next();
         Outcome outcome{left.front(), verdict, detail};
         if (!worker.alive()) {
+          outcome.check.remedy = worker.hung() ? kHangRemedy : kCrashRemedy;
           outcome.debug = {"ppinfo", std::string(kWorkerFlag), subject.id, subject.plugin_file,
                            outcome.check.name};
         }

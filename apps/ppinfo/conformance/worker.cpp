@@ -148,8 +148,7 @@ std::string Worker::await_end(Clock::time_point give_up) {
       // With no wait afterwards, since a process that is stuck in the kernel may never end.
       kill(process, SIGKILL);
       hung_ = true;
-      return "the process hung, and was ended after " + std::to_string(deadline_.count()) +
-             " s; if the device is only slow, raise --deadline";
+      return "the process hung, and was ended after " + std::to_string(deadline_.count()) + " s";
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
