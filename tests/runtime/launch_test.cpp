@@ -308,6 +308,21 @@ TEST_F(Launches, FallsBackWhenADeviceCannotStartCompileOrAllocate) {
   EXPECT_EQ(place_long_work(with_plan({dispatch("mix")}, {901})), "cpu:0");
 }
 
+TEST_F(Launches, APlanThatStopsPartwayLosesOnlyWhatItWrites) {
+  start({"gpu", "cpu"});
+  for (const char* where : {"gpu", "cpu"}) {
+    const auto in = make_buffer(Bytes(4, 2));
+    const auto out = make_buffer(Bytes(4, 1));
+    MockLaunch launch(whole(out), whole(in), device(where));
+    EXPECT_TRUE(fails(launch.run(with_plan({dispatch("mix"), dispatch("bad")})),
+                      PP_ERROR_INVALID_ARGUMENT, "too many registers"));
+    Bytes seen(4);
+    EXPECT_TRUE(fails(pp_buffer_read(whole(out), seen.data()), PP_ERROR_DATA_LOST, "partway"));
+    EXPECT_OK(launch.run(make_kernel("set")));
+    EXPECT_EQ(read(whole(out)), Bytes(4, 2));
+  }
+}
+
 TEST_F(Launches, ACompileFailureIsTheSameEveryTime) {
   const ScopedEnv broken("MOCK_NO_COMPILE", "gpu");
   start({"gpu"});

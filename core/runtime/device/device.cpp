@@ -170,7 +170,11 @@ void Device::raise_from_queue(pp_status status, const char* action) {
   if (status != PP_ERROR_DEVICE) {
     raise(status, action);
   }
-  mark_failed(concat(id_, ": the device was lost while ", action, ": ", last_error()));
+  const std::string message =
+      concat(id_, ": the device was lost while ", action, ": ", last_error());
+  // Nothing waits for a failed device, so what it may still do to host memory must end first.
+  plugin_.queue_finish(queue_);
+  mark_failed(message);
   fail(status, failure_);
 }
 

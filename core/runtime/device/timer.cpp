@@ -1,5 +1,7 @@
 #include "device/timer.hpp"
 
+#include <utility>
+
 namespace pp::runtime {
 
 Timer::~Timer() {
@@ -29,12 +31,19 @@ void Timer::begin(const Device::Batch& batch) {
 
 void Timer::end(const Device::Batch& batch) {
   const std::lock_guard lock(mutex_);
-  record(batch, span(ended_).end);
-  ++ended_;
+  try {
+    record(batch, span(ended_).end);
+    ++ended_;
+  } catch (const Error& error) {
+    missed_ = error;
+  }
 }
 
 double Timer::total_seconds() {
   const std::lock_guard lock(mutex_);
+  if (const std::optional<Error> missed = std::exchange(missed_, std::nullopt)) {
+    throw Error(*missed);
+  }
   while (collected_ < ended_) {
     collect_oldest();
   }

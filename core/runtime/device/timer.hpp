@@ -3,8 +3,10 @@
 
 #include <array>
 #include <mutex>
+#include <optional>
 
 #include "device/device.hpp"
+#include "support/error.hpp"
 
 namespace pp::runtime {
 
@@ -17,6 +19,7 @@ class Timer {
 
   // Both within one batch. A span that is begun and never ended does not count.
   void begin(const Device::Batch& batch);
+  // The work is already enqueued, so a failure to time it is kept for total_seconds.
   void end(const Device::Batch& batch);
 
   // Waits for the spans so far.
@@ -38,6 +41,7 @@ class Timer {
   uint64_t ended_ = 0;
   uint64_t collected_ = 0;
   double seconds_ = 0;
+  std::optional<Error> missed_;
 };
 
 }  // namespace pp::runtime

@@ -122,7 +122,14 @@ bool Transfers::run_staged(uint64_t size, const LaneJob& job) {
   if (count == 0) {
     return false;
   }
-  const auto run_lane = [&](uint64_t i) { job(lanes_[i], i * kChunkBytes, count * kChunkBytes); };
+  const auto run_lane = [&](uint64_t i) {
+    try {
+      job(lanes_[i], i * kChunkBytes, count * kChunkBytes);
+    } catch (...) {
+      device_.drain();  // a copy with no event after it would land in the next transfer's data
+      throw;
+    }
+  };
   std::vector<std::future<void>> others;
   for (uint64_t i = 1; i < count; ++i) {
     others.push_back(std::async(run_lane, i));  // in a new thread if one can be had

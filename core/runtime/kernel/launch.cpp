@@ -48,6 +48,7 @@ class Launch {
   bool bind_if_ready(const Device& device);
   void prepare_and_bind(Device& device, const Residency& residency);
   void enqueue(Device& device, const LoadedPlan& loaded);
+  void lose_results();
 
   Kernel& kernel_;
   const pp_launch_desc& desc_;
@@ -57,7 +58,7 @@ class Launch {
   std::span<BufferUse> uses_;    // by address, with room for one an argument
   std::span<pp_binding> slots_;  // for the arguments, and then the scratch
   Demand demand_;
-  bool enqueuing_ = false;  // past this point there is no falling back
+  bool enqueued_ = false;  // past this point there is no falling back
 
   // By device rank.
   std::span<Prospect> prospects_;
@@ -293,7 +294,7 @@ SharedVerdict Launch::attempt(Device& device) {
 }
 
 bool Launch::can_fall_back(const Error& error) const {
-  return !enqueuing_ && is_specific_to_device(error.status());
+  return !enqueued_ && is_specific_to_device(error.status());
 }
 
 void Launch::check_plan(const Plan& plan) const {
@@ -376,7 +377,6 @@ void Launch::enqueue(Device& device, const LoadedPlan& loaded) {
   if (timer != nullptr) {
     timer->begin(batch);
   }
-  enqueuing_ = true;
   const uint64_t tick = ++device.statistics().launches;
   PlanRunner runner(device, batch, loaded, desc_, slots_, arena_);
   const auto commit = [&] {
@@ -389,15 +389,26 @@ void Launch::enqueue(Device& device, const LoadedPlan& loaded) {
   try {
     runner.run();
   } catch (const Error&) {
-    // A partial result stands. But what a lost device did in its own memory never happened.
-    if (device.in_place() || !device.failed()) {
+    enqueued_ = runner.has_enqueued();
+    // What a lost device did in its own memory never happened.
+    if (enqueued_ && (device.in_place() || !device.failed())) {
       commit();
+      lose_results();
     }
     throw;
   }
+  enqueued_ = true;
   commit();
   if (timer != nullptr) {
     timer->end(batch);
+  }
+}
+
+void Launch::lose_results() {
+  for (const Argument& argument : arguments_) {
+    if (argument.buffer != nullptr && writes(argument.access)) {
+      argument.buffer->lose(argument.touched);
+    }
   }
 }
 

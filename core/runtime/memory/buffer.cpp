@@ -242,6 +242,16 @@ void Buffer::record_use(Device& device, Range range, pp_access access, uint64_t 
   }
 }
 
+void Buffer::lose(Range range) {
+  if (home_ != nullptr) {
+    return;  // the application sees shared memory as it is
+  }
+  host_valid_.remove(range);
+  for (Replica& replica : replicas_) {
+    replica.valid.remove(range);
+  }
+}
+
 // ---- Coherence ----
 
 Buffer::Replica& Buffer::replica_on(const Device& device) {
@@ -378,8 +388,9 @@ void Buffer::raise_lost(Range range) const {
       causes += concat("; ", device->failure());
     }
   }
-  fail(PP_ERROR_DATA_LOST, "bytes ", range.begin, " to ", range.end,
-       " of a buffer were lost with the device that held them", causes);
+  fail(PP_ERROR_DATA_LOST, "bytes ", range.begin, " to ", range.end, " of a buffer were lost ",
+       causes.empty() ? "in a launch that failed partway" : "with the device that held them",
+       causes);
 }
 
 }  // namespace pp::runtime

@@ -96,6 +96,8 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   void prepare(Device& device, Range range, pp_access access);
   pp_binding binding(const Device& device, uint64_t offset) const;
   void commit(Device& device, Range range, pp_access access, uint64_t serial, uint64_t tick);
+  // After the commit of a launch that stopped partway, and so left neither old data nor new.
+  void lose(Range range);
 
  private:
   struct Replica {

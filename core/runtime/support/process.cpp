@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -41,6 +42,17 @@ void drain_drivers() {
   }
 }
 
+// A driver's compiler registers exit handlers as it goes, so they run before ours, and take away
+// what its threads are using. Only the exiting thread's own objects are destroyed earlier.
+[[gnu::constructor]] void drain_before_exit_handlers() {
+  struct Guard {
+    ~Guard() { drain_drivers(); }
+  };
+  if (gettid() == getpid()) {
+    thread_local const Guard guard;
+  }
+}
+
 }  // namespace
 
 std::string environment(const char* name) {
@@ -74,7 +86,8 @@ std::vector<int> allowed_cpus() {
 void register_driver(const void* owner, std::function<void()> drain) {
   const std::lock_guard lock(drivers().mutex);
   drivers().drains[owner] = std::move(drain);
-  // Once for each start: handlers run last first, and this one must precede the driver's own.
+  drain_before_exit_handlers();
+  // For an exit from another thread. Handlers run last first, so it is added at each start.
   std::atexit(drain_drivers);
 }
 

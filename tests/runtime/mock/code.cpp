@@ -72,6 +72,8 @@ pp_status load(pp_backend_device* device, const void* binary, size_t size,
   if (const pp_status status = inject("module_load")) {
     return status;
   }
+  // As a driver's compiler does, long after the driver has started.
+  [[maybe_unused]] static const int handler = std::atexit([] { journal("exit handler"); });
   const std::string_view bytes(static_cast<const char*>(binary), size);
   void* library = runs_real_code() ? dlopen(TemporaryFile(bytes).path(), RTLD_NOW) : nullptr;
   if (library == nullptr && !bytes.starts_with("compiled ")) {
