@@ -1,5 +1,9 @@
 #include "suites/fresh_process.hpp"
 
+#include <sys/resource.h>
+
+#include <cmath>
+#include <fstream>
 #include <optional>
 #include <stdexcept>
 #include <vector>
@@ -13,9 +17,11 @@ namespace {
 
 constexpr const char* kFirstCallJob = "first-call";
 constexpr const char* kMemoryJob = "memory";
+constexpr const char* kSmallJob = "small";
 
 constexpr double kColdLimitMs = 400;
 constexpr double kWarmLimitMs = 20;
+constexpr double kSmallJobLimitMs = 30;
 constexpr double kMemoryLimitMb = 64;
 
 // Each child probes and starts drivers, which can take seconds, so rounds are bounded by time too.
@@ -54,6 +60,23 @@ void sample_in_child(const Run& run, const Device& device, const char* job,
   }
 }
 
+// Runs wherever placement likes. Returns 1 if it needed a probe or a compiler.
+double run_small_job(pp_context* context) {
+  time_saxpy({.context = context, .id = "auto"}, kSmallCount);
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    for (const char* driver : {"/libcuda.", "/libnvidia", "/libnvrtc", "/libamdhip", "/libhsa-",
+                               "/libOpenCL.", "/libvulkan.", "/dev/nvidia", "/dev/kfd"}) {
+      if (line.find(driver) != std::string::npos) {
+        throw std::runtime_error("a small job started a GPU driver: " + line);
+      }
+    }
+  }
+  rusage children{};
+  getrusage(RUSAGE_CHILDREN, &children);
+  return children.ru_maxrss != 0 ? 1 : 0;
+}
+
 void report_against_limit(const Run& run, const Device& device, const std::string& name,
                           const Figure& ours, double limit, const char* unit) {
   if (!run.wants(name)) {
@@ -90,6 +113,33 @@ void measure_first_call(const Run& run, const Device& device) {
   report_against_limit(run, device, warm_name, scaled(warm, 1e3), kWarmLimitMs, "ms");
 }
 
+void measure_small_job(const Run& run) {
+  const std::string name = "small cached job, whole process";
+  if (!run.wants(name)) {
+    return;
+  }
+  const TemporaryDirectory cache;
+  const auto run_job = [&] {
+    return run_process({std::filesystem::read_symlink("/proc/self/exe"), "--child", kSmallJob},
+                       {"PP_CACHE_DIR=" + cache.path().string(), "PP_DEVICE=auto"});
+  };
+  // A driver's first start can add to /dev, which makes the next run probe again.
+  run_job();
+  const auto verify = [&] {
+    if (std::stod(run_job()) != 0) {
+      throw std::runtime_error("a cached job started another process");
+    }
+  };
+  const std::vector<Measurement> seconds =
+      measure({{[&] { return seconds_of(run_job); }, verify},
+               {[] { return seconds_of([] { run_process({"true"}); }); }, [] {}}},
+              run.settings.max_samples);
+  Row row{run.suite,      name, "auto", "ms", scaled(seconds[0], 1e3), scaled(seconds[1], 1e3),
+          "empty process"};
+  row.target.greatest_difference = std::floor(kSmallJobLimitMs - row.baseline.value);
+  run.report.add(row);
+}
+
 void measure_memory(const Run& run, const Device& device) {
   const std::string name = "peak memory over the arrays";
   if (device.cuda_ordinal || !run.wants(name)) {
@@ -101,6 +151,9 @@ void measure_memory(const Run& run, const Device& device) {
 }
 
 double run_child_job(const std::string& job, const Device& device, const Settings& settings) {
+  if (job == kSmallJob) {
+    return run_small_job(device.context);
+  }
   check(pp_device_start(device.handle));
   if (job == kFirstCallJob) {
     return time_saxpy(device, kSmallCount);

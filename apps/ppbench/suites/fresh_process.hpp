@@ -9,6 +9,7 @@
 namespace pp::bench {
 
 void measure_first_call(const Run& run, const Device& device);
+void measure_small_job(const Run& run);
 void measure_memory(const Run& run, const Device& device);
 
 // The child's side.

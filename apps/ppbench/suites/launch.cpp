@@ -176,6 +176,7 @@ void run_launch(const Run& run) {
     measure_first_call(run, device);
     measure_memory(run, device);
   });
+  measure_small_job(run);
 }
 
 }  // namespace pp::bench
