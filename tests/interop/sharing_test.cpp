@@ -216,9 +216,10 @@ TEST_P(Shared, CompiledFunctionsTakeAnyAlignment) {
   check(pp_module_load(context_, &source, &module));
   EXPECT_OK(pp_module_get_function(module, "scale_and_scan", &function));
   constexpr int n = 4099;
+  constexpr uint64_t bytes = n * sizeof(int);
   for (const std::string& on : {GetParam(), std::string("reference"), std::string("auto")}) {
-    const pp_native_span x{allocate(4 * n + 12).memory, 12, 4 * n};
-    const pp_native_span y{allocate(4 * n + 4).memory, 4, 4 * n};
+    const pp_native_span x{allocate(bytes + 12).memory, 12, bytes};
+    const pp_native_span y{allocate(bytes + 4).memory, 4, bytes};
     std::vector<int> xs(n);
     std::vector<int> ys(n);
     std::memcpy(xs.data(), scramble(x).data(), x.size);
