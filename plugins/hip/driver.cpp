@@ -97,7 +97,7 @@ void refuse_a_rival_clang() {
 }
 
 Driver start() {
-  const Driver api;
+  Driver api;
   refuse_a_rival_clang();
   int count = 0;
   hipError_t result = api.init(0);

@@ -27,9 +27,7 @@ constexpr sdk::Backend kBackend = {
     .compile = compile,
     .describe_target = describe_target,
     .visibility = kVisibility,
-    .note =
-        "This plugin has never run on AMD hardware. Check it on yours with `ppinfo --test hip` and "
-        "`pprun --verify`.",
+    .note = "This plugin has never run on AMD hardware. Check it on yours: ppinfo --test hip",
     .interop = true,
 };
 

@@ -20,7 +20,7 @@
 // cuda.h turns a name into that of its current version.
 #define PP_QUOTE(name) #name
 #define PP_FIND(library, name) \
-  reinterpret_cast<decltype(&name)>(dlsym(pp::on_cuda::library(), PP_QUOTE(name)))
+  reinterpret_cast<decltype(&(name))>(dlsym(pp::on_cuda::library(), PP_QUOTE(name)))
 // Each error that the plugin tells apart has the same number in both.
 #define CU(name, ...)                                  \
   [&] {                                                \

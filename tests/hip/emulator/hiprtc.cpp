@@ -17,7 +17,7 @@ using namespace pp::test;
 // The helper makes one program in its life.
 std::string source;
 std::string messages;
-std::string code;
+std::string object;
 
 std::vector<KernelSignature> find_entry_points() {
   constexpr std::string_view kStart = "__global__ void ";
@@ -99,7 +99,7 @@ hiprtcResult hiprtcCompileProgram(hiprtcProgram, int numOptions, const char** op
     kernel.parameter_sizes.assign(built->parameter_sizes,
                                   built->parameter_sizes + built->parameter_count);
   }
-  code = read_file(folder / "kernel.so") + signature_note(kernels);
+  object = read_file(folder / "kernel.so") + signature_note(kernels);
   return HIPRTC_SUCCESS;
 }
 
@@ -114,12 +114,12 @@ hiprtcResult hiprtcGetProgramLog(hiprtcProgram, char* log) {
 }
 
 hiprtcResult hiprtcGetCodeSize(hiprtcProgram, size_t* codeSizeRet) {
-  *codeSizeRet = ::code.size();
+  *codeSizeRet = object.size();
   return HIPRTC_SUCCESS;
 }
 
-hiprtcResult hiprtcGetCode(hiprtcProgram, char* bytes) {
-  code.copy(bytes, code.size());
+hiprtcResult hiprtcGetCode(hiprtcProgram, char* code) {
+  object.copy(code, object.size());
   return HIPRTC_SUCCESS;
 }
 
