@@ -12,7 +12,8 @@ perfport_add_plugin(faulty
 pp_add_test(conformance-test
   SOURCES devices_test.cpp faults_test.cpp plugins_test.cpp ppinfo_run.cpp
   LIBRARIES pp-conformance-base perfport::core nlohmann_json::nlohmann_json)
-target_compile_definitions(conformance-test PRIVATE PP_SANITIZED=$<BOOL:${PP_SANITIZE}>)
+string(COMPARE NOTEQUAL "${PP_SANITIZE}" "" sanitized)
+target_compile_definitions(conformance-test PRIVATE PP_SANITIZED=${sanitized})
 
 add_dependencies(conformance-test ppinfo pp-plugin-faulty pp-plugin-skeleton)
 foreach(plugin IN ITEMS pp-plugin-cuda pp-plugin-hip pp-plugin-opencl pp-plugin-tbb)
