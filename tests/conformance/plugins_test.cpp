@@ -4,6 +4,7 @@
 #include "common.hpp"
 #include "ppinfo/conformance/data.hpp"
 #include "ppinfo/conformance/loaded_plugin.hpp"
+#include "ppinfo/kernels.hpp"
 #include "support/devices.hpp"
 #include "support/environment.hpp"
 #include "support/files.hpp"
@@ -51,6 +52,21 @@ TEST_P(PluginFile, ExportsOneSymbolAndIsNeverUnloaded) {
   EXPECT_EQ(BuiltPlugin(GetParam())->name, GetParam());
 }
 
+TEST(Hip, CompilesTheKernelsOfPpinfo) {
+  if (!was_built("hip")) {
+    GTEST_SKIP() << "left out of this build";
+  }
+  const BuiltPlugin hip("hip");
+  const PluginError missing = error_of([&] { hip.identity("gfx90a"); });
+  if (missing.status == PP_ERROR_NOT_FOUND) {
+    GTEST_SKIP() << missing.what();
+  }
+  for (const char* stem : {"bench", "conformance"}) {
+    const std::string binary = hip.compile("gfx90a", apps::embedded_kernels(stem, PP_DIALECT_HIP));
+    EXPECT_NE(binary.find("amdhsa.kernels"), std::string::npos) << stem;
+  }
+}
+
 class Cuda : public testing::Test {
  protected:
   void SetUp() override {
@@ -66,6 +82,8 @@ class Cuda : public testing::Test {
 
 TEST_F(Cuda, CompilesToCubinWithoutADevice) {
   EXPECT_TRUE(compile("sm_90").starts_with(kElfMagic));
+  const std::string bench = apps::embedded_kernels("bench", PP_DIALECT_CUDA);
+  EXPECT_TRUE(BuiltPlugin("cuda").compile("sm_90", bench).starts_with(kElfMagic));
   EXPECT_TRUE(contains(BuiltPlugin("cuda").identity("sm_90"), "NVRTC"));
 }
 
