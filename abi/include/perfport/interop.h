@@ -3,6 +3,7 @@
  *
  *   plugin   memory                  stream                         driver context
  *   cuda     CUdeviceptr, or void*   CUstream, or cudaStream_t      the card's primary CUcontext
+ *   hip      device pointer          hipStream_t                    NULL
  *   opencl   cl_mem                  cl_command_queue               cl_context
  *   tbb      host pointer            NULL                           NULL
  *
