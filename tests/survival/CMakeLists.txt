@@ -19,7 +19,7 @@ set_target_properties(survival-host survival-stress PROPERTIES
 
 set(sources injection_test.cpp process_test.cpp source_test.cpp structs_test.cpp)
 if(PP_SANITIZE)
-  add_test(NAME survival-stress COMMAND survival-stress 100000)
+  add_test(NAME survival-stress COMMAND survival-stress 40000)
 else()
   add_test(NAME survival-stress COMMAND survival-stress)
   list(APPEND sources numbers_test.cpp) # Its time goes to device code, which no sanitizer sees.

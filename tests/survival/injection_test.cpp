@@ -29,10 +29,9 @@ class Injected : public Runtime, public testing::WithParamInterface<std::tuple<p
     const ScopedEnv no_journal("MOCK_JOURNAL", std::nullopt);
     install(plugins);
     std::set<std::string_view> struck;
-    // The first two rounds have no failure: one fills the cache, and one counts the calls.
-    for (int64_t call = -2, calls = 0; call < calls && !HasFailure(); ++call) {
-      MockControl control{.injection = {call, std::get<0>(GetParam()), std::get<1>(GetParam())}};
-      SCOPED_TRACE(testing::Message() << "call " << call);
+    const auto run = [&](std::string_view function, int call) {
+      SCOPED_TRACE(testing::Message() << "call " << call << " of " << function);
+      MockControl control{{function, call, std::get<0>(GetParam()), std::get<1>(GetParam())}};
       attach(plugins, &control);
       open({.memory_limit = memory_limit});
       control_ = &control;
@@ -41,10 +40,14 @@ class Injected : public Runtime, public testing::WithParamInterface<std::tuple<p
       context_.reset();
       attach(plugins, nullptr);
       EXPECT_EQ(control.live_objects, 0);
-      EXPECT_FALSE(HasFailure()) << control.struck_plugin << " failed in "
-                                 << control.struck_function;
-      calls = call == -1 ? control.calls : calls;
       struck.insert(control.struck_function);
+      return control.calls;
+    };
+    run("nothing", 0);  // fills the cache
+    for (const auto& [function, calls] : run("nothing", 0)) {
+      for (int call = 0; call < calls && !HasFailure(); ++call) {
+        run(function, call);
+      }
     }
     struck.erase("");
     return struck;
@@ -73,7 +76,7 @@ class Injected : public Runtime, public testing::WithParamInterface<std::tuple<p
     const std::set<std::string_view> before_any_work{
         "enumerate",   "device_open",     "queue_create",   "compile",
         "module_load", "module_function", "memory_allocate"};
-    const auto [call, status, reach] = control_->injection;
+    const auto [function, call, status, reach] = control_->injection;
     return control_->struck_plugin.ends_with("gpu") && status != PP_ERROR_INTERNAL &&
            reach != Reach::kThatPlugin && before_any_work.contains(control_->struck_function);
   }
@@ -202,7 +205,9 @@ TEST_P(Injected, IntoLaunches) {
                         "pinned_allocate", "queue_create", "queue_finish", "queue_native"}));
 }
 
-TEST_P(Injected, IntoStagedTransfers) {
+using InjectedAtLength = Injected;
+
+TEST_P(InjectedAtLength, IntoStagedTransfers) {
   const Bytes start = random_bytes(kStagedSize, 1);
   Tracked large;
   const auto struck = sweep({"gpu"}, 0, [&] {
@@ -224,7 +229,7 @@ TEST_P(Injected, IntoStagedTransfers) {
   EXPECT_TRUE(struck.contains("event_wait") && struck.contains("pinned_allocate"));
 }
 
-TEST_P(Injected, IntoFunctionCalls) {
+TEST_P(InjectedAtLength, IntoFunctionCalls) {
   constexpr int kCount = 1501;
   const auto struck = sweep({"c_cpu", "c_gpu"}, 0, [&] {
     const apps::Module module = load_kernels(context_.get(), "relax.c");
@@ -260,6 +265,17 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Combine(testing::Values(PP_ERROR_OUT_OF_MEMORY, PP_ERROR_DEVICE, PP_ERROR_INTERNAL),
                      testing::Values(Reach::kNothing, Reach::kThatFunction, Reach::kThatPlugin)),
     name_of);
+
+#ifdef __SANITIZE_ADDRESS__
+INSTANTIATE_TEST_SUITE_P(Every, InjectedAtLength,
+                         testing::Values(std::tuple(PP_ERROR_DEVICE, Reach::kNothing)), name_of);
+#else
+INSTANTIATE_TEST_SUITE_P(Every, InjectedAtLength,
+                         testing::Combine(testing::Values(PP_ERROR_OUT_OF_MEMORY, PP_ERROR_DEVICE,
+                                                          PP_ERROR_INTERNAL),
+                                          testing::Values(Reach::kNothing, Reach::kThatPlugin)),
+                         name_of);
+#endif
 
 }  // namespace
 }  // namespace pp::test

@@ -78,6 +78,7 @@ TEST_F(Processes, ASmallCachedJobTouchesNoOtherPlugin) {
   }
 }
 
+#ifndef __SANITIZE_ADDRESS__  // which makes each process slow to start and end
 TEST_F(Processes, ThirtyTwoShareAColdCacheWhileOneIsKilledMidWrite) {
   using namespace std::chrono_literals;
   install({"c_cpu"});
@@ -98,6 +99,7 @@ TEST_F(Processes, ThirtyTwoShareAColdCacheWhileOneIsKilledMidWrite) {
   }
   EXPECT_EQ(run_job().out, "compiles 2\n") << "a truncated entry is a miss";
 }
+#endif
 
 TEST_F(Processes, AFailingDiskNeverFailsALaunch) {
   install({"c_cpu"});

@@ -1,4 +1,8 @@
 // What generated code may depend on, and what it may not.
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #include <clocale>
 #include <locale>
 #include <sstream>
@@ -9,6 +13,13 @@
 
 namespace pp::test {
 namespace {
+
+std::locale load_numeric_locale(const char* name) {
+#ifdef __SANITIZE_ADDRESS__
+  const __lsan::ScopedDisabler glibc_leaks_its_copy_of_locpath;
+#endif
+  return {std::locale::classic(), name, std::locale::numeric};
+}
 
 class Sources : public Runtime {
  protected:
@@ -85,7 +96,7 @@ TEST_F(Sources, ADecimalCommaChangesNoByte) {
                                           definitions / "comma", dir_ / "comma"});
   const ScopedEnv path("LOCPATH", dir_.path());
   ASSERT_NE(std::setlocale(LC_NUMERIC, "comma"), nullptr) << made;
-  std::locale::global(std::locale(std::locale::classic(), "comma", std::locale::numeric));
+  std::locale::global(load_numeric_locale("comma"));
   EXPECT_EQ(std::to_string(0.5), "0,500000");
   EXPECT_EQ((std::ostringstream() << 1234.5).str(), "1.234,5");
 

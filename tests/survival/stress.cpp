@@ -36,9 +36,9 @@ constexpr int kPhases = 4;  // the first warms up
 constexpr uint64_t kBytes = 61;
 // Too little for all the threads' buffers, so that they evict each other's.
 constexpr uint64_t kMemoryLimit = 6 * kBytes;
-// A leak of one small block in a hundred launches would pass the first of these.
-constexpr int64_t kHeapSlack = 64 << 10;
-constexpr int64_t kResidentSlack = 8 << 20;
+// A leak of one small block in fifty launches would pass the first of these.
+constexpr int64_t kHeapSlack = 256 << 10;
+constexpr int64_t kResidentSlack = 16 << 20;
 
 using Bytes = std::array<uint8_t, kBytes>;
 

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <mutex>
 #include <string_view>
 
@@ -13,8 +14,10 @@ namespace pp::test {
 // What else fails after the chosen call.
 enum class Reach : uint8_t { kNothing, kThatFunction, kThatPlugin };
 
+// The order of calls varies with buffers' addresses, so each function's are counted apart.
 struct Injection {
-  int64_t call = -1;  // counted from 0, over all the copies that share the control
+  std::string_view function;
+  int call = 0;  // from 0, over all the copies that share the control
   pp_status status = PP_OK;
   Reach reach = Reach::kNothing;
 };
@@ -24,7 +27,7 @@ struct MockControl {
   std::atomic<int64_t> live_objects{0};
 
   std::mutex mutex;  // guards the rest
-  int64_t calls = 0;
+  std::map<std::string_view, int> calls;
   std::string_view struck_plugin;
   std::string_view struck_function;
 };

@@ -108,12 +108,12 @@ void journal(const char* event) {
 }
 
 pp_status inject(std::string_view function, pp_backend_queue* queue) {
-  if (control == nullptr || control->injection.status == PP_OK) {
+  if (control == nullptr) {
     return PP_OK;
   }
   const std::lock_guard lock(control->mutex);
-  const auto [call, status, reach] = control->injection;
-  if (control->calls++ == call) {
+  const auto [chosen, call, status, reach] = control->injection;
+  if (control->calls[function]++ == call && function == chosen) {
     control->struck_plugin = own_name();
     control->struck_function = function;
   } else if (reach == Reach::kNothing || control->struck_plugin != own_name() ||
