@@ -44,21 +44,25 @@ int refuse(int error) {
 
 #pragma GCC visibility push(default)
 
-int mkostemp(char* pattern, int flags) {
+int bad_mkostemp(char* pattern, int flags) asm("mkostemp");
+int bad_rename(const char* from, const char* to) asm("rename");
+ssize_t bad_write(int descriptor, const void* data, size_t size) asm("write");
+
+int bad_mkostemp(char* pattern, int flags) {
   if (is_fault("read-only") && std::string_view(pattern).starts_with(cache_folder())) {
     return refuse(EROFS);
   }
   return mkostemps(pattern, 0, flags);
 }
 
-int rename(const char* from, const char* to) noexcept {
+int bad_rename(const char* from, const char* to) {
   if (is_fault("rename") && std::string_view(to).starts_with(cache_folder())) {
     return refuse(EBUSY);
   }
   return renameat(AT_FDCWD, from, AT_FDCWD, to);
 }
 
-ssize_t write(int descriptor, const void* data, size_t size) {
+ssize_t bad_write(int descriptor, const void* data, size_t size) {
   if (is_fault("full") && is_in_cache(descriptor)) {
     if (lseek(descriptor, 0, SEEK_CUR) > 0) {
       return refuse(ENOSPC);
