@@ -59,7 +59,7 @@ class Context : public pp_context, public Counted<Context> {
   const DiskCache cache_;
   Statistics statistics_;
   Loans loans_;
-  Targets targets_{plugin_folders_};
+  Targets targets_{plugin_folders_, mask_};
 
   std::mutex discovery_mutex_;
   std::atomic<bool> discovered_{false};

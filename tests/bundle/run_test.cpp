@@ -48,6 +48,14 @@ TEST_F(Bundles, RunWithNoCompiler) {
   expect_every_loop_from_a_binary(baseline_bundle(), "tbb");
 }
 
+TEST_F(Bundles, SourceAloneSaysWhatToInstall) {
+  const ScopedEnv path("PATH", "/nonexistent");
+  const ScopedEnv unset("PP_CC", std::nullopt);
+  const std::string bundle = make_bundle(load(nullptr, sample_source()), {});
+  EXPECT_TRUE(
+      has(failure_of([&] { explain(Compilers::kPresent, bundle, "tbb"); }), "apt install gcc"));
+}
+
 TEST_F(Bundles, ComeOutTheSameEachTimeAndSurviveBundlingAgain) {
   const ContextHandle context = make_context(Compilers::kPresent);
   const ModuleHandle module = load(context, sample_source());
@@ -117,6 +125,8 @@ TEST_F(Bundles, ABadTargetIsNamed) {
                           {"tbb:native -o x", "the targets are"}}) {
     EXPECT_TRUE(has(failure_of([&] { make_bundle(module, {row.first}); }), row.second));
   }
+  const ModuleHandle masked = load(make_context(Compilers::kHidden), sample_source());
+  EXPECT_TRUE(has(failure_of([&] { make_bundle(masked, {"opencl:any"}); }), "is masked"));
   const ScopedEnv no_cc("PP_CC", "/nonexistent/cc");
   EXPECT_TRUE(has(failure_of([&] { make_bundle(module, {"tbb:native"}); }), "no C compiler"));
   EXPECT_TRUE(has(failure_of([] { make_bundle(load(nullptr, sample_source()), {"tbb:native"}); }),

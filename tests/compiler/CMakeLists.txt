@@ -9,10 +9,10 @@ add_library(pp-idle-device OBJECT idle_device.cpp)
 target_link_libraries(pp-idle-device PUBLIC pp-test-cases perfport::compiler perfport::core)
 target_compile_options(pp-idle-device PRIVATE -O0)
 
-pp_add_test(nvrtc-tests SHARDS 2 SOURCES nvrtc_test.cpp LIBRARIES pp-idle-device)
-add_dependencies(nvrtc-tests pp-compile-only-plugin)
-# Its time goes to hiprtc, which sanitizers do not see.
+# Their time goes to the vendors' compilers, which sanitizers do not see.
 if(NOT PP_SANITIZE)
+  pp_add_test(nvrtc-tests SHARDS 2 SOURCES nvrtc_test.cpp LIBRARIES pp-idle-device)
+  add_dependencies(nvrtc-tests pp-compile-only-plugin)
   pp_add_test(hiprtc-tests SOURCES hiprtc_test.cpp LIBRARIES pp-idle-device)
   add_dependencies(hiprtc-tests pp-compile-only-plugin)
 endif()

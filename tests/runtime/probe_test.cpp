@@ -61,6 +61,15 @@ TEST_F(Probes, ADriverThatDiesAsItOpensTheDeviceIsSurvived) {
   EXPECT_EQ(count("crash_open dlopen"), 0);
 }
 
+TEST_F(Probes, ADriverThatDiesOnlyBesideAnotherIsSurvived) {
+  install({"cpu", "jealous"});
+  const ScopedEnv rival("MOCK_RIVAL", path_of("cpu"));
+  open();
+  EXPECT_OK(pp_device_start(device("cpu")));
+  EXPECT_TRUE(fails(pp_device_start(device("jealous")), PP_ERROR_DEVICE, path_of("cpu")));
+  EXPECT_EQ(count("jealous dlopen"), 0);
+}
+
 TEST_F(Probes, OnlyAChosenDeviceIsTriedAndOnlyOnce) {
   install({"cpu", "duo"});
   for (int run = 0; run < 2; ++run) {
@@ -76,11 +85,14 @@ TEST_F(Probes, ADeviceThatKeepsHangingAsItOpensIsNotWaitedFor) {
   install({"hang_open"});
   const Plugin plugin{path_of("hang_open"), {}};
   for (int run = 0; run < 4; ++run) {
-    EXPECT_THROW(try_start_in_helper({&plugin, 0}, disk_, helper_, 200ms), Error);
+    try {
+      try_start_in_helper({&plugin, 0}, disk_, helper_, 500ms);
+      ADD_FAILURE() << "it started";
+    } catch (const Error& error) {
+      EXPECT_TRUE(contains(error.what(), "timed out"));
+    }
   }
-  const PluginRecord trial = ProbeCache(disk_).load_trial(plugin, 0).value_or(PluginRecord());
-  EXPECT_TRUE(contains(trial.reason, "timed out"));
-  EXPECT_EQ(trial.failures, 2U);
+  EXPECT_EQ(count("hang_open open in a probe"), 2);
 }
 
 TEST_F(Probes, APluginThatKeepsHangingIsTriedAgainOnlyByListingPlugins) {

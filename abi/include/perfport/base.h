@@ -32,7 +32,7 @@ enum {
   PP_ERROR_OUT_OF_MEMORY = 5,
   PP_ERROR_COMPILE = 6,   /* a device's compiler refused; the message holds its log */
   PP_ERROR_DEVICE = 7,    /* a driver failed */
-  PP_ERROR_DATA_LOST = 8, /* the only valid copy was on a device that failed */
+  PP_ERROR_DATA_LOST = 8, /* a failed device held the only copy, or a failed launch wrote it */
   PP_ERROR_SOURCE = 9,    /* the message is `file:line:column: error: ...` lines */
   PP_ERROR_CANCELLED = 10,
   PP_ERROR_INTERNAL = 11 /* a bug in perfport */

@@ -167,7 +167,7 @@ typedef struct pp_call_desc {
 
 /* Runs the function. Work on buffer arguments may still be in flight when it returns;
  * pp_context_finish waits for it. After a failure, arrays that the function writes may hold a
- * partial result. `result` may be NULL. */
+ * partial result, and bytes of a buffer may be lost. `result` may be NULL. */
 PP_API pp_status pp_function_call(pp_function* function, const pp_call_desc* call,
                                   pp_scalar* result);
 

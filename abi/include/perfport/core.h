@@ -383,8 +383,9 @@ struct pp_launch_desc {
 
 /* Chooses a device, brings the data there and enqueues the kernel, then returns; a CPU device may
  * run it first. A fault during the run is reported by whatever next waits for it. If the chosen
- * device cannot start, compile or allocate, and was not pinned, the next best one is tried. A warm
- * launch allocates nothing. `ran_on` may be NULL. */
+ * device cannot start, compile or allocate, and was not pinned, the next best one is tried. After a
+ * failure, what the launch writes either keeps its old data or is lost. A warm launch allocates
+ * nothing. `ran_on` may be NULL. */
 PP_API pp_status pp_launch(pp_kernel* kernel, const pp_launch_desc* launch, pp_device** ran_on);
 
 /* Waits for the kernel's timed launches on `device`, and gives their total by the device's clock,

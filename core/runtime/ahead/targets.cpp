@@ -42,6 +42,9 @@ pp_device_info Target::info() const {
 }
 
 std::string Targets::find_plugin(const std::string& name) const {
+  if (mask_.hides_plugin(name)) {
+    fail(PP_ERROR_NO_DEVICE, "the plugin is masked; take it out of PP_DEVICE_MASK");
+  }
   std::string places;
   for (const std::string& folder : folders_) {
     std::string path = concat(folder, "/", name, ".so");

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "discovery/record.hpp"
+#include "discovery/mask.hpp"
 
 namespace pp::runtime {
 
@@ -23,7 +23,8 @@ struct Target {
 
 class Targets {
  public:
-  explicit Targets(const std::vector<std::string>& plugin_folders) : folders_(plugin_folders) {}
+  Targets(const std::vector<std::string>& plugin_folders, const Mask& mask)
+      : folders_(plugin_folders), mask_(mask) {}
 
   // Loads the plugin with no probe, since describing and compiling start no driver.
   const Target& find(const std::string& id);
@@ -32,6 +33,7 @@ class Targets {
   std::string find_plugin(const std::string& name) const;
 
   const std::vector<std::string>& folders_;
+  const Mask& mask_;
   std::mutex mutex_;
   std::map<std::string, Target> targets_;
 };

@@ -48,6 +48,7 @@ void check_functions(const pp_plugin& table) {
   need(table.queue_create, "queue_create");
   need(table.queue_destroy, "queue_destroy");
   need(table.queue_finish, "queue_finish");
+  need(table.queue_wait, "queue_wait");
   need(table.copy, "copy");
   need(table.fill, "fill");
   need(table.dispatch, "dispatch");

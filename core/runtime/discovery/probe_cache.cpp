@@ -66,8 +66,13 @@ CacheKey ProbeCache::answer_key(const std::string& path, const PluginRecord& rec
   return key;
 }
 
-CacheKey ProbeCache::trial_key(const Plugin& plugin, uint32_t index) const {
-  return answer_key(plugin.path, plugin.record).add("trial").add(concat(index));
+CacheKey ProbeCache::trial_key(const Trial& trial) const {
+  CacheKey key = answer_key(trial.plugin.path, trial.plugin.record);
+  key.add("trial").add(concat(trial.index));
+  for (const std::string& path : trial.company) {
+    key.add(path);
+  }
+  return key;
 }
 
 std::optional<PluginRecord> ProbeCache::load_answer(const CacheKey& key) const {
@@ -102,13 +107,12 @@ void ProbeCache::forget(const std::string& path) const {
   }
 }
 
-std::optional<PluginRecord> ProbeCache::load_trial(const Plugin& plugin, uint32_t index) const {
-  return load_answer(trial_key(plugin, index));
+std::optional<PluginRecord> ProbeCache::load_trial(const Trial& trial) const {
+  return load_answer(trial_key(trial));
 }
 
-void ProbeCache::store_trial(const Plugin& plugin, uint32_t index,
-                             const PluginRecord& trial) const {
-  store_answer(trial_key(plugin, index), trial);
+void ProbeCache::store_trial(const Trial& trial, const PluginRecord& record) const {
+  store_answer(trial_key(trial), record);
 }
 
 bool is_fresh(const PluginRecord& record, std::time_t now) {

@@ -20,14 +20,19 @@ class ProbeCache {
   void store(const std::string& path, const PluginRecord& record) const;
   void forget(const std::string& path) const;
 
-  // The same for a trial start of one of its devices.
-  std::optional<PluginRecord> load_trial(const Plugin& plugin, uint32_t index) const;
-  void store_trial(const Plugin& plugin, uint32_t index, const PluginRecord& trial) const;
+  // The same for a trial start of one of its devices, after the plugins in `company`.
+  struct Trial {
+    const Plugin& plugin;
+    uint32_t index;
+    std::vector<std::string> company;
+  };
+  std::optional<PluginRecord> load_trial(const Trial& trial) const;
+  void store_trial(const Trial& trial, const PluginRecord& record) const;
 
  private:
   CacheKey plugin_key(const std::string& path) const;
   CacheKey answer_key(const std::string& path, const PluginRecord& record) const;
-  CacheKey trial_key(const Plugin& plugin, uint32_t index) const;
+  CacheKey trial_key(const Trial& trial) const;
   std::optional<PluginRecord> load_answer(const CacheKey& key) const;
   void store_answer(const CacheKey& key, PluginRecord record) const;
 

@@ -2,7 +2,7 @@
 //
 //   pp-probe describe PLUGIN              its devices, their compilers, and what is hidden from it
 //   pp-probe reveal PLUGIN VARIABLE...    its devices without those variables; it opens none
-//   pp-probe open PLUGIN INDEX            opens one device, only to see whether that is survived
+//   pp-probe open PLUGIN INDEX OTHER...   starts the others, and sees if opening a device kills it
 #include <fcntl.h>
 #include <link.h>
 #include <sys/prctl.h>
@@ -117,7 +117,14 @@ void describe(const std::string& path, PluginRecord& record) {
 }
 
 // A failure that the plugin reports is no danger, and the program will get its own.
-void open_device(const std::string& path, const std::string& index, PluginRecord& record) {
+void open_device(const std::string& path, const std::string& index, const Strings& company,
+                 PluginRecord& record) {
+  std::vector<DeviceRecord> unused;
+  for (const std::string& other : company) {
+    if (access(other.c_str(), R_OK) == 0) {
+      load_plugin(other).enumerate(append_device, &unused);
+    }
+  }
   const pp_plugin plugin = load_plugin(path);
   report(record, "it opened the device");
   pp_backend_device* device = nullptr;
@@ -132,8 +139,8 @@ void answer(const std::string& command, const std::string& path, const Strings& 
   try {
     if (command == "describe") {
       describe(path, record);
-    } else if (command == "open") {
-      open_device(path, rest.at(0), record);
+    } else if (command == "open" && !rest.empty()) {
+      open_device(path, rest[0], {rest.begin() + 1, rest.end()}, record);
     } else {
       for (const std::string& variable : rest) {
         unsetenv(variable.c_str());

@@ -4,6 +4,7 @@
 
 #include "discovery/probe_cache.hpp"
 #include "support/error.hpp"
+#include "support/process.hpp"
 
 namespace pp::runtime {
 namespace {
@@ -18,18 +19,27 @@ bool is_same_device(const DeviceRecord& a, const DeviceRecord& b) {
 void try_start_in_helper(const Route& route, const DiskCache& disk, const std::string& helper,
                          std::chrono::milliseconds deadline) {
   const ProbeCache cache(disk);
-  std::optional<PluginRecord> trial = cache.load_trial(*route.plugin, route.index);
+  const ProbeCache::Trial asked{*route.plugin, route.index,
+                                plugins_started_before(route.plugin->path)};
+  std::optional<PluginRecord> trial = cache.load_trial(asked);
   // A crash is quick to see again, and the job was about to pay for a driver's start anyway.
   if (!trial || !is_fresh(*trial) || !(trial->usable() || trial->keeps_hanging())) {
-    Probe probe({helper, "open", route.plugin->path, concat(route.index)});
+    std::vector<std::string> command{helper, "open", route.plugin->path, concat(route.index)};
+    command.insert(command.end(), asked.company.begin(), asked.company.end());
+    Probe probe(command);
     const uint32_t earlier = trial ? trial->failures : 0;
     trial = Probe::collect({&probe, 1}, deadline).front();
     trial->count_failure(earlier);
-    cache.store_trial(*route.plugin, route.index, *trial);
+    cache.store_trial(asked, *trial);
   }
   if (trial->outcome == Outcome::kCrash || trial->outcome == Outcome::kHang) {
-    fail(PP_ERROR_DEVICE, "in a trial, ", trial->reason, "; ", trial->remedy);
+    std::string company;
+    for (const std::string& path : asked.company) {
+      company += concat(company.empty() ? " beside " : " and ", path);
+    }
+    fail(PP_ERROR_DEVICE, "in a trial", company, ", ", trial->reason, "; ", trial->remedy);
   }
+  note_plugin_start(route.plugin->path);
 }
 
 uint32_t locate_device(const Route& route, const pp_plugin& plugin, const DiskCache& disk) {

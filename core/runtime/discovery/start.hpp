@@ -13,7 +13,8 @@ namespace pp::runtime {
 
 // Fails if opening the device crashes or hangs the helper. That is tried only for a device that was
 // chosen, and not while probing: a GPU's context takes time and memory, and the card may be
-// another user's.
+// another user's. The drivers that this process has started start there first, since two that
+// share a library can abort together, as Debian's ROCm and PoCL do.
 void try_start_in_helper(const Route& route, const DiskCache& disk, const std::string& helper,
                          std::chrono::milliseconds deadline = kProbeDeadline);
 

@@ -32,6 +32,16 @@ Drivers& drivers() {
   return *instance;
 }
 
+struct StartedPlugins {
+  std::mutex mutex;
+  std::vector<std::string> paths;
+};
+
+StartedPlugins& started() {
+  static auto* const instance = new StartedPlugins;
+  return *instance;
+}
+
 void drain_drivers() {
   if (forked) {
     return;
@@ -94,6 +104,18 @@ void register_driver(const void* owner, std::function<void()> drain) {
 void unregister_driver(const void* owner) {
   const std::lock_guard lock(drivers().mutex);
   drivers().drains.erase(owner);
+}
+
+std::vector<std::string> plugins_started_before(const std::string& path) {
+  const std::lock_guard lock(started().mutex);
+  return {started().paths.begin(), std::ranges::find(started().paths, path)};
+}
+
+void note_plugin_start(const std::string& path) {
+  const std::lock_guard lock(started().mutex);
+  if (std::ranges::count(started().paths, path) == 0) {
+    started().paths.push_back(path);
+  }
 }
 
 bool forked_after_start() noexcept {

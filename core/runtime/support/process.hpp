@@ -22,6 +22,11 @@ std::vector<int> allowed_cpus();
 void register_driver(const void* owner, std::function<void()> drain);
 void unregister_driver(const void* owner);
 
+// The plugins whose drivers started before this one's, or all so far if it has not. No driver ever
+// leaves the process, whichever context started it.
+std::vector<std::string> plugins_started_before(const std::string& path);
+void note_plugin_start(const std::string& path);
+
 // True in a child that was forked after a driver had started.
 bool forked_after_start() noexcept;
 

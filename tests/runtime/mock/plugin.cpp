@@ -31,6 +31,10 @@ const std::string& own_name() {
 [[gnu::constructor]] void on_dlopen() {
   journal("dlopen");
   misbehave("dlopen");
+  const char* rival = std::getenv("MOCK_RIVAL");
+  if (is("jealous") && rival != nullptr && dlopen(rival, RTLD_NOW | RTLD_NOLOAD) != nullptr) {
+    std::abort();
+  }
 }
 
 pp_status open_device(uint32_t index, pp_backend_device** device) {
