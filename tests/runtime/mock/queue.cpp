@@ -226,6 +226,10 @@ void add_event_functions(pp_plugin& table) {
     const std::lock_guard lock(event->queue->mutex);
     return run_until(*event->queue, event->position);
   };
+  table.queue_wait = [](pp_backend_queue*, pp_backend_event* event) {
+    const std::lock_guard lock(event->queue->mutex);
+    return run_until(*event->queue, event->position);
+  };
   table.event_seconds = [](pp_backend_event* start, pp_backend_event* end, double* seconds) {
     if (const pp_status status = inject("event_seconds", end->queue)) {
       return status;
