@@ -62,6 +62,8 @@ std::optional<Options> parse_options(int argc, char** argv) {
   options.bundle = options.bundle || (!options.targets.empty() && options.embed.empty());
   require_usage(options.header || (options.embed.empty() && options.prefix.empty()),
                 "--embed and --prefix go with --header");
+  require_usage(!options.header || options.targets.empty() || !options.embed.empty(),
+                "--target with --header needs --embed FILE, to hold the binaries");
   require_usage(options.check + !options.dialect.empty() + options.header + options.bundle == 1,
                 "give either --check, --emit DIALECT, --header, --bundle or --target PLUGIN:ARCH");
   require_usage(!options.bundle || !options.output.empty(), "a bundle needs -o FILE");

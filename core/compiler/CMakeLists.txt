@@ -17,6 +17,7 @@ add_subdirectory(frontend)
 add_library(pp-passes STATIC
   analysis/accesses.cpp
   analysis/dependence.cpp
+  analysis/doubts.cpp
   analysis/facts.cpp
   analysis/form.cpp
   analysis/induction.cpp

@@ -186,9 +186,14 @@ std::string Context::explain_no_device() {
     return concat("no plugin was found", places,
                   "; install one, or name its folder in PP_PLUGIN_PATH");
   }
-  std::string text = "no plugin is usable:";
-  for (const Plugin& plugin : plugins_) {
-    text += concat(plugins_.size() == 1 ? " " : "\n  ", explain(plugin));
+  return "no plugin is usable:" +
+         (plugins_.size() == 1 ? " " + explain(plugins_[0]) : list_unusable_plugins());
+}
+
+std::string Context::list_unusable_plugins() {
+  std::string text;
+  for (const Plugin& plugin : plugins()) {
+    text += plugin.record.usable() ? "" : "\n  " + explain(plugin);
   }
   return text;
 }

@@ -33,6 +33,7 @@ class Context : public pp_context, public Counted<Context> {
 
   // For a context with no device: each plugin's reason, or where plugins were looked for.
   std::string explain_no_device();
+  std::string list_unusable_plugins();  // each on a new line, with its reason
 
   void check_owns(const Device& device) const {
     require(&device.statistics() == &statistics_, "device ", device.id(),

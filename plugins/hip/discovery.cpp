@@ -1,10 +1,5 @@
 #include "discovery.hpp"
 
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <map>
-
 #include "driver.hpp"
 #include "target.hpp"
 
@@ -17,14 +12,6 @@ std::string release(const Driver& api) {
   api.check(api.runtime_version(&number), "querying the runtime");
   return std::to_string(number / 10'000'000) + '.' + std::to_string(number / 100'000 % 100) + '.' +
          std::to_string(number % 100'000);
-}
-
-// AMD's is 16 characters of text, or "XX" and zeros for every card that has none.
-std::string uuid_of(const Driver& api, int ordinal) {
-  hipUUID uuid{};
-  api.ignore(api.device_uuid(&uuid, ordinal));
-  const auto bytes = std::bit_cast<std::array<unsigned char, 16>>(uuid);
-  return std::ranges::count(bytes, 0) > 8 ? "" : sdk::format_uuid(bytes);
 }
 
 Target target_of(const Properties& card) {
@@ -52,7 +39,7 @@ sdk::Description describe(const Driver& api, int ordinal) {
   // The name comes from a list of products, which may be older than the card.
   description.name = card.name[0] != '\0' ? card.name : "AMD " + target.processor();
   description.driver = "HIP " + release(api);
-  description.uuid = uuid_of(api, ordinal);
+  // No UUID: ROCm's is not the one that Mesa gives the same card, so only addresses can match.
   description.pci_address =
       sdk::format_pci_address(card.pci_domain, card.pci_bus, card.pci_device, 0);
   return description;
@@ -65,15 +52,8 @@ std::vector<sdk::Description> describe_devices() {
   int count = 0;
   api.check(api.device_count(&count), "counting devices");
   std::vector<sdk::Description> descriptions;
-  std::map<std::string, int> uses;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
-    ++uses[descriptions.emplace_back(describe(api, ordinal)).uuid];
-  }
-  // Devices with one UUID, as a card's partitions may have, would be taken for one device.
-  for (sdk::Description& description : descriptions) {
-    if (uses[description.uuid] > 1) {
-      description.uuid.clear();
-    }
+    descriptions.push_back(describe(api, ordinal));
   }
   return descriptions;
 }

@@ -103,7 +103,8 @@ Driver start() {
   hipError_t result = api.init(0);
   result = result == hipSuccess ? api.device_count(&count) : result;
   if (result != hipSuccess || count == 0) {
-    throw sdk::Error(PP_ERROR_NO_DEVICE,
+    // With the kernel's driver there, the failure may pass, and is soon tried again.
+    throw sdk::Error(access("/dev/kfd", F_OK) == 0 ? PP_ERROR_DEVICE : PP_ERROR_NO_DEVICE,
                      api.library.file().string() + " shows no GPU (" + api.error_name(result) + ')',
                      remedy_for_no_card());
   }

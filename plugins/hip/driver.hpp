@@ -43,7 +43,6 @@ struct Driver {
   decltype(&hipGetLastError) take_error = library["hipGetLastError"];
   decltype(&hipGetDeviceCount) device_count = library["hipGetDeviceCount"];
   hipError_t (*device_properties)(Properties*, int) = library["hipGetDeviceProperties"];
-  decltype(&hipDeviceGetUuid) device_uuid = library["hipDeviceGetUuid"];
   decltype(&hipGetDevice) current_device = library["hipGetDevice"];
   decltype(&hipSetDevice) select_device = library["hipSetDevice"];
   decltype(&hipMalloc) memory_allocate = library["hipMalloc"];

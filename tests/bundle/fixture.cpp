@@ -24,6 +24,8 @@ void check(pp_status status) {
   }
 }
 
+}  // namespace
+
 pp_value scalar(pp_type type, std::int64_t value) {
   return {PP_VALUE_SCALAR, type, {.scalar = {.i = value}}};
 }
@@ -41,32 +43,24 @@ std::vector<int> random_numbers(std::size_t count) {
   return numbers;
 }
 
-struct Caller {
-  pp_module* module;
-  const char* device;
-  std::string explanations;
-
-  std::int64_t call(const char* name, const std::vector<pp_value>& arguments) {
-    pp_function* function = nullptr;
-    pp_report* report = nullptr;
-    check(pp_module_get_function(module, name, &function));
-    check(pp_report_create(&report));
-    const std::shared_ptr<pp_report> owner(report, pp_report_release);
-    const pp_call_desc desc{
-        sizeof desc, arguments.data(), arguments.size(), device, PP_CALL_EXPLAIN, 0, report};
-    pp_scalar result{};
-    check(pp_function_call(function, &desc, &result));
-    for (std::size_t i = 0; i < pp_report_count_loops(report); ++i) {
-      pp_loop_report loop = PP_INIT(pp_loop_report);
-      check(pp_report_get_loop(report, i, &loop));
-      explanations += loop.explanation;
-    }
-    explanations += pp_report_warnings(report);
-    return result.i;
+std::int64_t Caller::call(const char* name, const std::vector<pp_value>& arguments) {
+  pp_function* function = nullptr;
+  pp_report* report = nullptr;
+  check(pp_module_get_function(module, name, &function));
+  check(pp_report_create(&report));
+  const std::shared_ptr<pp_report> owner(report, pp_report_release);
+  const pp_call_desc desc{
+      sizeof desc, arguments.data(), arguments.size(), device, PP_CALL_EXPLAIN, 0, report};
+  pp_scalar result{};
+  check(pp_function_call(function, &desc, &result));
+  for (std::size_t i = 0; i < pp_report_count_loops(report); ++i) {
+    pp_loop_report loop = PP_INIT(pp_loop_report);
+    check(pp_report_get_loop(report, i, &loop));
+    explanations += loop.explanation;
   }
-};
-
-}  // namespace
+  explanations += pp_report_warnings(report);
+  return result.i;
+}
 
 ContextHandle make_context(Compilers compilers) {
   std::optional<ScopedEnv> no_cc;

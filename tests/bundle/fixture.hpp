@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,18 @@ const std::string& baseline_bundle();
 
 // With every `from` replaced by `to`, which is as long, and a checksum that matches again.
 std::string altered(const std::string& bundle, const std::string& from, const std::string& to);
+
+pp_value scalar(pp_type type, std::int64_t value);
+pp_value array(std::span<int> elements);
+std::vector<int> random_numbers(std::size_t count);
+
+struct Caller {
+  pp_module* module;
+  const char* device;
+  std::string explanations;
+
+  std::int64_t call(const char* name, const std::vector<pp_value>& arguments);
+};
 
 // Calls each function with many sizes and overlaps, and compares with gcc. Gives the explanations.
 std::string expect_right_results(const ModuleHandle& module, const char* device);

@@ -5,6 +5,11 @@
 #include "support/files.hpp"
 #include "support/process.hpp"
 
+extern "C" {
+long gather(int n, const int* offset, const int* keep, const int* a);
+void smear(int n, int m, const int* offset, int* a, const int* x, const int* y);
+}
+
 namespace pp::test {
 namespace {
 
@@ -54,6 +59,24 @@ TEST_F(Bundles, SourceAloneSaysWhatToInstall) {
   const std::string bundle = make_bundle(load(nullptr, sample_source()), {});
   EXPECT_TRUE(
       has(failure_of([&] { explain(Compilers::kPresent, bundle, "tbb"); }), "apt install gcc"));
+}
+
+TEST_F(Bundles, RunWithACompilerThatFails) {
+  const TempDir folder;
+  const ScopedEnv cache("PP_CACHE_DIR", folder.path());
+  const ContextHandle context = make_context(Compilers::kPresent);
+  const ModuleHandle bundled = load(context, baseline_bundle());
+  const ModuleHandle source =
+      load(context,
+           "int last(int n) { int k = 1; for (int i = 0; i < n; i++) k = k * 3 % 7; return k; }");
+  const ScopedEnv nowhere("TMPDIR", folder / "missing");
+  const std::string explanations = expect_right_results(bundled, "tbb");
+  EXPECT_TRUE(has(explanations, "for any arguments"));
+  EXPECT_FALSE(has(explanations, "interpreted"));
+
+  Caller caller{source.get(), "tbb"};
+  EXPECT_EQ(caller.call("last", {scalar(PP_TYPE_I32, 4)}), 4);
+  EXPECT_TRUE(has(caller.explanations, "interpreted"));
 }
 
 TEST_F(Bundles, ComeOutTheSameEachTimeAndSurviveBundlingAgain) {
@@ -112,6 +135,33 @@ TEST_F(Bundles, CodeThatDoesNotFitIsNeverRun) {
     EXPECT_FALSE(has(explain(Compilers::kPresent, bundle, "tbb"), kAhead));
     EXPECT_TRUE(
         has(failure_of([&] { explain(Compilers::kHidden, bundle, "tbb"); }), "no C compiler"));
+  }
+}
+
+TEST_F(Bundles, CautiousCodeKeepsWhatAnalysisFound) {
+  const std::string source = read_file(source_dir() / "tests/bundle/offsets.c");
+  const ModuleHandle module =
+      load(make_context(Compilers::kHidden),
+           make_bundle(load(make_context(Compilers::kPresent), source), {baseline_target()}));
+  Caller caller{module.get(), "tbb"};
+  constexpr int kSize = 64;
+  const pp_value size = scalar(PP_TYPE_I32, kSize);
+  std::vector<int> x = random_numbers(kSize);
+  x.back() = 1;
+  // The safe offset comes first, so that what is remembered of it cannot serve the other.
+  for (int offset : {0, 1}) {
+    std::vector<int> a = random_numbers(std::size_t{kSize} * kSize);
+    std::vector<int> serial = a;
+    caller.call("smear", {size, size, array({&offset, 1}), array(a), array(x), array(x)});
+    smear(kSize, kSize, &offset, serial.data(), x.data(), x.data());
+    EXPECT_EQ(a, serial) << offset;
+
+    const std::string failure = failure_of([&] {
+      const std::int64_t sum =
+          caller.call("gather", {size, array({&offset, 1}), array(x), array(x)});
+      EXPECT_EQ(sum, offset == 0 ? gather(kSize, &offset, x.data(), x.data()) : 0);
+    });
+    EXPECT_EQ(bool(has(failure, "an index of 'a' was out of range")), offset == 1) << failure;
   }
 }
 

@@ -64,7 +64,6 @@ TEST_F(Emulated, DescribesBothCards) {
                                              "gfx90a:sramecc+", "gfx90a"}));
   EXPECT_EQ(context_.device("hip:0").capability(PP_CAP_SUBGROUP_WIDTH), 64);
   EXPECT_EQ(context_.device("hip:1").capability(PP_CAP_SUBGROUP_WIDTH), 32);
-  // Both give the same stand-in for a UUID.
   EXPECT_NE(wide.hardware, context_.device("hip:1").info().hardware);
 }
 

@@ -181,7 +181,6 @@ inline void* find(const std::string& name) {
     {"hipGetLastError", entry([] { return hipSuccess; })},
     {"hipGetDeviceCount", entry([](int* count) { return give(count, 2); })},
     {"hipGetDeviceProperties", entry(describe)},
-    {"hipDeviceGetUuid", entry([](CUuuid* uuid, int) { return CU(cuDeviceGetUuid, uuid, 0); })},
     {"hipGetDevice", entry([](int* device) {
       *device = current;
       return CU(cuCtxSetCurrent, context); })},

@@ -294,9 +294,8 @@ void expect_same_as_gcc(pp_function* function, const Oracle& oracle, const Call&
     return;
   }
 
-  if (target.is_bundled) {
-    EXPECT_EQ(first.warnings.find("no device can compile"), std::string::npos) << first.warnings;
-  } else {
+  EXPECT_EQ(first.warnings.find("no device can compile"), std::string::npos) << first.warnings;
+  if (!target.is_bundled) {
     expect_words(first.explanation, call.explanation);
   }
   if (!expected.has_aliases) {

@@ -164,7 +164,7 @@ TEST_F(Discovery, ACachedFailureIsCheckedAgainWhenItMatters) {
   open();
   reasons();
   EXPECT_EQ(count("gpu enumerate in a probe"), settled + 2);
-  EXPECT_EQ(count("cpu enumerate in a probe"), 1);
+  EXPECT_EQ(count("cpu enumerate in a probe"), 2) << "at first, and for the list of plugins";
 }
 
 TEST_F(Discovery, EachInputOfTheCodeKeyMisses) {

@@ -61,7 +61,9 @@ TEST_F(Processes, AMovedOrLinkedInstallFindsItsPluginsFromAnyDirectory) {
   fs::create_symlink(moved / "tests/survival-host", dir_ / "elsewhere/program");
   EXPECT_TRUE(runs("./program"));
   fs::create_symlink(moved / "lib/libperfport.so.1", dir_ / "elsewhere/libperfport.so.1");
-  EXPECT_TRUE(runs(host_path(), "LD_LIBRARY_PATH=."));
+  const char* libraries = std::getenv("LD_LIBRARY_PATH");
+  EXPECT_TRUE(
+      runs(host_path(), "LD_LIBRARY_PATH=.:" + std::string(libraries != nullptr ? libraries : "")));
   EXPECT_EQ(count("crash_dlopen dlopen in a probe"), 0);
 }
 

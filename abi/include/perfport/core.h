@@ -82,7 +82,8 @@ typedef struct pp_plugin_info {
   const char* note;   /* the plugin's own caveat, or "" */
 } pp_plugin_info;
 
-/* Every file that was tried as a plugin. */
+/* Every file that was tried as a plugin. If nothing has asked for devices yet, this probes them all
+ * afresh, which takes as long as the slowest driver does to start. */
 PP_API pp_status pp_context_count_plugins(pp_context* context, size_t* count);
 PP_API pp_status pp_context_get_plugin(pp_context* context, size_t index, pp_plugin_info* info);
 

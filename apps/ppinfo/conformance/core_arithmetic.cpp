@@ -66,7 +66,7 @@ class Arithmetic : public Core {
   void require_exact(const char* entry, uint32_t flags) {
     const std::vector<T> x = arithmetic_inputs<T>();
     const size_t n = x.size() / 3;
-    const pp_view result = upload(random_bytes(4 * n * sizeof(T)));
+    const pp_view result = upload(random_bytes(8 * n * sizeof(T)));
     launch(kernel(2, {dispatch(entry, flags)}), {result, upload(x)}, {static_cast<int64_t>(n)});
     const std::vector<T> y = read<T>(result);
     for (size_t i = 0; i < n; ++i) {
@@ -81,12 +81,17 @@ class Arithmetic : public Core {
           throw std::runtime_error(text.str());
         }
       };
-      require_same("sqrt(a)", y[4 * i], std::sqrt(a));
-      require_same("a / b", y[4 * i + 1], a / b);
-      require_same("a < b ? a + b : a * a", y[4 * i + 2], a < b ? a + b : a * a);
-      if (flags == PP_COMPILE_NO_FUSING || !same(y[4 * i + 3], std::fma(a, b, c))) {
-        require_same("a * b + c", y[4 * i + 3], a * b + c);
+      require_same("sqrt(a)", y[8 * i], std::sqrt(a));
+      require_same("a / b", y[8 * i + 1], a / b);
+      require_same("a < b ? a + b : a * a", y[8 * i + 2], a < b ? a + b : a * a);
+      if (flags == PP_COMPILE_NO_FUSING || !same(y[8 * i + 3], std::fma(a, b, c))) {
+        require_same("a * b + c", y[8 * i + 3], a * b + c);
       }
+      // What the parts of fast-math would fold away.
+      require_same("a != a", y[8 * i + 4], std::isnan(a) ? 1 : 0);
+      require_same("(a + 0x1p60) - 0x1p60", y[8 * i + 5], (a + T(0x1p60)) - T(0x1p60));
+      require_same("a / 10", y[8 * i + 6], a / 10);
+      require_same("a + 0", y[8 * i + 7], a + 0);
     }
   }
 };

@@ -79,10 +79,14 @@ KERNEL(iterate) {
     const T* x = bindings[1];                                \
     for (int64_t i = first; i < end && i < SCALARS.n; i++) { \
       const T a = x[3 * i], b = x[3 * i + 1];                \
-      y[4 * i] = root(a);                                    \
-      y[4 * i + 1] = a / b;                                  \
-      y[4 * i + 2] = a < b ? a + b : a * a;                  \
-      y[4 * i + 3] = a * b + x[3 * i + 2];                   \
+      y[8 * i] = root(a);                                    \
+      y[8 * i + 1] = a / b;                                  \
+      y[8 * i + 2] = a < b ? a + b : a * a;                  \
+      y[8 * i + 3] = a * b + x[3 * i + 2];                   \
+      y[8 * i + 4] = a != a ? 1 : 0;                         \
+      y[8 * i + 5] = (a + (T)0x1p60f) - (T)0x1p60f;          \
+      y[8 * i + 6] = a / 10;                                 \
+      y[8 * i + 7] = a + 0;                                  \
     }                                                        \
   }
 ARITHMETIC(arithmetic32, float, sqrtf)

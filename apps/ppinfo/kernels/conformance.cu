@@ -73,10 +73,14 @@ __device__ void arithmetic(T* y, const T* x, Scalars s) {
   const long long i = lane_index();
   if (i < s.n) {
     const T a = x[3 * i], b = x[3 * i + 1];
-    y[4 * i] = sqrt(a);
-    y[4 * i + 1] = a / b;
-    y[4 * i + 2] = a < b ? a + b : a * a;
-    y[4 * i + 3] = a * b + x[3 * i + 2];
+    y[8 * i] = sqrt(a);
+    y[8 * i + 1] = a / b;
+    y[8 * i + 2] = a < b ? a + b : a * a;
+    y[8 * i + 3] = a * b + x[3 * i + 2];
+    y[8 * i + 4] = a != a ? 1 : 0;
+    y[8 * i + 5] = (a + (T)0x1p60f) - (T)0x1p60f;
+    y[8 * i + 6] = a / 10;
+    y[8 * i + 7] = a + 0;
   }
 }
 

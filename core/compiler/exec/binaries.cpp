@@ -1,11 +1,16 @@
 #include "exec/binaries.hpp"
 
 #include <algorithm>
+#include <future>
 
 #include "bundle/foresee.hpp"
 #include "exec/device_code.hpp"
 
 namespace pp::compiler {
+namespace {
+
+// A build runs other compilers beside these.
+constexpr size_t kMaxThreads = 8;
 
 Binary compile_binary(pp_context* context, const Program& program, const char* target) {
   pp_device_info typical = PP_INIT(pp_device_info);
@@ -26,6 +31,31 @@ Binary compile_binary(pp_context* context, const Program& program, const char* t
     check(pp_program_compile(source.get(), target, keep, &binary.code));
   }
   return binary;
+}
+
+}  // namespace
+
+std::vector<Binary> compile_binaries(pp_context* context,
+                                     const std::vector<const Program*>& programs,
+                                     const std::vector<std::string>& targets) {
+  std::vector<Binary> binaries(programs.size() * targets.size());
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t job = next++; job < binaries.size(); job = next++) {
+      binaries[job] = compile_binary(context, *programs[job % programs.size()],
+                                     targets[job / programs.size()].c_str());
+    }
+  };
+  const size_t threads = std::clamp<size_t>(std::thread::hardware_concurrency(), 1, kMaxThreads);
+  std::vector<std::future<void>> helpers;
+  for (size_t i = 1; i < std::min(threads, binaries.size()); i++) {
+    helpers.push_back(std::async(std::launch::async, work));
+  }
+  work();
+  for (std::future<void>& helper : helpers) {
+    helper.get();
+  }
+  return binaries;
 }
 
 Binaries::Binaries(pp_context* context, std::span<const Binary> all, const std::string& function)

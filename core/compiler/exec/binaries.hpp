@@ -1,6 +1,7 @@
 // A function's code that was compiled ahead of time: making it, and finding a device's.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <span>
 
@@ -9,14 +10,16 @@
 
 namespace pp::compiler {
 
-// `target` is as for pp_context_get_target.
-Binary compile_binary(pp_context* context, const Program& program, const char* target);
+// Each program for each target, on several threads. Targets are as for pp_context_get_target.
+std::vector<Binary> compile_binaries(pp_context* context,
+                                     const std::vector<const Program*>& programs,
+                                     const std::vector<std::string>& targets);
 
 class Binaries {
  public:
   struct Served {
     pp_device* device;
-    bool has_compiler;
+    bool lists_compiler;
     const Binary* binary;
     ProgramHandle program;
   };
@@ -28,11 +31,16 @@ class Binaries {
   std::span<const Served> served();
   const Served* find(const pp_device* device);
 
+  bool can_compile(const Served& device) const { return device.lists_compiler && !distrusted_; }
+  // After a failure to compile.
+  void distrust_compilers() { distrusted_ = true; }
+
  private:
   const Binary* best_for(const pp_device_info& device) const;
 
   pp_context* context_;
   std::vector<const Binary*> own_;
+  std::atomic<bool> distrusted_ = false;
   std::mutex mutex_;
   std::optional<std::vector<Served>> served_;
 };

@@ -126,7 +126,8 @@ class DeviceRun final : public Interpreter {
     if (outcome == Launcher::Outcome::NotParallel) {
       run(stmt.otherwise);
     } else if (outcome == Launcher::Outcome::NoCompiler) {
-      interpret(program_.loops[stmt.site].source, "no device can compile it");
+      interpret(program_.loops[stmt.site].source,
+                cat("no device can compile it: ", pp_last_error()));
     }
   }
 

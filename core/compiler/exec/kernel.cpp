@@ -95,12 +95,13 @@ void Kernel::add_provider() {
 }
 
 std::shared_ptr<const Shape> Kernel::find_shape(const std::vector<Scalar>& inputs,
-                                                const std::vector<ArrayArgument>& arrays) {
+                                                const std::vector<ArrayArgument>& arrays,
+                                                const Doubts& doubts) {
   auto input_of = [&](size_t number) { return inputs[number].i; };
   const std::lock_guard lock(mutex_);
   for (const std::shared_ptr<const Shape>& shape : shapes_) {
     if (std::ranges::equal(shape->key, shape_inputs_, {}, {}, input_of) &&
-        shape->arguments.arrays == arrays) {
+        shape->arguments.arrays == arrays && shape->doubts == doubts) {
       return shape;
     }
   }
@@ -113,6 +114,8 @@ std::shared_ptr<const Shape> Kernel::find_shape(const std::vector<Scalar>& input
     shape->arguments.scalars[nest_.inputs[number].variable.get()] = inputs[number];
   }
   shape->facts = find_facts(nest_, shape->arguments);
+  shape->doubts = doubts;
+  apply_doubts(doubts, shape->facts);
   shape->has_checks = needs_checks(shape->facts);
   consult_binaries(*shape);
   describe_touches(nest_, *shape);
@@ -164,16 +167,17 @@ std::optional<Match> Kernel::find_stored(const Shape& shape, pp_device* device,
   return std::nullopt;
 }
 
-// A device with no compiler takes what there is, which may check more than the shape needs.
+// A cautious variant may check more than the shape needs.
 void Kernel::consult_binaries(Shape& shape) const {
   if (nest_.is_parallel && !shape.facts.loops[0].is_parallel) {
     return;
   }
   for (const auto& [served, stored] : precompiled_) {
-    if (!served->has_compiler) {
-      const std::optional<Match> match = find_stored(shape, served->device, true);
-      shape.lacks_binary = shape.lacks_binary || !match;
-      shape.has_checks = shape.has_checks || (match && match->variant->guards.checks_indices);
+    const std::optional<Match> match = find_stored(shape, served->device, true);
+    if (match) {
+      shape.has_checks = shape.has_checks || match->variant->guards.checks_indices;
+    } else {
+      shape.unmatched.push_back(served);
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <set>
 
+#include "analysis/doubts.hpp"
 #include "bundle/match.hpp"
 #include "exec/binaries.hpp"
 
@@ -15,10 +16,11 @@ struct Shape {
   uint64_t id = 0;  // unique in the process
   std::vector<int64_t> key;
   Arguments arguments;
+  Doubts doubts;
   Facts facts;
   std::vector<pp_touch> touches;  // for each binding
   bool has_checks = false;
-  bool lacks_binary = false;  // for a device that has the function's, and no compiler
+  std::vector<const Binaries::Served*> unmatched;  // whose binary has nothing for this shape
 };
 
 // A device that can load one of the function's binaries, and this nest's part of it, if any.
@@ -35,7 +37,8 @@ class Kernel {
 
   // `inputs` are the values of the nest's.
   std::shared_ptr<const Shape> find_shape(const std::vector<Scalar>& inputs,
-                                          const std::vector<ArrayArgument>& arrays);
+                                          const std::vector<ArrayArgument>& arrays,
+                                          const Doubts& doubts);
 
   pp_status launch(const Shape& shape, pp_launch_desc& launch, pp_device** ran_on);
 

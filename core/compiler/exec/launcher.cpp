@@ -13,6 +13,9 @@ namespace {
 // No schedule gains from more, and shapes that differ only in it would be analysed apart.
 constexpr int64_t kUsefulAlignment = kVectorBytes;
 
+// A compiler failed before the loop had any effect, and a bundle's cautious code may serve instead.
+struct TryBinaries {};
+
 bool can_repeat(const Nest& nest, const Facts& facts) {
   return std::ranges::none_of(facts.bindings,
                               [](const BindingFacts& binding) {
@@ -36,7 +39,14 @@ Launcher::Outcome Launcher::launch(int number, bool may_decline) {
   if (trips <= 0) {
     return Outcome::Done;
   }
-  const Outcome outcome = launch_best_form(number, may_decline);
+  Outcome outcome = Outcome::Done;
+  try {
+    has_retried_ = false;
+    outcome = launch_best_form(number, may_decline);
+  } catch (const TryBinaries&) {
+    has_retried_ = true;
+    outcome = launch_best_form(number, may_decline);
+  }
   host_.require_unchanged_bound(loop.source, trips);
   return outcome;
 }
@@ -115,15 +125,23 @@ void Launcher::find_sharing(const Loop& loop) {
 std::pair<Kernel&, std::shared_ptr<const Shape>> Launcher::prepare(int number, bool is_parallel) {
   const Loop& loop = executable_.program().loops[number];
   Kernel& exact = executable_.kernel(number, sharing_, is_parallel);
-  std::shared_ptr<const Shape> shape = bind(loop, exact);
-  if (!shape->lacks_binary) {
+  std::shared_ptr<const Shape> shape = bind(loop, exact, {});
+  const auto is_stranded = [&](const Binaries::Served* served) {
+    if (executable_.binaries().can_compile(*served)) {
+      return false;
+    }
+    const pp_device* named = device_for(loop);
+    return named == nullptr || named == served->device;
+  };
+  if (std::ranges::none_of(shape->unmatched, is_stranded)) {
     return {exact, std::move(shape)};
   }
   Kernel& general = executable_.kernel(number, cautious(sharing_), is_parallel);
-  return {general, bind(loop, general)};
+  return {general, bind(loop, general, find_doubts(exact.nest(), shape->facts, general.nest()))};
 }
 
-std::shared_ptr<const Shape> Launcher::bind(const Loop& loop, Kernel& kernel) {
+std::shared_ptr<const Shape> Launcher::bind(const Loop& loop, Kernel& kernel,
+                                            const Doubts& doubts) {
   const Nest& nest = kernel.nest();
   arrays_.clear();
   for (const Variable& variable : loop.pointers) {
@@ -145,10 +163,13 @@ std::shared_ptr<const Shape> Launcher::bind(const Loop& loop, Kernel& kernel) {
   for (const Input& input : nest.inputs) {
     inputs_.push_back(host_.value_of(input.source));
   }
-  return kernel.find_shape(inputs_, arrays_);
+  return kernel.find_shape(inputs_, arrays_, doubts);
 }
 
-pp_device* Launcher::find_host_device() const {
+pp_device* Launcher::device_for(const Loop& loop) const {
+  if (!loop.is_sequential()) {
+    return pinned_;
+  }
   size_t count = 0;
   check(pp_context_count_devices(executable_.context(), &count));
   for (size_t i = 0; i < count; i++) {
@@ -178,7 +199,7 @@ bool Launcher::run(const Loop& loop, Kernel& kernel, const Shape& shape,
                         .argument_count = views_.size(),
                         .scalars = slots_.data(),
                         .scalars_size = slots_.size() * kScalarSlot,
-                        .device = loop.is_sequential() ? find_host_device() : pinned_,
+                        .device = device_for(loop),
                         .flags = PP_LAUNCH_ANY_DEVICE,
                         .work = shape.facts.work};
   launch.flags |= (flags & PP_CALL_TIME_LOOPS) != 0 ? PP_LAUNCH_TIMED : 0;
@@ -198,7 +219,13 @@ bool Launcher::run(const Loop& loop, Kernel& kernel, const Shape& shape,
 
   pp_device* device = nullptr;
   const pp_status status = kernel.launch(shape, launch, &device);
-  const bool is_declined = status == PP_ERROR_NO_DEVICE || status == PP_ERROR_UNSUPPORTED;
+  if (status == PP_ERROR_COMPILE && !nest.is_cautious && !shape.unmatched.empty() &&
+      !has_retried_) {
+    executable_.binaries().distrust_compilers();
+    throw TryBinaries();
+  }
+  const bool is_declined =
+      status == PP_ERROR_NO_DEVICE || status == PP_ERROR_UNSUPPORTED || status == PP_ERROR_COMPILE;
   if (is_declined && loop.is_sequential()) {
     return false;
   }

@@ -28,7 +28,7 @@ class Launcher {
   Outcome launch_best_form(int number, bool may_decline);
   void find_sharing(const Loop& loop);
   std::pair<Kernel&, std::shared_ptr<const Shape>> prepare(int number, bool is_parallel);
-  std::shared_ptr<const Shape> bind(const Loop& loop, Kernel& kernel);
+  std::shared_ptr<const Shape> bind(const Loop& loop, Kernel& kernel, const Doubts& doubts);
 
   // Gives false if no device can run a sequential loop.
   bool run(const Loop& loop, Kernel& kernel, const Shape& shape, const std::string& why_serial);
@@ -36,7 +36,7 @@ class Launcher {
   void fetch_results(const Nest& nest, const Shape& shape);
   void record(const Loop& loop, Kernel& kernel, const Shape& shape, pp_device* device,
               const std::string& why_serial);
-  pp_device* find_host_device() const;
+  pp_device* device_for(const Loop& loop) const;  // null if placement chooses
 
   Executable& executable_;
   const pp_call_desc& call_;
@@ -56,6 +56,7 @@ class Launcher {
   std::vector<Timed> timed_;
 
   // Of the launch in hand; members, so that their memory is reused.
+  bool has_retried_ = false;
   Sharing sharing_;
   std::vector<pp_view> views_;
   std::vector<ArrayArgument> arrays_;

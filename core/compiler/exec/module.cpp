@@ -69,23 +69,22 @@ std::string Module::bundle(std::span<pp_function* const> functions,
   if (!targets.empty() && !context_) {
     throw Error(PP_ERROR_INVALID_ARGUMENT, "compiling for a target needs a module with a context");
   }
+  std::vector<const Program*> programs;
   for (pp_function* given : functions) {
     if (given == nullptr || &function(given->program().source.name) != given) {
       throw Error(PP_ERROR_INVALID_ARGUMENT, "a function to bundle is not one of this module's");
     }
+    programs.push_back(&given->program());
   }
   // A bundle that is bundled again keeps what is not made anew.
   Bundle bundle{source_->path(), fp_, source_->tokens(), binaries_};
-  for (const std::string& target : targets) {
-    for (const pp_function* each : functions) {
-      Binary binary = compile_binary(context_.get(), each->program(), target.c_str());
-      std::erase_if(bundle.binaries, [&](const Binary& old) {
-        return old.function == binary.function && old.plugin == binary.plugin &&
-               old.target == binary.target;
-      });
-      if (!binary.nests.empty()) {
-        bundle.binaries.push_back(std::move(binary));
-      }
+  for (Binary& binary : compile_binaries(context_.get(), programs, targets)) {
+    std::erase_if(bundle.binaries, [&](const Binary& old) {
+      return old.function == binary.function && old.plugin == binary.plugin &&
+             old.target == binary.target;
+    });
+    if (!binary.nests.empty()) {
+      bundle.binaries.push_back(std::move(binary));
     }
   }
   return encode_bundle(bundle);

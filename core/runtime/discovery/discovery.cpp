@@ -108,7 +108,7 @@ std::vector<Plugin> discover_plugins(const std::vector<std::string>& folders, co
     std::optional<PluginRecord> cached = cache.load(plugin.path);
     if (cached && mask.hides_plugin(cached->name)) {
       plugin.record = masked_record(cached->name);
-    } else if (cached && is_fresh(*cached)) {
+    } else if (cached && is_fresh(*cached) && wanted != kEveryPlugin) {
       plugin.record = std::move(*cached);
       any_usable = any_usable || plugin.record.usable();
       if (!plugin.record.usable()) {
@@ -121,7 +121,7 @@ std::vector<Plugin> discover_plugins(const std::vector<std::string>& folders, co
   }
   for (Plugin* plugin : failed_before) {
     const bool matters = !any_usable || wanted == name_of(*plugin);
-    if (wanted == kEveryPlugin || (matters && !plugin->record.keeps_hanging())) {
+    if (matters && !plugin->record.keeps_hanging()) {
       unknown.push_back(plugin);
     }
   }

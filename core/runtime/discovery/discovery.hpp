@@ -14,8 +14,8 @@ namespace pp::runtime {
 constexpr std::string_view kEveryPlugin = "*";
 
 // Every *.so in the folders, in order. A cached failure of the plugin named `wanted` is not
-// believed, nor is any if no plugin is usable: the caller is about to fail, so it can wait. Only
-// kEveryPlugin waits again for a plugin that keeps hanging.
+// believed, nor is any if no plugin is usable: the caller is about to fail, so it can wait. With
+// kEveryPlugin no cached answer is, and only then is a plugin that keeps hanging waited for again.
 std::vector<Plugin> discover_plugins(const std::vector<std::string>& folders, const Mask& mask,
                                      const DiskCache& disk, std::string_view wanted);
 

@@ -1,25 +1,25 @@
 #include "interop/foreign.hpp"
 
-#include "support/error.hpp"
+#include "support/sized.hpp"
 
 namespace pp::runtime {
 namespace {
 
 bool is_complete(const pp_plugin_interop& table) {
-  return table.struct_size >= sizeof table && table.memory_locate != nullptr &&
-         table.memory_import != nullptr && table.queue_wait_stream != nullptr &&
-         table.queue_signal_stream != nullptr && table.queue_stream != nullptr &&
-         table.device_context != nullptr;
+  return table.memory_locate != nullptr && table.memory_import != nullptr &&
+         table.queue_wait_stream != nullptr && table.queue_signal_stream != nullptr &&
+         table.queue_stream != nullptr && table.device_context != nullptr;
 }
 
 }  // namespace
 
 Foreign::Foreign(Device& device) : device_(device) {
   device.start();
-  if (const auto extension = device.plugin().extension) {
-    table_ = static_cast<const pp_plugin_interop*>(extension(PP_EXTENSION_INTEROP));
+  const auto extension = device.plugin().extension;
+  if (const void* found = extension != nullptr ? extension(PP_EXTENSION_INTEROP) : nullptr) {
+    table_ = read_sized(static_cast<const pp_plugin_interop*>(found), "table for sharing");
   }
-  if (table_ != nullptr ? !is_complete(*table_) : !device.in_place()) {
+  if (table_ ? !is_complete(*table_) : !device.in_place()) {
     fail(PP_ERROR_UNSUPPORTED, device.id(), ": its plugin cannot share memory or streams");
   }
 }

@@ -4,6 +4,8 @@
 #include <perfport/interop.h>
 #include <perfport/plugin_interop.h>
 
+#include <optional>
+
 #include "device/device.hpp"
 #include "memory/loans.hpp"
 
@@ -15,7 +17,7 @@ class Foreign {
   explicit Foreign(Device& device);
 
   // Whether the device's memory is host pointers, and it has no streams.
-  bool is_host() const { return table_ == nullptr; }
+  bool is_host() const { return !table_; }
 
   Extent locate(const pp_native_span& span) const;
   pp_binding import(const Extent& extent) const;  // unless is_host()
@@ -29,7 +31,7 @@ class Foreign {
   void check_no_stream(const void* stream) const;
 
   Device& device_;
-  const pp_plugin_interop* table_ = nullptr;
+  std::optional<pp_plugin_interop> table_;
 };
 
 }  // namespace pp::runtime

@@ -1,5 +1,4 @@
 // The part of Buffer that only imported and exported buffers need.
-#include <chrono>
 #include <memory>
 #include <thread>
 
@@ -8,8 +7,6 @@
 
 namespace pp::runtime {
 namespace {
-
-constexpr std::chrono::microseconds kContentionPause{100};
 
 pp_native_span native_span(const Device& device, pp_binding binding, uint64_t size) {
   return {device.plugin().memory_native(binding.memory), static_cast<uint64_t>(binding.origin),

@@ -2,7 +2,6 @@
 // Providers, compilers and driver start-up run before any of them.
 #include "kernel/launch.hpp"
 
-#include <chrono>
 #include <thread>
 
 #include "kernel/arguments.hpp"
@@ -14,8 +13,6 @@
 
 namespace pp::runtime {
 namespace {
-
-constexpr std::chrono::microseconds kContentionPause{100};
 
 // A plugin's messages already start with their device.
 std::string_view without_id(std::string_view message, const Device& device) {
@@ -261,7 +258,8 @@ void Launch::raise_no_device() const {
       status = cause;
     }
   }
-  fail(status, opening, is_unanimous ? concat(ids, ": ", reason_of(0)) : reasons);
+  fail(status, opening, is_unanimous ? concat(ids, ": ", reason_of(0)) : reasons,
+       status == PP_ERROR_NO_DEVICE ? kernel_.context().list_unusable_plugins() : "");
 }
 
 // ---- Running ----

@@ -1,12 +1,16 @@
 // Finds room on a device for one launch, evicting what the launch does not need.
 #pragma once
 
+#include <chrono>
 #include <span>
 
 #include "memory/buffer.hpp"
 #include "support/arena.hpp"
 
 namespace pp::runtime {
+
+// Before another try at room that other threads hold.
+constexpr std::chrono::microseconds kContentionPause{100};
 
 // A buffer of a launch, and the least range around all that the launch touches in it.
 struct BufferUse {

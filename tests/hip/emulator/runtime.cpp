@@ -134,11 +134,6 @@ hipError_t hipGetDeviceProperties(pp::hip::Properties* card, int device) {
   return hipSuccess;
 }
 
-hipError_t hipDeviceGetUuid(hipUUID* uuid, int) {
-  *uuid = {"XX"};  // as for every consumer card
-  return hipSuccess;
-}
-
 hipError_t hipGetDevice(int* device) {
   *device = current;
   return hipSuccess;
