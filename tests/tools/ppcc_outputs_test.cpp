@@ -78,7 +78,8 @@ TEST_F(PpccOutputs, NeverOverwritesAnInput) {
 TEST_F(PpccOutputs, RefusesWrongUsage) {
   const std::vector<std::pair<Words, std::string>> cases = {
       {{"--target", "cuda:sm_90"}, "-o FILE"},
-      {{"--header", "--target", "cuda:sm_90", "-o", "k.h"}, "either"},
+      {{"--header", "--target", "cuda:sm_90", "-o", "k.h"}, "needs --embed"},
+      {{"--header", "--check"}, "either"},
       {{"--check", "--embed", "k.c"}, "--header"},
       {{"--header", "--depfile", "k.d"}, "-o FILE"},
       {{"--header", "--prefix", "1-"}, "'1-'"},

@@ -187,7 +187,7 @@ PP_CHECK(Table, "table/large-range-of-subnormals",
   for (int64_t i = 0; i < kCount; ++i) {
     inputs.insert(inputs.end(), {subnormal, half, 0});
   }
-  pp_backend_memory* result = upload(random_words(4 * kCount));
+  pp_backend_memory* result = upload(random_words(8 * kCount));
   const std::vector<pp_binding> bindings = {{result}, {upload(inputs)}};
   pp_backend_function* arithmetic = function("arithmetic32");
 
@@ -200,10 +200,10 @@ PP_CHECK(Table, "table/large-range-of-subnormals",
 
   require(error.status == PP_OK, error.what());
   require((after & flushing) == flushing, "the dispatch changed the host's mode");
-  const Words y = download<uint32_t>(result, 4 * kCount);
+  const Words y = download<uint32_t>(result, 8 * kCount);
   Words quotients(kCount);
   for (int64_t i = 0; i < kCount; ++i) {
-    quotients[i] = y[4 * i + 1];
+    quotients[i] = y[8 * i + 1];
   }
   require_equal(quotients, Words(kCount, 2 * subnormal), "the quotients' bits");
 }
