@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What a user does with the packages, on a machine that has nothing. run.sh makes one.
 set -euo pipefail
-if [[ $PWD != /check || ! -e /perfport-clean-root ]]; then
+if [[ $PWD != /check || ! -e disposable ]]; then
   echo "inside.sh installs and removes packages: start it through run.sh" >&2
   exit 2
 fi

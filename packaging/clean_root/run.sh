@@ -52,7 +52,7 @@ mmdebstrap --quiet --mode=root --variant=apt --aptopt="$apt_options" \
 mount -t proc proc "$root/proc"
 mount -t sysfs -o ro sysfs "$root/sys"
 cp -- /etc/hosts "$root/etc"
-touch "$root/perfport-clean-root"
+touch "$root/check/disposable"
 cp -t "$root/check" -- "$packages"/*.{deb,tar.gz} "$here/inside.sh" \
   "$here/../../tests/package/consumer.c"
 chroot "$root" env --ignore-environment --chdir=/check PATH=/usr/sbin:/usr/bin HOME=/check \
