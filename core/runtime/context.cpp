@@ -31,7 +31,7 @@ std::vector<std::string> plugin_folders(const pp_context_desc& desc) {
 }
 
 fs::path cache_folder(const pp_context_desc& desc) {
-  if (const std::string named = setting(desc.cache_dir, "PP_CACHE_DIR"); !named.empty()) {
+  if (std::string named = setting(desc.cache_dir, "PP_CACHE_DIR"); !named.empty()) {
     return named;
   }
   if (const fs::path caches = environment("XDG_CACHE_HOME"); caches.is_absolute()) {

@@ -61,7 +61,8 @@ class ToolTest : public testing::Test {
   std::vector<T> load(const std::string& name) const {
     const std::string data = read_file(folder_ / name).substr(header(name).size());
     const auto* first = reinterpret_cast<const T*>(data.data());
-    return {first, first + data.size() / sizeof(T)};
+    const std::size_t count = data.size() / sizeof(T);
+    return {first, first + count};
   }
 
   TempDir folder_;
