@@ -74,7 +74,7 @@ CUresult enqueue(CUstream stream, std::function<void()> command) {
 }
 
 template <typename T, typename Value>
-CUresult answer(T* out, Value value) {
+CUresult answer(T* out, const Value& value) {
   *out = static_cast<T>(value);
   return CUDA_SUCCESS;
 }
