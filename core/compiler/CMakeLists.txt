@@ -79,6 +79,7 @@ add_library(perfport-compiler SHARED
   exec/memory.cpp
   exec/module.cpp
   exec/outlook.cpp
+  exec/recorder.cpp
   exec/report.cpp)
 add_library(perfport::compiler ALIAS perfport-compiler)
 set_target_properties(perfport-compiler PROPERTIES

@@ -10,7 +10,6 @@ add_library(pp-runtime STATIC
   context.cpp
   device/device.cpp
   device/memory_pool.cpp
-  device/timer.cpp
   device/transfer.cpp
   discovery/discovery.cpp
   discovery/loader.cpp
@@ -22,7 +21,6 @@ add_library(pp-runtime STATIC
   discovery/start.cpp
   kernel/kernel.cpp
   kernel/launch.cpp
-  kernel/placement.cpp
   kernel/plan.cpp
   kernel/plan_runner.cpp
   kernel/program.cpp
@@ -72,3 +70,7 @@ target_link_options(perfport PRIVATE
 
 add_subdirectory(ahead)
 add_subdirectory(interop)
+add_subdirectory(observe)
+add_subdirectory(placement)
+add_subdirectory(replay)
+add_subdirectory(tuning)

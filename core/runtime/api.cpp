@@ -2,7 +2,6 @@
 #include <perfport/core.h>
 
 #include "boundary.hpp"
-#include "kernel/launch.hpp"
 
 using namespace pp::runtime;
 
@@ -72,7 +71,9 @@ pp_status pp_context_get_statistics(pp_context* context, pp_statistics* statisti
                  .compiles = totals.compiles,
                  .bytes_moved = totals.bytes_moved,
                  .compile_seconds = totals.compile_seconds,
-                 .startup_seconds = totals.startup_seconds},
+                 .startup_seconds = totals.startup_seconds,
+                 .trials = totals.trials,
+                 .trials_left = static_cast<uint64_t>(std::max<int64_t>(totals.trials_left, 0))},
                 "pp_statistics");
   });
 }
@@ -262,25 +263,5 @@ pp_status pp_plan_list_add(pp_plan_list* plans, const pp_plan* plan) {
     pp_plan_list& list = given(plans, "list of plans");
     list.plans.push_back(std::make_shared<const Plan>(list.context, list.parameter_count,
                                                       read_sized(plan, "pp_plan")));
-  });
-}
-
-// ---- Launches ----
-
-pp_status pp_launch(pp_kernel* kernel, const pp_launch_desc* launch, pp_device** ran_on) {
-  return guarded([&] {
-    const bool is_whole = launch != nullptr && launch->struct_size >= sizeof *launch;
-    Device& device = is_whole ? launch_kernel(object(kernel), *launch)
-                              : launch_kernel(object(kernel), read_sized(launch, "pp_launch_desc"));
-    if (ran_on != nullptr) {
-      *ran_on = &device;
-    }
-  });
-}
-
-pp_status pp_kernel_get_seconds(pp_kernel* kernel, pp_device* device, double* seconds) {
-  return guarded([&] {
-    object(kernel).context().check_owns(object(device));
-    output(seconds) = object(kernel).timer(object(device)).total_seconds();
   });
 }

@@ -61,6 +61,14 @@ uint64_t memory_limit(const pp_context_desc& desc) {
   return count == 0 ? kNoLimit : count << shift;
 }
 
+pp_tuning tuning_from_environment() {
+  constexpr std::array<std::string_view, 5> kNames{"", "on", "ahead", "frozen", "off"};
+  const std::string text = environment("PP_TUNING");
+  const auto* found = std::ranges::find(kNames, text);
+  require(found != kNames.end(), "PP_TUNING is '", text, "'; give on, ahead, frozen or off");
+  return std::max<pp_tuning>(static_cast<pp_tuning>(found - kNames.begin()), PP_TUNING_ON);
+}
+
 std::string_view plugin_of(std::string_view device) {
   return device.substr(0, device.find(':'));
 }
@@ -80,7 +88,15 @@ Context::Context(const pp_context_desc& desc)
       mask_(setting(desc.device_mask, "PP_DEVICE_MASK")),
       pinned_name_(setting(desc.device, "PP_DEVICE")),
       memory_limit_(memory_limit(desc)),
-      cache_(cache_folder(desc)) {}
+      cache_(cache_folder(desc)),
+      observers_(desc) {
+  set_tuning(desc.tuning != 0 ? desc.tuning : tuning_from_environment());
+}
+
+void Context::set_tuning(pp_tuning tuning) {
+  require(tuning >= PP_TUNING_ON && tuning <= PP_TUNING_OFF, tuning, " is not a PP_TUNING_* value");
+  tuning_ = tuning;
+}
 
 std::span<const Plugin> Context::plugins() {
   discover(kEveryPlugin);
@@ -205,6 +221,7 @@ void Context::finish() {
   for (const std::unique_ptr<Device>& device : devices_) {
     if (device->started()) {
       device->drain();
+      device->timer().poll();
     }
   }
   for (const std::unique_ptr<Device>& device : devices_) {

@@ -14,8 +14,10 @@
 #include "device/device.hpp"
 #include "discovery/discovery.hpp"
 #include "memory/loans.hpp"
+#include "observe/observers.hpp"
 #include "support/counted.hpp"
 #include "support/error.hpp"
+#include "tuning/tuners.hpp"
 
 struct pp_context {};
 
@@ -46,6 +48,11 @@ class Context : public pp_context, public Counted<Context> {
   Statistics& statistics() { return statistics_; }
   Loans& loans() { return loans_; }
   Targets& targets() { return targets_; }
+  Observers& observers() { return observers_; }
+  Tuners& tuners() { return tuners_; }
+
+  pp_tuning tuning() const { return tuning_.load(std::memory_order_relaxed); }
+  void set_tuning(pp_tuning tuning);
 
  private:
   void discover(std::string_view wanted);
@@ -59,6 +66,8 @@ class Context : public pp_context, public Counted<Context> {
   const uint64_t memory_limit_;
   const DiskCache cache_;
   Statistics statistics_;
+  std::atomic<pp_tuning> tuning_{PP_TUNING_ON};
+  Observers observers_;  // outlives the devices, which report to it as they close
   Loans loans_;
   Targets targets_{plugin_folders_, mask_};
 
@@ -68,6 +77,7 @@ class Context : public pp_context, public Counted<Context> {
   std::vector<Plugin> plugins_;
   std::deque<Hardware> hardware_;
   std::vector<std::unique_ptr<Device>> devices_;
+  Tuners tuners_{*this};  // goes before the devices do
 };
 
 }  // namespace pp::runtime

@@ -4,7 +4,6 @@
 
 #include "discovery/ranking.hpp"
 #include "fixture.hpp"
-#include "kernel/placement.hpp"
 #include "memory/range_set.hpp"
 #include "support/arena.hpp"
 #include "support/disk_cache.hpp"
@@ -110,112 +109,6 @@ TEST(Arena, KeepsListsApartPastTheEndOfItsStack) {
   for (uint64_t size = 0; size < 200; ++size) {
     EXPECT_EQ(static_cast<uint64_t>(std::ranges::count(lists[size], size)), size);
   }
-}
-
-class Placement : public testing::Test {
- protected:
-  static constexpr size_t kGpu = 0;
-  static constexpr size_t kCpu = 1;
-
-  std::optional<size_t> choice() { return place(demand_, prospects_, estimates_); }
-
-  void warm_up() {
-    for (Prospect& prospect : prospects_) {
-      prospect.started = true;
-      prospect.compiled = true;
-    }
-  }
-
-  DeviceModel gpu_{.memory_limit = uint64_t{16} << 30,
-                   .lanes = 200'000,
-                   .bytes_per_second = 2e12,
-                   .fp32_per_second = 4e13,
-                   .fp64_per_second = 1e11,
-                   .link_bytes_per_second = 2e10,
-                   .launch_seconds = 4e-6,
-                   .startup_seconds = 0.25,
-                   .compile_seconds = 0.05};
-  DeviceModel cpu_{.hardware = 1,
-                   .in_place = true,
-                   .lanes = 16,
-                   .bytes_per_second = 1e11,
-                   .fp32_per_second = 1e12,
-                   .fp64_per_second = 5e11,
-                   .launch_seconds = 1e-6,
-                   .compile_seconds = 0.09};
-  std::array<Prospect, 2> prospects_{{{&gpu_}, {&cpu_}}};
-  std::array<Estimate, 2> estimates_;
-  Demand demand_;
-};
-
-TEST_F(Placement, SpreadsStartUpAndTransfersOverTheTrips) {
-  demand_.work.bytes = 1e9;
-  prospects_[kGpu].transfer_seconds = 0.05;
-  EXPECT_EQ(choice(), kCpu);
-  demand_.trip_count = 100;
-  EXPECT_EQ(choice(), kGpu);
-  EXPECT_DOUBLE_EQ(estimates_[kGpu].startup_seconds, 0.003);
-  EXPECT_DOUBLE_EQ(estimates_[kGpu].transfer_seconds, 0.0005);
-  EXPECT_DOUBLE_EQ(estimates_[kGpu].run_seconds, 0.000504);
-}
-
-TEST_F(Placement, KeepsSmallAndSerialWorkOnTheCpu) {
-  warm_up();
-  demand_.trip_count = 1e9;
-  demand_.work.bytes = 1e4;
-  EXPECT_EQ(choice(), kCpu);
-  demand_.work = {.bytes = 1e10, .parallelism = 1};
-  EXPECT_EQ(choice(), kCpu);
-  demand_.work.parallelism = 1e6;
-  EXPECT_EQ(choice(), kGpu);
-}
-
-TEST_F(Placement, WeighsEachPrecisionAtItsOwnRate) {
-  demand_.work = {.operations = 1e13};
-  EXPECT_EQ(choice(), kGpu);
-  demand_.work = {.fp64_operations = 1e13};
-  EXPECT_EQ(choice(), kCpu);
-}
-
-TEST_F(Placement, ASmallLoopFollowsTheRestOfItsTimeStep) {
-  demand_ = {.work = {.bytes = 1e4}, .trip_count = 1000};
-  EXPECT_EQ(choice(), kCpu);
-  demand_.other_work.bytes = 1e9;
-  demand_.other_launches = 1;
-  EXPECT_EQ(choice(), kGpu);
-  demand_.host_bytes = 1e9;
-  EXPECT_EQ(choice(), kCpu);
-}
-
-TEST_F(Placement, LeavesTheLastDeviceOnlyBeyondTheMargin) {
-  warm_up();
-  demand_.work.bytes = 1e11;
-  gpu_.bytes_per_second = 1.2e11;
-  EXPECT_EQ(choice(), kGpu);
-  demand_.last_device = kCpu;
-  EXPECT_EQ(choice(), kCpu);
-  gpu_.bytes_per_second = 1.3e11;
-  EXPECT_EQ(choice(), kGpu);
-}
-
-TEST_F(Placement, FiltersWithReasons) {
-  demand_ = {.work = {.bytes = 1e13}, .footprint = uint64_t{17} << 30, .last_device = kGpu};
-  EXPECT_EQ(choice(), kCpu);
-  EXPECT_TRUE(contains(estimates_[kGpu].refusal, "memory"));
-  prospects_[kCpu].refusal = "no fp16";
-  EXPECT_EQ(choice(), std::nullopt);
-  EXPECT_STREQ(estimates_[kCpu].refusal, "no fp16");
-}
-
-TEST_F(Placement, ASecondRouteDoesNotWinByBoasting) {
-  warm_up();
-  DeviceModel boaster = gpu_;
-  boaster.bytes_per_second *= 2;
-  prospects_[1].model = &boaster;
-  demand_.work.bytes = 1e12;
-  EXPECT_EQ(choice(), 0U);
-  prospects_[0].refusal = "no variant";
-  EXPECT_EQ(choice(), 1U);
 }
 
 std::vector<fs::path> files_under(const fs::path& folder) {

@@ -71,6 +71,16 @@ typedef struct pp_capability {
 #define PP_CAP_STARTUP_NS "startup_ns"
 #define PP_CAP_COMPILE_NS "compile_ns"
 
+/* What one dispatch's code takes of a compute unit. 0: not known. */
+typedef struct pp_resources {
+  size_t struct_size;
+  uint32_t registers;      /* of each lane */
+  uint32_t max_group_size; /* with which the code can be launched */
+  uint64_t shared_bytes;   /* of each group */
+  uint64_t spilled_bytes;  /* of each lane, that registers cannot hold */
+  double occupancy;        /* the share of the unit's lanes that can be resident, up to 1 */
+} pp_resources;
+
 /* Calling conventions
  *
  * A dispatch passes N bindings and one block of scalars. The block is laid out as a C struct with

@@ -37,6 +37,15 @@ PP_API pp_status pp_fail(pp_status status, const char* message);
 
 /* ---- Contexts ---- */
 
+/* How placement and tuning use the history of measured times, which persists in the cache. */
+typedef int32_t pp_tuning;
+enum {
+  PP_TUNING_ON = 1,     /* learn while running, and spend a bounded share of the time on trials */
+  PP_TUNING_AHEAD = 2,  /* try every device and variant at once, whatever it costs */
+  PP_TUNING_FROZEN = 3, /* follow the history, and neither try nor record anything */
+  PP_TUNING_OFF = 4     /* as if frozen, with an empty history */
+};
+
 /* A field left at zero comes from the environment variable named beside it. */
 typedef struct pp_context_desc {
   size_t struct_size;
@@ -48,6 +57,8 @@ typedef struct pp_context_desc {
   /* PP_DEVICE_MASK: what to hide, comma-separated. A plugin ("hip") is then never opened. A device
    * ("cuda:1") is hidden with every other route to its hardware. */
   const char* device_mask;
+  pp_tuning tuning;  /* PP_TUNING: on (the default), ahead, frozen or off */
+  const char* trace; /* PP_TRACE: a file for Chrome trace JSON; "" for none */
 } pp_context_desc;
 enum { PP_CONTEXT_ONLY_PLUGIN_PATH = 1 /* do not look beside the library */ };
 
@@ -60,6 +71,9 @@ PP_API void pp_context_release(pp_context* context);
 /* Waits for everything launched so far, and reports a fault that happened on the way. */
 PP_API pp_status pp_context_finish(pp_context* context);
 
+/* For later launches. */
+PP_API pp_status pp_context_set_tuning(pp_context* context, pp_tuning tuning);
+
 typedef struct pp_statistics {
   size_t struct_size;
   uint64_t launches;
@@ -67,6 +81,10 @@ typedef struct pp_statistics {
   uint64_t bytes_moved; /* copied between memory spaces */
   double compile_seconds;
   double startup_seconds; /* spent probing plugins and starting drivers */
+  /* Launches that tried a device or a variant. Under PP_TUNING_AHEAD, also about how many more the
+   * kernels launched so far still need. */
+  uint64_t trials;
+  uint64_t trials_left;
 } pp_statistics;
 PP_API pp_status pp_context_get_statistics(pp_context* context, pp_statistics* statistics);
 
@@ -118,6 +136,20 @@ PP_API pp_status pp_context_find_device(pp_context* context, const char* name, p
 
 PP_API pp_status pp_device_get_info(const pp_device* device, pp_device_info* info);
 PP_API int64_t pp_device_capability(const pp_device* device, const char* name);
+
+/* What placement takes a device to reach: measured where it has been, and otherwise its plugin's
+ * estimate. The first three are the ceilings of its roofline. */
+typedef struct pp_device_rates {
+  size_t struct_size;
+  double bytes_per_second;
+  double fp32_per_second;
+  double fp64_per_second;
+  double upload_bytes_per_second; /* of large transfers; 0 if it works on host memory */
+  double download_bytes_per_second;
+  double launch_seconds;
+  double round_trip_seconds; /* a launch, and the wait for it */
+} pp_device_rates;
+PP_API pp_status pp_device_get_rates(pp_device* device, pp_device_rates* rates);
 
 /* Starts the device's driver now rather than at its first use. */
 PP_API pp_status pp_device_start(pp_device* device);
@@ -288,6 +320,10 @@ typedef struct pp_kernel_desc {
   size_t parameter_count;
   const pp_capability* requirements; /* a device must have at least these values */
   size_t requirement_count;
+  /* Any text that is the same in every run for the same computation, and differs for another.
+   * Measured times persist under it. NULL: the name and the code of the first variant, or, if that
+   * is a provider, nothing persists. */
+  const char* identity;
 } pp_kernel_desc;
 
 /* A kernel is a computation with variants, all of which leave the same visible state. On each
@@ -345,10 +381,17 @@ typedef struct pp_candidate {
   pp_device* device;
   int32_t chosen;
   const char* refusal; /* why it cannot serve; NULL if it can */
-  /* Predictions for one trip, with one-off costs spread over the trip count. */
+  /* Predictions for one trip, with one-off costs spread over the trips that are expected. The
+   * device with the least sum wins, unless `reason` says otherwise. */
   double startup_seconds;
   double transfer_seconds;
   double run_seconds;
+  double company_seconds; /* of the other launches that share its data */
+  /* The launch's own time there, by the roofline and by the median of earlier samples, if any. */
+  double roofline_seconds;
+  double measured_seconds;
+  uint64_t samples;
+  const char* reason; /* why it won or lost, in a few words; never NULL */
 } pp_candidate;
 
 enum {
@@ -369,13 +412,10 @@ struct pp_launch_desc {
   uint64_t key;            /* launches with equal keys can use the same provided plans */
 
   pp_work work;
-  /* When the launch is part of a loop: the trips still to come, this one included. */
+  /* When the launch is part of a loop: the trips still to come, this one included. Without it, a
+   * launch is expected to go on for as long again as it has so far. */
   double trip_count;
-  /* What else each trip does to the same data: other launches, and bytes that the host reads or
-   * writes. With these, all the launches of a loop favour the same device. */
-  pp_work other_work;
-  double other_launches;
-  double host_bytes;
+  const void* situation; /* whatever the kernel's providers need to know of this launch */
 
   /* Optional. Called for each device before pp_launch returns, with no lock held. */
   void (*explain)(void* user, const pp_candidate* candidate);

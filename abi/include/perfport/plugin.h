@@ -191,6 +191,13 @@ typedef struct pp_plugin {
   const char* const* visibility;
   /* A caveat that ppinfo shows beside the plugin, usable or not. Optional. */
   const char* note;
+
+  /* Says, without waiting, whether a recorded event has been reached. Optional: without it, the
+   * core reads times only after it has waited for the queue. */
+  pp_status (*event_query)(pp_backend_event* event, int32_t* reached);
+  /* For groups of `group_size` lanes. Optional. */
+  pp_status (*function_describe)(pp_backend_function* function, uint32_t group_size,
+                                 pp_resources* resources);
 } pp_plugin;
 
 /* Keeps `services` and returns a table that lives as long as the process. It starts no driver and

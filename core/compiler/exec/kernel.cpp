@@ -17,9 +17,6 @@ constexpr int kMaxSpecialisedVariants = 8;
 // The entry points' names say nothing of the source, so equal loops share a cache entry.
 const char* const kEntryPrefix = "loop";
 
-// The core asks for variants on the launching thread.
-thread_local const Shape* launching_shape = nullptr;
-
 std::vector<pp_capability> requirements_of(const Nest& nest) {
   bool has_doubles = false;
   bool has_floats = false;
@@ -86,9 +83,9 @@ void Kernel::add_provider() {
       .dialects = dialects,
       .dialect_count = std::size(dialects),
       .provide =
-          [](void* self, pp_device* device, const pp_launch_desc*, pp_plan_list* plans) {
-            return guarded(
-                [&] { (static_cast<Kernel*>(self)->*kProvide)(*launching_shape, device, plans); });
+          [](void* self, pp_device* device, const pp_launch_desc* launch, pp_plan_list* plans) {
+            const auto& shape = *static_cast<const Shape*>(launch->situation);
+            return guarded([&] { (static_cast<Kernel*>(self)->*kProvide)(shape, device, plans); });
           },
       .user = this};
   check(pp_kernel_add_provider(handle_.get(), &provider));
@@ -124,11 +121,11 @@ std::shared_ptr<const Shape> Kernel::find_shape(const std::vector<Scalar>& input
   return shape;
 }
 
-pp_status Kernel::launch(const Shape& shape, pp_launch_desc& launch, pp_device** ran_on) {
+pp_kernel* Kernel::prepare(const Shape& shape, pp_launch_desc& launch) const {
   launch.touches = shape.touches.data();
   launch.key = shape.id;
-  launching_shape = &shape;
-  return pp_launch(handle_.get(), &launch, ran_on);
+  launch.situation = &shape;
+  return handle_.get();
 }
 
 std::pair<const Kernel::Variant*, Geometry> Kernel::find_variant(const Shape& shape,

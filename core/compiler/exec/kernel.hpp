@@ -40,7 +40,8 @@ class Kernel {
                                           const std::vector<ArrayArgument>& arrays,
                                           const Doubts& doubts);
 
-  pp_status launch(const Shape& shape, pp_launch_desc& launch, pp_device** ran_on);
+  // Completes a launch of this shape, which must outlive it, and gives the kernel to launch.
+  pp_kernel* prepare(const Shape& shape, pp_launch_desc& launch) const;
 
   std::string describe(const Shape& shape, pp_device* device);
 

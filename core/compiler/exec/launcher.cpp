@@ -28,7 +28,12 @@ bool can_repeat(const Nest& nest, const Facts& facts) {
 
 Launcher::Launcher(Executable& executable, const pp_call_desc& call, Interpreter& host,
                    const Memory& memory, Outlook& outlook)
-    : executable_(executable), call_(call), host_(host), memory_(memory), outlook_(outlook) {
+    : executable_(executable),
+      call_(call),
+      host_(host),
+      memory_(memory),
+      outlook_(outlook),
+      recorder_(executable.context(), call) {
   check(pp_context_find_device(executable.context(), call.device, &pinned_));
   workspace_ = executable.take_workspace();
 }
@@ -193,7 +198,6 @@ bool Launcher::run(const Loop& loop, Kernel& kernel, const Shape& shape,
   for (size_t i = 0; i < inputs_.size(); i++) {
     store_scalar(&slots_[i], nest.inputs[i].variable->type, inputs_[i]);
   }
-  const uint32_t flags = call_.report != nullptr ? call_.flags : 0;
   pp_launch_desc launch{.struct_size = sizeof launch,
                         .arguments = views_.data(),
                         .argument_count = views_.size(),
@@ -202,23 +206,11 @@ bool Launcher::run(const Loop& loop, Kernel& kernel, const Shape& shape,
                         .device = device_for(loop),
                         .flags = PP_LAUNCH_ANY_DEVICE,
                         .work = shape.facts.work};
-  launch.flags |= (flags & PP_CALL_TIME_LOOPS) != 0 ? PP_LAUNCH_TIMED : 0;
-  if (loop.is_sequential()) {
-    outlook_.add_host_work(launch.work.bytes);
-  } else {
-    outlook_.add_launch(launch);
-  }
-  candidates_.clear();
-  if ((flags & PP_CALL_EXPLAIN) != 0 && launch.device == nullptr) {
-    launch.explain_user = &candidates_;
-    launch.explain = [](void* list, const pp_candidate* candidate) {
-      static_cast<decltype(candidates_)*>(list)->emplace_back(
-          *candidate, candidate->refusal != nullptr ? candidate->refusal : "");
-    };
-  }
+  launch.trip_count = outlook_.trip_count();
+  recorder_.before(launch);
 
   pp_device* device = nullptr;
-  const pp_status status = kernel.launch(shape, launch, &device);
+  const pp_status status = pp_launch(kernel.prepare(shape, launch), &launch, &device);
   if (status == PP_ERROR_COMPILE && !nest.is_cautious && !shape.unmatched.empty() &&
       !has_retried_) {
     executable_.binaries().distrust_compilers();
@@ -236,9 +228,7 @@ bool Launcher::run(const Loop& loop, Kernel& kernel, const Shape& shape,
     throw Error(status,
                 cat(nest.position.text(), ": error: ", reason, advice.empty() ? "" : "; ", advice));
   }
-  if (call_.report != nullptr) {
-    record(loop, kernel, shape, device, why_serial);
-  }
+  recorder_.after(loop, kernel, shape, device, why_serial);
   fetch_results(nest, shape);
   return true;
 }
@@ -279,49 +269,8 @@ void Launcher::fetch_results(const Nest& nest, const Shape& shape) {
   }
 }
 
-void Launcher::record(const Loop& loop, Kernel& kernel, const Shape& shape, pp_device* device,
-                      const std::string& why_serial) {
-  LoopReport& entry =
-      call_.report->entry(loop.source.position, describe_device(device).id, loop.is_sequential());
-  entry.launches++;
-  entry.bytes += shape.facts.work.bytes;
-  entry.operations += shape.facts.work.operations + shape.facts.work.fp64_operations;
-  const Timed timed{&loop, &kernel, device};
-  if ((call_.flags & PP_CALL_TIME_LOOPS) != 0 && std::ranges::count(timed_, timed) == 0) {
-    timed_.push_back(timed);
-  }
-  if ((call_.flags & PP_CALL_EXPLAIN) == 0 ||
-      std::exchange(entry.explained_shape, shape.id) == shape.id) {
-    return;
-  }
-  Lines& lines = entry.explanation;
-  lines.add(kernel.describe(shape, device));
-  if (!kernel.nest().is_parallel) {
-    lines.add("serial because " + (loop.is_sequential() ? "no directive covers it" : why_serial));
-  }
-  for (const std::string& note : explain_analysis(kernel.nest(), shape.facts)) {
-    lines.add(note);
-  }
-  if (entry.launches > 1) {
-    return;
-  }
-  if (pinned_ != nullptr && !loop.is_sequential()) {
-    lines.add(entry.device + " was asked for");
-  }
-  for (auto& [candidate, refusal] : candidates_) {
-    candidate.refusal = refusal.empty() ? nullptr : refusal.c_str();
-    lines.add(explain_candidate(candidate));
-  }
-  if (const std::string advice = explain_fp64(kernel.nest()); !advice.empty()) {
-    lines.add(advice);
-  }
-}
-
 void Launcher::finish() {
-  for (const auto& [loop, kernel, device] : timed_) {
-    call_.report->entry(loop->source.position, describe_device(device).id, loop->is_sequential())
-        .seconds += kernel->take_seconds(device);
-  }
+  recorder_.finish();
   executable_.return_workspace(std::move(workspace_));
 }
 

@@ -5,7 +5,7 @@
 #include "exec/executable.hpp"
 #include "exec/interpreter.hpp"
 #include "exec/outlook.hpp"
-#include "exec/report.hpp"
+#include "exec/recorder.hpp"
 
 namespace pp::compiler {
 
@@ -34,8 +34,6 @@ class Launcher {
   bool run(const Loop& loop, Kernel& kernel, const Shape& shape, const std::string& why_serial);
   void send_results(const Nest& nest, const Shape& shape);
   void fetch_results(const Nest& nest, const Shape& shape);
-  void record(const Loop& loop, Kernel& kernel, const Shape& shape, pp_device* device,
-              const std::string& why_serial);
   pp_device* device_for(const Loop& loop) const;  // null if placement chooses
 
   Executable& executable_;
@@ -43,17 +41,9 @@ class Launcher {
   Interpreter& host_;
   const Memory& memory_;
   Outlook& outlook_;
+  Recorder recorder_;
   pp_device* pinned_ = nullptr;
   Executable::Workspace workspace_;
-
-  struct Timed {
-    const Loop* loop;
-    Kernel* kernel;
-    pp_device* device;
-
-    bool operator==(const Timed&) const = default;
-  };
-  std::vector<Timed> timed_;
 
   // Of the launch in hand; members, so that their memory is reused.
   bool has_retried_ = false;
@@ -62,7 +52,6 @@ class Launcher {
   std::vector<ArrayArgument> arrays_;
   std::vector<Scalar> inputs_;
   std::vector<uint64_t> slots_;
-  std::vector<std::pair<pp_candidate, std::string>> candidates_;  // with their refusals
 };
 
 }  // namespace pp::compiler

@@ -61,6 +61,7 @@ Device::~Device() {
   }
   unregister_driver(this);
   drain();
+  timer_.close();
   transfers_.close();
   pool_.trim(0);
   plugin_.queue_destroy(queue_);
@@ -102,6 +103,7 @@ void Device::start_or_raise() {
 
 void Device::open() {
   const Stopwatch stopwatch(statistics_.startup_seconds);
+  const Clock::time_point start = Clock::now();
   log(PP_LOG_INFO, "starting ", id_, " (", record().name, ")");
   try_start_in_helper(route_, context_.cache(), helper_path());
   plugin_ = load_plugin(route_.plugin->path);
@@ -114,8 +116,12 @@ void Device::open() {
     plugin_.device_close(handle_);
     fail(status, message);
   }
-  register_driver(this, [this] { drain(); });
+  register_driver(this, [this] {
+    drain();
+    timer_.poll();
+  });
   started_.store(true, std::memory_order_release);
+  context_.observers().started(*this, start);
 }
 
 void Device::finish() {

@@ -18,6 +18,7 @@
 #include "device/memory_pool.hpp"
 #include "device/transfer.hpp"
 #include "discovery/ranking.hpp"
+#include "observe/timer.hpp"
 #include "support/statistics.hpp"
 
 struct pp_device {};
@@ -75,6 +76,7 @@ class Device : public pp_device {
   pp_backend_device* handle() const { return handle_; }
   MemoryPool& pool() { return pool_; }
   Transfers& transfers() { return transfers_; }
+  Timer& timer() { return timer_; }
 
   // Throws the plugin's failure, naming the device and `action`.
   void check(pp_status status, const char* action) const {
@@ -132,6 +134,7 @@ class Device : public pp_device {
 
   MemoryPool pool_{*this};
   Transfers transfers_{*this};
+  Timer timer_{*this};
 };
 
 }  // namespace pp::runtime

@@ -127,15 +127,6 @@ void Buffer::end_export() {
 
 // ---- Work away from home ----
 
-double Buffer::visit_seconds(const Device& device, Range range, pp_access access) const {
-  const auto one_way = [&](const DeviceModel& model) {
-    return model.launch_seconds + static_cast<double>(range.size()) / model.link_bytes_per_second;
-  };
-  const double ways = access == PP_ACCESS_READ_WRITE ? 2 : 1;
-  return ways * ((find(*home_)->in_place ? 0 : one_way(home_->model())) +
-                 (device.in_place() ? 0 : one_way(device.model())));
-}
-
 void Buffer::return_home() {
   if (home_ == nullptr) {
     return;

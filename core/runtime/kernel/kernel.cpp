@@ -20,6 +20,15 @@ bool speaks(const std::vector<std::string>& dialects, const Device& device) {
   return std::ranges::find(dialects, device.record().dialect) != dialects.end();
 }
 
+std::string identify(const std::string& name, const Plan& plan) {
+  CacheKey key("plan");
+  key.add(name).add(plan.name);
+  for (const Step& step : plan.steps) {
+    key.add(step.entry).add(step.kind == PP_STEP_DISPATCH ? step.program->code() : "");
+  }
+  return key.digest();
+}
+
 }  // namespace
 
 SharedVerdict make_refusal(const Error& error) {
@@ -32,6 +41,9 @@ bool is_specific_to_device(pp_status status) {
 
 Kernel::Kernel(Context& context, const pp_kernel_desc& desc)
     : context_(context), name_(or_empty(desc.name)) {
+  if (desc.identity != nullptr) {
+    identity_ = CacheKey("kernel").add(desc.identity).digest();
+  }
   const std::span accesses = read_array(desc.parameters, desc.parameter_count, "parameters");
   std::ranges::for_each(accesses, check_access);
   parameters_.assign(accesses.begin(), accesses.end());
@@ -80,6 +92,9 @@ void Kernel::add_provider(const pp_provider& provider) {
 
 void Kernel::add_variant(Variant variant) {
   const std::lock_guard lock(mutex_);
+  if (variants_.empty() && identity_.empty() && variant.plan) {
+    identity_ = identify(name_, *variant.plan);
+  }
   variants_.push_back(std::move(variant));
   // The new variant may serve where none did.
   for (Standing& standing : standings_) {
@@ -91,29 +106,10 @@ void Kernel::add_variant(Variant variant) {
   }
 }
 
-void Kernel::survey(uint64_t key, std::span<Prospect> prospects,
-                    std::span<SharedVerdict> refusals) {
-  const std::span devices = context_->devices();
+Kernel::Readiness Kernel::readiness(const Device& device, uint64_t key) {
   const std::lock_guard lock(mutex_);
-  for (size_t i = 0; i < devices.size(); ++i) {
-    prospects[i] = prospect_of(*devices[i]);
-    if (const SharedVerdict& known = look_up(*devices[i], key); known && known->refusal) {
-      prospects[i].refusal = known->refusal->what();
-      refusals[i] = known;
-    }
-  }
-}
-
-SharedVerdict Kernel::glance(uint64_t key, std::span<Prospect> prospects, const Device& device) {
-  const std::span devices = context_->devices();
-  const std::lock_guard lock(mutex_);
-  for (size_t i = 0; i < devices.size(); ++i) {
-    prospects[i] = prospect_of(*devices[i]);
-    if (const SharedVerdict& known = look_up(*devices[i], key); known && known->refusal) {
-      prospects[i].refusal = "";
-    }
-  }
-  return look_up(device, key);
+  const SharedVerdict& known = look_up(device, key);
+  return {known && known->refusal ? known : nullptr, standing_of(device).has_code};
 }
 
 SharedVerdict Kernel::verdict(Device& device, const pp_launch_desc& launch) {
@@ -142,13 +138,9 @@ SharedVerdict Kernel::verdict(Device& device, const pp_launch_desc& launch) {
   return made;
 }
 
-Timer& Kernel::timer(Device& device) {
+std::string Kernel::identity() {
   const std::lock_guard lock(mutex_);
-  std::unique_ptr<Timer>& timer = standing_of(device).timer;
-  if (!timer) {
-    timer = std::make_unique<Timer>(device);
-  }
-  return *timer;
+  return identity_;
 }
 
 inline Kernel::Standing& Kernel::standing_of(const Device& device) {
@@ -199,12 +191,6 @@ inline const SharedVerdict& Kernel::look_up(const Device& device, uint64_t key) 
     std::rotate(standing.recent.begin(), found, found + 1);
   }
   return standing.recent.front().verdict;
-}
-
-inline Prospect Kernel::prospect_of(const Device& device) {
-  return {.model = &device.model(),
-          .started = device.started(),
-          .compiled = standing_of(device).has_code};
 }
 
 void Kernel::remember(const Device& device, std::optional<uint64_t> key,

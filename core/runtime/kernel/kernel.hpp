@@ -7,9 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "device/timer.hpp"
-#include "kernel/placement.hpp"
 #include "kernel/plan.hpp"
+#include "placement/trail.hpp"
 
 struct pp_kernel {};
 
@@ -21,10 +20,22 @@ struct pp_plan_list {
 
 namespace pp::runtime {
 
+struct Pick {
+  const LoadedPlan* loaded;  // lives as long as the verdict
+  bool is_trial;
+};
+
 // How a device serves a kernel for one key, or why it does not: exactly one of the two.
 struct Verdict {
   std::optional<LoadedPlan> loaded;
   std::optional<Error> refusal;
+
+  // The variant for the next launch. It may add one receiver, for that launch's time.
+  Pick pick(const pp_launch_desc& /*launch*/, Receivers& /*receivers*/) const {
+    return {&loaded.value(), false};
+  }
+  // The variant for launches that are replayed, or null while the next ones should be trials.
+  const LoadedPlan* settled() const { return &loaded.value(); }
 };
 using SharedVerdict = std::shared_ptr<const Verdict>;
 
@@ -46,17 +57,19 @@ class Kernel : public pp_kernel, public Counted<Kernel> {
   void add_plan(const pp_plan& plan);
   void add_provider(const pp_provider& provider);
 
-  // What is known without starting, providing or compiling: a prospect for each device, by rank,
-  // that lacks only the transfers. `refusals` come to own the reasons.
-  void survey(uint64_t key, std::span<Prospect> prospects, std::span<SharedVerdict> refusals);
-  // The same, but cheaper, with every reason blank. Returns the verdict of `device`, if it has one.
-  SharedVerdict glance(uint64_t key, std::span<Prospect> prospects, const Device& device);
+  // What is known without starting, providing or compiling.
+  struct Readiness {
+    SharedVerdict refusal;  // null if the device may serve
+    bool has_code = false;  // for some key; a provider usually serves new keys with the same code
+  };
+  Readiness readiness(const Device& device, uint64_t key);
   // Does whatever is still needed to find out. Throws only what no other device would cure.
   SharedVerdict verdict(Device& device, const pp_launch_desc& launch);
 
-  Timer& timer(Device& device);
-  Device* last_device() const { return last_device_.load(std::memory_order_relaxed); }
-  void set_last_device(Device& device) { last_device_.store(&device, std::memory_order_relaxed); }
+  // Under which measurements persist, and empty if they do not. The first launch settles it.
+  std::string identity();
+  KernelSites& sites() { return sites_; }
+  const std::shared_ptr<KernelTimes>& times() const { return times_; }
 
  private:
   // A plan, or else a provider.
@@ -71,10 +84,9 @@ class Kernel : public pp_kernel, public Counted<Kernel> {
   };
   struct Standing {
     bool assessed = false;
-    bool has_code = false;  // for some key; a provider usually serves new keys with the same code
+    bool has_code = false;
     SharedVerdict for_every_key;
     std::vector<Memo> recent;  // most recently used first
-    std::unique_ptr<Timer> timer;
   };
 
   void add_variant(Variant variant);
@@ -82,7 +94,6 @@ class Kernel : public pp_kernel, public Counted<Kernel> {
   std::optional<Error> find_unfitness(const Device& device) const;
   void assess(const Device& device, Standing& standing) const;
   const SharedVerdict& look_up(const Device& device, uint64_t key);
-  Prospect prospect_of(const Device& device);
   void remember(const Device& device, std::optional<uint64_t> key, const SharedVerdict& verdict);
   LoadedPlan load_plan(Device& device, const pp_launch_desc& launch, bool& depends_on_key);
   std::shared_ptr<const Plan> ask(const pp_provider& provider, Device& device,
@@ -92,9 +103,11 @@ class Kernel : public pp_kernel, public Counted<Kernel> {
   const std::string name_;
   std::vector<pp_access> parameters_;
   std::vector<std::pair<std::string, int64_t>> requirements_;
-  std::atomic<Device*> last_device_{nullptr};
+  KernelSites sites_;
+  const std::shared_ptr<KernelTimes> times_ = std::make_shared<KernelTimes>();
 
   std::mutex mutex_;  // never held across a provider, a compiler or a wait
+  std::string identity_;
   std::vector<Variant> variants_;
   std::vector<Standing> standings_;  // by device rank
 };

@@ -1,10 +1,45 @@
+// One launch, checked, and how to run it on a given device.
 #pragma once
 
-#include "kernel/kernel.hpp"
+#include "kernel/arguments.hpp"
 
 namespace pp::runtime {
 
-// Chooses a device, brings the data there and enqueues the kernel. Returns the device.
-Device& launch_kernel(Kernel& kernel, const pp_launch_desc& desc);
+class Launch {
+ public:
+  Launch(Kernel& kernel, const pp_launch_desc& desc, Arena& arena);
+
+  Kernel& kernel() const { return kernel_; }
+  const pp_launch_desc& desc() const { return desc_; }
+  Arena& arena() const { return arena_; }
+  std::span<const Argument> arguments() const { return arguments_; }
+  std::span<const BufferUse> uses() const { return uses_; }
+
+  // Brings the data there and enqueues the kernel. Returns null once that is done, or a refusal
+  // that left every buffer's data as it was. `sample`, if any, gets the launch's time, unless it
+  // tries out a variant.
+  SharedVerdict attempt(Device& device, const Receiver* sample = nullptr);
+
+ private:
+  bool can_fall_back(const Error& error) const;
+  void check_plan(const Plan& plan) const;
+  bool try_run(Device& device, const LoadedPlan& loaded);
+  bool bind_if_ready(const Device& device);
+  void prepare_and_bind(Device& device, const Residency& residency);
+  void enqueue(Device& device, const LoadedPlan& loaded);
+  void enqueue_steps(Device& device, const LoadedPlan& loaded);
+  void lose_results();
+
+  Kernel& kernel_;
+  const pp_launch_desc& desc_;
+  Arena& arena_;
+  std::span<Argument> arguments_;
+  std::span<BufferUse> uses_;    // by address, with room for one an argument
+  std::span<pp_binding> slots_;  // for the arguments, and then the scratch
+  Receivers receivers_;
+  uint64_t bytes_moved_ = 0;
+  bool is_trial_ = false;
+  bool enqueued_ = false;  // past this point there is no falling back
+};
 
 }  // namespace pp::runtime

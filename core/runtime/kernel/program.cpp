@@ -147,7 +147,10 @@ pp_status Program::compile(const pp_plugin& plugin, const std::string& target,
                                    .option_count = options.size()};
   const Stopwatch stopwatch(context_->statistics().compile_seconds);
   ++context_->statistics().compiles;
-  return plugin.compile(&request, append_bytes, &binary);
+  const Clock::time_point start = Clock::now();
+  const pp_status status = plugin.compile(&request, append_bytes, &binary);
+  context_->observers().compiled(target, start);
+  return status;
 }
 
 // Nothing if the code depends on something that a key cannot see.

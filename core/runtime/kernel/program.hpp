@@ -20,6 +20,7 @@ class Program : public pp_program, public Counted<Program> {
 
   Context& context() const { return *context_; }
   const std::string& dialect() const { return dialect_; }
+  const std::string& code() const { return code_; }
   const std::string& binary_target() const { return binary_target_; }
 
   // Compiles and loads for a started device if need be. The function lives as long as the program.

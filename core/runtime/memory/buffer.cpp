@@ -46,6 +46,7 @@ void Buffer::release() {
   }
   const std::unique_ptr<Buffer> self(this);
   if (borrowed_) {
+    trail_.note_return(*context_);
     const std::lock_guard lock(mutex_);
     acquire_host(whole(), PP_ACCESS_READ, nullptr);
   } else if (is_imported()) {
@@ -152,36 +153,29 @@ void Buffer::check_unmapped(Range range, pp_access access) const {
   }
 }
 
-double Buffer::estimate_transfers(const Device& device, Range range, pp_access access) const {
-  if (is_home(device)) {
+uint64_t Buffer::count_missing(const Device& device, Range range, pp_access access,
+                               std::span<uint64_t> downloads) const {
+  if (is_home(device) || !reads(access)) {
     return 0;
   }
-  const Replica* own = device.in_place() ? nullptr : find(device);
-  double seconds = 0;
-  uint64_t link_bytes = 0;
+  uint64_t uploads = 0;
   const auto add_missing = [&](Range missing) {
-    link_bytes += missing.size() - zero_.count(missing);
+    uploads += missing.size() - zero_.count(missing);
     host_valid_.for_each_gap(missing, [&](Range gap) {
+      uint64_t left = gap.size();
       for (const Replica& holder : replicas_) {
-        seconds += static_cast<double>(holder.valid.count(gap)) /
-                   holder.device->model().link_bytes_per_second;
+        const uint64_t bytes = std::min(left, holder.valid.count(gap));
+        downloads[holder.device->rank()] += bytes;
+        left -= bytes;
       }
     });
   };
-  if (reads(access)) {
-    if (own == nullptr) {
-      add_missing(range);
-    } else if (!own->valid.contains(range)) {
-      own->valid.for_each_gap(range, add_missing);
-    }
+  if (const Replica* own = device.in_place() ? nullptr : find(device)) {
+    own->valid.for_each_gap(range, add_missing);
+  } else {
+    add_missing(range);
   }
-  if (device.in_place()) {
-    return seconds;
-  }
-  if (borrowed_ && writes(access)) {
-    link_bytes += range.size();  // the results must come back
-  }
-  return seconds + static_cast<double>(link_bytes) / device.model().link_bytes_per_second;
+  return device.in_place() ? 0 : uploads;
 }
 
 bool Buffer::covers(const Device& device, Range range) const {

@@ -18,6 +18,7 @@
 #include "context.hpp"
 #include "memory/host_memory.hpp"
 #include "memory/range_set.hpp"
+#include "placement/trail.hpp"
 
 struct pp_buffer {};
 
@@ -48,9 +49,11 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   Context& context() const { return *context_; }
   uint64_t size() const { return size_; }
   bool is_mailbox() const { return is_mailbox_; }
+  bool is_borrowed() const { return borrowed_; }
   bool is_imported() const { return importer_ != nullptr; }
   const Device* importer() const { return importer_; }
   const Extent& loan() const { return loan_; }  // of borrowed or imported memory
+  Trail& trail() { return trail_; }
   uint32_t alignment() const;
   Range checked_range(uint64_t offset, uint64_t size) const;
 
@@ -68,13 +71,14 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   // A launch's side. The caller holds the lock, and takes several in order of address.
   std::mutex& mutex() { return mutex_; }
   void check_unmapped(Range range, pp_access access) const;
-  // The time that transfers would add to a launch on the device.
-  double transfer_seconds(const Device& device, Range range, pp_access access) const;
+  // What a launch on the device would copy first. Adds to `downloads`, by device rank, the bytes
+  // that must come to the host, and returns those that must then go to the device.
+  uint64_t count_missing(const Device& device, Range range, pp_access access,
+                         std::span<uint64_t> downloads) const;
 
   bool is_home(const Device& device) const { return home_ == &device; }
   bool is_away(const Device& device) const { return home_ != nullptr && home_ != &device; }
-  // What every launch away from home spends on transfers.
-  double visit_seconds(const Device& device, Range range, pp_access access) const;
+  const Device* home() const { return home_; }
   // After work away from home: the first saves its results, and the second drops them. Both leave
   // only the home's copy valid, and do nothing to a buffer that is not shared.
   void return_home();
@@ -120,7 +124,6 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   uint64_t skew() const { return address_bits_ % 16; }
   std::byte* host_at(uint64_t offset);
   Range whole() const { return {0, size_}; }
-  double estimate_transfers(const Device& device, Range range, pp_access access) const;
   void record_use(Device& device, Range range, pp_access access, uint64_t serial);
   const Replica* find(const Device& device) const;
   Replica& replica_on(const Device& device);
@@ -149,6 +152,7 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   Device* const importer_ = nullptr;
   const Extent loan_;
   std::atomic<uint64_t> last_used_{0};
+  Trail trail_;
 
   std::mutex mutex_;
   RangeSet host_valid_;
@@ -187,13 +191,6 @@ inline bool Buffer::is_ready(const Device& device, Range range, pp_access access
     return replicas_.size() == 1 && host_valid_.contains(range);
   }
   return !reads(access) || replica->valid.contains(range);
-}
-
-inline double Buffer::transfer_seconds(const Device& device, Range range, pp_access access) const {
-  const bool must_return = borrowed_ && writes(access);
-  return !must_return && is_ready(device, range, access)
-             ? 0
-             : estimate_transfers(device, range, access);
 }
 
 inline DeviceAddress Buffer::address(const Replica& replica, uint64_t offset) const {

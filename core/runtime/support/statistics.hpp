@@ -12,6 +12,8 @@ struct Statistics {
   std::atomic<uint64_t> bytes_moved{0};
   std::atomic<double> compile_seconds{0};
   std::atomic<double> startup_seconds{0};
+  std::atomic<uint64_t> trials{0};
+  std::atomic<int64_t> trials_left{0};
 };
 
 // Adds its own lifetime to a total.

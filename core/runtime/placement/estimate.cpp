@@ -1,4 +1,4 @@
-#include "kernel/placement.hpp"
+#include "placement/estimate.hpp"
 
 #include <algorithm>
 

@@ -1,0 +1,2 @@
+target_sources(pp-runtime PRIVATE observers.cpp timer.cpp)
+target_sources(perfport PRIVATE api.cpp)

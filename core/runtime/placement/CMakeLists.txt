@@ -1,0 +1,2 @@
+target_sources(pp-runtime PRIVATE estimate.cpp hooks.cpp placer.cpp)
+target_sources(perfport PRIVATE api.cpp)

@@ -1,0 +1,37 @@
+// The C API of launching and placement.
+#include "boundary.hpp"
+#include "placement/placer.hpp"
+
+using namespace pp::runtime;
+
+pp_status pp_launch(pp_kernel* kernel, const pp_launch_desc* launch, pp_device** ran_on) {
+  return guarded([&] {
+    const bool is_whole = launch != nullptr && launch->struct_size >= sizeof *launch;
+    const Placed placed = is_whole
+                              ? launch_kernel(object(kernel), *launch)
+                              : launch_kernel(object(kernel), read_sized(launch, "pp_launch_desc"));
+    if (ran_on != nullptr) {
+      *ran_on = placed.device;
+    }
+  });
+}
+
+pp_status pp_context_set_tuning(pp_context* context, pp_tuning tuning) {
+  return guarded([&] { object(context).set_tuning(tuning); });
+}
+
+pp_status pp_device_get_rates(pp_device* device, pp_device_rates* rates) {
+  return guarded([&] {
+    const DeviceModel& model = object(device).model();
+    const double link = model.in_place ? 0 : model.link_bytes_per_second;
+    write_sized(rates,
+                {.bytes_per_second = model.bytes_per_second,
+                 .fp32_per_second = model.fp32_per_second,
+                 .fp64_per_second = model.fp64_per_second,
+                 .upload_bytes_per_second = link,
+                 .download_bytes_per_second = link,
+                 .launch_seconds = model.launch_seconds,
+                 .round_trip_seconds = model.launch_seconds},
+                "pp_device_rates");
+  });
+}
