@@ -73,7 +73,9 @@ pp_status pp_context_get_statistics(pp_context* context, pp_statistics* statisti
                  .compile_seconds = totals.compile_seconds,
                  .startup_seconds = totals.startup_seconds,
                  .trials = totals.trials,
-                 .trials_left = static_cast<uint64_t>(std::max<int64_t>(totals.trials_left, 0))},
+                 .trials_left = static_cast<uint64_t>(std::max<int64_t>(totals.trials_left, 0)),
+                 .peak_device_bytes = totals.peak_device_bytes,
+                 .evictions = totals.evictions},
                 "pp_statistics");
   });
 }

@@ -85,6 +85,8 @@ typedef struct pp_statistics {
    * kernels launched so far still need. */
   uint64_t trials;
   uint64_t trials_left;
+  uint64_t peak_device_bytes; /* the most that any device with its own memory has held */
+  uint64_t evictions;
 } pp_statistics;
 PP_API pp_status pp_context_get_statistics(pp_context* context, pp_statistics* statistics);
 
@@ -309,7 +311,13 @@ typedef struct pp_plan {
   size_t scratch_count;
   const pp_step* steps;
   size_t step_count;
+  uint32_t flags;
 } pp_plan;
+enum {
+  /* Its floating results may round otherwise than the first variant's, so tuning takes it only for
+   * a clear gain over every variant without this flag. */
+  PP_PLAN_ROUNDS_DIFFERENTLY = 1
+};
 
 /* ---- Kernels ---- */
 
@@ -327,7 +335,7 @@ typedef struct pp_kernel_desc {
 } pp_kernel_desc;
 
 /* A kernel is a computation with variants, all of which leave the same visible state. On each
- * device, the first variant that was added for its dialect runs. */
+ * device, the first variant that was added for its dialect runs until tuning finds a faster one. */
 PP_API pp_status pp_kernel_create(pp_context* context, const pp_kernel_desc* desc,
                                   pp_kernel** kernel);
 PP_API void pp_kernel_retain(pp_kernel* kernel);
@@ -354,6 +362,15 @@ typedef struct pp_provider {
                        pp_plan_list* plans);
   void (*destroy)(void* user); /* optional; called when the kernel goes */
   void* user;
+
+  /* Optional, all three or none: further plans for tuning to try, which only a kernel that runs
+   * for long ever needs. `keep` runs on the launching thread, and gives what `propose` must know of
+   * the launch (NULL: there is nothing to propose), which lives until `drop`. `propose` adds plans
+   * for that launch's key, likeliest first; if `wanted` is not NULL, only the plan of that name is
+   * needed. It and `drop` may run on any thread, and must not launch or release the kernel. */
+  void* (*keep)(void* user, const pp_launch_desc* launch);
+  pp_status (*propose)(void* kept, pp_device* device, const char* wanted, pp_plan_list* plans);
+  void (*drop)(void* kept);
 } pp_provider;
 PP_API pp_status pp_kernel_add_provider(pp_kernel* kernel, const pp_provider* provider);
 PP_API pp_status pp_plan_list_add(pp_plan_list* plans, const pp_plan* plan);
@@ -432,6 +449,43 @@ PP_API pp_status pp_launch(pp_kernel* kernel, const pp_launch_desc* launch, pp_d
 /* Waits for the kernel's timed launches on `device`, and gives their total by the device's clock,
  * without compilation and transfers. */
 PP_API pp_status pp_kernel_get_seconds(pp_kernel* kernel, pp_device* device, double* seconds);
+
+/* ---- Tuning ---- */
+
+typedef int32_t pp_variant_state;
+enum {
+  PP_VARIANT_IN_USE = 1,  /* serves the launches that are not trials */
+  PP_VARIANT_WAITING = 2, /* still to be compiled or timed */
+  PP_VARIANT_SLOWER = 3,  /* or not faster by enough */
+  PP_VARIANT_DROPPED = 4  /* it failed, spills registers, or passes a limit of the device */
+};
+
+/* One variant of a kernel, on one device, for launches of about one size. */
+typedef struct pp_variant_info {
+  size_t struct_size;
+  const char* kernel;
+  pp_device* device;
+  const char* name;
+  uint32_t index; /* 0: the first variant, which serves until tuning ends */
+  uint32_t flags; /* its plan's */
+  pp_variant_state state;
+  const char* reason; /* for its state, in a few words; never NULL */
+  uint64_t samples;
+  double median_seconds;         /* 0 without samples */
+  const pp_resources* resources; /* of its main dispatch; zeros where not known, but never NULL */
+} pp_variant_info;
+
+/* What `info` points to is valid during the call, which holds no lock. */
+typedef void (*pp_variant_fn)(void* user, const pp_variant_info* info);
+
+/* Visit variants in order of index, and neither compile nor wait. The first function gives those
+ * for launches with the key, work, extent and views' sizes of `launch`, or none if the device has
+ * served no such launch lately. The second gives those of every kernel, device and size that has
+ * been tuned or is being tuned, among the kernels that are still alive. */
+PP_API pp_status pp_kernel_list_variants(pp_kernel* kernel, pp_device* device,
+                                         const pp_launch_desc* launch, pp_variant_fn visit,
+                                         void* user);
+PP_API pp_status pp_context_list_variants(pp_context* context, pp_variant_fn visit, void* user);
 
 #ifdef __cplusplus
 }

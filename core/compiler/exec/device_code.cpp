@@ -19,6 +19,8 @@ std::vector<uint32_t> slot_for_each_pointer(const Nest& nest, size_t scratch_cou
 
 }  // namespace
 
+const char* const kGenerator = "perfport-compiler " PP_VERSION;
+
 Target target_of(const pp_device_info& device) {
   const std::span capabilities(device.capabilities, device.capability_count);
   auto capability = [&](std::string_view name, int64_t least) {
@@ -46,7 +48,7 @@ ProgramHandle make_program(pp_context* context, const char* dialect, const Unit&
                              .dialect = dialect,
                              .code = source.c_str(),
                              .flags = fp == PP_FP_EXACT ? uint32_t{PP_COMPILE_NO_FUSING} : 0,
-                             .generator = "perfport-compiler " PP_VERSION};
+                             .generator = kGenerator};
   pp_program* program = nullptr;
   check(pp_program_create(context, &desc, &program));
   return ProgramHandle(program);

@@ -7,6 +7,8 @@
 
 namespace pp::compiler {
 
+extern const char* const kGenerator;  // this compiler's name and version
+
 Target target_of(const pp_device_info& device);
 
 ProgramHandle make_program(pp_context* context, const char* dialect, const Unit& unit,

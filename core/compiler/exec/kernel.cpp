@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "exec/device_code.hpp"
+#include "ir/print.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -37,6 +38,22 @@ std::vector<pp_capability> requirements_of(const Nest& nest) {
           {PP_CAP_EXACT_FP, has_floats && nest.fp == PP_FP_EXACT}};
 }
 
+// What the nest computes, and nothing of where it stands in its file.
+std::string identity_of(const Nest& nest) {
+  std::string text = cat(kGenerator, " fp ", nest.fp, nest.is_parallel ? " parallel" : " serial",
+                         nest.is_cautious ? " cautious" : "");
+  for (const Input& input : nest.inputs) {
+    text += cat(", ", name_of(input.variable->type), ' ', input.variable->name);
+  }
+  for (const Array& array : nest.arrays) {
+    text += cat(", ", name_of(array.pointer->type), "* ", array.pointer->name, '@', array.binding);
+  }
+  for (const Result& result : nest.results) {
+    text += cat(", ", name_of(result.variable->type), "& ", result.variable->name);
+  }
+  return cat(text, '\n', to_text(nest.body));
+}
+
 void describe_touches(const Nest& nest, Shape& shape) {
   for (const BindingFacts& binding : shape.facts.bindings) {
     shape.touches.push_back({static_cast<uint64_t>(binding.bytes.low),
@@ -64,8 +81,10 @@ Kernel::Kernel(pp_context* context, Nest nest, std::string name,
   }
   const std::vector<pp_access> parameters(nest_.results_binding + 1, PP_ACCESS_READ_WRITE);
   const std::vector<pp_capability> requirements = requirements_of(nest_);
+  const std::string identity = identity_of(nest_);
   const pp_kernel_desc desc{sizeof desc,       name_.c_str(),       parameters.data(),
-                            parameters.size(), requirements.data(), requirements.size()};
+                            parameters.size(), requirements.data(), requirements.size(),
+                            identity.c_str()};
   pp_kernel* kernel = nullptr;
   check(pp_kernel_create(context, &desc, &kernel));
   handle_.reset(kernel);
@@ -204,6 +223,12 @@ void Kernel::provide_source(const Shape& shape, pp_device* device, pp_plan_list*
   const auto [variant, geometry] = find_variant(shape, device);
   add_plan(plans, {variant->recipe, variant->program.get(), info.dialect},
            {nest_, shape.arguments, shape.facts, target_of(info)}, geometry);
+}
+
+void Kernel::list_variants(const Shape& shape, pp_device* device, pp_variant_fn visit,
+                           void* user) const {
+  pp_launch_desc launch{.struct_size = sizeof launch, .work = shape.facts.work};
+  check(pp_kernel_list_variants(prepare(shape, launch), device, &launch, visit, user));
 }
 
 std::string Kernel::describe(const Shape& shape, pp_device* device) {

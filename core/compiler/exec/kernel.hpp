@@ -43,6 +43,9 @@ class Kernel {
   // Completes a launch of this shape, which must outlive it, and gives the kernel to launch.
   pp_kernel* prepare(const Shape& shape, pp_launch_desc& launch) const;
 
+  // The core's variants for a shape that the device has served lately.
+  void list_variants(const Shape& shape, pp_device* device, pp_variant_fn visit, void* user) const;
+
   std::string describe(const Shape& shape, pp_device* device);
 
   // Of the timed launches since this was last asked.

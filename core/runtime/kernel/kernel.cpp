@@ -138,6 +138,11 @@ SharedVerdict Kernel::verdict(Device& device, const pp_launch_desc& launch) {
   return made;
 }
 
+SharedVerdict Kernel::known_verdict(const Device& device, uint64_t key) {
+  const std::lock_guard lock(mutex_);
+  return look_up(device, key);
+}
+
 std::string Kernel::identity() {
   const std::lock_guard lock(mutex_);
   return identity_;

@@ -36,6 +36,8 @@ struct Verdict {
   }
   // The variant for launches that are replayed, or null while the next ones should be trials.
   const LoadedPlan* settled() const { return &loaded.value(); }
+  // Replayed launches count towards the run time that pays for tuning.
+  void count_replays(uint64_t /*launches*/) const {}
 };
 using SharedVerdict = std::shared_ptr<const Verdict>;
 
@@ -65,6 +67,9 @@ class Kernel : public pp_kernel, public Counted<Kernel> {
   Readiness readiness(const Device& device, uint64_t key);
   // Does whatever is still needed to find out. Throws only what no other device would cure.
   SharedVerdict verdict(Device& device, const pp_launch_desc& launch);
+
+  // Null if the device has not served the key lately.
+  SharedVerdict known_verdict(const Device& device, uint64_t key);
 
   // Under which measurements persist, and empty if they do not. The first launch settles it.
   std::string identity();

@@ -1,5 +1,6 @@
 #include "kernel/plan.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include "support/sized.hpp"
@@ -111,10 +112,21 @@ void spread_reach(const std::vector<Step>& steps, std::vector<Range>& reach) {
   }
 }
 
+double count_lanes(const Step& step) {
+  if (step.kind != PP_STEP_DISPATCH) {
+    return 0;
+  }
+  double lanes = step.covers_extent ? HUGE_VAL : 1;
+  for (size_t d = 0; d < 3; ++d) {
+    lanes *= static_cast<double>(std::max<uint64_t>(step.groups[d], 1)) * step.group_size[d];
+  }
+  return lanes;
+}
+
 }  // namespace
 
 Plan::Plan(const Context& context, size_t parameter_count, const pp_plan& desc)
-    : name(or_empty(desc.name)), dialect(or_empty(desc.dialect)) {
+    : name(or_empty(desc.name)), dialect(or_empty(desc.dialect)), flags(desc.flags) {
   require(!dialect.empty(), "plan '", name, "' needs a dialect");
   const std::span scratch = read_array(desc.scratch_sizes, desc.scratch_count, "scratch sizes");
   scratch_sizes.assign(scratch.begin(), scratch.end());
@@ -180,6 +192,16 @@ LoadedPlan::LoadedPlan(std::shared_ptr<const Plan> source, Device& device)
     }
     functions.push_back(step.kind == PP_STEP_DISPATCH ? step.program->function(device, step.entry)
                                                       : nullptr);
+  }
+  const auto main = std::ranges::max_element(plan->steps, {}, count_lanes);
+  if (plugin.function_describe != nullptr && main != plan->steps.end() &&
+      main->kind == PP_STEP_DISPATCH) {
+    const auto [x, y, z] = main->group_size;
+    pp_resources described{sizeof described};
+    if (plugin.function_describe(functions[main - plan->steps.begin()], x * y * z, &described) ==
+        PP_OK) {
+      resources = described;
+    }
   }
 }
 

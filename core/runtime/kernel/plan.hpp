@@ -41,6 +41,7 @@ struct Plan {
 
   std::string name;
   std::string dialect;
+  uint32_t flags;
   std::vector<uint64_t> scratch_sizes;
   std::vector<Step> steps;
   // By slot, the bytes that copies and fills may reach, for checking before anything runs.
@@ -55,6 +56,7 @@ struct LoadedPlan {
 
   std::shared_ptr<const Plan> plan;
   std::vector<pp_backend_function*> functions;  // by step
+  pp_resources resources{sizeof resources};     // of the dispatch with the most lanes
 };
 
 }  // namespace pp::runtime

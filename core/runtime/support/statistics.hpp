@@ -14,6 +14,8 @@ struct Statistics {
   std::atomic<double> startup_seconds{0};
   std::atomic<uint64_t> trials{0};
   std::atomic<int64_t> trials_left{0};
+  std::atomic<uint64_t> peak_device_bytes{0};
+  std::atomic<uint64_t> evictions{0};
 };
 
 // Adds its own lifetime to a total.

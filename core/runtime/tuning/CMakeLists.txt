@@ -1,0 +1,1 @@
+target_sources(perfport PRIVATE api.cpp)
