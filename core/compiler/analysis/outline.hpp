@@ -18,6 +18,11 @@ struct Loop {
   std::optional<Form> parallel;
   std::string obstacle;  // why a loop under a directive has no parallel form
 
+  int next = -1;          // the loop launched straight after it, if the two may be able to fuse
+  std::string why_apart;  // or why it cannot fuse with the one before it
+  // Of a fused loop, which is not among the program's: the loops whose work it does, in order.
+  std::vector<const Loop*> members;
+
   bool is_sequential() const { return source.marking == Marking::None; }
 };
 
