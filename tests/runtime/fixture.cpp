@@ -1,5 +1,7 @@
 #include "fixture.hpp"
 
+#include <dlfcn.h>
+
 #include <cstdlib>
 #include <fstream>
 #include <random>
@@ -126,6 +128,19 @@ void Runtime::open(pp_context_desc desc) {
 void Runtime::start(const Names& plugins, uint64_t memory_limit) {
   install(plugins);
   open({.memory_limit = memory_limit});
+}
+
+void Runtime::start_controlled(const Names& plugins, pp_context_desc desc) {
+  install(plugins);
+  attach(plugins, &mock_);
+  open(desc);
+}
+
+void Runtime::attach(const Names& plugins, MockControl* control) {
+  for (const std::string& name : plugins) {
+    void* copy = dlopen((dir_ / "plugins" / (name + ".so")).c_str(), RTLD_NOW);
+    reinterpret_cast<decltype(&pp_mock_attach)>(dlsym(copy, "pp_mock_attach"))(control);
+  }
 }
 
 std::map<std::string, std::string> Runtime::reasons() {

@@ -1,4 +1,5 @@
-// A context over copies of the mock plugin, with a cache and a journal of its own.
+// A context over copies of the mock plugin, with a cache and a journal of its own. Tuning is
+// off unless a test asks for it.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -9,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "mock/control.hpp"
 #include "mock/kernels.hpp"
 #include "support/environment.hpp"
 #include "support/files.hpp"
@@ -65,6 +67,10 @@ class Runtime : public testing::Test {
   // Replaces the context.
   void open(pp_context_desc desc = {});
   void start(const Names& plugins, uint64_t memory_limit = 0);
+  // The same, with `mock_` in control of each copy.
+  void start_controlled(const Names& plugins, pp_context_desc desc = {});
+  // Loads installed copies into the process. NULL takes the control away.
+  void attach(const Names& plugins, MockControl* control);
 
   // By path under the test's folder.
   std::map<std::string, std::string> reasons();
@@ -99,6 +105,9 @@ class Runtime : public testing::Test {
   ScopedEnv no_device_{"PP_DEVICE", std::nullopt};
   ScopedEnv no_limit_{"PP_MEMORY_LIMIT", std::nullopt};
   ScopedEnv no_mask_{"PP_DEVICE_MASK", std::nullopt};
+  ScopedEnv no_trace_{"PP_TRACE", std::nullopt};
+  ScopedEnv no_tuning_{"PP_TUNING", "off"};
+  MockControl mock_;
   Handle<pp_context> context_;
   Handle<pp_program> program_;
   std::vector<std::vector<uint32_t>> slot_lists_;

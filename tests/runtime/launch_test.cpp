@@ -396,7 +396,7 @@ TEST_F(Launches, TimesOnlyTheLaunchesThatAsk) {
   }
   double seconds = -1;
   EXPECT_OK(pp_kernel_get_seconds(kernel.get(), device("gpu"), &seconds));
-  EXPECT_EQ(seconds, 100);
+  EXPECT_NEAR(seconds, 100 * 4e-6, 1e-9) << "the mock's launch cost";
   EXPECT_OK(pp_kernel_get_seconds(kernel.get(), device("cpu"), &seconds));
   EXPECT_EQ(seconds, 0);
 }

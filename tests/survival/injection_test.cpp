@@ -1,13 +1,10 @@
 // A failure at each plugin call in turn. Every operation must fail or be right, and leak nothing.
-#include <dlfcn.h>
-
 #include <cstring>
 #include <functional>
 #include <set>
 
 #include "calls.hpp"
 #include "runtime/fixture.hpp"
-#include "runtime/mock/control.hpp"
 
 namespace pp::test {
 namespace {
@@ -51,13 +48,6 @@ class Injected : public Runtime, public testing::WithParamInterface<std::tuple<p
     }
     struck.erase("");
     return struck;
-  }
-
-  void attach(const Names& plugins, MockControl* control) {
-    for (const std::string& name : plugins) {
-      void* copy = dlopen((dir_ / "plugins" / (name + ".so")).c_str(), RTLD_NOW);
-      reinterpret_cast<decltype(&pp_mock_attach)>(dlsym(copy, "pp_mock_attach"))(control);
-    }
   }
 
   bool succeeds(pp_status status) {

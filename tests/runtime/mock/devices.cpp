@@ -19,7 +19,7 @@ const char* uuid_of(int card) {
 void describe(int card, pp_device_sink sink, void* user) {
   const bool cpu = is("cpu") || is("cpu2");
   const bool second = is("alt") || is("cpu2") || is("portable");
-  const int64_t rate = cpu ? 20'000'000'000 : is("far") ? 200'000'000'000 : 2'000'000'000'000;
+  const auto [rate, link_rate, launch_ns] = stated_rates();
   const std::array<pp_capability, 13> capabilities{{
       {PP_CAP_HOST_MEMORY, cpu},
       {PP_CAP_FP64, !is("far")},
@@ -28,12 +28,12 @@ void describe(int card, pp_device_sink sink, void* user) {
       {PP_CAP_LANES_PER_UNIT, cpu || runs_real_code() ? 1 : 2048},
       {PP_CAP_MAX_GROUP_SIZE, 1024},
       {PP_CAP_MAX_BINDINGS, cpu                ? 0
-                            : runs_real_code() ? 8
+                            : runs_real_code() ? int64_t{kMaxBindings}
                                                : 4},
       {PP_CAP_BYTES_PER_SECOND, rate},
       {PP_CAP_FP32_PER_SECOND, 10 * rate},
-      {PP_CAP_LINK_BYTES_PER_SECOND, 20'000'000'000},
-      {PP_CAP_LAUNCH_NS, cpu || runs_real_code() ? 500 : 4000},
+      {PP_CAP_LINK_BYTES_PER_SECOND, link_rate},
+      {PP_CAP_LAUNCH_NS, launch_ns},
       {PP_CAP_STARTUP_NS, (cpu ? 0 : 200'000'000) + (second ? 400'000'000 : 0)},
       {PP_CAP_COMPILE_NS, 50'000'000},
   }};
@@ -55,6 +55,12 @@ void describe(int card, pp_device_sink sink, void* user) {
 }
 
 }  // namespace
+
+Rates stated_rates() {
+  const bool cpu = is("cpu") || is("cpu2");
+  const int64_t card_rate = is("far") ? 200'000'000'000 : 2'000'000'000'000;
+  return {cpu ? 20'000'000'000 : card_rate, 20'000'000'000, cpu || runs_real_code() ? 500 : 4000};
+}
 
 std::vector<int> visible_cards() {
   if (!is("duo") && !is("portable")) {

@@ -4,6 +4,8 @@
 //   geometry   writes a MockGeometry to binding 0
 //   fault      loses the device when it runs
 //   bad        is refused when it is dispatched
+//
+// An underscore and any text may follow, as in "mix_fast", to tell variants apart.
 #pragma once
 
 #include <array>

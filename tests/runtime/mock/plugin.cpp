@@ -1,5 +1,6 @@
 // The mock's identity, its table, and its ways to fail.
 #include <dlfcn.h>
+#include <perfport/plugin_graph.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -14,19 +15,7 @@ namespace mock {
 namespace {
 
 const pp_services* core = nullptr;
-MockControl* control = nullptr;
-
-// Not destroyed, since a host's static handles outlive this file's objects.
-const std::string& own_name() {
-  static const auto* const name = [] {
-    Dl_info self{};
-    dladdr(&core, &self);
-    std::string_view file = self.dli_fname;
-    file.remove_prefix(file.rfind('/') + 1);
-    return new std::string(file.substr(0, file.find('.')));
-  }();
-  return *name;
-}
+std::atomic<MockControl*> attached{nullptr};
 
 [[gnu::constructor]] void on_dlopen() {
   journal("dlopen");
@@ -47,9 +36,7 @@ pp_status open_device(uint32_t index, pp_backend_device** device) {
     return status;
   }
   journal(visible_cards().at(index) == 0 ? "uses card 0" : "uses card 1");
-  *device = new pp_backend_device;
-  count_live(1);
-  return PP_OK;
+  return hand_out(new pp_backend_device{is("far") ? 1 : visible_cards().at(index)}, device);
 }
 
 const pp_plugin* make_table() {
@@ -71,6 +58,9 @@ const pp_plugin* make_table() {
   add_queue_functions(table);
   add_event_functions(table);
   add_code_functions(table);
+  table.extension = [](const char* name) {
+    return is("gpu") && name == std::string_view(PP_EXTENSION_GRAPH) ? graph_functions() : nullptr;
+  };
   if (is("incomplete")) {
     table.fill = nullptr;
   }
@@ -79,6 +69,22 @@ const pp_plugin* make_table() {
 }
 
 }  // namespace
+
+// Not destroyed, since a host's static handles outlive this file's objects.
+const std::string& own_name() {
+  static const auto* const name = [] {
+    Dl_info self{};
+    dladdr(&core, &self);
+    std::string_view file = self.dli_fname;
+    file.remove_prefix(file.rfind('/') + 1);
+    return new std::string(file.substr(0, file.find('.')));
+  }();
+  return *name;
+}
+
+MockControl* control() {
+  return attached;
+}
 
 pp_status fail(pp_status status, const char* message) {
   const pp_status result = core->fail(status, message);
@@ -112,6 +118,7 @@ void journal(const char* event) {
 }
 
 pp_status inject(std::string_view function, pp_backend_queue* queue) {
+  MockControl* control = attached;
   if (control == nullptr) {
     return PP_OK;
   }
@@ -124,19 +131,33 @@ pp_status inject(std::string_view function, pp_backend_queue* queue) {
              (reach == Reach::kThatFunction && control->struck_function != function)) {
     return PP_OK;
   }
-  // After a passing failure, the queue's work is still to come. After a lasting one, it is lost.
+  // After a passing failure, the device's work is still to come. After a lasting one, it is lost.
   if (queue != nullptr && reach != Reach::kNothing &&
       (status == PP_ERROR_DEVICE || function == "queue_finish")) {
-    const std::lock_guard queue_lock(queue->mutex);
-    queue->faulted = true;
-    queue->done = queue->queued;
+    const std::lock_guard device_lock(queue->device->mutex);
+    queue->device->faulted = true;
+    for (const auto& each : queue->device->queues) {
+      each->done = each->queued;
+    }
   }
   return fail(status, "an injected failure");
 }
 
 void count_live(int change) {
-  if (control != nullptr) {
+  if (MockControl* control = attached) {
     control->live_objects.fetch_add(change, std::memory_order_relaxed);
+  }
+}
+
+void misuse(const char* what) {
+  MockControl* control = attached;
+  if (control == nullptr || !control->keeps_misuse) {
+    std::fprintf(stderr, "%s: %s\n", own_name().c_str(), what);
+    std::abort();
+  }
+  const std::lock_guard lock(control->mutex);
+  if (control->misuse.empty()) {
+    control->misuse = own_name() + ": " + what;
   }
 }
 
@@ -163,7 +184,7 @@ void misbehave(std::string_view when) {
 }  // namespace mock
 
 void pp_mock_attach(MockControl* control) {
-  mock::control = control;
+  mock::attached = control;
 }
 
 }  // namespace pp::test
