@@ -26,6 +26,14 @@ bool can_repeat(const Nest& nest, const Facts& facts) {
 
 }  // namespace
 
+void raise_launch_failure(pp_status status, const Nest& nest) {
+  const std::string reason = pp_last_error();
+  const std::string advice =
+      reason.find(PP_CAP_FP64) != std::string::npos ? explain_fp64(nest) : "";
+  throw Error(status,
+              cat(nest.position.text(), ": error: ", reason, advice.empty() ? "" : "; ", advice));
+}
+
 Launcher::Launcher(Executable& executable, const pp_call_desc& call, Interpreter& host,
                    const Memory& memory, Outlook& outlook)
     : executable_(executable),
@@ -54,6 +62,26 @@ Launcher::Outcome Launcher::launch(int number, bool may_decline) {
   }
   host_.require_unchanged_bound(loop.source, trips);
   return outcome;
+}
+
+Rehearsal Launcher::rehearse(int number, bool may_decline) {
+  const Loop& loop = executable_.program().loops[number];
+  find_sharing(loop);
+  const auto [kernel, shape] = prepare(number, loop.parallel.has_value());
+  Rehearsal rehearsal{&kernel, shape, views_, device_for(loop)};
+  const bool is_parallel = loop.parallel && shape->facts.loops[0].is_parallel;
+  if (kernel.nest().is_cautious) {
+    rehearsal.obstacle = "it runs a bundle's code for unusual arguments";
+  } else if (loop.parallel && !is_parallel && may_decline) {
+    rehearsal.is_declined = true;
+  } else if (!is_parallel && !loop.is_sequential()) {
+    rehearsal.obstacle = "it is serial";
+  } else if (shape->has_checks) {
+    rehearsal.obstacle = "its indices are checked after each launch";
+  } else if (shape->touches.back().size != 0 || !kernel.nest().hazards.empty()) {
+    rehearsal.obstacle = "the host reads its result after each launch";
+  }
+  return rehearsal;
 }
 
 Launcher::Outcome Launcher::launch_best_form(int number, bool may_decline) {
@@ -222,11 +250,7 @@ bool Launcher::run(const Loop& loop, Kernel& kernel, const Shape& shape,
     return false;
   }
   if (status != PP_OK) {
-    const std::string reason = pp_last_error();
-    const std::string advice =
-        reason.find(PP_CAP_FP64) != std::string::npos ? explain_fp64(nest) : "";
-    throw Error(status,
-                cat(nest.position.text(), ": error: ", reason, advice.empty() ? "" : "; ", advice));
+    raise_launch_failure(status, nest);
   }
   recorder_.after(loop, kernel, shape, device, why_serial);
   fetch_results(nest, shape);

@@ -9,6 +9,21 @@
 
 namespace pp::compiler {
 
+// What launching a loop would do. It holds for as long as the loop's pointers and the nest's shape
+// inputs keep their values. The launch's scalars are the nest's inputs, one to a slot.
+struct Rehearsal {
+  Kernel* kernel = nullptr;
+  std::shared_ptr<const Shape> shape;
+  std::vector<pp_view> views;
+  pp_device* device = nullptr;  // null if placement chooses
+  bool is_declined = false;     // the statement's `otherwise` runs instead
+  // Why the host has more to do than to enqueue it and run the nest's epilogue; null if it has not.
+  const char* obstacle = nullptr;
+};
+
+// For a launch that the core refused just now.
+[[noreturn]] void raise_launch_failure(pp_status status, const Nest& nest);
+
 class Launcher {
  public:
   Launcher(Executable& executable, const pp_call_desc& call, Interpreter& host,
@@ -20,6 +35,10 @@ class Launcher {
     NoCompiler,   // for a sequential loop
   };
   Outcome launch(int number, bool may_decline);
+
+  // Launches nothing. The loop must have at least one trip.
+  Rehearsal rehearse(int number, bool may_decline);
+  Recorder& recorder() { return recorder_; }
 
   // After the call's last launch.
   void finish();
