@@ -61,6 +61,7 @@ Device::~Device() {
   }
   unregister_driver(this);
   drain();
+  graphs_.reset();
   timer_.close();
   transfers_.close();
   pool_.trim(0);

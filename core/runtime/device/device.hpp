@@ -9,6 +9,7 @@
 #include <perfport/plugin.h>
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -26,6 +27,7 @@ struct pp_device {};
 namespace pp::runtime {
 
 class Context;
+class Graphs;
 
 class Device : public pp_device {
  public:
@@ -77,6 +79,15 @@ class Device : public pp_device {
   MemoryPool& pool() { return pool_; }
   Transfers& transfers() { return transfers_; }
   Timer& timer() { return timer_; }
+  // Kept for replays: made at the first need, and used only within a batch.
+  std::shared_ptr<Graphs>& graphs() { return graphs_; }
+
+  // All memory is freed through this. What was recorded under another count may name freed memory.
+  void free_memory(pp_backend_memory* memory) noexcept {
+    ++frees_;
+    plugin_.memory_free(handle_, memory);
+  }
+  uint64_t frees() const { return frees_.load(); }
 
   // Throws the plugin's failure, naming the device and `action`.
   void check(pp_status status, const char* action) const {
@@ -92,6 +103,8 @@ class Device : public pp_device {
   }
 
   bool has_finished(uint64_t serial) const { return completed_.load() >= serial; }
+  // Whether all that was enqueued has been seen to finish.
+  bool is_idle() const { return has_finished(submitted_.load()); }
   // The application may have enqueued on the device's stream, so the next finish() must wait.
   void note_foreign_work() { const Batch batch(*this); }
   void finish();
@@ -132,6 +145,8 @@ class Device : public pp_device {
   std::atomic<uint64_t> submitted_{0};
   std::atomic<uint64_t> completed_{0};
 
+  std::atomic<uint64_t> frees_{0};
+  std::shared_ptr<Graphs> graphs_;
   MemoryPool pool_{*this};
   Transfers transfers_{*this};
   Timer timer_{*this};

@@ -135,7 +135,7 @@ void MemoryPool::refund(uint64_t size) {
 
 void MemoryPool::free(Block block) noexcept {
   device_.drain();
-  device_.plugin().memory_free(device_.handle(), block.memory);
+  device_.free_memory(block.memory);
   refund(block.visible != nullptr ? 0 : block.size);
 }
 

@@ -5,7 +5,8 @@
 #include <future>
 #include <utility>
 
-#include "device/device.hpp"
+#include "context.hpp"
+#include "placement/hooks.hpp"
 #include "support/process.hpp"
 
 namespace pp::runtime {
@@ -39,6 +40,16 @@ pp_copy to_host(void* destination, DeviceAddress source, uint64_t size) {
           .rows = 1};
 }
 
+void report(Device& device, Direction direction, uint64_t size, Clock::time_point start,
+            bool is_alone) {
+  device.statistics().bytes_moved += size;
+  if (is_alone) {
+    note_transfer(device, direction, size,
+                  std::chrono::duration<double>(Clock::now() - start).count());
+  }
+  device.context().observers().transferred(device, direction, size, start);
+}
+
 }  // namespace
 
 void Transfers::upload(DeviceAddress destination, const std::byte* source, uint64_t size) {
@@ -51,13 +62,17 @@ void Transfers::upload(DeviceAddress destination, const std::byte* source, uint6
       std::swap(lane[0], lane[1]);
     }
   };
+  if (size > kSmallBytes) {
+    device_.finish();
+  }
+  const Clock::time_point start = Clock::now();
   if (size <= kSmallBytes) {
     upload_small(destination, source, size);
   } else if (size < kStagedBytes || !run_staged(size, send_chunks)) {
     enqueue(to_device(destination, source, size));
     device_.finish();
   }
-  device_.statistics().bytes_moved += size;
+  report(device_, Direction::kUpload, size, start, true);
 }
 
 void Transfers::download(std::byte* destination, DeviceAddress source, uint64_t size) {
@@ -75,13 +90,17 @@ void Transfers::download(std::byte* destination, DeviceAddress source, uint64_t 
       std::swap(lane[0], lane[1]);
     }
   };
+  if (size > kSmallBytes) {
+    device_.finish();
+  }
+  const Clock::time_point start = Clock::now();
   if (size > kInboxBytes || !download_small(destination, source, size)) {
     if (size < kStagedBytes || !run_staged(size, receive_chunks)) {
       enqueue(to_host(destination, source, size));
     }
     device_.finish();
   }
-  device_.statistics().bytes_moved += size;
+  report(device_, Direction::kDownload, size, start, size > kSmallBytes);
 }
 
 void Transfers::upload_small(DeviceAddress destination, const std::byte* source, uint64_t size) {

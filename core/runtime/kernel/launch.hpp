@@ -19,10 +19,11 @@ class Launch {
   // that left every buffer's data as it was. `sample`, if any, gets the launch's time, unless it
   // tries out a variant.
   SharedVerdict attempt(Device& device, const Receiver* sample = nullptr);
+  // Throws if the plan does not suit the launch's scalars and ranges.
+  void check_plan(const Plan& plan) const;
 
  private:
   bool can_fall_back(const Error& error) const;
-  void check_plan(const Plan& plan) const;
   bool try_run(Device& device, const LoadedPlan& loaded);
   bool bind_if_ready(const Device& device);
   void prepare_and_bind(Device& device, const Residency& residency);

@@ -202,12 +202,18 @@ void Buffer::evict(Device& device) {
     return;
   }
   log(PP_LOG_DEBUG, "evicting a buffer of ", size_, " bytes from ", device.id());
+  const Clock::time_point start = Clock::now();
   device.drain();
   forget_failed_devices();
   Replica& replica = replica_on(device);
   replica.valid.for_each_part(whole(), [&](Range part) { fetch(part); });
+  const uint64_t bytes = replica.block.size;
   detach(replica);
   std::erase_if(replicas_, [&](const Replica& each) { return each.device == &device; });
+  if (!device.in_place()) {
+    ++device.statistics().evictions;
+    context_->observers().evicted(device, bytes, start);
+  }
 }
 
 void Buffer::prepare(Device& device, Range range, pp_access access) {
@@ -258,7 +264,7 @@ void Buffer::detach(Replica& replica) noexcept {
     if (!device.has_finished(replica.serial)) {
       device.drain();
     }
-    device.plugin().memory_free(device.handle(), replica.block.memory);
+    device.free_memory(replica.block.memory);
     return;
   }
   device.pool().release(replica.block);
