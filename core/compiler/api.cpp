@@ -207,10 +207,17 @@ size_t pp_report_count_loops(const pp_report* report) {
 pp_status pp_report_get_loop(const pp_report* report, size_t index, pp_loop_report* loop) {
   return guarded([&] {
     require(index < pp_report_count_loops(report), "the report has no loop of that number");
-    const LoopReport& found = report->loops[index];
-    write_sized(loop, {0, found.position.file->c_str(), found.position.line, found.is_sequential,
-                       found.device.c_str(), found.launches, found.seconds, found.bytes,
-                       found.operations, found.explanation.text().c_str()});
+    write_sized(loop, report->loops[index]->describe());
+  });
+}
+
+pp_status pp_report_get_candidate(const pp_report* report, size_t loop, size_t index,
+                                  pp_candidate_report* candidate) {
+  return guarded([&] {
+    require(loop < pp_report_count_loops(report), "the report has no loop of that number");
+    const LoopReport& found = *report->loops[loop];
+    require(index < found.candidates.size(), "the loop has no candidate of that number");
+    write_sized(candidate, found.describe(found.candidates[index]));
   });
 }
 

@@ -176,7 +176,11 @@ PP_API pp_status pp_function_call(pp_function* function, const pp_call_desc* cal
  * What ran where. A report may be used by one thread at a time, and its strings are valid until
  * the next call adds to it. */
 
-/* One loop on one device, in source order. */
+/* What bounds a loop's time on a device, by pp_device_get_rates. */
+typedef int32_t pp_ceiling;
+enum { PP_CEILING_MEMORY = 1, PP_CEILING_FP32 = 2, PP_CEILING_FP64 = 3, PP_CEILING_LAUNCH = 4 };
+
+/* One loop on one device. They are in source order, and a loop's devices in order of first use. */
 typedef struct pp_loop_report {
   size_t struct_size;
   const char* file;
@@ -188,12 +192,58 @@ typedef struct pp_loop_report {
   double bytes;   /* the least memory traffic that all launches need, estimated */
   double operations;
   const char* explanation; /* lines of text, with PP_CALL_EXPLAIN: the schedule, and why there */
+
+  uint32_t column;
+  double fp64_operations; /* counted in `operations` too */
+  uint64_t
+      first_launch; /* how many launches the loop had had, on any device, before it came here */
+  /* Launches in which it was fused into an earlier loop, and that loop's line. Their time, work and
+   * transfers are counted there alone. */
+  uint64_t fused_launches;
+  uint32_t fused_line;
+
+  /* With PP_CALL_TIME_LOOPS: the time that `ceiling` would allow all launches. Divided by `seconds`
+   * it is the share of the roofline reached, which data that stays in a cache can take past 1. */
+  double roofline_seconds;
+  pp_ceiling ceiling;
+
+  /* The rest needs PP_CALL_EXPLAIN. If sizes vary, it describes the largest launch. */
+  uint64_t bytes_moved; /* copied between memory spaces while its launches were being enqueued */
+  const char* schedule; /* its name, a colon, and what it means */
+  const char* notes;    /* lines of text: what was trusted, checked, fused or kept serial */
+  const pp_resources* resources; /* zeros where not known, but never NULL */
+  uint32_t variants;             /* that tuning knows of; 1 until it starts */
+  uint32_t variants_waiting;     /* still to be compiled or timed */
+  double tuning_gain;            /* the first variant's time over that in use; 0 if not measured */
+  uint64_t explained_launch;     /* that the candidates are for, counted as `first_launch` is */
+  size_t candidate_count;
 } pp_loop_report;
+
+/* How placement saw one device for one launch of a loop. See pp_candidate. */
+typedef struct pp_candidate_report {
+  size_t struct_size;
+  const char* device;
+  int32_t chosen;
+  int32_t can_serve;
+  const char* reason;       /* why it won, lost, or cannot serve */
+  double predicted_seconds; /* for one trip: the sum of the next four */
+  double startup_seconds;
+  double transfer_seconds;
+  double run_seconds;
+  double company_seconds;
+  double roofline_seconds;
+  /* One such launch there: the mean of the report's own timed launches if all were of one size,
+   * and otherwise placement's median. 0 without samples. */
+  double measured_seconds;
+  uint64_t samples;
+} pp_candidate_report;
 
 PP_API pp_status pp_report_create(pp_report** report);
 PP_API void pp_report_release(pp_report* report);
 PP_API size_t pp_report_count_loops(const pp_report* report);
 PP_API pp_status pp_report_get_loop(const pp_report* report, size_t index, pp_loop_report* loop);
+PP_API pp_status pp_report_get_candidate(const pp_report* report, size_t loop, size_t index,
+                                         pp_candidate_report* candidate);
 
 /* `file:line:column: warning: ...` lines, or "". */
 PP_API const char* pp_report_warnings(const pp_report* report);

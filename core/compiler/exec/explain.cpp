@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "exec/handles.hpp"
-
 namespace pp::compiler {
 namespace {
 
@@ -103,17 +101,22 @@ std::string explain_fp64(const Nest& nest) {
              : "";
 }
 
-std::string explain_candidate(const pp_candidate& candidate) {
-  const std::string id = describe_device(candidate.device).id;
-  if (candidate.refusal != nullptr) {
-    return cat(id, ": ", candidate.refusal);
+std::string explain_fusion(const std::vector<Position>& loops) {
+  std::string lines;
+  for (size_t i = 0; i < loops.size(); i++) {
+    lines += cat(i == 0 ? "" : i + 1 < loops.size() ? ", " : " and ", loops[i].line);
   }
-  const double total =
-      candidate.startup_seconds + candidate.transfer_seconds + candidate.run_seconds;
-  return cat(id, candidate.chosen != 0 ? " (chosen)" : "", ": predicted ", duration_text(total),
-             " a trip = start-up ", duration_text(candidate.startup_seconds), " + transfers ",
-             duration_text(candidate.transfer_seconds), " + run ",
-             duration_text(candidate.run_seconds));
+  return cat("fused: the loops at lines ", lines, " run as one launch");
+}
+
+std::string explain_candidate(const pp_candidate_report& candidate) {
+  if (candidate.can_serve == 0) {
+    return cat(candidate.device, ": ", candidate.reason);
+  }
+  return cat(candidate.device, candidate.chosen != 0 ? " (chosen)" : "", ": predicted ",
+             duration_text(candidate.predicted_seconds), " a trip",
+             candidate.samples > 0 ? ", measured " + duration_text(candidate.measured_seconds) : "",
+             *candidate.reason != '\0' ? "; " : "", candidate.reason);
 }
 
 }  // namespace pp::compiler

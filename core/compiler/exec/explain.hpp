@@ -14,6 +14,8 @@ std::vector<std::string> explain_analysis(const Nest& nest, const Facts& facts);
 // If the loop needs fp64 only for its literals, says so. Otherwise empty.
 std::string explain_fp64(const Nest& nest);
 
-std::string explain_candidate(const pp_candidate& candidate);
+std::string explain_fusion(const std::vector<Position>& loops);
+
+std::string explain_candidate(const pp_candidate_report& candidate);
 
 }  // namespace pp::compiler

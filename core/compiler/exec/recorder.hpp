@@ -8,29 +8,45 @@ namespace pp::compiler {
 
 class Recorder {
  public:
-  Recorder(pp_context* /*context*/, const pp_call_desc& call) : call_(call) {}
+  Recorder(pp_context* context, const pp_call_desc& call)
+      : context_(context), report_(call.report), flags_(report_ != nullptr ? call.flags : 0) {}
 
   // Around a launch. `launches` counts it and its repeats, all of which ran on `device`.
+  void before(const Loop& loop, const Shape& shape, pp_launch_desc& launch);
   void before(pp_launch_desc& launch);
   void after(const Loop& loop, Kernel& kernel, const Shape& shape, pp_device* device,
              const std::string& why_serial, uint64_t launches = 1);
+
+  // A line for the loop's explanation on `device`, or on all if that is null. Equal lines count
+  // once.
+  bool explains() const { return (flags_ & PP_CALL_EXPLAIN) != 0; }
+  void note(const Loop& loop, pp_device* device, const std::string& line);
 
   // After the call's last launch.
   void finish();
 
  private:
-  struct Timed {
-    const Loop* loop;
+  // What is read only once the call has ended.
+  struct Pending {
+    LoopReport* entry;
     Kernel* kernel;
     pp_device* device;
-
-    bool operator==(const Timed&) const = default;
+    std::optional<Shape> largest;  // unless another kernel or call had a larger one
   };
-  std::vector<Timed> timed_;
 
-  const pp_call_desc& call_;
-  bool is_pinned_ = false;
-  std::vector<std::pair<pp_candidate, std::string>> candidates_;  // with their refusals
+  LoopReport& count(const Loop& loop, pp_device* device, uint64_t launches);
+  Pending& pending(LoopReport& entry, Kernel& kernel, pp_device* device);
+  void keep_candidates(LoopReport& entry, double work, uint64_t launch);
+  uint64_t bytes_moved() const;
+
+  pp_context* context_;
+  pp_report* report_;
+  uint32_t flags_;
+  std::vector<Pending> pending_;
+
+  // Of the launch in hand.
+  std::vector<Candidate> candidates_;
+  uint64_t moved_before_ = 0;
 };
 
 }  // namespace pp::compiler
