@@ -28,6 +28,7 @@ set(untimed
   conformance/table_memory.cpp
   conformance/table_kernels.cpp
   conformance/table_queues.cpp
+  conformance/table_graphs.cpp
   conformance/core_launches.cpp
   conformance/core_arithmetic.cpp
   conformance/core_plans.cpp

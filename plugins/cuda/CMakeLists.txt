@@ -18,7 +18,7 @@ if(NOT EXISTS "${PP_CUDA_INCLUDE_DIR}/cuda.h")
 endif()
 
 perfport_add_plugin(cuda
-  SOURCES compiler.cpp device.cpp discovery.cpp driver.cpp foreign.cpp library.cpp module.cpp
-          nvrtc.cpp plugin.cpp queue.cpp target.cpp
+  SOURCES compiler.cpp device.cpp discovery.cpp driver.cpp foreign.cpp graph.cpp library.cpp
+          module.cpp nvrtc.cpp plugin.cpp queue.cpp target.cpp
   LIBRARIES ${CMAKE_DL_LIBS})
 target_include_directories(pp-plugin-cuda SYSTEM PRIVATE ${PP_CUDA_INCLUDE_DIR})

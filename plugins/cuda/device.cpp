@@ -1,6 +1,7 @@
 #include "device.hpp"
 
 #include "foreign.hpp"
+#include "graph.hpp"
 #include "module.hpp"
 #include "queue.hpp"
 
@@ -81,6 +82,10 @@ class Device final : public sdk::Device {
   }
 
   void* driver_context() override { return context_.handle(); }
+
+  std::unique_ptr<sdk::Graph> create_graph(std::span<const pp_dispatch> dispatches) override {
+    return cuda::create_graph(context_, dispatches);
+  }
 
  private:
   Context context_;

@@ -55,11 +55,25 @@ struct Driver {
   decltype(&cuEventDestroy) event_destroy = library.required("cuEventDestroy_v2");
   decltype(&cuEventRecord) event_record = library.required("cuEventRecord");
   decltype(&cuEventSynchronize) event_wait = library.required("cuEventSynchronize");
+  decltype(&cuEventQuery) event_query = library.required("cuEventQuery");
   decltype(&cuEventElapsedTime) event_milliseconds = library.required("cuEventElapsedTime");
   decltype(&cuModuleLoadData) module_load = library.required("cuModuleLoadData");
   decltype(&cuModuleUnload) module_unload = library.required("cuModuleUnload");
   decltype(&cuModuleGetFunction) module_function = library.required("cuModuleGetFunction");
   decltype(&cuLaunchKernel) launch = library.required("cuLaunchKernel");
+  decltype(&cuFuncGetAttribute) function_attribute = library.required("cuFuncGetAttribute");
+  decltype(&cuOccupancyMaxActiveBlocksPerMultiprocessor) resident_groups =
+      library.required("cuOccupancyMaxActiveBlocksPerMultiprocessor");
+  decltype(&cuGraphCreate) graph_create = library.required("cuGraphCreate");
+  decltype(&cuGraphDestroy) graph_destroy = library.required("cuGraphDestroy");
+  decltype(&cuGraphInstantiateWithFlags) graph_instantiate =
+      library.required("cuGraphInstantiateWithFlags");
+  decltype(&cuGraphExecDestroy) instance_destroy = library.required("cuGraphExecDestroy");
+  decltype(&cuGraphLaunch) instance_launch = library.required("cuGraphLaunch");
+  // These two read the fields that CUDA_KERNEL_NODE_PARAMS had before CUDA 12 added to its end.
+  decltype(&cuGraphAddKernelNode) graph_add_kernel = library.required("cuGraphAddKernelNode");
+  decltype(&cuGraphExecKernelNodeSetParams) instance_update =
+      library.required("cuGraphExecKernelNodeSetParams");
   // Since CUDA 12.4.
   CUresult (*parameter_info)(CUfunction, size_t index, size_t* offset,
                              size_t* size) = library.optional("cuFuncGetParamInfo");

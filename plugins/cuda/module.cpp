@@ -1,9 +1,12 @@
 #include "module.hpp"
 
 #include <cstring>
+#include <map>
 
 namespace pp::cuda {
 namespace {
+
+constexpr uint64_t kMaxGroups[3] = {(1U << 31) - 1, 65'535, 65'535};
 
 class Module final : public sdk::Module {
  public:
@@ -33,21 +36,21 @@ class Module final : public sdk::Module {
                                                "'; is it declared extern \"C\" __global__?");
     }
     api.check(result, "loading a kernel");
-    // A new one each time, since it holds arguments and callers do not know of each other.
-    return *functions_.emplace_back(std::make_unique<Function>(api, function, entry));
+    return functions_.try_emplace(entry, context_, function, entry).first->second;
   }
 
  private:
   const Context& context_;
   std::string image_;  // aligned and zero-terminated, and there for a driver that loads lazily
   CUmodule handle_ = nullptr;
-  std::vector<std::unique_ptr<Function>> functions_;
+  std::map<std::string, Function> functions_;
 };
 
 }  // namespace
 
-Function::Function(const Driver& api, CUfunction handle, std::string name)
-    : handle_(handle), name_(std::move(name)) {
+Function::Function(const Context& context, CUfunction handle, std::string name)
+    : context_(context), handle_(handle), name_(std::move(name)) {
+  const Driver& api = context.api();
   if (api.parameter_info == nullptr) {
     return;
   }
@@ -61,6 +64,41 @@ Function::Function(const Driver& api, CUfunction handle, std::string name)
   if (result == CUDA_ERROR_INVALID_VALUE) {  // past the last one
     parameter_sizes_ = std::move(sizes);
   }
+}
+
+pp_resources Function::describe(uint32_t group_size) {
+  const Driver& api = context_.api();
+  const Context::Scope scope(context_);
+  const auto ask = [&](CUfunction_attribute name) {
+    int value = 0;
+    api.check(api.function_attribute(&value, name, handle_), "querying a kernel");
+    return static_cast<uint32_t>(value);
+  };
+  pp_resources resources{.registers = ask(CU_FUNC_ATTRIBUTE_NUM_REGS),
+                         .max_group_size = ask(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+                         .shared_bytes = ask(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+                         .spilled_bytes = ask(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
+  if (group_size != 0 && group_size <= resources.max_group_size) {
+    int groups = 0;
+    api.check(api.resident_groups(&groups, handle_, static_cast<int>(group_size), 0),
+              "querying a kernel's occupancy");
+    resources.occupancy =
+        1.0 * groups * group_size /
+        api.attribute(context_.device(), CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+  }
+  return resources;
+}
+
+void Function::check(const pp_dispatch& dispatch) const {
+  for (int d = 0; d < 3; ++d) {
+    if (dispatch.groups[d] > kMaxGroups[d]) {
+      throw sdk::Error(PP_ERROR_UNSUPPORTED,
+                       "'" + name_ + "' has " + std::to_string(dispatch.groups[d]) +
+                           " groups in dimension " + std::to_string(d) + ", and CUDA allows " +
+                           std::to_string(kMaxGroups[d]));
+    }
+  }
+  check_arguments(dispatch);
 }
 
 // The driver reads as many arguments as the kernel has parameters, however many there are.
@@ -84,8 +122,7 @@ void Function::check_arguments(const pp_dispatch& dispatch) const {
                        std::to_string(dispatch.scalars_size) + " bytes of scalars");
 }
 
-void** Function::bind(const pp_dispatch& dispatch) {
-  check_arguments(dispatch);
+void** Arguments::bind(const pp_dispatch& dispatch) {
   addresses_.resize(dispatch.binding_count);
   arguments_.resize(dispatch.binding_count + 1);
   for (size_t i = 0; i < dispatch.binding_count; ++i) {

@@ -25,6 +25,7 @@ constexpr sdk::Backend kBackend = {
     .describe_target = describe_target,
     .visibility = kVisibility,
     .interop = true,
+    .graphs = true,
 };
 
 }  // namespace

@@ -8,8 +8,6 @@
 namespace pp::cuda {
 namespace {
 
-constexpr uint64_t kMaxGroups[3] = {(1U << 31) - 1, 65'535, 65'535};
-
 class Event final : public sdk::Event {
  public:
   Event(const Context& context, bool timed) : context_(context), api_(context.api()) {
@@ -28,6 +26,16 @@ class Event final : public sdk::Event {
   void wait() override {
     const Context::Scope scope(context_);
     api_.check(api_.event_wait(handle_), "waiting for an event");
+  }
+
+  bool reached() override {
+    const Context::Scope scope(context_);
+    const CUresult result = api_.event_query(handle_);
+    if (result == CUDA_ERROR_NOT_READY) {
+      return false;
+    }
+    api_.check(result, "querying an event");
+    return true;
   }
 
   double seconds_since(sdk::Event& start) override {
@@ -102,15 +110,8 @@ class Queue final : public sdk::Queue {
     auto& function = sdk::object_of<Function>(dispatch.function);
     const uint64_t* groups = dispatch.groups;
     const uint32_t* size = dispatch.group_size;
-    for (int d = 0; d < 3; ++d) {
-      if (groups[d] > kMaxGroups[d]) {
-        throw sdk::Error(PP_ERROR_UNSUPPORTED,
-                         "'" + function.name() + "' has " + std::to_string(groups[d]) +
-                             " groups in dimension " + std::to_string(d) + ", and CUDA allows " +
-                             std::to_string(kMaxGroups[d]));
-      }
-    }
-    void** arguments = function.bind(dispatch);
+    function.check(dispatch);
+    void** arguments = arguments_.bind(dispatch);
     const Context::Scope scope(context_);
     const CUresult result = api_.launch(function.handle(), groups[0], groups[1], groups[2], size[0],
                                         size[1], size[2], 0, stream_, arguments, nullptr);
@@ -169,6 +170,7 @@ class Queue final : public sdk::Queue {
   const Driver& api_;
   uint64_t max_pitch_;
   Event handover_{context_, false};
+  Arguments arguments_;
   CUstream stream_ = nullptr;
 };
 

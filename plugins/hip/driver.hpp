@@ -64,10 +64,14 @@ struct Driver {
   decltype(&hipEventDestroy) event_destroy = library["hipEventDestroy"];
   decltype(&hipEventRecord) event_record = library["hipEventRecord"];
   decltype(&hipEventSynchronize) event_wait = library["hipEventSynchronize"];
+  decltype(&hipEventQuery) event_query = library["hipEventQuery"];
   decltype(&hipEventElapsedTime) event_milliseconds = library["hipEventElapsedTime"];
   decltype(&hipModuleLoadData) module_load = library["hipModuleLoadData"];
   decltype(&hipModuleUnload) module_unload = library["hipModuleUnload"];
   decltype(&hipModuleGetFunction) module_function = library["hipModuleGetFunction"];
+  decltype(&hipFuncGetAttribute) function_attribute = library["hipFuncGetAttribute"];
+  decltype(&hipModuleOccupancyMaxActiveBlocksPerMultiprocessor) resident_groups =
+      library["hipModuleOccupancyMaxActiveBlocksPerMultiprocessor"];
   decltype(&hipModuleLaunchKernel) launch = library["hipModuleLaunchKernel"];
 
   [[noreturn]] void fail(hipError_t result, const std::string& action) const;

@@ -27,7 +27,7 @@ class Module final : public sdk::Module {
       api_.fail(result, "looking for an extern \"C\" __global__ function '" + entry + "'");
     }
     const auto known = signatures_.find(entry);
-    return functions_.emplace_back(handle, entry,
+    return functions_.emplace_back(context_, handle, entry,
                                    known != signatures_.end() ? &known->second : nullptr);
   }
 
@@ -41,6 +41,27 @@ class Module final : public sdk::Module {
 };
 
 }  // namespace
+
+pp_resources Function::describe(uint32_t group_size) {
+  const auto ask = [&](hipFunction_attribute name) {
+    int value = 0;
+    context_.call("querying a kernel", &Driver::function_attribute, &value, name, handle_);
+    return static_cast<uint32_t>(value);
+  };
+  pp_resources resources{.registers = ask(HIP_FUNC_ATTRIBUTE_NUM_REGS),
+                         .max_group_size = ask(HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+                         .shared_bytes = ask(HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+                         .spilled_bytes = ask(HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
+  if (group_size != 0 && group_size <= resources.max_group_size) {
+    Properties card{};
+    int groups = 0;
+    context_.call("querying the device", &Driver::device_properties, &card, context_.ordinal());
+    context_.call("querying a kernel's occupancy", &Driver::resident_groups, &groups, handle_,
+                  static_cast<int>(group_size), 0);
+    resources.occupancy = std::min(1.0, 1.0 * groups * group_size / card.lanes_per_unit);
+  }
+  return resources;
+}
 
 // The runtime reports a group that is too large as it does a device that has failed.
 void Function::check_geometry(const pp_dispatch& dispatch) const {
@@ -79,7 +100,8 @@ void Function::check_arguments(const pp_dispatch& dispatch) const {
   }
 }
 
-void Function::launch(const Driver& api, const pp_dispatch& dispatch, hipStream_t stream) {
+void Function::launch(const pp_dispatch& dispatch, hipStream_t stream) {
+  const Driver& api = context_.api();
   check_geometry(dispatch);
   if (signature_ != nullptr) {
     check_arguments(dispatch);

@@ -8,16 +8,20 @@ namespace pp::hip {
 class Function final : public sdk::Function {
  public:
   // `signature` is null if it is unknown.
-  Function(hipFunction_t handle, std::string name, const Signature* signature)
-      : handle_(handle), name_(std::move(name)), signature_(signature) {}
+  Function(const Context& context, hipFunction_t handle, std::string name,
+           const Signature* signature)
+      : context_(context), handle_(handle), name_(std::move(name)), signature_(signature) {}
+
+  pp_resources describe(uint32_t group_size) override;
 
   // The device must be current.
-  void launch(const Driver& api, const pp_dispatch& dispatch, hipStream_t stream);
+  void launch(const pp_dispatch& dispatch, hipStream_t stream);
 
  private:
   void check_geometry(const pp_dispatch& dispatch) const;
   void check_arguments(const pp_dispatch& dispatch) const;
 
+  const Context& context_;
   hipFunction_t handle_;
   std::string name_;
   const Signature* signature_;

@@ -24,6 +24,18 @@ class Event final : public sdk::Event {
 
   void wait() override { context_.call("waiting for an event", &Driver::event_wait, handle_); }
 
+  bool reached() override {
+    const Context::Scope scope(context_);
+    const Driver& api = context_.api();
+    const hipError_t result = api.event_query(handle_);
+    if (result == hipErrorNotReady) {
+      api.ignore(result);
+      return false;
+    }
+    api.check(result, "querying an event");
+    return true;
+  }
+
   double seconds_since(sdk::Event& start) override {
     float milliseconds = 0;
     context_.call("reading an event's time", &Driver::event_milliseconds, &milliseconds,
@@ -80,7 +92,7 @@ class Queue final : public sdk::Queue {
 
   void dispatch(const pp_dispatch& dispatch) override {
     const Context::Scope scope(context_);
-    sdk::object_of<Function>(dispatch.function).launch(context_.api(), dispatch, stream_);
+    sdk::object_of<Function>(dispatch.function).launch(dispatch, stream_);
   }
 
   pp_status run_native(sdk::NativeBody body, void* user) override {

@@ -9,7 +9,7 @@ namespace {
 
 class Module final : public sdk::Module {
  public:
-  Module(const Context& context, std::string_view binary) {
+  Module(const Context& context, std::string_view binary) : device_(context.device) {
     const size_t size = binary.size();
     const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
     program_ = create("loading a program", clCreateProgramWithBinary, context.handle.get(), 1,
@@ -20,24 +20,45 @@ class Module final : public sdk::Module {
 
   sdk::Function& function(const std::string& entry) override {
     // A new one each time, since a kernel holds arguments and callers do not know of each other.
-    return *functions_.emplace_back(std::make_unique<Function>(program_.get(), entry));
+    return *functions_.emplace_back(std::make_unique<Function>(device_, program_.get(), entry));
   }
 
  private:
+  cl_device_id device_;
   Owned<cl_program> program_;
   std::vector<std::unique_ptr<Function>> functions_;
 };
 
 }  // namespace
 
-Function::Function(cl_program program, const std::string& entry)
-    : name_(entry),
+Function::Function(cl_device_id device, cl_program program, const std::string& entry)
+    : device_(device),
+      name_(entry),
       kernel_(create(("finding '" + entry + "'").c_str(), clCreateKernel, program, entry.c_str())) {
   cl_uint parameters = 0;
   check(clGetKernelInfo(kernel(), CL_KERNEL_NUM_ARGS, sizeof parameters, &parameters, nullptr),
         "querying a kernel");
   bindings_.resize(parameters / 2);
   takes_scalars_ = parameters % 2 != 0;
+}
+
+// OpenCL tells neither registers nor occupancy.
+pp_resources Function::describe(uint32_t) {
+  const auto ask = [&](cl_kernel_work_group_info name, auto value) {
+    check(clGetKernelWorkGroupInfo(kernel(), device_, name, sizeof value, &value, nullptr),
+          "querying a kernel");
+    return value;
+  };
+  pp_resources resources{.shared_bytes = ask(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong{})};
+  // NVIDIA's driver says 256 of kernels that run in groups of 1024.
+  if (!is_nvidia(device_)) {
+    resources.max_group_size = static_cast<uint32_t>(ask(CL_KERNEL_WORK_GROUP_SIZE, size_t{}));
+  }
+  // On a CPU, private memory is the stack.
+  if ((device_info<cl_device_type>(device_, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) == 0) {
+    resources.spilled_bytes = ask(CL_KERNEL_PRIVATE_MEM_SIZE, cl_ulong{});
+  }
+  return resources;
 }
 
 void Function::bind(const pp_dispatch& dispatch) {

@@ -52,6 +52,20 @@ class Event final : public sdk::Event {
     }
   }
 
+  bool reached() override {
+    cl_int status = CL_COMPLETE;
+    if (const Owned<cl_event> held = marker()) {
+      check(clGetEventInfo(held.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                           nullptr),
+            "querying an event");
+    }
+    if (status < 0) {
+      throw sdk::Error(PP_ERROR_DEVICE,
+                       "work on the device failed, with OpenCL error " + std::to_string(status));
+    }
+    return status == CL_COMPLETE;
+  }
+
   double seconds_since(sdk::Event& start) override {
     const int64_t span = nanoseconds() - static_cast<Event&>(start).nanoseconds();
     return 1e-9 * static_cast<double>(std::max<int64_t>(span, 0));
@@ -96,7 +110,7 @@ class Queue final : public sdk::Queue {
     cl_event marker = nullptr;
     check(clEnqueueMarkerWithWaitList(queue(), 0, nullptr, &marker), "recording an event");
     static_cast<Event&>(event).reset(Owned<cl_event>(marker));
-    flush();
+    flush();  // Otherwise another queue, or a thread that polls, could wait for ever.
   }
 
   void wait(sdk::Event& event) override {

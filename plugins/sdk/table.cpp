@@ -1,18 +1,11 @@
 // The C table over the classes of backend.hpp.
+#include "table.hpp"
+
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <cstring>
-#include <map>
-#include <mutex>
-#include <perfport/sdk/backend.hpp>
 #include <perfport/sdk/host.hpp>
-
-struct pp_backend_device {
-  std::unique_ptr<pp::sdk::Device> device;
-  std::mutex mutex;
-  std::map<void*, std::unique_ptr<pp::sdk::Memory>> pinned;
-};
 
 struct pp_backend_module {
   std::unique_ptr<pp::sdk::Module> module;
@@ -24,47 +17,6 @@ namespace {
 
 std::atomic<const Backend*> the_backend;
 std::atomic<const pp_services*> the_services;
-
-// The caller's struct may be shorter or longer than ours.
-template <typename T>
-T full_size(const T* given) {
-  T result{};
-  std::memcpy(&result, given, std::min(given->struct_size, sizeof result));
-  return result;
-}
-
-pp_status report(const Error& error) {
-  const pp_services services = full_size(the_services.load());
-  services.fail(error.status(), error.what());
-  if (services.advise != nullptr && !error.remedy().empty()) {
-    services.advise(error.remedy().c_str());
-  }
-  return error.status();
-}
-
-template <typename Body>
-pp_status guarded(const Body& body) noexcept {
-  try {
-    body();
-    return PP_OK;
-  } catch (const Error& error) {
-    return report(error);
-  } catch (const std::bad_alloc&) {
-    return the_services.load()->fail(PP_ERROR_OUT_OF_MEMORY, "out of host memory");
-  } catch (const std::exception& error) {
-    return the_services.load()->fail(PP_ERROR_INTERNAL, error.what());
-  } catch (...) {
-    return the_services.load()->fail(PP_ERROR_INTERNAL, "a driver threw an unknown exception");
-  }
-}
-
-Queue& object(pp_backend_queue* queue) {
-  return *reinterpret_cast<Queue*>(queue);
-}
-
-Event& object(pp_backend_event* event) {
-  return *reinterpret_cast<Event*>(event);
-}
 
 template <typename Handle, typename Make>
 pp_status create(Handle** handle, const Make& make) {
@@ -212,17 +164,7 @@ pp_status fill(pp_backend_queue* queue, pp_backend_memory* memory, uint64_t offs
 }
 
 pp_status dispatch(pp_backend_queue* queue, const pp_dispatch* given) {
-  return guarded([&] {
-    pp_dispatch padded;
-    const pp_dispatch& request =
-        given->struct_size >= sizeof padded ? * given : padded = full_size(given);
-    if (request.scalars_size > PP_MAX_SCALAR_BYTES) {
-      throw Error(
-          PP_ERROR_INVALID_ARGUMENT,
-          "a dispatch has more than " + std::to_string(PP_MAX_SCALAR_BYTES) + " bytes of scalars");
-    }
-    object(queue).dispatch(request);
-  });
+  return guarded([&] { object(queue).dispatch(checked(given)); });
 }
 
 pp_status event_create(pp_backend_device* device, int32_t timed, pp_backend_event** event) {
@@ -239,6 +181,10 @@ pp_status event_record(pp_backend_queue* queue, pp_backend_event* event) {
 
 pp_status event_wait(pp_backend_event* event) {
   return guarded([&] { object(event).wait(); });
+}
+
+pp_status event_query(pp_backend_event* event, int32_t* reached) {
+  return guarded([&] { *reached = object(event).reached() ? 1 : 0; });
 }
 
 pp_status event_seconds(pp_backend_event* start, pp_backend_event* end, double* seconds) {
@@ -284,65 +230,38 @@ pp_status module_function(pp_backend_module* module, const char* entry,
   });
 }
 
-constexpr pp_plugin_interop kInterop = {
-    .struct_size = sizeof(pp_plugin_interop),
-    .memory_locate =
-        [](pp_backend_device* device, void* native, uint64_t offset, uint64_t size,
-           pp_foreign_place* place) {
-          return guarded([&] { *place = device->device->locate(native, offset, size); });
-        },
-    .memory_import =
-        [](pp_backend_device* device, const pp_foreign_place* place, uint64_t size,
-           pp_binding* binding) {
-          return guarded([&] {
-            Imported made = device->device->import(*place, size);
-            *binding = {reinterpret_cast<pp_backend_memory*>(made.memory.release()), made.origin};
-          });
-        },
-    .queue_wait_stream =
-        [](pp_backend_queue* queue, void* stream) {
-          return guarded([&] { object(queue).wait_stream(stream); });
-        },
-    .queue_signal_stream =
-        [](pp_backend_queue* queue, void* stream) {
-          return guarded([&] { object(queue).signal_stream(stream); });
-        },
-    .queue_stream =
-        [](pp_backend_queue* queue, void** stream) {
-          return guarded([&] { *stream = object(queue).stream(); });
-        },
-    .device_context = [](pp_backend_device* device) { return device->device->driver_context(); },
-};
-
-const void* extension(const char* name) {
-  const bool wanted = std::strcmp(name, PP_EXTENSION_INTEROP) == 0;
-  return wanted && the_backend.load()->interop ? &kInterop : nullptr;
+pp_status function_describe(pp_backend_function* function, uint32_t group_size,
+                            pp_resources* resources) {
+  return guarded([&] {
+    pp_resources found = object_of<Function>(function).describe(group_size);
+    found.struct_size = resources->struct_size;
+    std::memcpy(resources, &found, std::min(found.struct_size, sizeof found));
+  });
 }
 
-[[noreturn]] void refuse_sharing() {
-  throw Error(PP_ERROR_UNSUPPORTED, "this plugin cannot share memory or streams");
+const void* extension(const char* name) {
+  return find_extension(*the_backend.load(), name);
 }
 
 }  // namespace
 
-void Queue::wait_stream(void*) {
-  refuse_sharing();
-}
-
-void Queue::signal_stream(void*) {
-  refuse_sharing();
-}
-
-void* Queue::stream() {
-  refuse_sharing();
-}
-
-pp_foreign_place Device::locate(void*, uint64_t, uint64_t) {
-  refuse_sharing();
-}
-
-Imported Device::import(const pp_foreign_place&, uint64_t) {
-  refuse_sharing();
+pp_status report_exception() noexcept {
+  const pp_services services = full_size(the_services.load());
+  try {
+    throw;
+  } catch (const Error& error) {
+    services.fail(error.status(), error.what());
+    if (services.advise != nullptr && !error.remedy().empty()) {
+      services.advise(error.remedy().c_str());
+    }
+    return error.status();
+  } catch (const std::bad_alloc&) {
+    return services.fail(PP_ERROR_OUT_OF_MEMORY, "out of host memory");
+  } catch (const std::exception& error) {
+    return services.fail(PP_ERROR_INTERNAL, error.what());
+  } catch (...) {
+    return services.fail(PP_ERROR_INTERNAL, "a driver threw an unknown exception");
+  }
 }
 
 std::unique_ptr<Memory> Device::allocate_visible(uint64_t) {
@@ -402,6 +321,8 @@ const pp_plugin* publish(const Backend& backend, const pp_services* services) {
       .describe_target = backend.describe_target != nullptr ? describe_target : nullptr,
       .visibility = backend.visibility,
       .note = backend.note,
+      .event_query = event_query,
+      .function_describe = function_describe,
   };
   return &table;
 }

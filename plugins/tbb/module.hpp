@@ -5,6 +5,8 @@
 namespace pp::tbb {
 
 struct Function final : sdk::Function {
+  pp_resources describe(uint32_t) override { return {.max_group_size = 1}; }
+
   pp_c_entry entry = nullptr;
 };
 

@@ -18,6 +18,7 @@ constexpr uint64_t kBlockBytes = 1 << 20;
 
 struct Event final : sdk::Event {
   void wait() override {}
+  bool reached() override { return true; }
 
   double seconds_since(sdk::Event& start) override {
     const Clock::duration span = time.load() - static_cast<Event&>(start).time.load();

@@ -46,6 +46,9 @@ TEST_P(Device, Conforms) {
     optional.insert({"table/typical-device", "table/refuses-unknown-target", "table/alignment",
                      "table/refuses-bad-source"});
   }
+  if (!GetParam().starts_with("cuda")) {
+    optional.insert({"table/graph-order", "table/graph-update", "table/graph-outlives"});
+  }
   for (const auto& [name, reason] : run.checks("skipped")) {
     EXPECT_TRUE(optional.contains(name) || reason.starts_with("the device does not list"))
         << name << ": " << reason;

@@ -33,7 +33,8 @@ TEST_F(Faulty, PassesWithNoFault) {
   EXPECT_EQ(run.status, 0) << run;
   EXPECT_EQ(run.err, "");
   const auto skipped = run.checks("skipped");
-  EXPECT_EQ(skipped.size(), 2U) << run;
+  EXPECT_EQ(skipped.size(), 5U) << run;
+  EXPECT_TRUE(skipped.contains("table/graph-order"));
   EXPECT_TRUE(skipped.contains("table/large-offset"));
   EXPECT_TRUE(skipped.contains("core/refuses-too-few-arguments"));
 }
@@ -41,7 +42,8 @@ TEST_F(Faulty, PassesWithNoFault) {
 TEST_F(Faulty, PassesWithNothingOptional) {
   const PpinfoRun run = json("minimal", {"--test", "faulty:0"});
   EXPECT_EQ(run.status, 0) << run;
-  for (const char* name : {"table/pinned-memory", "table/typical-device", "core/native-step"}) {
+  for (const char* name : {"table/pinned-memory", "table/typical-device", "table/event-query",
+                           "table/resources", "core/native-step"}) {
     EXPECT_TRUE(contains(run.checks("skipped")[name], "optional")) << name;
   }
 }
@@ -64,6 +66,7 @@ TEST_F(Faulty, IsCaughtByTheCheckForEachFault) {
       {"binary", "table/binary-targets", "a binary for older"},
       {"hidden-compiler", "table/compiler-identity", "but compiles"},
       {"prints", "table/refuses-bad-source", "printed 10 bytes"},
+      {"occupancy", "table/resources", "occupancy is 50"},
       {"exit", "table/fill", "exited, with status 0"},
   };
   for (const auto& [fault, check, found] : cases) {

@@ -108,6 +108,15 @@ static pp_status compile(const pp_compile_request* request, pp_bytes_sink sink, 
   return inner->compile(request, sink, user);
 }
 
+static pp_status function_describe(pp_backend_function* function, uint32_t group_size,
+                                   pp_resources* resources) {
+  const pp_status status = inner->function_describe(function, group_size, resources);
+  if (has("occupancy")) {
+    resources->occupancy = 50;
+  }
+  return status;
+}
+
 static void device_close(pp_backend_device* device) {
   if (has("at-exit")) {
     atexit(abort);
@@ -133,6 +142,7 @@ const pp_plugin* pp_plugin_entry(const pp_services* services) {
   table.dispatch = dispatch;
   table.compiler_identity = compiler_identity;
   table.compile = compile;
+  table.function_describe = function_describe;
   if (has("minimal")) {
     table.struct_size = offsetof(pp_plugin, queue_native);
     table.memory_wrap = NULL;

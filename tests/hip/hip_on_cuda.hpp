@@ -213,6 +213,7 @@ inline void* find(const std::string& name) {
     {"hipEventDestroy", entry([](CUevent event) { return CU(cuEventDestroy, event); })},
     {"hipEventRecord", entry([](CUevent event, CUstream in) { return CU(cuEventRecord, event, in); })},
     {"hipEventSynchronize", entry([](CUevent event) { return CU(cuEventSynchronize, event); })},
+    {"hipEventQuery", entry([](CUevent event) { return CU(cuEventQuery, event); })},
     {"hipEventElapsedTime", entry([](float* milliseconds, CUevent first, CUevent last) {
       return CU(cuEventElapsedTime, milliseconds, first, last); })},
     {"hipModuleLoadData", entry([](CUmodule* made, void* code) {
@@ -220,6 +221,11 @@ inline void* find(const std::string& name) {
     {"hipModuleUnload", entry([](CUmodule module) { return CU(cuModuleUnload, module); })},
     {"hipModuleGetFunction", entry([](CUfunction* found, CUmodule module, const char* wanted) {
       return CU(cuModuleGetFunction, found, module, wanted); })},
+    {"hipFuncGetAttribute", entry([](int* value, CUfunction_attribute which, CUfunction kernel) {
+      return CU(cuFuncGetAttribute, value, which, kernel); })},
+    {"hipModuleOccupancyMaxActiveBlocksPerMultiprocessor",
+     entry([](int* groups, CUfunction kernel, int lanes, size_t shared) {
+      return CU(cuOccupancyMaxActiveBlocksPerMultiprocessor, groups, kernel, lanes, shared); })},
     {"hipModuleLaunchKernel", entry([](CUfunction kernel, unsigned gx, unsigned gy, unsigned gz,
                                        unsigned x, unsigned y, unsigned z, unsigned shared,
                                        CUstream stream, void** values, void** extra) {

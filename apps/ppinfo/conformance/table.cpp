@@ -4,6 +4,20 @@
 
 namespace pp::conformance {
 
+Dispatch::Dispatch(pp_backend_function* function, std::vector<pp_binding> bindings, Scalars scalars,
+                   uint32_t group_size)
+    : bindings_(std::move(bindings)),
+      scalars_(scalars),
+      request_{{.struct_size = sizeof request_,
+                .function = function,
+                .groups = {static_cast<uint64_t>(scalars.n + group_size - 1) / group_size, 1, 1},
+                .group_size = {group_size, 1, 1},
+                .bindings = bindings_.data(),
+                .binding_count = bindings_.size(),
+                .scalars = &scalars_,
+                .scalars_size = sizeof scalars_},
+               ~uint64_t{0}} {}
+
 Described::Described(const Subject& subject)
     : plugin_(subject.plugin_file),
       index_(std::stoul(subject.id.substr(subject.id.find(':') + 1))) {
@@ -86,20 +100,8 @@ pp_backend_function* Table::function_in(const std::string& binary, const char* e
 
 void Table::dispatch(pp_backend_queue* queue, pp_backend_function* function,
                      const std::vector<pp_binding>& bindings, Scalars scalars) {
-  const uint32_t lanes = group_size_for(description_.dialect);
-  // As a later version of the core would pass it.
-  struct {
-    pp_dispatch known;
-    uint64_t added = ~uint64_t{0};
-  } request{{.struct_size = sizeof request,
-             .function = function,
-             .groups = {static_cast<uint64_t>(scalars.n + lanes - 1) / lanes, 1, 1},
-             .group_size = {lanes, 1, 1},
-             .bindings = bindings.data(),
-             .binding_count = bindings.size(),
-             .scalars = &scalars,
-             .scalars_size = sizeof scalars}};
-  check(plugin_->dispatch(queue, &request.known));
+  const Dispatch request(function, bindings, scalars, group_size_for(description_.dialect));
+  check(plugin_->dispatch(queue, request.get()));
 }
 
 }  // namespace pp::conformance

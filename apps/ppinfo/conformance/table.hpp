@@ -9,6 +9,25 @@
 
 namespace pp::conformance {
 
+// A dispatch over scalars.n lanes, as a later version of the core would pass it.
+class Dispatch {
+ public:
+  Dispatch(pp_backend_function* function, std::vector<pp_binding> bindings, Scalars scalars,
+           uint32_t group_size);
+  Dispatch(const Dispatch&) = delete;
+  Dispatch& operator=(const Dispatch&) = delete;
+
+  const pp_dispatch* get() const { return &request_.known; }
+
+ private:
+  std::vector<pp_binding> bindings_;
+  Scalars scalars_;
+  struct {
+    pp_dispatch known;
+    uint64_t added;
+  } request_;
+};
+
 // A plugin and what it says of the device, which is not opened.
 class Described {
  public:

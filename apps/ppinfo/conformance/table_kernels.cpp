@@ -82,6 +82,32 @@ PP_CHECK(Table, "table/origin",
                 "the memory, bound at origin -70,");
 }
 
+PP_CHECK(Table, "table/resources",
+         "`function_describe` gives figures that fit the kernel and the device, or 0, and writes "
+         "only as much as the caller's struct holds.",
+         "Leave at 0 what the driver cannot say. A group that is too large is no error.") {
+  skip_if(plugin_->function_describe == nullptr, "function_describe is optional");
+  pp_backend_function* sum = function("sum_blocks");
+  const uint32_t lanes = group_size_for(description_.dialect);
+  pp_resources found = PP_INIT(pp_resources);
+  check(plugin_->function_describe(sum, lanes, &found));
+  require(found.struct_size == sizeof found, "it changed struct_size");
+  require(found.max_group_size == 0 || found.max_group_size >= lanes,
+          "max_group_size is " + std::to_string(found.max_group_size));
+  const auto shared = static_cast<int64_t>(found.shared_bytes);
+  require(
+      shared == 0 || (shared >= 256 && shared <= description_.capabilities[PP_CAP_SHARED_BYTES]),
+      "a kernel that shares 256 bytes is said to share " + std::to_string(shared));
+  require(found.occupancy >= 0 && found.occupancy <= 1,
+          "the occupancy is " + std::to_string(found.occupancy));
+
+  check(plugin_->function_describe(sum, 1 << 20, &found));
+  require(found.occupancy == 0, "groups of 2^20 lanes are said to be resident");
+  pp_resources older = {.struct_size = offsetof(pp_resources, occupancy), .occupancy = -1};
+  check(plugin_->function_describe(sum, lanes, &older));
+  require(older.occupancy == -1, "it wrote past the end of a shorter struct");
+}
+
 PP_CHECK(Table, "table/binary-targets",
          "The device loads and runs a binary for each of its `binary_targets`.",
          "List only targets whose every instruction the device has.") {

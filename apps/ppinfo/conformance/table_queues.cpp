@@ -70,6 +70,81 @@ PP_CHECK(Table, "table/two-queues",
   require_equal(download<uint32_t>(memory[1], n), y, "the second array");
 }
 
+PP_CHECK(Table, "table/two-queues-recorded-again",
+         "A wait is for the recording that the event had at the call, whatever is recorded later.",
+         "Take the event's current mark in `queue_wait`, and submit what it marks.") {
+  const int64_t n = 20'001;
+  Words x = random_words(n);
+  const Words y = random_words(n);
+  pp_backend_memory* memory[] = {upload(x), upload(y)};
+  pp_backend_queue* slow = create_queue();
+  pp_backend_queue* idle = create_queue();
+  pp_backend_function* add = function("axpy");
+  for (const bool timed : {false, true}) {
+    pp_backend_event* event = create_event(timed);
+    pp_backend_memory* seen = upload(Words(n));
+    for (int i = 0; i < 8; ++i) {
+      dispatch(slow, add, {{memory[0]}, {memory[1]}}, {n, 3});
+      x = axpy(x, y, 3);
+    }
+    check(plugin_->event_record(slow, event));
+    check(plugin_->queue_wait(queue_, event));
+    check(plugin_->event_record(idle, event));
+    dispatch(queue_, add, {{seen}, {memory[0]}}, {n, 1});
+    require_equal(download<uint32_t>(seen, n), x, "what the waiting queue saw");
+  }
+}
+
+PP_CHECK(Table, "table/two-queues-one-memory",
+         "Two queues can work on different ranges of one memory at the same time.",
+         "Do not keep a copy of the memory for each queue, or write back more than was changed.") {
+  const int64_t n = 5'001;
+  const Words x = random_words(n);
+  Words first = random_words(n);
+  Words expected = random_words(2 * n);
+  pp_backend_memory* memory = upload(expected);
+  pp_backend_memory* input = upload(x);
+  pp_backend_queue* copier = create_queue();
+  pp_backend_event* copied = create_event(false);
+  pp_backend_function* add = function("axpy");
+  const pp_copy request = {sizeof request, {memory}, {nullptr, first.data()}, 4 * n, 1};
+  for (int i = 0; i < 4; ++i) {
+    dispatch(queue_, add, {{memory, 4 * n}, {input}}, {n, 3});
+    check(plugin_->copy(copier, &request));
+  }
+  check(plugin_->event_record(copier, copied));
+  check(plugin_->queue_wait(queue_, copied));
+  const Words second = axpy({expected.begin() + n, expected.end()}, x, 4 * 3);
+  std::ranges::copy(second, std::ranges::copy(first, expected.begin()).out);
+  require_equal(download<uint32_t>(memory, 2 * n), expected);
+}
+
+PP_CHECK(Table, "table/event-query",
+         "`event_query` comes to say that the event's latest recording is reached, with no other "
+         "call, and never before the work ahead of it is done.",
+         "If the driver batches commands, flush after recording. \"Not ready\" is no error.") {
+  skip_if(plugin_->event_query == nullptr, "event_query is optional");
+  const int64_t n = 20'001;
+  Words x = random_words(n);
+  const Words y = random_words(n);
+  pp_backend_memory* memory[] = {upload(x), upload(y)};
+  pp_backend_queue* polled = create_queue();
+  pp_backend_function* add = function("axpy");
+  for (const bool timed : {false, true}) {
+    pp_backend_event* event = create_event(timed);
+    for (uint32_t round = 1; round <= 3; ++round) {
+      dispatch(polled, add, {{memory[0]}, {memory[1]}}, {n, round});
+      check(plugin_->event_record(polled, event));
+      for (int32_t reached = 0; reached == 0; std::this_thread::yield()) {
+        check(plugin_->event_query(event, &reached));
+      }
+      const Words found = download<uint32_t>(memory[0], n);
+      x = axpy(x, y, round);
+      require_equal(found, x, "the array, once the event was reached,");
+    }
+  }
+}
+
 PP_CHECK(Table, "table/event-times",
          "`event_seconds` gives the time from one timed event to a later one.",
          "Take the device's time when the queue reaches the event, and convert it to seconds.") {

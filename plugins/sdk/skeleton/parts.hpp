@@ -12,6 +12,9 @@ constexpr int64_t kMemoryBytes = int64_t{2} << 30;
 
 // What a module gives a queue to launch.
 struct Function final : sdk::Function {
+  // DRIVER: add what it knows of the kernel's registers, shared memory and occupancy.
+  pp_resources describe(uint32_t /*group_size*/) override { return {.max_group_size = 1}; }
+
   pp_c_entry entry = nullptr;  // DRIVER: its handle for a kernel
 };
 

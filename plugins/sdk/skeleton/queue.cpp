@@ -17,6 +17,8 @@ class Event final : public sdk::Event {
 
   void wait() override {}  // DRIVER: block until the queue has reached the event
 
+  bool reached() override { return true; }  // DRIVER: ask whether it has, without blocking
+
   double seconds_since(sdk::Event& start) override {
     // DRIVER: the time between two events, by the device's clock.
     const Clock::time_point earlier = static_cast<Event&>(start).reached_;

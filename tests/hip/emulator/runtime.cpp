@@ -45,6 +45,7 @@ struct Card {
   int compute_units;
 };
 constexpr Card kCards[] = {{"gfx90a:sramecc+:xnack-", 64, 104}, {"gfx1030", 32, 36}};
+constexpr int kLanesPerUnit = 2048;
 constexpr size_t kMemoryBytes = size_t{8} << 30;
 
 struct Allocation {
@@ -128,7 +129,7 @@ hipError_t hipGetDeviceProperties(pp::hip::Properties* card, int device) {
            .max_group_size = 1024,
            .kilohertz = 1'700'000,
            .compute_units = kCards[device].compute_units,
-           .lanes_per_unit = 2048,
+           .lanes_per_unit = kLanesPerUnit,
            .pci_bus = 0xc1 + device};
   std::snprintf(card->target, sizeof card->target, "%s", kCards[device].target);
   return hipSuccess;
@@ -268,6 +269,11 @@ hipError_t hipEventSynchronize(hipEvent_t event) {
   return hipStreamSynchronize(event->stream);
 }
 
+hipError_t hipEventQuery(hipEvent_t event) {
+  const bool waiting = event->stream != nullptr && !event->stream->pending.empty();
+  return waiting ? fail(hipErrorNotReady) : hipSuccess;
+}
+
 hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t end) {
   *milliseconds = std::chrono::duration<float, std::milli>(end->time - start->time).count();
   return hipSuccess;
@@ -298,6 +304,21 @@ hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, con
   void* kernel = dlsym(module->library, (std::string("pp_kernel_") + name).c_str());
   *function = static_cast<hipFunction_t>(kernel);
   return kernel != nullptr ? hipSuccess : fail(hipErrorNotFound);
+}
+
+hipError_t hipFuncGetAttribute(int* value, hipFunction_attribute name, hipFunction_t function) {
+  const auto& kernel = *reinterpret_cast<const Kernel*>(function);
+  const auto shared_bytes = static_cast<unsigned>(kernel.shared_end - kernel.shared_begin);
+  *value = static_cast<int>(name == HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? kernel.max_group_size
+                            : name == HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES   ? shared_bytes
+                                                                             : 0);
+  return hipSuccess;
+}
+
+hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* groups, hipFunction_t, int lanes,
+                                                              size_t) {
+  *groups = kLanesPerUnit / std::max(lanes, kCards[current].wavefront);
+  return hipSuccess;
 }
 
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y,

@@ -1,5 +1,6 @@
 // A libcuda.so.1 with two cards whose memory is the host's. Streams put work off until something
-// waits for it, so a missing wait gives a wrong answer. Every kernel is kernels/mix.cu.
+// waits for it, so a missing wait gives a wrong answer. Every kernel is kernels/mix.cu, except
+// `axpy`, which is ppinfo's.
 //
 // FAKE_CUDA_VERSION (as 12040) and FAKE_CUDA_SM (as 90) say what it is, and FAKE_CUDA_INIT is what
 // cuInit returns, as FAKE_CUDA_FAULT is for a wait. It is for one thread at a time.
@@ -49,6 +50,16 @@ struct CUevent_st {
   size_t position = 0;
 };
 
+struct CUfunc_st {
+  bool is_axpy;
+};
+
+struct CUgraph_st {
+  std::vector<std::function<void()>> kernels;
+};
+
+struct CUgraphExec_st : CUgraph_st {};
+
 namespace {
 
 struct Allocation {
@@ -87,6 +98,29 @@ void* allocate(size_t size, CUmemorytype type) {
   void* bytes = std::memset(std::aligned_alloc(256, (size + 255) / 256 * 256), 0xa5, size);
   allocations[reinterpret_cast<CUdeviceptr>(bytes)] = {size, type, context_stack.back()};
   return bytes;
+}
+
+// With the values that the arguments have now.
+std::function<void()> bound(CUfunction function, uint64_t lanes, void** arguments) {
+  auto* out = *static_cast<unsigned char**>(arguments[0]);
+  const auto* in = *static_cast<unsigned char**>(arguments[1]);
+  const uint64_t n = *static_cast<uint64_t*>(arguments[2]);
+  if (function->is_axpy) {
+    return [=, a = static_cast<uint32_t*>(arguments[2])[2]] {
+      for (uint64_t i = 0; i < n && i < lanes; ++i) {
+        reinterpret_cast<uint32_t*>(out)[i] += a * reinterpret_cast<const uint32_t*>(in)[i];
+      }
+    };
+  }
+  return [=] {
+    for (uint64_t i = 0; i < n; ++i) {
+      out[i] = static_cast<unsigned char>(3 * out[i] + in[i]);
+    }
+  };
+}
+
+std::function<void()> bound(const CUDA_KERNEL_NODE_PARAMS& kernel) {
+  return bound(kernel.func, uint64_t{kernel.gridDimX} * kernel.blockDimX, kernel.kernelParams);
 }
 
 }  // namespace
@@ -219,11 +253,9 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) {
   return answer(&stream->capturing, true);
 }
-CUresult cuStreamEndCapture(CUstream stream, CUgraph*) {
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  *graph = nullptr;
   return answer(&stream->capturing, false);
-}
-CUresult cuGraphDestroy(CUgraph) {
-  return CUDA_SUCCESS;
 }
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
   return answer(status, resolve(stream).capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE
@@ -249,6 +281,14 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
 CUresult cuEventSynchronize(CUevent event) {
   event->work->run_until(event->position);
   return CUDA_SUCCESS;
+}
+// Each query lets one more command run, so that polling ends.
+CUresult cuEventQuery(CUevent event) {
+  if (event->work == nullptr || event->work->done >= event->position) {
+    return static_cast<CUresult>(setting("FAKE_CUDA_FAULT", CUDA_SUCCESS));
+  }
+  event->work->run_until(event->work->done + 1);
+  return CUDA_ERROR_NOT_READY;
 }
 // By its oldest name, which cuda.h may have replaced.
 #undef cuEventElapsedTime
@@ -279,17 +319,59 @@ CUresult cuModuleLoadData(CUmodule*, const void* image) {
 CUresult cuModuleUnload(CUmodule) {
   return CUDA_SUCCESS;
 }
-CUresult cuModuleGetFunction(CUfunction*, CUmodule, const char*) {
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule, const char* name) {
+  static CUfunc_st mix{false};
+  static CUfunc_st axpy{true};
+  return answer(function, std::strcmp(name, "axpy") == 0 ? &axpy : &mix);
+}
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute name, CUfunction) {
+  return answer(value, name == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024
+                       : name == CU_FUNC_ATTRIBUTE_NUM_REGS            ? 32
+                                                                       : 0);
+}
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* groups, CUfunction, int lanes, size_t) {
+  return answer(groups, 1024 / lanes);
+}
+CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned, unsigned, unsigned size,
+                        unsigned, unsigned, unsigned, CUstream stream, void** arguments, void**) {
+  return enqueue(stream, bound(function, uint64_t{groups} * size, arguments));
+}
+
+// ---- Graphs ----
+
+CUresult cuGraphCreate(CUgraph* graph, unsigned) {
+  return answer(graph, new CUgraph_st);
+}
+CUresult cuGraphDestroy(CUgraph graph) {
+  delete graph;
   return CUDA_SUCCESS;
 }
-CUresult cuLaunchKernel(CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                        unsigned, CUstream stream, void** arguments, void**) {
-  auto* out = *static_cast<unsigned char**>(arguments[0]);
-  const auto* in = *static_cast<unsigned char**>(arguments[1]);
-  const int64_t n = *static_cast<int64_t*>(arguments[2]);
-  return enqueue(stream, [=] {
-    for (int64_t i = 0; i < n; ++i) {
-      out[i] = static_cast<unsigned char>(3 * out[i] + in[i]);
-    }
-  });
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* instance, CUgraph graph, unsigned long long) {
+  return answer(instance, new CUgraphExec_st{*graph});
+}
+CUresult cuGraphExecDestroy(CUgraphExec instance) {
+  delete instance;
+  return CUDA_SUCCESS;
+}
+CUresult cuGraphLaunch(CUgraphExec instance, CUstream stream) {
+  for (const std::function<void()>& kernel : instance->kernels) {
+    enqueue(stream, kernel);
+  }
+  return CUDA_SUCCESS;
+}
+// A node's handle is its number, from 1. One that does not follow the last is refused.
+#undef cuGraphAddKernelNode
+extern "C" [[gnu::visibility("default")]] CUresult cuGraphAddKernelNode(
+    CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
+    const CUDA_KERNEL_NODE_PARAMS* kernel) {
+  if ((count != 0 ? reinterpret_cast<size_t>(*after) : 0) != graph->kernels.size()) {
+    return CUDA_ERROR_NOT_SUPPORTED;
+  }
+  graph->kernels.push_back(bound(*kernel));
+  return answer(node, reinterpret_cast<CUgraphNode>(graph->kernels.size()));
+}
+#undef cuGraphExecKernelNodeSetParams
+extern "C" [[gnu::visibility("default")]] CUresult cuGraphExecKernelNodeSetParams(
+    CUgraphExec instance, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* kernel) {
+  return answer(&instance->kernels.at(reinterpret_cast<size_t>(node) - 1), bound(*kernel));
 }

@@ -2,6 +2,7 @@
 // plugin.h holds the contracts; here a failure is an exception, and structs have their full size.
 #pragma once
 
+#include <perfport/plugin_graph.h>
 #include <perfport/plugin_interop.h>
 
 #include <memory>
@@ -44,7 +45,11 @@ class Memory : public Object {
   void* native_;
 };
 
-class Function : public Object {};
+class Function : public Object {
+ public:
+  // What the driver can say, for groups of `group_size` lanes. By default nothing.
+  virtual pp_resources describe(uint32_t /*group_size*/) { return {}; }
+};
 
 class Module : public Object {
  public:
@@ -55,6 +60,7 @@ class Module : public Object {
 class Event : public Object {
  public:
   virtual void wait() = 0;
+  virtual bool reached() = 0;  // without waiting
   virtual double seconds_since(Event& start) = 0;
 };
 
@@ -75,6 +81,13 @@ class Queue : public Object {
   virtual void wait_stream(void* stream);
   virtual void signal_stream(void* stream);
   virtual void* stream();
+};
+
+// With Backend::graphs. It may outlive the memory and the functions that it names.
+class Graph : public Object {
+ public:
+  virtual void update(size_t index, const pp_dispatch& dispatch) = 0;
+  virtual void launch(Queue& queue) = 0;
 };
 
 // Memory that the application owns, and the offset in it of the bytes that were asked for.
@@ -100,6 +113,9 @@ class Device : public Object {
   virtual pp_foreign_place locate(void* native, uint64_t offset, uint64_t size);
   virtual Imported import(const pp_foreign_place& place, uint64_t size);
   virtual void* driver_context() { return nullptr; }
+
+  // With Backend::graphs.
+  virtual std::unique_ptr<Graph> create_graph(std::span<const pp_dispatch> dispatches);
 };
 
 struct Description {
@@ -134,6 +150,7 @@ struct Backend {
   const char* const* visibility;
   const char* note;
   bool interop;  // its devices and queues implement plugin_interop.h
+  bool graphs;   // its devices implement plugin_graph.h
 };
 
 // The table for pp_plugin_entry to return. `backend` must live as long as the process.
