@@ -55,7 +55,7 @@ class Graph final : public sdk::Graph {
     if (dispatch.function != node.function) {
       throw sdk::Error(PP_ERROR_INVALID_ARGUMENT, "a graph's dispatch cannot change its function");
     }
-    // An update slows the next launch too, even one that changes nothing.
+    // Comparing is much cheaper than the driver's update.
     summarise(dispatch, summary_);
     if (summary_ == node.summary) {
       return;

@@ -50,9 +50,11 @@ pp_resources Function::describe(uint32_t) {
     return value;
   };
   pp_resources resources{.shared_bytes = ask(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong{})};
-  // NVIDIA's driver says 256 of kernels that run in groups of 1024.
+  // NVIDIA's driver says 256 of kernels that run in groups of 1024, and 1 byte for none.
   if (!is_nvidia(device_)) {
     resources.max_group_size = static_cast<uint32_t>(ask(CL_KERNEL_WORK_GROUP_SIZE, size_t{}));
+  } else if (resources.shared_bytes == 1) {
+    resources.shared_bytes = 0;
   }
   // On a CPU, private memory is the stack.
   if ((device_info<cl_device_type>(device_, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) == 0) {
