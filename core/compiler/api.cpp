@@ -1,5 +1,6 @@
 // The C API: checks its arguments, and forwards.
 #include <perfport/compiler.h>
+#include <perfport/observe.h>
 
 #include <atomic>
 #include <cfenv>
@@ -65,6 +66,24 @@ class DefaultFloatingPoint {
 
  private:
   femode_t saved_ = {};
+};
+
+// Shows a call to whoever watches its context.
+class CallRange {
+ public:
+  explicit CallRange(const pp_function& function)
+      : is_open_(function.context() != nullptr &&
+                 pp_range_begin(function.context(), function.program().source.name.c_str()) ==
+                     PP_OK) {}
+  CallRange(const CallRange&) = delete;
+  ~CallRange() {
+    if (is_open_) {
+      pp_range_end();
+    }
+  }
+
+ private:
+  bool is_open_;
 };
 
 }  // namespace
@@ -182,6 +201,7 @@ pp_status pp_function_call(pp_function* function, const pp_call_desc* call, pp_s
   return guarded([&] {
     require(function != nullptr, "the function is null");
     const DefaultFloatingPoint floating_point;
+    const CallRange range(*function);
     const Scalar value = call_function(*function, read_sized(call));
     if (result != nullptr) {
       result->u = value.u;

@@ -67,9 +67,9 @@ typedef struct pp_subscriber {
 } pp_subscriber;
 
 /* Either may be called at any time. A subscriber hears of all that begins after it subscribed, and
- * perhaps of what was then under way, so its first PP_EVENT_LEAVE may have no PP_EVENT_ENTER. A
- * subscription keeps its context alive. Once its release returns, `notify` is not running on
- * another thread and is never called again. */
+ * perhaps of what was then under way, so its first PP_EVENT_LEAVE may have no PP_EVENT_ENTER. Once
+ * the release returns, `notify` is not running on another thread and is never called again. A
+ * subscription may outlive its context, and then hears of the last launches as that goes. */
 PP_API pp_status pp_context_subscribe(pp_context* context, const pp_subscriber* subscriber,
                                       pp_subscription** subscription);
 PP_API void pp_subscription_release(pp_subscription* subscription);

@@ -2,12 +2,12 @@
 // trace, and profilers.
 #pragma once
 
-#include <perfport/core.h>
+#include <perfport/observe.h>
 
 #include <atomic>
-#include <chrono>
 #include <map>
 #include <mutex>
+#include <string>
 
 #include "observe/span.hpp"
 
@@ -15,9 +15,8 @@ namespace pp::runtime {
 
 class Device;
 class Kernel;
+class Subscribers;
 struct LoadedPlan;
-
-using Clock = std::chrono::steady_clock;
 
 enum class Direction : uint8_t { kUpload, kDownload };
 
@@ -43,21 +42,39 @@ struct LaunchFacts {
 
 class Observers {
  public:
-  explicit Observers(const pp_context_desc& /*desc*/) {}
+  explicit Observers(const pp_context_desc& desc);
+  Observers(const Observers&) = delete;
+  Observers& operator=(const Observers&) = delete;
+  ~Observers();
 
-  // Whether every launch must be seen, so that none may be hidden inside a graph.
-  bool wants(const pp_launch_desc& desc) const { return (desc.flags & PP_LAUNCH_TIMED) != 0; }
+  bool hears(pp_event_kind kinds) const {
+    return (kinds_.load(std::memory_order_relaxed) & kinds) != 0;
+  }
+  bool wants(const pp_launch_desc& desc) const {
+    return is_timed(desc) || hears(PP_EVENT_LAUNCH | PP_EVENT_ENTER | PP_EVENT_LEAVE);
+  }
+  // Whether the launch needs a time of its own, so that it may not be hidden inside a graph.
+  bool times(const pp_launch_desc& desc) const { return is_timed(desc) || hears(PP_EVENT_LAUNCH); }
 
   // Around the enqueuing of a launch that `wants` picked. `before` may add one receiver.
   void before(const LaunchFacts& facts, Receivers& receivers);
-  void after(const LaunchFacts& /*facts*/) noexcept {}
+  void after(const LaunchFacts& facts) noexcept;
 
-  // After each of these, on the thread that did it, which may hold any lock.
-  void transferred(Device& /*device*/, Direction /*direction*/, uint64_t /*bytes*/,
-                   Clock::time_point /*start*/) noexcept {}
-  void compiled(const std::string& /*target*/, Clock::time_point /*start*/) noexcept {}
-  void started(Device& /*device*/, Clock::time_point /*start*/) noexcept {}
-  void evicted(Device& /*device*/, uint64_t /*bytes*/, Clock::time_point /*start*/) noexcept {}
+  // After each of these, on the thread that did it, which may hold any lock. A thread's stretches
+  // of time must nest.
+  void transferred(Device& device, Direction direction, uint64_t bytes,
+                   Clock::time_point start) noexcept;
+  void compiled(const std::string& target, Clock::time_point start) noexcept;
+  void started(Device& device, Clock::time_point start) noexcept;
+  void evicted(Device& device, uint64_t bytes, Clock::time_point start) noexcept;
+
+  const std::shared_ptr<Subscribers>& subscribers() const { return subscribers_; }
+
+ private:
+  static bool is_timed(const pp_launch_desc& desc) { return (desc.flags & PP_LAUNCH_TIMED) != 0; }
+
+  const std::shared_ptr<Subscribers> subscribers_;
+  const std::atomic<pp_event_kind>& kinds_;  // that anyone has subscribed to
 };
 
 }  // namespace pp::runtime

@@ -2,15 +2,23 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <span>
 
 namespace pp::runtime {
 
-// By the device's clock.
+using Clock = std::chrono::steady_clock;
+
+inline int64_t nanoseconds(Clock::time_point time) {
+  return std::chrono::nanoseconds(time.time_since_epoch()).count();
+}
+
 struct Span {
-  double seconds = 0;
+  double seconds = 0;  // by the device's clock
+  uint32_t queue = 0;
+  int64_t start_ns = 0;  // on the host's clock, if a receiver needs it
 };
 
 struct Receiver;
@@ -30,6 +38,7 @@ struct Receiver {
   uint64_t tag = 0;  // these two are the sink's own
   double amount = 0;
   bool is_required = false;  // worth a wait, and a failure to time it fails the launch
+  bool needs_start = false;
 };
 
 // One pair of events serves them all: placement, tuning, the caller and the observers.

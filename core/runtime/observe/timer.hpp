@@ -3,9 +3,9 @@
 
 #include <perfport/plugin.h>
 
-#include <array>
 #include <mutex>
 #include <optional>
+#include <vector>
 
 #include "observe/span.hpp"
 #include "support/error.hpp"
@@ -16,7 +16,13 @@ class Device;
 
 class Timer {
  public:
-  explicit Timer(Device& device) : device_(device) {}
+  explicit Timer(Device& device);
+  Timer(const Timer&) = delete;
+  Timer& operator=(const Timer&) = delete;
+  ~Timer();
+
+  // For a new queue, before it has any work. Queues are numbered in this order.
+  void open(pp_backend_queue* queue) noexcept;
 
   // Both within one batch, with its queue and serial. `end` follows only if `begin` gave true. A
   // span that is begun and never ended does not count.
@@ -32,24 +38,22 @@ class Timer {
   void close() noexcept;
 
  private:
-  struct Slot {
-    pp_backend_event* begin = nullptr;
-    pp_backend_event* end = nullptr;
-    uint64_t serial = 0;
-    Receivers receivers;
-  };
+  struct Slot;
+  struct Lane;
 
+  Lane& lane_of(pp_backend_queue* queue);
+  bool make_room(Lane& lane, bool is_required);
+  void create(pp_backend_event*& event);
   void record(pp_backend_queue* queue, pp_backend_event* event);
+  double seconds_between(pp_backend_event* first, pp_backend_event* second);
   bool has_ended(const Slot& slot);
   void collect_ended();
-  void collect_oldest();
-  Slot& slot(uint64_t number) { return ring_[number % ring_.size()]; }
+  void collect_oldest(Lane& lane);
+  int64_t place(Lane& lane, Slot& slot, double seconds);
 
   Device& device_;
   std::mutex mutex_;
-  std::array<Slot, 32> ring_;  // deep enough to keep the device busy while the oldest is awaited
-  uint64_t ended_ = 0;
-  uint64_t collected_ = 0;
+  std::vector<Lane> lanes_;
   std::optional<Error> missed_;
 };
 
