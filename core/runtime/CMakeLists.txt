@@ -24,6 +24,7 @@ add_library(pp-runtime STATIC
   kernel/plan.cpp
   kernel/plan_runner.cpp
   kernel/program.cpp
+  kernel/verdict.cpp
   memory/buffer.cpp
   memory/host_memory.cpp
   memory/loans.cpp

@@ -68,6 +68,7 @@ typedef struct pp_capability {
 #define PP_CAP_FP64_PER_SECOND "fp64_per_second"
 #define PP_CAP_LINK_BYTES_PER_SECOND "link_bytes_per_second" /* to and from ordinary memory */
 #define PP_CAP_LAUNCH_NS "launch_ns"
+#define PP_CAP_REPLAY_NS "replay_ns" /* of a launch inside a graph; 0 without graphs */
 #define PP_CAP_STARTUP_NS "startup_ns"
 #define PP_CAP_COMPILE_NS "compile_ns"
 

@@ -214,6 +214,9 @@ PP_API pp_status pp_buffer_unmap(pp_view view);
  * that held the range, so data that was resident on a device stays resident. */
 PP_API pp_status pp_buffer_read(pp_view view, void* data);
 PP_API pp_status pp_buffer_write(pp_view view, const void* data);
+/* The same write, but placement does not expect it again: for putting inputs back between timed
+ * calls. */
+PP_API pp_status pp_buffer_restore(pp_view view, const void* data);
 
 /* ---- Programs ---- */
 

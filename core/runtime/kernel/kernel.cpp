@@ -3,6 +3,7 @@
 #include "memory/buffer.hpp"
 #include "support/log.hpp"
 #include "support/sized.hpp"
+#include "tuning/tuner.hpp"
 
 namespace pp::runtime {
 namespace {
@@ -31,10 +32,6 @@ std::string identify(const std::string& name, const Plan& plan) {
 
 }  // namespace
 
-SharedVerdict make_refusal(const Error& error) {
-  return std::make_shared<const Verdict>(Verdict{.refusal = error});
-}
-
 bool is_specific_to_device(pp_status status) {
   return is_lasting(status) || status == PP_ERROR_OUT_OF_MEMORY || status == PP_ERROR_DEVICE;
 }
@@ -54,15 +51,6 @@ Kernel::Kernel(Context& context, const pp_kernel_desc& desc)
   }
 }
 
-Kernel::~Kernel() {
-  standings_.clear();  // waits for work that may still use what a provider made
-  for (const Variant& variant : variants_) {
-    if (variant.provider.destroy != nullptr) {
-      variant.provider.destroy(variant.provider.user);
-    }
-  }
-}
-
 void Kernel::add_source(const char* dialect, const char* source, const char* entry,
                         uint32_t group_size) {
   const auto program =
@@ -78,32 +66,42 @@ void Kernel::add_source(const char* dialect, const char* source, const char* ent
 
 void Kernel::add_plan(const pp_plan& plan) {
   auto copy = std::make_shared<const Plan>(*context_, parameters_.size(), plan);
-  add_variant({.dialects = {copy->dialect}, .plan = copy});
+  add_variant({.dialects = {copy->dialect}, .plan = copy, .digest = identify(name_, *copy)});
 }
 
 void Kernel::add_provider(const pp_provider& provider) {
   require(provider.provide != nullptr, "a provider needs a function");
-  Variant variant{.provider = provider};
+  const bool proposes = provider.propose != nullptr;
+  require(proposes == (provider.keep != nullptr) && proposes == (provider.drop != nullptr),
+          "a provider needs all of keep, propose and drop, or none");
+  Variant variant;
   for (const char* dialect : read_array(provider.dialects, provider.dialect_count, "dialects")) {
     variant.dialects.emplace_back(or_empty(dialect));
   }
+  const auto destroy = [](const pp_provider* owned) {
+    if (owned->destroy != nullptr) {
+      owned->destroy(owned->user);
+    }
+    delete owned;
+  };
+  variant.provider = {new pp_provider(provider), destroy};
   add_variant(std::move(variant));
 }
 
 void Kernel::add_variant(Variant variant) {
+  std::vector<Standing> dropped;  // outlive the lock, since unloading code waits for the device
   const std::lock_guard lock(mutex_);
   if (variants_.empty() && identity_.empty() && variant.plan) {
-    identity_ = identify(name_, *variant.plan);
+    identity_ = variant.digest;
+  }
+  // The new variant may serve where none did, or better.
+  for (size_t rank = 0; rank < standings_.size(); ++rank) {
+    if (speaks(variant.dialects, *context_->devices()[rank])) {
+      Standing& standing = standings_[rank];
+      dropped.push_back(std::exchange(standing, {.has_code = standing.has_code}));
+    }
   }
   variants_.push_back(std::move(variant));
-  // The new variant may serve where none did.
-  for (Standing& standing : standings_) {
-    if (standing.for_every_key && standing.for_every_key->refusal) {
-      standing.for_every_key = nullptr;
-      standing.assessed = false;
-    }
-    std::erase_if(standing.recent, [](const Memo& m) { return m.verdict->refusal.has_value(); });
-  }
 }
 
 Kernel::Readiness Kernel::readiness(const Device& device, uint64_t key) {
@@ -122,9 +120,7 @@ SharedVerdict Kernel::verdict(Device& device, const pp_launch_desc& launch) {
   SharedVerdict made;
   bool depends_on_key = false;
   try {
-    LoadedPlan loaded = load_plan(device, launch, depends_on_key);
-    log(PP_LOG_DEBUG, "kernel '", name_, "' uses plan '", loaded.plan->name, "' on ", device.id());
-    made = std::make_shared<const Verdict>(Verdict{.loaded = std::move(loaded)});
+    made = std::make_shared<const Verdict>(load(device, launch, depends_on_key));
   } catch (const Error& error) {
     if (!is_specific_to_device(error.status())) {
       throw;
@@ -216,23 +212,30 @@ void Kernel::remember(const Device& device, std::optional<uint64_t> key,
 }
 
 // The first variant for the device's dialect that neither declines it, passes its limits, nor holds
-// a binary that it refuses.
-LoadedPlan Kernel::load_plan(Device& device, const pp_launch_desc& launch, bool& depends_on_key) {
+// a binary that it refuses. The plans that were added after it are its rivals.
+Verdict Kernel::load(Device& device, const pp_launch_desc& launch, bool& depends_on_key) {
   std::unique_lock lock(mutex_);
-  const std::vector<Variant> variants = variants_;
+  std::vector<Variant> variants = variants_;
   lock.unlock();
+  std::erase_if(variants,
+                [&](const Variant& variant) { return !speaks(variant.dialects, device); });
   std::string reasons;
-  for (const Variant& variant : variants) {
-    if (!speaks(variant.dialects, device)) {
-      continue;
-    }
+  for (auto variant = variants.begin(); variant != variants.end(); ++variant) {
     try {
-      if (variant.plan) {
-        variant.plan->check_limits(device);
-        return {variant.plan, device};
+      if (variant->plan) {
+        variant->plan->check_limits(device);
+      } else {
+        depends_on_key = true;
       }
-      depends_on_key = true;
-      return {ask(variant.provider, device, launch), device};
+      Offer offer = variant->plan ? Offer{.first = variant->plan, .roster = variant->digest}
+                                  : ask(variant->provider, device, launch);
+      for (const Variant& later : std::span(variant + 1, variants.end())) {
+        if (later.plan) {
+          offer.rivals.push_back(later.plan);
+          offer.roster += later.digest;
+        }
+      }
+      return accept(device, launch, std::move(offer));
     } catch (const Error& error) {
       if (error.status() != PP_ERROR_UNSUPPORTED) {
         throw;
@@ -243,27 +246,57 @@ LoadedPlan Kernel::load_plan(Device& device, const pp_launch_desc& launch, bool&
   fail(PP_ERROR_UNSUPPORTED, reasons);
 }
 
-std::shared_ptr<const Plan> Kernel::ask(const pp_provider& provider, Device& device,
-                                        const pp_launch_desc& launch) const {
+Verdict Kernel::accept(Device& device, const pp_launch_desc& launch, Offer offer) {
+  Verdict verdict;
+  if (offer.rivals.empty() && !offer.proposer) {
+    verdict.loaded.emplace(offer.first, device);
+  } else {
+    std::unique_lock lock(mutex_);
+    if (!ledger_) {
+      ledger_ = std::make_shared<Ledger>(name_, identity_);
+      context_->tuners().add(ledger_);
+    }
+    lock.unlock();
+    verdict.tuner = std::make_shared<Tuner>(device, std::move(offer), ledger_);
+    verdict.loaded = verdict.tuner->open(launch);
+  }
+  log(PP_LOG_DEBUG, "kernel '", name_, "' uses plan '", verdict.loaded->plan->name, "' on ",
+      device.id());
+  return verdict;
+}
+
+Offer Kernel::ask(const std::shared_ptr<const pp_provider>& provider, Device& device,
+                  const pp_launch_desc& launch) const {
   pp_plan_list list{*context_, parameters_.size(), {}};
   set_last_error(PP_OK, "the kernel's provider gave no reason");
-  if (const pp_status status = provider.provide(provider.user, &device, &launch, &list);
+  if (const pp_status status = provider->provide(provider->user, &device, &launch, &list);
       status != PP_OK) {
     fail(status, last_error());
   }
   std::string reason =
       concat("the kernel's provider gave no plan in '", device.record().dialect, "'");
+  Offer offer{.proposer = provider->propose != nullptr ? provider : nullptr,
+              .parameter_count = parameters_.size()};
   for (const std::shared_ptr<const Plan>& plan : list.plans) {
+    if (plan->dialect != device.record().dialect) {
+      continue;
+    }
+    if (offer.first) {
+      offer.rivals.push_back(plan);
+      offer.roster += plan->name + ',';
+      continue;
+    }
     try {
-      if (plan->dialect == device.record().dialect) {
-        plan->check_limits(device);
-        return plan;
-      }
+      plan->check_limits(device);
+      offer.first = plan;
     } catch (const Error& error) {
       reason = error.what();
     }
   }
-  fail(PP_ERROR_UNSUPPORTED, reason);
+  if (!offer.first) {
+    fail(PP_ERROR_UNSUPPORTED, reason);
+  }
+  return offer;
 }
 
 }  // namespace pp::runtime

@@ -7,41 +7,14 @@
 #include <span>
 #include <vector>
 
-#include "kernel/plan.hpp"
+#include "kernel/verdict.hpp"
 #include "placement/trail.hpp"
 
 struct pp_kernel {};
 
-struct pp_plan_list {
-  const pp::runtime::Context& context;
-  size_t parameter_count;
-  std::vector<std::shared_ptr<const pp::runtime::Plan>> plans;
-};
-
 namespace pp::runtime {
 
-struct Pick {
-  const LoadedPlan* loaded;  // lives as long as the verdict
-  bool is_trial;
-};
-
-// How a device serves a kernel for one key, or why it does not: exactly one of the two.
-struct Verdict {
-  std::optional<LoadedPlan> loaded;
-  std::optional<Error> refusal;
-
-  // The variant for the next launch. It may add one receiver, for that launch's time.
-  Pick pick(const pp_launch_desc& /*launch*/, Receivers& /*receivers*/) const {
-    return {&loaded.value(), false};
-  }
-  // The variant for launches that are replayed, or null while the next ones should be trials.
-  const LoadedPlan* settled() const { return &loaded.value(); }
-  // Replayed launches count towards the run time that pays for tuning.
-  void count_replays(uint64_t /*launches*/) const {}
-};
-using SharedVerdict = std::shared_ptr<const Verdict>;
-
-SharedVerdict make_refusal(const Error& error);
+struct Offer;
 
 // Whether another device might succeed where one failed with this status.
 bool is_specific_to_device(pp_status status);
@@ -49,7 +22,6 @@ bool is_specific_to_device(pp_status status);
 class Kernel : public pp_kernel, public Counted<Kernel> {
  public:
   Kernel(Context& context, const pp_kernel_desc& desc);
-  ~Kernel();
 
   Context& context() const { return *context_; }
   const std::string& name() const { return name_; }
@@ -81,7 +53,8 @@ class Kernel : public pp_kernel, public Counted<Kernel> {
   struct Variant {
     std::vector<std::string> dialects;
     std::shared_ptr<const Plan> plan;
-    pp_provider provider{};
+    std::string digest;                           // of the plan's name and code
+    std::shared_ptr<const pp_provider> provider;  // destroyed with the last verdict that may ask it
   };
   struct Memo {
     uint64_t key;
@@ -100,9 +73,10 @@ class Kernel : public pp_kernel, public Counted<Kernel> {
   void assess(const Device& device, Standing& standing) const;
   const SharedVerdict& look_up(const Device& device, uint64_t key);
   void remember(const Device& device, std::optional<uint64_t> key, const SharedVerdict& verdict);
-  LoadedPlan load_plan(Device& device, const pp_launch_desc& launch, bool& depends_on_key);
-  std::shared_ptr<const Plan> ask(const pp_provider& provider, Device& device,
-                                  const pp_launch_desc& launch) const;
+  Verdict load(Device& device, const pp_launch_desc& launch, bool& depends_on_key);
+  Verdict accept(Device& device, const pp_launch_desc& launch, Offer offer);
+  Offer ask(const std::shared_ptr<const pp_provider>& provider, Device& device,
+            const pp_launch_desc& launch) const;
 
   Ref<Context> context_;
   const std::string name_;
@@ -113,6 +87,7 @@ class Kernel : public pp_kernel, public Counted<Kernel> {
 
   std::mutex mutex_;  // never held across a provider, a compiler or a wait
   std::string identity_;
+  std::shared_ptr<Ledger> ledger_;  // once there is something to tune
   std::vector<Variant> variants_;
   std::vector<Standing> standings_;  // by device rank
 };

@@ -50,6 +50,8 @@ struct Plan {
   size_t most_bindings = 0;  // of any step
 };
 
+using Plans = std::vector<std::shared_ptr<const Plan>>;
+
 // A plan with its code loaded on one device.
 struct LoadedPlan {
   LoadedPlan(std::shared_ptr<const Plan> source, Device& device);
@@ -60,3 +62,9 @@ struct LoadedPlan {
 };
 
 }  // namespace pp::runtime
+
+struct pp_plan_list {
+  const pp::runtime::Context& context;
+  size_t parameter_count;
+  pp::runtime::Plans plans;
+};
