@@ -5,12 +5,16 @@ find_package(Threads REQUIRED)
 # Kernels are compiled when ppbench runs, so it carries their text.
 set(embedded_sources "")
 foreach(path
+    baselines/sequences.cu
     baselines/stream.cu
     kernels/empty.c
     kernels/empty.cl
     kernels/empty.cu
     kernels/matvec.c
+    kernels/phases.c
+    kernels/placement.c
     kernels/saxpy.c
+    kernels/sequences.c
     kernels/stream.c)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   file(READ ${path} text)
@@ -21,6 +25,7 @@ configure_file(harness/sources.cpp.in sources.cpp @ONLY)
 add_executable(ppbench
   baselines/cublas.cpp
   baselines/cuda.cpp
+  baselines/cuda_sequences.cpp
   baselines/cuda_stream.cpp
   baselines/gcc.cpp
   baselines/opencl_launch.cpp
@@ -35,6 +40,15 @@ add_executable(ppbench
   suites/fresh_process.cpp
   suites/launch.cpp
   suites/matvec.cpp
+  suites/placement/contest.cpp
+  suites/placement/deciding.cpp
+  suites/placement/lab.cpp
+  suites/placement/matrix.cpp
+  suites/placement/placement.cpp
+  suites/placement/problems.cpp
+  suites/placement/sequences.cpp
+  suites/placement/side.cpp
+  suites/placement/transfers.cpp
   suites/stream.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/sources.cpp)
 target_include_directories(ppbench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -42,5 +56,7 @@ target_link_libraries(ppbench PRIVATE
   pp-apps-handles perfport::compiler perfport::core
   CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 # Nothing in these is timed, and their libraries are slow to optimise.
-set_source_files_properties(main.cpp harness/report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(main.cpp harness/report.cpp suites/placement/contest.cpp
+  suites/placement/lab.cpp suites/placement/matrix.cpp suites/placement/placement.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)
 install(TARGETS ppbench RUNTIME DESTINATION bin COMPONENT tools)

@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <exception>
 #include <string>
@@ -24,8 +25,10 @@ struct Suite {
   void (*run)(const Run&);
 };
 
-constexpr std::array<Suite, 3> kSuites = {
-    {{"stream", run_stream}, {"launch", run_launch}, {"matvec", run_matvec}}};
+constexpr std::array<Suite, 4> kSuites = {{{"stream", run_stream},
+                                           {"launch", run_launch},
+                                           {"matvec", run_matvec},
+                                           {"placement", run_placement}}};
 
 struct Options {
   std::vector<std::string> suites;
@@ -62,10 +65,18 @@ void declare_options(CLI::App& app, Options& options) {
   app.add_option("--child", options.child_job)->group("");
 }
 
+void stop_early_on_signals() {
+  for (const int signal : {SIGINT, SIGTERM}) {
+    std::signal(signal, [](int) { is_cut_short = true; });
+  }
+}
+
 int run_suites(const Options& options, pp_context* context, const std::vector<Device>& devices) {
   Report report(options.json ? stderr : stdout, devices, options.settings.shrink == 0);
+  stop_early_on_signals();
   for (const Suite& suite : kSuites) {
-    if (!options.suites.empty() && std::ranges::count(options.suites, suite.name) == 0) {
+    if (is_cut_short ||
+        (!options.suites.empty() && std::ranges::count(options.suites, suite.name) == 0)) {
       continue;
     }
     try {
@@ -74,7 +85,10 @@ int run_suites(const Options& options, pp_context* context, const std::vector<De
       report.add_error(std::string(suite.name) + ": " + error.what());
     }
   }
-  if (!report.has_rows() && !report.has_failed()) {
+  if (is_cut_short) {
+    report.add_error("cut short by a signal");
+  }
+  if (report.is_empty() && !report.has_failed()) {
     report.add_error("no case matches --filter");
   }
   if (options.json) {
@@ -105,6 +119,7 @@ int run_command(int argc, char** argv) {
     }
     return 0;
   }
+  options.settings.names_devices = !options.devices.empty();
   const auto context = apps::create<apps::Context>(pp_context_create, nullptr);
   const std::vector<Device> devices = select_devices(context.get(), options.devices);
   if (!options.child_job.empty()) {

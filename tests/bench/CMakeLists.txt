@@ -1,7 +1,12 @@
 # Every case on tiny arrays. The status depends on the results alone, never on a time.
-add_test(NAME ppbench-results COMMAND ppbench --shrink 14 --samples 1 --json)
-set_tests_properties(ppbench-results PROPERTIES
+add_test(NAME ppbench-results
+  COMMAND ppbench stream launch matvec --shrink 14 --samples 1 --json)
+# Without opencl, whose compiler would take a minute.
+add_test(NAME ppbench-placement COMMAND ppbench placement --shrink 16 --samples 1 --json)
+set_tests_properties(ppbench-results ppbench-placement PROPERTIES
   ENVIRONMENT "PP_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+set_property(TEST ppbench-placement APPEND PROPERTY ENVIRONMENT "PP_DEVICE_MASK=opencl")
 
 add_test(NAME ppbench-list COMMAND ppbench --list)
-set_tests_properties(ppbench-list PROPERTIES PASS_REGULAR_EXPRESSION "^stream\nlaunch\nmatvec\n$")
+set_tests_properties(ppbench-list PROPERTIES
+  PASS_REGULAR_EXPRESSION "^stream\nlaunch\nmatvec\nplacement\n$")

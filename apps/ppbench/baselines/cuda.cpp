@@ -145,9 +145,13 @@ void* CudaCard::allocate_on_host(std::size_t size) {
 
 void* CudaCard::upload(std::span<const std::byte> data) {
   void* memory = allocate(data.size());
+  upload(memory, data);
+  return memory;
+}
+
+void CudaCard::upload(void* memory, std::span<const std::byte> data) const {
   check_driver(driver().upload(memory, data.data(), data.size()), "upload");
   check_driver(driver().synchronize(), "upload");
-  return memory;
 }
 
 void CudaCard::download(const void* memory, std::span<std::byte> data) const {

@@ -42,6 +42,7 @@ class CudaCard {
   void* allocate(std::size_t size);
   void* allocate_on_host(std::size_t size);  // Kernels can write to it.
   void* upload(std::span<const std::byte> data);
+  void upload(void* memory, std::span<const std::byte> data) const;
   void download(const void* memory, std::span<std::byte> data) const;
   void fill(void* memory, std::size_t size, std::uint8_t byte) const;
   void poison(void* memory, std::size_t size) const { fill(memory, size, 0xff); }

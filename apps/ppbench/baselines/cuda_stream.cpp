@@ -72,6 +72,34 @@ double CudaStream<T>::time(const std::string& kernel, double& result) {
 }
 
 template <typename T>
+double CudaStream<T>::time_chain(double& result) {
+  const CudaCard::Current current(card_);
+  if (scaled_ == nullptr) {
+    scaled_ = card_.allocate(vectors_ * kVectorBytes);
+    added_ = card_.allocate(vectors_ * kVectorBytes);
+  }
+  void* scale[] = {&vectors_, &a_, &b_, &scaled_, &scalar_};
+  void* add[] = {&vectors_, &scaled_, &b_, &added_, &scalar_};
+  void* triad[] = {&vectors_, &a_, &added_, &c_, &scalar_};
+  void* dot[] = {&vectors_, &c_, &a_, &partials_, &finished_, &result_};
+  const auto tuned = [&](const char* kernel, void** arguments) {
+    tune(kernel);
+    return std::pair(best_.at(kernel), arguments);
+  };
+  const std::array launches = {tuned("scale", scale), tuned("add", add), tuned("triad", triad),
+                               tuned("dot", dot)};
+  *result_ = kPoison<T>;
+  const double seconds = seconds_of([&] {
+    for (const auto& [shape, arguments] : launches) {
+      card_.launch(shape.function, shape.blocks, shape.block_size, arguments);
+    }
+    card_.wait();
+  });
+  result = *result_;
+  return seconds;
+}
+
+template <typename T>
 double CudaStream<T>::time_shape(const std::string& kernel, const Shape& shape) {
   void* elementwise[] = {&vectors_, &a_, &b_, &c_, &scalar_};
   void* dot[] = {&vectors_, &a_, &b_, &partials_, &finished_, &result_};

@@ -21,6 +21,9 @@ class CudaStream {
   // The seconds that the tuned kernel takes to finish. Only dot has a result.
   double time(const std::string& kernel, double& result);
 
+  // The same for `chain` of kernels/sequences.c, as four tuned kernels and one wait.
+  double time_chain(double& result);
+
   void poison_output();
   void read_output(std::span<T> values);
 
@@ -41,6 +44,8 @@ class CudaStream {
   void* a_;
   void* b_;
   void* c_;
+  void* scaled_ = nullptr;
+  void* added_ = nullptr;
   void* partials_;
   void* finished_;
   T* result_;

@@ -1,5 +1,6 @@
 #include "harness/data.hpp"
 
+#include <atomic>
 #include <future>
 #include <sstream>
 #include <stdexcept>
@@ -27,6 +28,15 @@ void parallel_for(long count, const std::function<void(long begin, long end)>& b
   parallel_sum(count, [&](long begin, long end) {
     body(begin, end);
     return 0.0L;
+  });
+}
+
+void parallel_each(long count, const std::function<void(long i)>& body) {
+  std::atomic<long> next = 0;
+  parallel_for(count, [&](long, long) {
+    for (long i = next++; i < count; i = next++) {
+      body(i);
+    }
   });
 }
 

@@ -16,16 +16,26 @@ constexpr T kPoison = std::numeric_limits<T>::quiet_NaN();
 // Gives each core one contiguous part of [0, count), and rethrows what one of them throws.
 void parallel_for(long count, const std::function<void(long begin, long end)>& body);
 
+// Calls body(i) for each i in [0, count), on whichever core is free.
+void parallel_each(long count, const std::function<void(long i)>& body);
+
+// SplitMix64, which can start anywhere in its sequence.
+inline std::uint64_t random_bits(std::uint64_t seed, long i) {
+  std::uint64_t bits = ((seed << 40) + i + 1) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  return (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+}
+
 // Uniform in [-1, 1). With a mean of zero, a long f32 sum stays small enough to be checked.
+inline double random_real(std::uint64_t seed, long i) {
+  return static_cast<double>(static_cast<std::int64_t>(random_bits(seed, i))) * 0x1p-63;
+}
+
 template <typename T>
 void fill_random(std::span<T> values, std::uint64_t seed) {
   parallel_for(std::ssize(values), [&](long begin, long end) {
     for (long i = begin; i < end; ++i) {
-      // SplitMix64, which can start anywhere in its sequence.
-      std::uint64_t bits = ((seed << 40) + i + 1) * 0x9e3779b97f4a7c15;
-      bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-      bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-      values[i] = static_cast<T>(static_cast<double>(static_cast<std::int64_t>(bits)) * 0x1p-63);
+      values[i] = static_cast<T>(random_real(seed, i));
     }
   });
 }
@@ -58,14 +68,18 @@ long double precise_dot(const T* a, const T* b, long count) {
 // `index` is negative for a result that is not an array.
 [[noreturn]] void throw_wrong_result(double actual, double expected, long index = -1);
 
+inline void check_near(double actual, double expected, double tolerance, long index = -1) {
+  if (!(std::abs(actual - expected) <= tolerance)) {
+    throw_wrong_result(actual, expected, index);
+  }
+}
+
 // Checks a sum of products of random values. In any order, its partial sums grow as the root of
 // `terms`, and so does the count of roundings that do not cancel.
 template <typename T>
 void check_sum(T actual, double expected, long terms) {
   const double tolerance = 2 * static_cast<double>(terms) * std::numeric_limits<T>::epsilon();
-  if (!(std::abs(actual - expected) <= tolerance)) {
-    throw_wrong_result(actual, expected);
-  }
+  check_near(actual, expected, tolerance);
 }
 
 // Checks values of magnitude about 1 against expected(i), allowing for a fused multiply-add.

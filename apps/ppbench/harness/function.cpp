@@ -15,11 +15,11 @@ Function::Function(const Device& device, Source source, const std::string& name,
   check(pp_module_get_function(module_.get(), name.c_str(), &function_));
 }
 
-double Function::call_with(std::span<const pp_value> arguments) const {
-  const pp_call_desc call{.struct_size = sizeof call,
-                          .arguments = arguments.data(),
-                          .argument_count = arguments.size(),
-                          .device = device_.id.c_str()};
+double Function::call_with(std::span<const pp_value> arguments, pp_call_desc call) const {
+  call.struct_size = sizeof call;
+  call.arguments = arguments.data();
+  call.argument_count = arguments.size();
+  call.device = call.device != nullptr ? call.device : device_.id.c_str();
   pp_scalar result{.f = kPoison<double>};
   check(pp_function_call(function_, &call, &result));
   return result.f;

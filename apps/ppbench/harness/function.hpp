@@ -17,6 +17,10 @@ namespace pp::bench {
 template <typename T>
 constexpr pp_type kElementType =
     std::is_same_v<std::remove_const_t<T>, float> ? PP_TYPE_F32 : PP_TYPE_F64;
+template <>
+inline constexpr pp_type kElementType<int> = PP_TYPE_I32;
+template <>
+inline constexpr pp_type kElementType<std::uint8_t> = PP_TYPE_U8;
 
 // What gives a kernel file's REAL the type T.
 template <typename T>
@@ -45,7 +49,7 @@ pp_value to_value(View<T> view) {
   return {PP_VALUE_BUFFER, kElementType<T>, {.buffer = view.bytes}};
 }
 
-// Pinned to one device.
+// Runs on one device, whose id may be "auto".
 class Function {
  public:
   Function(const Device& device, Source source, const std::string& name,
@@ -66,9 +70,10 @@ class Function {
     });
   }
 
- private:
-  double call_with(std::span<const pp_value> arguments) const;
+  // `call` may set any field but the arguments.
+  double call_with(std::span<const pp_value> arguments, pp_call_desc call = {}) const;
 
+ private:
   Device device_;
   apps::Module module_;
   pp_function* function_ = nullptr;

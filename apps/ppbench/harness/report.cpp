@@ -12,7 +12,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kJsonVersion = 1;
-constexpr const char* kLineFormat = "%-7s %-42s %-9s %9s %9s %-5s %8s %10s  %-16s %s\n";
+constexpr const char* kLineFormat = "%-9s %-46s %-9s %10s %10s %-5s %8s %10s  %-19s %s\n";
 
 std::optional<double> value_of(const Figure& figure) {
   return figure.error.empty() ? std::optional(figure.value) : std::nullopt;
@@ -33,8 +33,10 @@ Comparison compare(const Row& row) {
   Comparison comparison{ratio, difference};
   if (row.target.least_ratio) {
     comparison.meets_target = ratio >= *row.target.least_ratio;
-  } else if (row.target.greatest_difference) {
-    comparison.meets_target = difference <= *row.target.greatest_difference;
+  } else if (row.target.greatest_ratio || row.target.greatest_difference) {
+    comparison.meets_target =
+        row.ours.value <= row.target.greatest_ratio.value_or(1) * row.baseline.value +
+                              row.target.greatest_difference.value_or(0);
   }
   return comparison;
 }
@@ -52,9 +54,10 @@ std::string target_cell(const Target& target, std::optional<bool> is_met) {
   if (!is_met) {
     return "-";
   }
-  return (target.least_ratio ? cell(">= %.2fx", target.least_ratio)
-                             : cell("<= %+g", target.greatest_difference)) +
-         (*is_met ? " met" : " MISSED");
+  std::string text = target.least_ratio ? cell(">= %.2fx", target.least_ratio) : "<=";
+  text += target.greatest_ratio ? cell(" %.2fx", target.greatest_ratio) : "";
+  text += target.greatest_difference ? cell(" %+g", target.greatest_difference) : "";
+  return text + (*is_met ? " met" : " MISSED");
 }
 
 template <typename T>
@@ -118,6 +121,11 @@ void Report::add_error(const std::string& message) {
   errors_.push_back(message);
 }
 
+void Report::add_note(const std::string& message) {
+  std::fprintf(stderr, "ppbench: note: %s\n", message.c_str());
+  notes_.push_back(message);
+}
+
 std::string Report::json() const {
   Json devices = Json::array();
   for (const Device& device : devices_) {
@@ -126,6 +134,13 @@ std::string Report::json() const {
   Json rows = Json::array();
   for (const Row& row : rows_) {
     const Comparison comparison = compare(row);
+    Json sides = Json::array();
+    for (const SideFigure& side : row.sides) {
+      sides.push_back({{"name", side.name},
+                       {"value", or_null(value_of(side.figure))},
+                       {"samples", side.figure.samples},
+                       {"ran_on", side.ran_on}});
+    }
     rows.push_back({{"suite", row.suite},
                     {"case", row.name},
                     {"device", row.device},
@@ -136,16 +151,16 @@ std::string Report::json() const {
                     {"ratio", or_null(comparison.ratio)},
                     {"difference", or_null(comparison.difference)},
                     {"target_ratio", or_null(row.target.least_ratio)},
+                    {"target_greatest_ratio", or_null(row.target.greatest_ratio)},
                     {"target_difference", or_null(row.target.greatest_difference)},
                     {"target_met", or_null(comparison.meets_target)},
                     {"samples", row.ours.samples},
-                    {"baseline_samples", row.baseline.samples}});
+                    {"baseline_samples", row.baseline.samples},
+                    {"sides", sides}});
   }
-  const Json document = {{"version", kJsonVersion},
-                         {"cores", core_count()},
-                         {"devices", devices},
-                         {"rows", rows},
-                         {"errors", errors_}};
+  const Json document = {{"version", kJsonVersion}, {"cores", core_count()},
+                         {"devices", devices},      {"rows", rows},
+                         {"notes", notes_},         {"errors", errors_}};
   return document.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 

@@ -21,10 +21,18 @@ struct Figure {
 Figure scaled(const Measurement& measurement, double factor);
 Figure gigabytes_per_second(const Measurement& seconds, double bytes);
 
-// A row has at most one of these.
+// A row has at most one of these, or the last two: the difference is then allowed beyond the ratio.
 struct Target {
   std::optional<double> least_ratio;          // of ours to the baseline
   std::optional<double> greatest_difference;  // of ours from the baseline
+  std::optional<double> greatest_ratio;
+};
+
+// One of the several sides that a row's figures were chosen from.
+struct SideFigure {
+  std::string name;
+  Figure figure;
+  std::string ran_on;
 };
 
 struct Row {
@@ -36,6 +44,7 @@ struct Row {
   Figure baseline;
   std::string baseline_name;
   Target target;
+  std::vector<SideFigure> sides;
 };
 
 class Report {
@@ -46,8 +55,10 @@ class Report {
   void add(Row row);
   // For a failure that belongs to no one row.
   void add_error(const std::string& message);
+  // For what a reader must know, such as that a case is left out.
+  void add_note(const std::string& message);
 
-  bool has_rows() const { return !rows_.empty(); }
+  bool is_empty() const { return rows_.empty() && notes_.empty(); }
   // Missing a target is not a failure.
   bool has_failed() const { return !errors_.empty(); }
   std::string json() const;
@@ -58,6 +69,7 @@ class Report {
   bool is_full_size_;
   std::vector<Row> rows_;
   std::vector<std::string> errors_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace pp::bench

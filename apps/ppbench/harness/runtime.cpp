@@ -34,8 +34,13 @@ std::optional<int> cuda_ordinal_of(pp_context* context, std::uint32_t hardware) 
 
 Device describe(pp_context* context, pp_device* handle) {
   const pp_device_info info = info_of(handle);
-  return {context,   handle,       info.id,
-          info.name, info.dialect, cuda_ordinal_of(context, info.hardware)};
+  return {context,
+          handle,
+          info.id,
+          info.name,
+          info.dialect,
+          cuda_ordinal_of(context, info.hardware),
+          info.kind == PP_DEVICE_CPU};
 }
 
 [[noreturn]] void throw_no_baseline(const std::string& device) {
@@ -52,14 +57,13 @@ std::vector<Device> devices_called(pp_context* context, const char* name) {
   check(pp_context_find_device(context, name, &named));
   if (named != nullptr) {
     const Device device = describe(context, named);
-    if (!device.cuda_ordinal && info_of(named).kind != PP_DEVICE_CPU) {
+    if (!device.cuda_ordinal && !device.is_cpu) {
       throw_no_baseline(device.id);
     }
     return {device};
   }
   std::vector<Device> devices;
-  for (pp_device* handle : all_devices(context)) {
-    const Device device = describe(context, handle);
+  for (const Device& device : every_device(context)) {
     if (device.cuda_ordinal || device.dialect == PP_DIALECT_C) {
       devices.push_back(device);
     }
@@ -71,6 +75,14 @@ std::vector<Device> devices_called(pp_context* context, const char* name) {
 }
 
 }  // namespace
+
+std::vector<Device> every_device(pp_context* context) {
+  std::vector<Device> devices;
+  for (pp_device* handle : all_devices(context)) {
+    devices.push_back(describe(context, handle));
+  }
+  return devices;
+}
 
 std::vector<Device> select_devices(pp_context* context, const std::vector<std::string>& names) {
   if (names.empty()) {

@@ -21,9 +21,13 @@ struct Device {
   std::string id;
   std::string name;
   std::string dialect;
-  // Of the same card, whichever route this is. Without one, the device is the CPU.
+  // Of the same card, whichever route this is.
   std::optional<int> cuda_ordinal;
+  bool is_cpu = false;
 };
+
+// Every route to every piece of hardware, best first.
+std::vector<Device> every_device(pp_context* context);
 
 // The named devices, each of which must have a baseline. No name stands for the context's own
 // setting, and "auto" for the CPU's native route and every route to a CUDA card.

@@ -11,6 +11,7 @@
 #include "harness/data.hpp"
 #include "harness/function.hpp"
 #include "harness/system.hpp"
+#include "suites/placement/placement.hpp"
 
 namespace pp::bench {
 namespace {
@@ -155,6 +156,9 @@ double run_child_job(const std::string& job, const Device& device, const Setting
     return run_small_job(device.context);
   }
   check(pp_device_start(device.handle));
+  if (job.starts_with(kCompileJob)) {
+    return seconds_of([&] { run_compile_job(job, device); });
+  }
   if (job == kFirstCallJob) {
     return time_saxpy(device, kSmallCount);
   }

@@ -1,6 +1,5 @@
 // Fixed costs: of a launch, of a call, of the first call, and in memory.
 #include <array>
-#include <cstdio>
 
 #include "baselines/raw_launch.hpp"
 #include "harness/data.hpp"
@@ -155,8 +154,7 @@ void measure_warm_costs(const Run& run, const Device& device) {
         row.target.greatest_difference = kLaunchOverheadUs;
         // Another device's time says nothing against this driver's.
         if (core.has_strayed() && row.ours.error.empty()) {
-          std::fprintf(stderr, "ppbench: note: %s on %s is left out: placement went elsewhere\n",
-                       name.c_str(), device.id.c_str());
+          run.report.add_note(name + " on " + device.id + " is left out: placement went elsewhere");
         } else {
           run.report.add(row);
         }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 #include <string>
 #include <vector>
@@ -14,7 +15,11 @@ struct Settings {
   std::vector<std::string> filters;
   int shrink = 0;  // How many times the arrays are halved.
   int max_samples = 100;
+  bool names_devices = false;
 };
+
+// Set by SIGINT and SIGTERM. No further case is then wanted, and those so far are reported.
+inline std::atomic<bool> is_cut_short = false;
 
 // What a suite is given.
 struct Run {
@@ -28,18 +33,25 @@ struct Run {
     const auto matches = [&](const std::string& text) {
       return name.find(text) != std::string::npos;
     };
-    return settings.filters.empty() || std::ranges::any_of(settings.filters, matches);
+    return !is_cut_short &&
+           (settings.filters.empty() || std::ranges::any_of(settings.filters, matches));
+  }
+
+  // A failure is reported, and the suite goes on.
+  template <typename Body>
+  void attempt(const std::string& what, Body body) const {
+    try {
+      body();
+    } catch (const std::exception& error) {
+      report.add_error(suite + " " + what + ": " + error.what());
+    }
   }
 
   // A failure on one device is reported, and the others are still measured.
   template <typename Body>
   void for_each_device(Body body) const {
     for (const Device& device : devices) {
-      try {
-        body(device);
-      } catch (const std::exception& error) {
-        report.add_error(suite + " on " + device.id + ": " + error.what());
-      }
+      attempt("on " + device.id, [&] { body(device); });
     }
   }
 };
@@ -47,5 +59,6 @@ struct Run {
 void run_stream(const Run& run);
 void run_launch(const Run& run);
 void run_matvec(const Run& run);
+void run_placement(const Run& run);
 
 }  // namespace pp::bench
