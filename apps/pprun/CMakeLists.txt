@@ -7,6 +7,7 @@ add_executable(pprun
   arguments.cpp
   array.cpp
   element.cpp
+  explanation.cpp
   generated.cpp
   main.cpp
   npy.cpp

@@ -11,6 +11,7 @@
 #include "common/handles.hpp"
 #include "common/source_options.hpp"
 #include "common/tool.hpp"
+#include "explanation.hpp"
 #include "number.hpp"
 #include "outputs.hpp"
 #include "progress.hpp"
@@ -147,13 +148,14 @@ void print_summary(const Options& options, pp_context* context, const pp_functio
                      .result = calls.result,
                      .seconds = calls.seconds,
                      .statistics = statistics(context),
+                     .report = report,
                      .loops_are_timed = options.explain};
   summary.statistics.bytes_moved -= calls.bytes_restored;
   for (size_t index = 0; index < pp_report_count_loops(report); ++index) {
     summary.loops.push_back(query<pp_loop_report>(pp_report_get_loop, report, index));
   }
   print_diagnostics(pp_report_warnings(report));
-  print((options.explain ? format_explanation(summary) : "") +
+  print((options.explain ? format_explanation(read_visits(report)) : "") +
         (options.json ? format_json(summary) : format_text(summary)));
 }
 

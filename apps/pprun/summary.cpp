@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/units.hpp"
+#include "explanation.hpp"
 #include "number.hpp"
 
 namespace pp::apps {
@@ -17,6 +18,11 @@ using Json = nlohmann::ordered_json;
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+// The report gives 0 for what it does not know.
+Json known(auto figure) {
+  return figure != 0 ? Json(figure) : Json();
 }
 
 Json result_json(const Summary& summary) {
@@ -65,27 +71,57 @@ std::string devices_text(const Summary& summary) {
   return text;
 }
 
-}  // namespace
-
-std::string format_explanation(const Summary& summary) {
-  std::string text;
-  for (const pp_loop_report& loop : summary.loops) {
-    text += std::string(loop.file) + ":" + std::to_string(loop.line) + ": " +
-            (loop.is_sequential != 0 ? "sequential loop" : "loop") + " on " + loop.device + ", " +
-            format_count(loop.launches, "launch", "launches");
-    if (loop.seconds > 0) {
-      text += ", " + format_seconds(loop.seconds);
-      if (loop.bytes > 0) {
-        text += ", " + format_rate(loop.bytes / loop.seconds, "B");
-      }
-    }
-    text += "\n";
-    for (const std::string& line : split(loop.explanation, '\n')) {
-      text += line.empty() ? "" : "  " + line + "\n";
-    }
+Json candidate_json(const pp_candidate_report& candidate) {
+  Json json = {{"device", candidate.device},
+               {"chosen", candidate.chosen != 0},
+               {"can_serve", candidate.can_serve != 0},
+               {"reason", candidate.reason}};
+  if (candidate.can_serve != 0) {
+    json["predicted_seconds"] = candidate.predicted_seconds;
+    json["run_seconds"] = candidate.run_seconds;
+    json["transfer_seconds"] = candidate.transfer_seconds;
+    json["startup_seconds"] = candidate.startup_seconds;
+    json["company_seconds"] = candidate.company_seconds;
+    json["roofline_seconds"] = candidate.roofline_seconds;
+    json["measured_seconds"] = known(candidate.measured_seconds);
+    json["samples"] = candidate.samples;
   }
-  return text;
+  return json;
 }
+
+void add_explanation(Json& json, const Visit& visit) {
+  const pp_loop_report& loop = visit.loop;
+  const bool has_roofline = loop.ceiling != 0 && loop.seconds > 0;
+  json["column"] = loop.column;
+  json["first_launch"] = loop.first_launch;
+  json["fused_launches"] = loop.fused_launches;
+  json["fused_line"] = known(loop.fused_line);
+  json["seconds"] = loop.seconds;
+  json["bytes"] = loop.bytes;
+  json["operations"] = loop.operations;
+  json["fp64_operations"] = loop.fp64_operations;
+  json["bytes_moved"] = loop.bytes_moved;
+  json["roofline_share"] = has_roofline ? Json(loop.roofline_seconds / loop.seconds) : Json();
+  json["ceiling"] = has_roofline ? Json(ceiling_name(loop.ceiling)) : Json();
+  json["schedule"] = loop.schedule;
+  json["variants"] = loop.variants;
+  json["variants_waiting"] = loop.variants_waiting;
+  json["tuning_gain"] = known(loop.tuning_gain);
+  json["occupancy"] = known(loop.resources->occupancy);
+  json["registers"] = known(loop.resources->registers);
+  json["shared_bytes"] = loop.resources->shared_bytes;
+  json["spilled_bytes"] = loop.resources->spilled_bytes;
+  std::vector<std::string> notes = split(loop.notes, '\n');
+  std::erase(notes, "");
+  json["notes"] = notes;
+  json["explained_launch"] = loop.explained_launch;
+  json["candidates"] = Json::array();
+  for (const pp_candidate_report& candidate : visit.candidates) {
+    json["candidates"].push_back(candidate_json(candidate));
+  }
+}
+
+}  // namespace
 
 std::string format_text(const Summary& summary) {
   std::string text;
@@ -114,14 +150,14 @@ std::string format_json(const Summary& summary) {
                {"first_seconds", summary.seconds.front()},
                {"compile_seconds", summary.statistics.compile_seconds},
                {"startup_seconds", summary.statistics.startup_seconds}};
-  for (const pp_loop_report& loop : summary.loops) {
+  for (const Visit& visit : read_visits(summary.report)) {
+    const pp_loop_report& loop = visit.loop;
     Json entry = {{"line", loop.line},
                   {"device", loop.device},
                   {"launches", loop.launches},
                   {"file", loop.file}};
     if (summary.loops_are_timed) {
-      entry["seconds"] = loop.seconds;
-      entry["bytes"] = loop.bytes;
+      add_explanation(entry, visit);
     }
     json[loop.is_sequential != 0 ? "sequential_loops" : "loops"].push_back(entry);
   }

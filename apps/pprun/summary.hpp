@@ -15,10 +15,10 @@ struct Summary {
   std::vector<double> seconds;  // of each call
   pp_statistics statistics = {};
   std::vector<pp_loop_report> loops;
+  const pp_report* report = nullptr;
   bool loops_are_timed = false;
 };
 
-std::string format_explanation(const Summary& summary);
 std::string format_text(const Summary& summary);
 std::string format_json(const Summary& summary);
 

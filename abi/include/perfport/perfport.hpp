@@ -8,6 +8,7 @@
 #include <perfport/cpp/interop.hpp>
 #include <perfport/cpp/kernel.hpp>
 #include <perfport/cpp/module.hpp>
+#include <perfport/cpp/observe.hpp>
 #include <perfport/cpp/view.hpp>
 
 #endif

@@ -97,7 +97,8 @@ void find_ceiling(LoopReport& entry, pp_device* device) {
       {time(figures.bytes, rates.bytes_per_second), PP_CEILING_MEMORY},
       {time(figures.operations - figures.fp64_operations, rates.fp32_per_second), PP_CEILING_FP32},
       {time(figures.fp64_operations, rates.fp64_per_second), PP_CEILING_FP64},
-      {static_cast<double>(entry.launches) * rates.launch_seconds, PP_CEILING_LAUNCH}};
+      {static_cast<double>(entry.launches - figures.fused_launches) * rates.launch_seconds,
+       PP_CEILING_LAUNCH}};
   std::tie(figures.roofline_seconds, figures.ceiling) = *std::ranges::max_element(ceilings);
 }
 

@@ -55,8 +55,8 @@ pp_candidate_report LoopReport::describe(const Candidate& candidate) const {
   for (const LoopReport& visit : story.visits) {
     if (visit.device == candidate.device && visit.seconds > 0 && visit.least_work == placed_work &&
         visit.most_work == placed_work) {
-      result.measured_seconds = visit.seconds / static_cast<double>(visit.launches);
-      result.samples = visit.launches;
+      result.samples = visit.launches - visit.figures.fused_launches;
+      result.measured_seconds = visit.seconds / static_cast<double>(result.samples);
     }
   }
   return result;

@@ -32,6 +32,8 @@ class Context : public detail::Handle<pp_context, pp_context_retain, pp_context_
   // Waits for everything launched so far, and throws a fault that happened on the way.
   void finish() const { check(pp_context_finish(raw_)); }
 
+  void set_tuning(pp_tuning tuning) const { check(pp_context_set_tuning(raw_, tuning)); }
+
   pp_statistics statistics() const { return query<pp_statistics>(pp_context_get_statistics, raw_); }
 };
 
@@ -47,6 +49,7 @@ class Device {
   pp_device_info info() const { return query<pp_device_info>(pp_device_get_info, raw_); }
   std::string id() const { return info().id; }
   int64_t capability(const char* name) const { return pp_device_capability(raw_, name); }
+  pp_device_rates rates() const { return query<pp_device_rates>(pp_device_get_rates, raw_); }
   void start() const { check(pp_device_start(raw_)); }
 
  private:
