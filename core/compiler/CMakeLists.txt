@@ -46,6 +46,7 @@ add_library(pp-passes STATIC
   schedule/privatise.cpp
   schedule/ranges.cpp
   schedule/recipe.cpp
+  schedule/rivals.cpp
   schedule/rows.cpp
   schedule/schedule.cpp
   schedule/split.cpp

@@ -87,7 +87,7 @@ void add_plan(pp_plan_list* plans, const DeviceCode& code, const Situation& situ
     }
   }
   const pp_plan plan{sizeof plan,    recipe.name.c_str(), code.dialect, scratch.data(),
-                     scratch.size(), steps.data(),        steps.size()};
+                     scratch.size(), steps.data(),        steps.size(), code.flags};
   check(pp_plan_list_add(plans, &plan));
 }
 

@@ -6,6 +6,8 @@
 
 #include "exec/device_code.hpp"
 #include "ir/print.hpp"
+#include "schedule/describe.hpp"
+#include "schedule/rivals.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -89,15 +91,15 @@ Kernel::Kernel(pp_context* context, Nest nest, std::string name,
   check(pp_kernel_create(context, &desc, &kernel));
   handle_.reset(kernel);
   if (!precompiled_.empty()) {
-    add_provider<&Kernel::provide_binary>();
+    add_provider<&Kernel::provide_binary>(false);
   }
-  add_provider<&Kernel::provide_source>();
+  add_provider<&Kernel::provide_source>(nest_.is_parallel);
 }
 
 template <void (Kernel::*kProvide)(const Shape&, pp_device*, pp_plan_list*)>
-void Kernel::add_provider() {
+void Kernel::add_provider(bool proposes) {
   const char* const dialects[] = {PP_DIALECT_C, PP_DIALECT_CUDA, PP_DIALECT_HIP, PP_DIALECT_OPENCL};
-  const pp_provider provider{
+  pp_provider provider{
       .struct_size = sizeof provider,
       .dialects = dialects,
       .dialect_count = std::size(dialects),
@@ -107,6 +109,24 @@ void Kernel::add_provider() {
             return guarded([&] { (static_cast<Kernel*>(self)->*kProvide)(shape, device, plans); });
           },
       .user = this};
+  if (proposes) {
+    struct Kept {
+      Kernel* kernel;
+      Shape shape;
+    };
+    provider.keep = [](void* self, const pp_launch_desc* launch) {
+      void* kept = nullptr;
+      guarded([&] {
+        kept = new Kept{static_cast<Kernel*>(self), *static_cast<const Shape*>(launch->situation)};
+      });
+      return kept;
+    };
+    provider.propose = [](void* kept, pp_device* device, const char* wanted, pp_plan_list* plans) {
+      const Kept& own = *static_cast<Kept*>(kept);
+      return guarded([&] { own.kernel->propose(own.shape, device, wanted, plans); });
+    };
+    provider.drop = [](void* kept) { delete static_cast<Kept*>(kept); };
+  }
   check(pp_kernel_add_provider(handle_.get(), &provider));
 }
 
@@ -147,29 +167,45 @@ pp_kernel* Kernel::prepare(const Shape& shape, pp_launch_desc& launch) const {
   return handle_.get();
 }
 
-std::pair<const Kernel::Variant*, Geometry> Kernel::find_variant(const Shape& shape,
-                                                                 pp_device* device) {
-  const Target target = target_of(describe_device(device));
+const Kernel::Variant* Kernel::find_code(pp_device* device, const Choice& choice, bool is_rival) {
   const std::lock_guard lock(mutex_);
-  Decision decision;
-  for (const bool is_generic : {false, true}) {
-    decision = choose({nest_, shape.arguments, shape.facts, target, is_generic});
-    for (const Variant& variant : variants_) {
-      if (variant.device == device && variant.choice == decision.choice) {
-        return {&variant, decision.geometry};
-      }
-    }
-    if (std::ranges::count(variants_, device, &Variant::device) < kMaxSpecialisedVariants) {
-      break;
-    }
+  const auto found = std::ranges::find_if(variants_, [&](const Variant& variant) {
+    return variant.device == device && variant.choice == choice;
+  });
+  if (found == variants_.end()) {
+    return nullptr;
   }
-  const Schedule schedule = make_schedule(nest_, decision.choice);
+  found->is_rival = found->is_rival && is_rival;
+  return &*found;
+}
+
+// The source is written with no lock held, so that tuning never holds up a launch.
+const Kernel::Variant& Kernel::make_code(pp_device* device, const Choice& choice,
+                                         const Schedule& schedule, bool is_rival) {
   const char* dialect = describe_device(device).dialect;
   Unit unit(*find_dialect(dialect));
   unit.add(kEntryPrefix, schedule);
-  variants_.push_back({device, decision.choice, make_recipe(schedule, kEntryPrefix),
-                       make_program(context_, dialect, unit, nest_.fp)});
-  return {&variants_.back(), decision.geometry};
+  Variant made{device, choice, make_recipe(schedule, kEntryPrefix),
+               make_program(context_, dialect, unit, nest_.fp), is_rival};
+  const std::lock_guard lock(mutex_);
+  for (const Variant& variant : variants_) {
+    if (variant.device == device && variant.choice == choice) {
+      return variant;
+    }
+  }
+  return variants_.emplace_back(std::move(made));
+}
+
+// Rivals do not count, so that tuning has no say in which code a shape starts with.
+bool Kernel::needs_generic(const Situation& situation, pp_device* device) {
+  const auto is_usual = [&](const Variant& each) { return each.device == device && !each.is_rival; };
+  const std::lock_guard lock(mutex_);
+  if (std::ranges::count_if(variants_, is_usual) < kMaxSpecialisedVariants) {
+    return false;
+  }
+  const Choice choice = choose(situation).choice;
+  return std::ranges::none_of(
+      variants_, [&](const Variant& each) { return is_usual(each) && each.choice == choice; });
 }
 
 std::optional<Match> Kernel::find_stored(const Shape& shape, pp_device* device,
@@ -220,15 +256,60 @@ void Kernel::provide_source(const Shape& shape, pp_device* device, pp_plan_list*
     const std::lock_guard lock(mutex_);
     refused_binary_.insert(device);
   }
-  const auto [variant, geometry] = find_variant(shape, device);
-  add_plan(plans, {variant->recipe, variant->program.get(), info.dialect},
-           {nest_, shape.arguments, shape.facts, target_of(info)}, geometry);
+  const Target target = target_of(info);
+  Situation situation{nest_, shape.arguments, shape.facts, target};
+  situation.is_generic = needs_generic(situation, device);
+  const auto [choice, geometry] = choose(situation);
+  const Variant* variant = find_code(device, choice, false);
+  if (variant == nullptr) {
+    variant = &make_code(device, choice, make_schedule(nest_, choice), false);
+  }
+  add_plan(plans, {variant->recipe, variant->program.get(), info.dialect}, situation, geometry);
+}
+
+void Kernel::propose(const Shape& shape, pp_device* device, const char* wanted,
+                     pp_plan_list* plans) {
+  const pp_device_info info = describe_device(device);
+  const Target target = target_of(info);
+  Situation situation{nest_, shape.arguments, shape.facts, target};
+  situation.is_generic = needs_generic(situation, device);
+  for (const Rival& rival : list_rivals(situation, wanted != nullptr ? wanted : "")) {
+    const auto& [choice, geometry] = rival.decision;
+    const Variant* variant = find_code(device, choice, true);
+    if (variant == nullptr) {
+      const Schedule schedule = make_schedule(nest_, choice);
+      if (!fits(schedule, target)) {
+        continue;
+      }
+      variant = &make_code(device, choice, schedule, true);
+    }
+    Recipe recipe = variant->recipe;
+    recipe.name = rival.name;
+    add_plan(plans,
+             {.recipe = recipe,
+              .program = variant->program.get(),
+              .dialect = info.dialect,
+              .flags = rival.regroups ? uint32_t{PP_PLAN_ROUNDS_DIFFERENTLY} : 0},
+             situation, geometry);
+  }
 }
 
 void Kernel::list_variants(const Shape& shape, pp_device* device, pp_variant_fn visit,
                            void* user) const {
-  pp_launch_desc launch{.struct_size = sizeof launch, .work = shape.facts.work};
+  pp_launch_desc launch{.struct_size = sizeof launch, .argument_count = shape.touches.size(), .work = shape.facts.work};
   check(pp_kernel_list_variants(prepare(shape, launch), device, &launch, visit, user));
+}
+
+// Empty for the first variant.
+std::string Kernel::find_variant_in_use(const Shape& shape, pp_device* device) const {
+  std::string name;
+  const auto visit = [](void* found, const pp_variant_info* info) {
+    if (info->state == PP_VARIANT_IN_USE && info->index > 0) {
+      *static_cast<std::string*>(found) = info->name;
+    }
+  };
+  list_variants(shape, device, visit, &name);
+  return name;
 }
 
 std::string Kernel::describe(const Shape& shape, pp_device* device) {
@@ -236,10 +317,22 @@ std::string Kernel::describe(const Shape& shape, pp_device* device) {
   if (const std::lock_guard lock(mutex_); refused_binary_.contains(device)) {
     match.reset();
   }
-  const Recipe& recipe = match ? match->variant->recipe : find_variant(shape, device).first->recipe;
-  return cat("schedule ", recipe.name, ": ", recipe.description,
-             match ? "; compiled ahead of time" : "",
-             match && nest_.is_cautious ? ", for any arguments" : "");
+  if (match) {
+    const Recipe& recipe = match->variant->recipe;
+    return cat("schedule ", recipe.name, ": ", recipe.description, "; compiled ahead of time",
+               nest_.is_cautious ? ", for any arguments" : "");
+  }
+  const Target target = target_of(describe_device(device));
+  Situation situation{nest_, shape.arguments, shape.facts, target};
+  situation.is_generic = needs_generic(situation, device);
+  const Choice usual = choose(situation).choice;
+  if (const std::string name = find_variant_in_use(shape, device); !name.empty()) {
+    for (const Rival& rival : list_rivals(situation, name)) {
+      return cat("schedule ", name, ": ", describe_choice(nest_, rival.decision.choice),
+                 "; tuned, in place of ", name_choice(usual));
+    }
+  }
+  return cat("schedule ", name_choice(usual), ": ", describe_choice(nest_, usual));
 }
 
 double Kernel::take_seconds(pp_device* device) {

@@ -57,29 +57,35 @@ class Kernel {
     Choice choice;
     Recipe recipe;
     ProgramHandle program;
+    bool is_rival = false;  // only tuning has asked for it
   };
 
-  std::pair<const Variant*, Geometry> find_variant(const Shape& shape, pp_device* device);
+  const Variant* find_code(pp_device* device, const Choice& choice, bool is_rival);
+  const Variant& make_code(pp_device* device, const Choice& choice, const Schedule& schedule,
+                           bool is_rival);
+  bool needs_generic(const Situation& situation, pp_device* device);
   std::optional<Match> find_stored(const Shape& shape, pp_device* device, bool may_check) const;
   void consult_binaries(Shape& shape) const;
 
   template <void (Kernel::*kProvide)(const Shape&, pp_device*, pp_plan_list*)>
-  void add_provider();
+  void add_provider(bool proposes);
   void provide_binary(const Shape& shape, pp_device* device, pp_plan_list* plans);
   void provide_source(const Shape& shape, pp_device* device, pp_plan_list* plans);
+  void propose(const Shape& shape, pp_device* device, const char* wanted, pp_plan_list* plans);
+  std::string find_variant_in_use(const Shape& shape, pp_device* device) const;
 
   pp_context* context_;
   Nest nest_;
   std::string name_;
   std::vector<size_t> shape_inputs_;  // their numbers
   std::vector<Precompiled> precompiled_;
-  KernelHandle handle_;
 
   std::mutex mutex_;
   std::deque<std::shared_ptr<const Shape>> shapes_;  // newest first
   std::deque<Variant> variants_;
   std::set<pp_device*> refused_binary_;
   std::unordered_map<pp_device*, double> seconds_taken_;
+  KernelHandle handle_;  // goes first, and waits for the threads that call `propose`
 };
 
 }  // namespace pp::compiler

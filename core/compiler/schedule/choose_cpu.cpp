@@ -11,6 +11,11 @@ namespace {
 // Less work than this, about 10 microseconds, is not worth another thread.
 constexpr double kTaskOperations = 1 << 16;
 
+// Operations are counted roughly, and threads cost more on some machines than on others, so tuning
+// may try anything between these.
+constexpr double kLeastTaskOperations = kTaskOperations / 32;
+constexpr double kMostForOneThread = kTaskOperations * 32;
+
 // Enough tasks to even out iterations of unequal length.
 constexpr double kTasksPerThread = 16;
 
@@ -23,6 +28,9 @@ constexpr double kLongReduction = 64;
 
 constexpr double kTallyScratchBytes = 16 << 20;
 
+// Atomics are worth a trial if private copies are expected to gain less than this factor.
+constexpr double kCloseCall = 16;
+
 // Rows whose sums advance together. That hides the latency of each addition, keeps several streams
 // of memory going, and loads what the rows share once.
 constexpr int kInterleavedRows = 4;
@@ -30,8 +38,9 @@ constexpr int kSmallBody = 200;
 
 class CpuChooser {
  public:
-  explicit CpuChooser(const Survey& survey)
+  CpuChooser(const Survey& survey, const Leaning& leaning)
       : survey_(survey),
+        leaning_(leaning),
         nest_(survey.nest),
         threads_(static_cast<double>(survey.target.compute_units)) {}
 
@@ -103,9 +112,10 @@ class CpuChooser {
         choice_.vector_loops.push_back(stmt.site);
       }
     });
-    if (reduces_rows && survey_.points >= kInterleavedRows * threads_ &&
-        survey_.body_size() <= kSmallBody) {
-      choice_.mapping.unroll = kInterleavedRows;
+    const int rows = leaning_.unroll > 0 ? leaning_.unroll : kInterleavedRows;
+    if (reduces_rows && survey_.points >= rows * threads_ &&
+        survey_.body_size() * rows <= kSmallBody * kInterleavedRows) {
+      choice_.mapping.unroll = rows;
     }
   }
 
@@ -115,8 +125,12 @@ class CpuChooser {
     const int loop = survey_.lane_loop();
     const bool rows_align =
         survey_.band.size() == 1 || std::fmod(survey_.trips(loop), kVectorBytes) == 0;
-    if (survey_.is_generic || !rows_align ||
-        survey_.facts.work.bytes <= 2 * static_cast<double>(survey_.target.cache_bytes)) {
+    const auto cache = static_cast<double>(survey_.target.cache_bytes);
+    const double bytes = survey_.facts.work.bytes;
+    // What fits the cache should stay there for the next loop, whose loss no trial would see.
+    const bool is_wanted =
+        leaning_.flips_streams ? bytes > cache && bytes <= 2 * cache : bytes > 2 * cache;
+    if (survey_.is_generic || !rows_align || !is_wanted) {
       return;
     }
     std::vector<Layout> layouts;
@@ -155,6 +169,13 @@ class CpuChooser {
     } else if (is_strips) {
       tasks = std::min(tasks, std::max(pieces, threads_));
     }
+    if (leaning_.is_one_thread && survey_.operations() <= kMostForOneThread) {
+      tasks = 1;
+    } else if (leaning_.waves > 0) {
+      const double parts = pieces * static_cast<double>(decision_.geometry.splits);
+      tasks = std::min({threads_ * leaning_.waves, std::max(parts, tasks),
+                        std::max(survey_.operations() / kLeastTaskOperations, 1.0)});
+    }
     tasks = nest_.accumulators.empty() ? tasks : std::max(tasks, accurate);
     // A whole number of tasks for each thread.
     tasks = tasks > threads_ ? std::ceil(tasks / threads_) * threads_ : tasks;
@@ -171,16 +192,20 @@ class CpuChooser {
       constexpr double kAtomicCost = 16;
       const double paying = kAtomicCost * survey_.tally_updates(tally) / length;
       const double copies = std::min({fitting, paying, 4 * threads_});
-      const bool is_copied =
-          tally.is_repeatable || copies >= std::min(threads_, static_cast<double>(workers));
+      const double needed = std::min(threads_, static_cast<double>(workers));
+      const bool pays = copies >= needed;
+      const bool is_flipped = leaning_.flips_tallies && !tally.is_repeatable &&
+                              (pays ? paying < kCloseCall * needed : fitting >= needed);
+      const bool is_copied = tally.is_repeatable || pays != is_flipped;
       choice_.tallies.push_back(is_copied ? TallyPlace::PerWorker : TallyPlace::Atomics);
       if (is_copied) {
-        workers = std::clamp<int64_t>(static_cast<int64_t>(copies), 1, workers);
+        workers = std::clamp<int64_t>(static_cast<int64_t>(is_flipped ? needed : copies), 1, workers);
       }
     }
   }
 
   const Survey& survey_;
+  const Leaning& leaning_;
   const Nest& nest_;
   double threads_;
   Decision decision_;
@@ -189,8 +214,8 @@ class CpuChooser {
 
 }  // namespace
 
-Decision choose_for_cpu(const Survey& survey) {
-  return CpuChooser(survey).run();
+Decision choose_for_cpu(const Survey& survey, const Leaning& leaning) {
+  return CpuChooser(survey, leaning).run();
 }
 
 }  // namespace pp::compiler

@@ -21,6 +21,12 @@ constexpr int kMaxCopiedNodes = 3000;
 // A body of this many nodes leaves registers for the largest groups.
 constexpr int kLightBody = 24;
 
+// Nodes in all the lanes of a larger group than usual; past this, registers would not hold them.
+constexpr int kMaxGroupNodes = 512 * 1024;
+
+// A choice that is expected to lose by less than this factor is worth a trial.
+constexpr double kCloseCall = 8;
+
 // Groups take further tiles in turn. Some drivers count a dispatch's lanes in 32 bits.
 constexpr int64_t kMaxGroups = int64_t{1} << 22;
 
@@ -37,8 +43,9 @@ constexpr int64_t kTallyScratchBytes = int64_t{64} << 20;
 
 class GroupChooser {
  public:
-  explicit GroupChooser(const Survey& survey)
+  GroupChooser(const Survey& survey, const Leaning& leaning)
       : survey_(survey),
+        leaning_(leaning),
         nest_(survey.nest),
         resident_(static_cast<double>(survey.target.compute_units * survey.target.lanes_per_unit)) {
     mapping_.group_size =
@@ -57,15 +64,63 @@ class GroupChooser {
                              (splittable != nullptr ? 1 : starvation(survey_.points));
     std::vector<int> loops;
     const double as_rows = survey_.traffic(sites, -1) - gain_from_teams(survey_.body(), loops);
-    if (!needs_points && !loops.empty() && as_rows < as_points) {
+    const bool is_flipped = leaning_.flips_strategy &&
+                            std::max(as_rows, as_points) < kCloseCall * std::min(as_rows, as_points);
+    if (!needs_points && !loops.empty() && (as_rows < as_points) != is_flipped) {
       map_rows(loops, splittable);
     } else {
       map_points(splittable);
+    }
+    // Each lane's copy of a tally was budgeted for this geometry.
+    if (!needs_points) {
+      lean_mapping();
+      lean_geometry();
     }
     return decision_;
   }
 
  private:
+  void lean_mapping() {
+    const bool is_points = choice_.strategy == Strategy::Points;
+    const bool is_flat = is_points && survey_.band.size() == 1 && choice_.split_loop < 0;
+    const bool has_loops = std::ranges::any_of(
+        survey_.body(), [](const Stmt& stmt) { return any_stmt(stmt, is_loop); });
+    if (leaning_.unroll > 0 && !(is_points && has_loops) &&
+        leaning_.unroll * mapping_.width <= max_copies()) {
+      mapping_.unroll = leaning_.unroll;
+    }
+    const int usual = mapping_.group_size;
+    const int size = leaning_.group_size;
+    const int nodes = survey_.body_size() * mapping_.width * mapping_.unroll;
+    if (size > 0 && size <= survey_.target.max_group_size && size >= choice_.shuffle_width &&
+        (size <= std::max(usual, kGroupSize) || nodes * size <= kMaxGroupNodes)) {
+      mapping_.group_size = size;
+      if (geometry_.workers < kMaxGroups) {
+        geometry_.workers = std::max<int64_t>(1, geometry_.workers * usual / size);
+      }
+    }
+    const double factor = leaning_.lanes_factor > 0 ? leaning_.lanes_factor : 1;
+    mapping_.lanes = is_flat ? mapping_.group_size
+                             : power_of_two_below(mapping_.lanes * factor, 1, mapping_.group_size);
+  }
+
+  void lean_geometry() {
+    if (leaning_.splits_factor > 0 && choice_.split_loop >= 0) {
+      geometry_.splits = std::max<int64_t>(
+          1, std::llround(static_cast<double>(geometry_.splits) * leaning_.splits_factor));
+    }
+    const double lanes = survey_.points * static_cast<double>(geometry_.splits) *
+                         (choice_.strategy == Strategy::Rows
+                              ? mapping_.lanes
+                              : 1.0 / (mapping_.width * mapping_.unroll));
+    const int64_t workers = leaning_.waves * resident_groups();
+    // Workers beyond the tiles change nothing.
+    if (workers > 0 && static_cast<double>(std::min(workers, geometry_.workers)) <
+                           lanes / mapping_.group_size) {
+      geometry_.workers = workers;
+    }
+  }
+
   int64_t resident_groups() const {
     return std::max<int64_t>(1, static_cast<int64_t>(resident_) / mapping_.group_size);
   }
@@ -73,6 +128,12 @@ class GroupChooser {
   // A quarter of the resident lanes is about enough to keep memory busy.
   double starvation(double lanes) const {
     return std::max(1.0, resident_ / 4 / std::max(lanes, 1.0));
+  }
+
+  // Few updates of each element contend little, and do not repay every group's copy.
+  bool wants_atomics(const Tally& tally) const {
+    const auto copied = static_cast<double>(survey_.tally_length(tally) * resident_groups());
+    return leaning_.flips_tallies && survey_.tally_updates(tally) < kCloseCall * copied;
   }
 
   // Gives whether each lane needs a copy of its own.
@@ -87,7 +148,7 @@ class GroupChooser {
         place = TallyPlace::PerWorker;
         lane_bytes += std::max<int64_t>(length, 1) * size;
       } else if (length <= kGroupTallyLength && size >= 4 &&
-                 shared_bytes >= kGroupTallyLength * size) {
+                 shared_bytes >= kGroupTallyLength * size && !wants_atomics(tally)) {
         place = TallyPlace::PerGroup;
         shared_bytes -= kGroupTallyLength * size;
         geometry_.workers = resident_groups();
@@ -164,8 +225,9 @@ class GroupChooser {
       }
     }
     const int width =
-        std::min(static_cast<int>(kVectorBytes / std::max<int64_t>(size, 1)), max_copies());
-    if (size == 0 || width == 1 || survey_.is_generic) {
+        std::min(static_cast<int>(kVectorBytes / std::max<int64_t>(size, 1)), max_copies()) /
+        std::max(leaning_.narrowing, 1);
+    if (size == 0 || width <= 1 || survey_.is_generic) {
       return size;
     }
     std::vector<Layout> layouts;
@@ -298,6 +360,7 @@ class GroupChooser {
   }
 
   const Survey& survey_;
+  const Leaning& leaning_;
   const Nest& nest_;
   double resident_;  // lanes that the device holds at once
   Decision decision_;
@@ -308,8 +371,8 @@ class GroupChooser {
 
 }  // namespace
 
-Decision choose_for_groups(const Survey& survey) {
-  return GroupChooser(survey).run();
+Decision choose_for_groups(const Survey& survey, const Leaning& leaning) {
+  return GroupChooser(survey, leaning).run();
 }
 
 }  // namespace pp::compiler

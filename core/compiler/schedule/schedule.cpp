@@ -12,9 +12,6 @@
 namespace pp::compiler {
 namespace {
 
-// Lanes that combine the partial results of one point, when there are many points.
-constexpr int kMergingTeam = 32;
-
 class Scheduler {
  public:
   Scheduler(const Nest& nest, const Choice& choice)

@@ -56,6 +56,9 @@ struct Schedule {
   std::vector<Variable> constants;
 };
 
+// Lanes that combine the partial results of one point, when there are many points.
+constexpr int kMergingTeam = 32;
+
 Schedule make_schedule(const Nest& nest, const Choice& choice);
 
 }  // namespace pp::compiler

@@ -35,6 +35,16 @@ bool follows(const Nest& nest, const Expr& symbol, int loop) {
   });
 }
 
+std::vector<int> checked_sites(const Facts& facts) {
+  std::vector<int> sites;
+  for (int site = 0; site < std::ssize(facts.accesses); site++) {
+    if (facts.accesses[site].safety == Safety::Checked) {
+      sites.push_back(site);
+    }
+  }
+  return sites;
+}
+
 }  // namespace
 
 int power_of_two_below(double value, int low, int high) {
@@ -227,21 +237,23 @@ double Survey::tally_updates(const Tally& tally) const {
   return updates;
 }
 
+Decision choose(const Survey& survey, const Leaning& leaning) {
+  Decision decision =
+      survey.target.is_cpu ? choose_for_cpu(survey, leaning) : choose_for_groups(survey, leaning);
+  if (!survey.is_generic && survey.operations() >= kWorthSpecialising) {
+    decision.choice.fixed_inputs = survey.small_extents();
+  }
+  decision.choice.depth = static_cast<int>(survey.band.size());
+  decision.choice.checked = checked_sites(survey.facts);
+  return decision;
+}
+
 Decision choose(const Situation& situation) {
-  Decision decision;
   if (situation.nest.is_parallel) {
-    const Survey survey(situation);
-    decision = situation.target.is_cpu ? choose_for_cpu(survey) : choose_for_groups(survey);
-    if (!situation.is_generic && survey.operations() >= kWorthSpecialising) {
-      decision.choice.fixed_inputs = survey.small_extents();
-    }
-    decision.choice.depth = static_cast<int>(survey.band.size());
+    return choose(Survey(situation), {});
   }
-  for (int site = 0; site < std::ssize(situation.facts.accesses); site++) {
-    if (situation.facts.accesses[site].safety == Safety::Checked) {
-      decision.choice.checked.push_back(site);
-    }
-  }
+  Decision decision;
+  decision.choice.checked = checked_sites(situation.facts);
   return decision;
 }
 

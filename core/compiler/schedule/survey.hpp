@@ -3,6 +3,7 @@
 
 #include "schedule/band.hpp"
 #include "schedule/choice.hpp"
+#include "schedule/leaning.hpp"
 
 namespace pp::compiler {
 
@@ -50,7 +51,8 @@ class Survey : public Situation {
   Layout layout_of(int site, int loop, int width, int shift) const;
 };
 
-Decision choose_for_groups(const Survey& survey);
-Decision choose_for_cpu(const Survey& survey);
+Decision choose(const Survey& survey, const Leaning& leaning);
+Decision choose_for_groups(const Survey& survey, const Leaning& leaning);
+Decision choose_for_cpu(const Survey& survey, const Leaning& leaning);
 
 }  // namespace pp::compiler
