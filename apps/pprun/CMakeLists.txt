@@ -17,7 +17,8 @@ add_executable(pprun
   picture.cpp
   progress.cpp
   stb.c
-  summary.cpp)
+  summary.cpp
+  tune.cpp)
 target_include_directories(pprun SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(pprun PRIVATE
   pp-apps-common perfport::compiler perfport::core

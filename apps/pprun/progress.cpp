@@ -17,6 +17,7 @@ constexpr std::chrono::milliseconds kFirstRedraw = 1s;
 constexpr std::chrono::milliseconds kRedraw = 250ms;
 constexpr std::chrono::milliseconds kFirstLogLine = 3s;
 constexpr std::chrono::milliseconds kLongestLogSilence = 60s;
+constexpr size_t kBarWidth = 24;
 constexpr const char* kClearLine = "\r\033[K";
 
 // A line that wraps cannot be redrawn.
@@ -33,9 +34,10 @@ Progress::~Progress() {
   stop();
 }
 
-void Progress::set_stage(std::string stage) {
+void Progress::set_stage(std::string stage, std::optional<double> share) {
   const std::lock_guard lock(mutex_);
   stage_ = std::move(stage);
+  share_ = share;
   loop_ = {};
 }
 
@@ -64,7 +66,7 @@ void Progress::print_until_stopped() {
   bool has_drawn = false;
   std::unique_lock lock(mutex_);
   while (!wake_.wait_for(lock, pause, [&] { return is_stopped_; })) {
-    const std::string text = describe((std::chrono::steady_clock::now() - start) / 1s);
+    const std::string text = describe((std::chrono::steady_clock::now() - start) / 1s, is_terminal);
     if (is_terminal) {
       std::fprintf(stderr, "%s%.*s", kClearLine, usable_columns(), text.c_str());
       has_drawn = true;
@@ -79,8 +81,15 @@ void Progress::print_until_stopped() {
   }
 }
 
-std::string Progress::describe(long elapsed_seconds) const {
+std::string Progress::describe(long elapsed_seconds, bool is_terminal) const {
   std::string text = "pprun: [" + std::to_string(elapsed_seconds) + " s] " + stage_;
+  if (share_) {
+    const auto filled = static_cast<size_t>(std::clamp(*share_, 0.0, 1.0) * kBarWidth);
+    const std::string bar =
+        " [" + std::string(filled, '#') + std::string(kBarWidth - filled, '.') + "]";
+    return text + (is_terminal ? bar : ",") + " " +
+           std::to_string(static_cast<int>(*share_ * 100)) + "%";
+  }
   if (loop_.line != 0) {
     text += ", line " + std::to_string(loop_.line) + ": " + std::to_string(loop_.done);
     if (loop_.total == 0) {

@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 
@@ -16,7 +17,8 @@ class Progress {
   Progress();
   ~Progress();
 
-  void set_stage(std::string stage);
+  // `share` is how much of the stage is done, from 0 to 1, if that is known.
+  void set_stage(std::string stage, std::optional<double> share = std::nullopt);
 
   // The `progress` of a pp_call_desc whose `progress_user` is a Progress.
   static int32_t on_loop(void* user, uint32_t line, uint64_t done, uint64_t total);
@@ -32,12 +34,13 @@ class Progress {
   };
 
   void print_until_stopped();
-  std::string describe(long elapsed_seconds) const;
+  std::string describe(long elapsed_seconds, bool is_terminal) const;
 
   std::mutex mutex_;
   std::condition_variable wake_;
   bool is_stopped_ = false;
   std::string stage_ = "starting";
+  std::optional<double> share_;
   Loop loop_;
   std::thread thread_;  // last, since it uses the rest
 };

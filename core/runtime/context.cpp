@@ -89,7 +89,8 @@ Context::Context(const pp_context_desc& desc)
       pinned_name_(setting(desc.device, "PP_DEVICE")),
       memory_limit_(memory_limit(desc)),
       cache_(cache_folder(desc)),
-      observers_(desc) {
+      observers_(desc),
+      tuners_((desc.flags & PP_CONTEXT_FIRST_VARIANTS) == 0) {
   set_tuning(desc.tuning != 0 ? desc.tuning : tuning_from_environment());
 }
 

@@ -77,7 +77,7 @@ class Context : public pp_context, public Counted<Context> {
   std::vector<Plugin> plugins_;
   std::deque<Hardware> hardware_;
   std::vector<std::unique_ptr<Device>> devices_;
-  Tuners tuners_{*this};  // goes before the devices do
+  Tuners tuners_;  // goes before the devices do
 };
 
 }  // namespace pp::runtime

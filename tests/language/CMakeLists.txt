@@ -12,7 +12,7 @@ target_compile_options(pp-test-cases PRIVATE -O1)
 pp_add_test(language-harness-tests SOURCES harness_test.cpp LIBRARIES pp-test-cases)
 
 pp_add_test(language-tests SHARDS 4
-  SOURCES language_test.cpp
+  SOURCES language_test.cpp running.cpp variants.cpp
   LIBRARIES pp-test-cases perfport::compiler perfport::core)
 
 # Oclgrind and AddressSanitizer each need to be the first library loaded.

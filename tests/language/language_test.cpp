@@ -1,41 +1,24 @@
 // Runs every case on every device, against serial gcc. See README.md.
 #include <gtest/gtest.h>
 #include <perfport/compiler.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <memory>
-#include <stdexcept>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "language/harness/compare.hpp"
-#include "language/harness/oracle.hpp"
+#include "language/running.hpp"
+#include "language/variants.hpp"
 #include "support/devices.hpp"
 #include "support/environment.hpp"
+#include "support/files.hpp"
 
 namespace pp::test {
 namespace {
-
-// A huge call holds two copies of 2 GiB, and shards run side by side.
-constexpr long kMemoryForHugeCalls = 12L << 30;
-
-template <auto release>
-struct Releaser {
-  void operator()(auto* handle) const { release(handle); }
-};
-using Context = std::unique_ptr<pp_context, Releaser<pp_context_release>>;
-using Module = std::unique_ptr<pp_module, Releaser<pp_module_release>>;
-using Report = std::unique_ptr<pp_report, Releaser<pp_report_release>>;
-using Buffer = std::unique_ptr<pp_buffer, Releaser<pp_buffer_release>>;
-
-void check(pp_status status) {
-  if (status != PP_OK) {
-    throw std::runtime_error(pp_last_error());
-  }
-}
 
 // One context for all tests. It goes before exit, since Oclgrind crashes if it is called from a
 // static destructor.
@@ -43,11 +26,26 @@ class SharedContext : public testing::Environment {
  public:
   pp_context* get() {
     if (!context_) {
+      // What earlier runs left in the cache must not decide which code is checked.
+      const pp_context_desc desc{.struct_size = sizeof desc, .flags = PP_CONTEXT_FIRST_VARIANTS};
       pp_context* created = nullptr;
-      check(pp_context_create(nullptr, &created));
+      check(pp_context_create(&desc, &created));
       context_.reset(created);
     }
     return context_.get();
+  }
+
+  // It tries every variant, and keeps the winners to itself.
+  pp_context* tuning() {
+    if (!tuning_) {
+      const pp_context_desc desc{.struct_size = sizeof desc,
+                                 .cache_dir = tuning_cache_.emplace().path().c_str(),
+                                 .tuning = PP_TUNING_AHEAD};
+      pp_context* created = nullptr;
+      check(pp_context_create(&desc, &created));
+      tuning_.reset(created);
+    }
+    return tuning_.get();
   }
 
   // Its devices find no compiler.
@@ -68,11 +66,15 @@ class SharedContext : public testing::Environment {
   void TearDown() override {
     context_.reset();
     bare_.reset();
+    tuning_.reset();
+    tuning_cache_.reset();
   }
 
  private:
   Context context_;
   Context bare_;
+  Context tuning_;
+  std::optional<TempDir> tuning_cache_;
 };
 
 testing::Environment* const shared_context = testing::AddGlobalTestEnvironment(new SharedContext);
@@ -82,50 +84,10 @@ pp_context* context(bool is_bare = false) {
   return is_bare ? shared->bare() : shared->get();
 }
 
-Module load(const Case& test_case, pp_fp_mode fp) {
-  const pp_module_desc desc{.struct_size = sizeof desc, .path = test_case.file.c_str(), .fp = fp};
-  pp_module* module = nullptr;
-  check(pp_module_load(context(), &desc, &module));
-  return Module(module);
-}
-
 void expect_words(const std::string& text, const Words& words) {
   for (const std::string& word : words) {
     EXPECT_TRUE(text.find(word) != std::string::npos) << "no '" << word << "' in:\n" << text;
   }
-}
-
-struct Target {
-  std::string id;
-  bool is_absent = false;
-  bool is_simulated = false;
-  bool takes_huge_calls = false;
-  bool has_exact_fp = true;
-  bool is_bundled = false;  // runs a bundle, with no compiler
-
-  bool is_reference() const { return id == "reference"; }
-
-  bool takes(const Call& call) const {
-    return !(call.large && (is_reference() || is_simulated)) && !(call.racy && is_simulated) &&
-           !(call.huge && !takes_huge_calls) && !(call.checked && !is_reference());
-  }
-};
-
-Target describe_device(const std::string& id) {
-  if (!is_present(id)) {
-    return {.id = id, .is_absent = true, .takes_huge_calls = true};
-  }
-  pp_device* device = nullptr;
-  pp_device_info info = PP_INIT(pp_device_info);
-  check(pp_context_find_device(context(), id.c_str(), &device));
-  check(pp_device_get_info(device, &info));
-  const bool is_simulated = std::string(info.name).find("Oclgrind") != std::string::npos;
-  const bool is_fast = !is_simulated && (info.kind == PP_DEVICE_GPU || id.starts_with("tbb"));
-  const bool has_room = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >= kMemoryForHugeCalls;
-  return {.id = id,
-          .is_simulated = is_simulated,
-          .takes_huge_calls = is_fast && has_room,
-          .has_exact_fp = pp_device_capability(device, PP_CAP_EXACT_FP) != 0};
 }
 
 // What its user would name: a CPU's level, or a card's own architecture.
@@ -140,7 +102,7 @@ std::string target_for(const std::string& id) {
 }
 
 Module load_bundled(const Case& test_case, pp_fp_mode fp, const Target& target) {
-  const Module source = load(test_case, fp);
+  const Module source = load(context(), test_case, fp);
   pp_function* function = nullptr;
   check(pp_module_get_function(source.get(), test_case.function.c_str(), &function));
   const std::string own = target_for(target.id);
@@ -158,101 +120,6 @@ Module load_bundled(const Case& test_case, pp_fp_mode fp, const Target& target) 
   return Module(module);
 }
 
-// Copies of a call's arrays in buffers that the core owns.
-class ResidentArrays {
- public:
-  ResidentArrays(pp_context* owner, const Arguments& arguments) : arguments_(arguments) {
-    for (const Block& block : arguments.blocks) {
-      const std::span<std::byte> bytes = block.with_guards();
-      pp_buffer* buffer = nullptr;
-      check(pp_buffer_create(owner, bytes.size(), &buffer));
-      buffers_.emplace_back(buffer);
-      check(pp_buffer_write({buffer, 0, bytes.size()}, bytes.data()));
-    }
-  }
-
-  std::vector<pp_value> values() const {
-    std::vector<pp_value> values = arguments_.values;
-    for (pp_value& value : values) {
-      if (value.kind == PP_VALUE_HOST) {
-        value.kind = PP_VALUE_BUFFER;
-        value.as.buffer = view_of(value.as.host);
-      }
-    }
-    return values;
-  }
-
-  void read_back() const {
-    for (std::size_t i = 0; i < buffers_.size(); ++i) {
-      const std::span<std::byte> bytes = arguments_.blocks[i].with_guards();
-      check(pp_buffer_read({buffers_[i].get(), 0, bytes.size()}, bytes.data()));
-    }
-  }
-
- private:
-  pp_view view_of(pp_host_span span) const {
-    for (std::size_t i = 0; i < buffers_.size(); ++i) {
-      const std::span<std::byte> bytes = arguments_.blocks[i].with_guards();
-      const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(span.data) -
-                                    reinterpret_cast<std::uintptr_t>(bytes.data());
-      if (offset < bytes.size()) {
-        return {buffers_[i].get(), offset, span.size};
-      }
-    }
-    throw std::logic_error("an array lies outside every block");
-  }
-
-  const Arguments& arguments_;
-  std::vector<Buffer> buffers_;
-};
-
-struct Outcome {
-  Arguments arguments;
-  pp_status status = PP_OK;
-  std::string error;
-  pp_scalar result{};
-  std::string explanation;
-  std::string warnings;
-  std::vector<std::string> devices;  // Of the parallel loops that ran.
-};
-
-void read_report(const pp_report* report, Outcome& outcome) {
-  outcome.warnings = pp_report_warnings(report);
-  for (std::size_t i = 0; i < pp_report_count_loops(report); ++i) {
-    pp_loop_report loop = PP_INIT(pp_loop_report);
-    check(pp_report_get_loop(report, i, &loop));
-    outcome.explanation += loop.explanation != nullptr ? loop.explanation : "";
-    if (loop.is_sequential == 0 && loop.launches > 0) {
-      outcome.devices.emplace_back(loop.device);
-    }
-  }
-}
-
-Outcome run(pp_function* function, const Oracle& oracle, const Call& call, const Target& target,
-            std::uint32_t flags) {
-  Outcome outcome{.arguments = Arguments(oracle.parameters(), call)};
-  const auto resident = call.resident ? std::make_unique<ResidentArrays>(context(target.is_bundled),
-                                                                         outcome.arguments)
-                                      : nullptr;
-  const std::vector<pp_value> values = resident ? resident->values() : outcome.arguments.values;
-  pp_report* report = nullptr;
-  check(pp_report_create(&report));
-  const Report owner(report);
-  const pp_call_desc desc{.struct_size = sizeof desc,
-                          .arguments = values.data(),
-                          .argument_count = values.size(),
-                          .device = target.id.c_str(),
-                          .flags = flags,
-                          .report = report};
-  outcome.status = pp_function_call(function, &desc, &outcome.result);
-  outcome.error = outcome.status == PP_OK ? "" : pp_last_error();
-  if (resident) {
-    resident->read_back();
-  }
-  read_report(report, outcome);
-  return outcome;
-}
-
 void expect_signature(const pp_function* function, const Oracle& oracle) {
   EXPECT_EQ(pp_function_result_type(function), oracle.result_type());
   ASSERT_EQ(pp_function_count_parameters(function), oracle.parameters().size());
@@ -268,7 +135,7 @@ void expect_signature(const pp_function* function, const Oracle& oracle) {
 
 void expect_refused_call(pp_function* function, const Oracle& oracle, const Call& call,
                          const Target& target, const Words& words) {
-  const Outcome outcome = run(function, oracle, call, target, 0);
+  const Outcome outcome = run(context(target.is_bundled), function, oracle, call, target, 0);
   ASSERT_NE(outcome.status, PP_OK);
   EXPECT_NE(outcome.status, PP_ERROR_INTERNAL) << outcome.error;
   expect_words(outcome.error, words);
@@ -283,7 +150,8 @@ void expect_refused_call(pp_function* function, const Oracle& oracle, const Call
 
 void expect_same_as_gcc(pp_function* function, const Oracle& oracle, const Call& call,
                         const Target& target) {
-  const Outcome first = run(function, oracle, call, target, PP_CALL_EXPLAIN);
+  const Outcome first =
+      run(context(target.is_bundled), function, oracle, call, target, PP_CALL_EXPLAIN);
   ASSERT_EQ(first.status, PP_OK) << first.error;
   Arguments expected(oracle.parameters(), call);
   const pp_scalar result = oracle.call(expected);
@@ -307,7 +175,7 @@ void expect_same_as_gcc(pp_function* function, const Oracle& oracle, const Call&
     return;
   }
 
-  const Outcome second = run(function, oracle, call, target, 0);
+  const Outcome second = run(context(target.is_bundled), function, oracle, call, target, 0);
   ASSERT_EQ(second.status, PP_OK) << second.error;
   const std::string changed = difference(oracle.result_type(), first.result, second.result, 0) +
                               difference(first.arguments, second.arguments, 0);
@@ -335,11 +203,11 @@ std::vector<Trial> accepted_trials() {
     }
   }
   for (const std::string& id : devices_to_test()) {
-    targets.push_back(describe_device(id));
+    targets.push_back(describe_device(context(), id));
   }
   for (const char* id : {"tbb:0", "cuda:0"}) {
     if (is_selected(id) && is_present(id) && is_present("tbb:0")) {
-      targets.push_back(describe_device(id));
+      targets.push_back(describe_device(context(), id));
       targets.back().is_bundled = true;
     }
   }
@@ -396,8 +264,8 @@ TEST_P(Accepted, AgreesWithGcc) {
     const testing::ScopedTrace trace(test_case.file.c_str(), call.line, "the call");
     Module& module = modules[call.fp];
     if (!module) {
-      module =
-          target.is_bundled ? load_bundled(test_case, call.fp, target) : load(test_case, call.fp);
+      module = target.is_bundled ? load_bundled(test_case, call.fp, target)
+                                 : load(context(), test_case, call.fp);
     }
     pp_function* function = nullptr;
     check(pp_module_get_function(module.get(), test_case.function.c_str(), &function));
@@ -416,7 +284,7 @@ class Refused : public testing::TestWithParam<Trial> {};
 
 TEST_P(Refused, NamesTheLineAndTheCause) {
   const Case& test_case = *GetParam().test_case;
-  const Module module = load(test_case, PP_FP_DEFAULT);
+  const Module module = load(context(), test_case, PP_FP_DEFAULT);
   pp_function* function = nullptr;
   ASSERT_EQ(pp_module_get_function(module.get(), test_case.function.c_str(), &function),
             PP_ERROR_SOURCE);
@@ -434,6 +302,33 @@ TEST_P(Refused, NamesTheLineAndTheCause) {
 
 INSTANTIATE_TEST_SUITE_P(, Refused, testing::ValuesIn(refused_trials()), trial_name);
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Refused);
+
+// By default only some cases, and for each its last call, since every variant is a compilation.
+std::vector<Trial> tuned_trials() {
+  std::vector<Trial> trials;
+  for (const Trial& trial : accepted_trials()) {
+    const Target& target = trial.target;
+    const auto number = static_cast<std::size_t>(trial.test_case - all_cases().data());
+    const bool is_sampled = target.is_simulated               ? number % 40 == 1
+                            : target.id.starts_with("opencl") ? false
+                                                              : number % 10 == 1;
+    if (!target.is_reference() && target.id != "auto" && !target.is_bundled && !target.is_absent &&
+        (is_sampled || wants_all_variants())) {
+      trials.push_back(trial);
+    }
+  }
+  return trials;
+}
+
+class Tuned : public testing::TestWithParam<Trial> {};
+
+TEST_P(Tuned, EveryVariantAgreesWithGcc) {
+  expect_every_variant_right(static_cast<SharedContext*>(shared_context)->tuning(),
+                             *GetParam().test_case, GetParam().target);
+}
+
+INSTANTIATE_TEST_SUITE_P(, Tuned, testing::ValuesIn(tuned_trials()), trial_name);
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Tuned);
 
 }  // namespace
 }  // namespace pp::test

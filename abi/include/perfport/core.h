@@ -60,7 +60,10 @@ typedef struct pp_context_desc {
   pp_tuning tuning;  /* PP_TUNING: on (the default), ahead, frozen or off */
   const char* trace; /* PP_TRACE: a file for Chrome trace JSON; "" for none */
 } pp_context_desc;
-enum { PP_CONTEXT_ONLY_PLUGIN_PATH = 1 /* do not look beside the library */ };
+enum {
+  PP_CONTEXT_ONLY_PLUGIN_PATH = 1, /* do not look beside the library */
+  PP_CONTEXT_FIRST_VARIANTS = 2    /* try devices, but run only each one's first variant */
+};
 
 /* `desc` may be NULL. Plugins are found when devices are first asked for, and a driver starts when
  * one of its devices is first used. Having no plugin is not an error until something must run. */
@@ -73,6 +76,7 @@ PP_API pp_status pp_context_finish(pp_context* context);
 
 /* For later launches. */
 PP_API pp_status pp_context_set_tuning(pp_context* context, pp_tuning tuning);
+PP_API pp_status pp_context_get_tuning(pp_context* context, pp_tuning* tuning);
 
 typedef struct pp_statistics {
   size_t struct_size;
@@ -338,7 +342,8 @@ typedef struct pp_kernel_desc {
 } pp_kernel_desc;
 
 /* A kernel is a computation with variants, all of which leave the same visible state. On each
- * device, the first variant that was added for its dialect runs until tuning finds a faster one. */
+ * device, the first variant that was added for its dialect and can serve runs, until tuning finds a
+ * faster one among the plans added after it and, if it is a provider, that provider's others. */
 PP_API pp_status pp_kernel_create(pp_context* context, const pp_kernel_desc* desc,
                                   pp_kernel** kernel);
 PP_API void pp_kernel_retain(pp_kernel* kernel);

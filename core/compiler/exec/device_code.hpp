@@ -19,7 +19,7 @@ struct DeviceCode {
   pp_program* program;
   const char* dialect;
   bool binds_each_pointer = false;  // rather than each of the nest's bindings
-  uint32_t flags = 0;  // of the plan
+  uint32_t flags = 0;               // of the plan
 };
 
 void add_plan(pp_plan_list* plans, const DeviceCode& code, const Situation& situation,

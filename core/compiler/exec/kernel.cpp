@@ -198,7 +198,9 @@ const Kernel::Variant& Kernel::make_code(pp_device* device, const Choice& choice
 
 // Rivals do not count, so that tuning has no say in which code a shape starts with.
 bool Kernel::needs_generic(const Situation& situation, pp_device* device) {
-  const auto is_usual = [&](const Variant& each) { return each.device == device && !each.is_rival; };
+  const auto is_usual = [&](const Variant& each) {
+    return each.device == device && !each.is_rival;
+  };
   const std::lock_guard lock(mutex_);
   if (std::ranges::count_if(variants_, is_usual) < kMaxSpecialisedVariants) {
     return false;
@@ -296,7 +298,9 @@ void Kernel::propose(const Shape& shape, pp_device* device, const char* wanted,
 
 void Kernel::list_variants(const Shape& shape, pp_device* device, pp_variant_fn visit,
                            void* user) const {
-  pp_launch_desc launch{.struct_size = sizeof launch, .argument_count = shape.touches.size(), .work = shape.facts.work};
+  pp_launch_desc launch{.struct_size = sizeof launch,
+                        .argument_count = shape.touches.size(),
+                        .work = shape.facts.work};
   check(pp_kernel_list_variants(prepare(shape, launch), device, &launch, visit, user));
 }
 

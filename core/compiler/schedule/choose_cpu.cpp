@@ -54,7 +54,7 @@ class CpuChooser {
     if (has_loops && !choice_.is_lockstep) {
       choice_.lane_dimension = static_cast<int>(survey_.band.size()) - 1;
       pick_inner_loops();
-    } else if (!has_loops && choice_.is_lockstep && nest_.accumulators.empty()) {
+    } else if (!has_loops && choice_.is_lockstep) {
       pick_streams();
     }
     count_tasks(has_loops);
@@ -199,7 +199,8 @@ class CpuChooser {
       const bool is_copied = tally.is_repeatable || pays != is_flipped;
       choice_.tallies.push_back(is_copied ? TallyPlace::PerWorker : TallyPlace::Atomics);
       if (is_copied) {
-        workers = std::clamp<int64_t>(static_cast<int64_t>(is_flipped ? needed : copies), 1, workers);
+        workers =
+            std::clamp<int64_t>(static_cast<int64_t>(is_flipped ? needed : copies), 1, workers);
       }
     }
   }

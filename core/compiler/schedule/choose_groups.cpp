@@ -64,8 +64,9 @@ class GroupChooser {
                              (splittable != nullptr ? 1 : starvation(survey_.points));
     std::vector<int> loops;
     const double as_rows = survey_.traffic(sites, -1) - gain_from_teams(survey_.body(), loops);
-    const bool is_flipped = leaning_.flips_strategy &&
-                            std::max(as_rows, as_points) < kCloseCall * std::min(as_rows, as_points);
+    const bool is_flipped =
+        leaning_.flips_strategy &&
+        std::max(as_rows, as_points) < kCloseCall * std::min(as_rows, as_points);
     if (!needs_points && !loops.empty() && (as_rows < as_points) != is_flipped) {
       map_rows(loops, splittable);
     } else {
@@ -109,14 +110,14 @@ class GroupChooser {
       geometry_.splits = std::max<int64_t>(
           1, std::llround(static_cast<double>(geometry_.splits) * leaning_.splits_factor));
     }
-    const double lanes = survey_.points * static_cast<double>(geometry_.splits) *
-                         (choice_.strategy == Strategy::Rows
-                              ? mapping_.lanes
-                              : 1.0 / (mapping_.width * mapping_.unroll));
+    const double lanes =
+        survey_.points * static_cast<double>(geometry_.splits) *
+        (choice_.strategy == Strategy::Rows ? mapping_.lanes
+                                            : 1.0 / (mapping_.width * mapping_.unroll));
     const int64_t workers = leaning_.waves * resident_groups();
     // Workers beyond the tiles change nothing.
-    if (workers > 0 && static_cast<double>(std::min(workers, geometry_.workers)) <
-                           lanes / mapping_.group_size) {
+    if (workers > 0 &&
+        static_cast<double>(std::min(workers, geometry_.workers)) < lanes / mapping_.group_size) {
       geometry_.workers = workers;
     }
   }

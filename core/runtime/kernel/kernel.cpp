@@ -248,7 +248,7 @@ Verdict Kernel::load(Device& device, const pp_launch_desc& launch, bool& depends
 
 Verdict Kernel::accept(Device& device, const pp_launch_desc& launch, Offer offer) {
   Verdict verdict;
-  if (offer.rivals.empty() && !offer.proposer) {
+  if ((offer.rivals.empty() && !offer.proposer) || !context_->tuners().are_enabled()) {
     verdict.loaded.emplace(offer.first, device);
   } else {
     std::unique_lock lock(mutex_);

@@ -38,6 +38,10 @@ Table table_of(const Verdict& verdict, const pp_launch_desc& launch) {
 
 }  // namespace
 
+pp_status pp_context_get_tuning(pp_context* context, pp_tuning* tuning) {
+  return guarded([&] { output(tuning) = object(context).tuning(); });
+}
+
 pp_status pp_kernel_list_variants(pp_kernel* kernel, pp_device* device,
                                   const pp_launch_desc* launch, pp_variant_fn visit, void* user) {
   return guarded([&] {

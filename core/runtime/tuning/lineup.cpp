@@ -47,15 +47,21 @@ std::shared_ptr<void> Lineup::keep(const pp_launch_desc& launch) const {
   return kept != nullptr ? std::shared_ptr<void>(kept, proposer->drop) : nullptr;
 }
 
-Plans Lineup::gather(void* kept, const char* wanted) const {
-  pp_plan_list list{*context_, offer_.parameter_count, offer_.rivals};
-  if (kept != nullptr && offer_.proposer->propose(kept, &device_, wanted, &list) != PP_OK) {
-    log(PP_LOG_INFO, "a provider failed to propose plans for ", device_.id(), ": ", last_error());
+void Lineup::propose(void* kept, const char* wanted, Plans& rivals) const {
+  if (kept == nullptr) {
+    return;
   }
-  std::erase_if(list.plans, [&](const std::shared_ptr<const Plan>& plan) {
-    return plan->dialect != device_.record().dialect;
-  });
-  return std::move(list.plans);
+  pp_plan_list list{*context_, offer_.parameter_count, {}};
+  set_last_error(PP_OK, "the kernel's provider gave no reason");
+  if (const pp_status status = offer_.proposer->propose(kept, &device_, wanted, &list);
+      status != PP_OK) {
+    fail(status, last_error());
+  }
+  for (const std::shared_ptr<const Plan>& plan : list.plans) {
+    if (plan->dialect == device_.record().dialect) {
+      rivals.push_back(plan);
+    }
+  }
 }
 
 const LoadedPlan& Lineup::load_rival(const std::shared_ptr<const Plan>& plan) {
@@ -72,7 +78,9 @@ const LoadedPlan* Lineup::load_named(const std::string& name, const pp_launch_de
     if (name == offer_.first->name) {
       return &first();
     }
-    for (const std::shared_ptr<const Plan>& plan : gather(keep(launch).get(), name.c_str())) {
+    Plans rivals = offer_.rivals;
+    propose(keep(launch).get(), name.c_str(), rivals);
+    for (const std::shared_ptr<const Plan>& plan : rivals) {
       if (plan->name == name) {
         return &load(plan);
       }

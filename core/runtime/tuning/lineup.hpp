@@ -33,8 +33,8 @@ class Lineup {
 
   // What the proposer needs of a launch, for later.
   std::shared_ptr<void> keep(const pp_launch_desc& launch) const;
-  // All but the first plan, or at least the one that is wanted.
-  Plans gather(void* kept, const char* wanted) const;
+  // Adds the proposer's plans to the rivals, or at least the one that is wanted.
+  void propose(void* kept, const char* wanted, Plans& rivals) const;
 
   // Throws why the plan is not worth a trial.
   const LoadedPlan& load_rival(const std::shared_ptr<const Plan>& plan);

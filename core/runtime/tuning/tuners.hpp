@@ -11,13 +11,14 @@
 
 namespace pp::runtime {
 
-class Context;
 class Ledger;
 
 class Tuners {
  public:
-  explicit Tuners(Context& /*context*/) {}
+  explicit Tuners(bool are_enabled) : are_enabled_(are_enabled) {}
   ~Tuners();
+
+  bool are_enabled() const { return are_enabled_; }
 
   void add(const std::shared_ptr<Ledger>& ledger);
   std::vector<std::shared_ptr<Ledger>> ledgers();
@@ -30,6 +31,7 @@ class Tuners {
   void begin_job();
   void end_job();
 
+  const bool are_enabled_;
   std::once_flag registration_;
   bool is_registered_ = false;
   std::mutex mutex_;

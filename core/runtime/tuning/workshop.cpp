@@ -29,12 +29,20 @@ size_t count_cores() {
 
 Workshop::Workshop(Lineup& lineup, const pp_launch_desc& launch)
     : lineup_(lineup), proposal_(lineup.context().tuners(), [this, kept = lineup.keep(launch)] {
-        catch_flaw([&] {
-          for (std::shared_ptr<const Plan>& plan : lineup_.gather(kept.get(), nullptr)) {
-            rivals_.push_back({std::move(plan)});
-          }
-        });
+        proposal_flaw_ = catch_flaw([&] { list_rivals(kept.get()); });
       }) {}
+
+void Workshop::list_rivals(void* kept) {
+  Plans plans = lineup_.offer().rivals;
+  const std::string flaw = catch_flaw([&] { lineup_.propose(kept, nullptr, plans); });
+  rivals_ = std::vector<Rival>(plans.size());
+  for (size_t i = 0; i < plans.size(); ++i) {
+    rivals_[i].plan = std::move(plans[i]);
+  }
+  if (!flaw.empty()) {
+    fail(PP_ERROR_UNSUPPORTED, flaw);
+  }
+}
 
 void Workshop::begin(Rival& rival) {
   rival.job = std::make_unique<Job>(lineup_.context().tuners(), [this, &rival] {
@@ -85,7 +93,12 @@ void Workshop::finish() {
 
 Table Workshop::table() {
   const LoadedPlan& first = lineup_.first();
-  Table table(rivals_.size() + 1);
+  Table table(rivals_.size() + (proposal_flaw_.empty() ? 1 : 2));
+  if (!proposal_flaw_.empty()) {
+    table.back().name = "(the provider's others)";
+    table.back().state = PP_VARIANT_DROPPED;
+    table.back().reason = proposal_flaw_;
+  }
   table[0].name = first.plan->name;
   table[0].resources = first.resources;
   for (size_t i = 0; i < rivals_.size(); ++i) {

@@ -30,11 +30,13 @@ class Workshop {
     std::unique_ptr<Job> job;  // last, since it writes to the rest
   };
 
+  void list_rivals(void* kept);
   void begin(Rival& rival);
 
   Lineup& lineup_;
   std::vector<Rival> rivals_;
-  Job proposal_;  // fills `rivals_`
+  std::string proposal_flaw_;
+  Job proposal_;  // fills those two
 };
 
 }  // namespace pp::runtime

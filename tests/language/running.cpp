@@ -1,0 +1,131 @@
+#include "language/running.hpp"
+
+#include <unistd.h>
+
+#include <stdexcept>
+
+#include "support/devices.hpp"
+
+namespace pp::test {
+namespace {
+
+// A huge call holds two copies of 2 GiB, and shards run side by side.
+constexpr long kMemoryForHugeCalls = 12L << 30;
+
+// Copies of a call's arrays in buffers that the core owns.
+class ResidentArrays {
+ public:
+  ResidentArrays(pp_context* owner, const Arguments& arguments) : arguments_(arguments) {
+    for (const Block& block : arguments.blocks) {
+      const std::span<std::byte> bytes = block.with_guards();
+      pp_buffer* buffer = nullptr;
+      check(pp_buffer_create(owner, bytes.size(), &buffer));
+      buffers_.emplace_back(buffer);
+      check(pp_buffer_write({buffer, 0, bytes.size()}, bytes.data()));
+    }
+  }
+
+  std::vector<pp_value> values() const {
+    std::vector<pp_value> values = arguments_.values;
+    for (pp_value& value : values) {
+      if (value.kind == PP_VALUE_HOST) {
+        value.kind = PP_VALUE_BUFFER;
+        value.as.buffer = view_of(value.as.host);
+      }
+    }
+    return values;
+  }
+
+  void read_back() const {
+    for (std::size_t i = 0; i < buffers_.size(); ++i) {
+      const std::span<std::byte> bytes = arguments_.blocks[i].with_guards();
+      check(pp_buffer_read({buffers_[i].get(), 0, bytes.size()}, bytes.data()));
+    }
+  }
+
+ private:
+  pp_view view_of(pp_host_span span) const {
+    for (std::size_t i = 0; i < buffers_.size(); ++i) {
+      const std::span<std::byte> bytes = arguments_.blocks[i].with_guards();
+      const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(span.data) -
+                                    reinterpret_cast<std::uintptr_t>(bytes.data());
+      if (offset < bytes.size()) {
+        return {buffers_[i].get(), offset, span.size};
+      }
+    }
+    throw std::logic_error("an array lies outside every block");
+  }
+
+  const Arguments& arguments_;
+  std::vector<Buffer> buffers_;
+};
+
+void read_report(const pp_report* report, Outcome& outcome) {
+  outcome.warnings = pp_report_warnings(report);
+  for (std::size_t i = 0; i < pp_report_count_loops(report); ++i) {
+    pp_loop_report loop = PP_INIT(pp_loop_report);
+    check(pp_report_get_loop(report, i, &loop));
+    outcome.explanation += loop.explanation != nullptr ? loop.explanation : "";
+    if (loop.is_sequential == 0 && loop.launches > 0) {
+      outcome.devices.emplace_back(loop.device);
+    }
+  }
+}
+
+}  // namespace
+
+void check(pp_status status) {
+  if (status != PP_OK) {
+    throw std::runtime_error(pp_last_error());
+  }
+}
+
+Target describe_device(pp_context* context, const std::string& id) {
+  if (!is_present(id)) {
+    return {.id = id, .is_absent = true, .takes_huge_calls = true};
+  }
+  pp_device* device = nullptr;
+  pp_device_info info = PP_INIT(pp_device_info);
+  check(pp_context_find_device(context, id.c_str(), &device));
+  check(pp_device_get_info(device, &info));
+  const bool is_simulated = std::string(info.name).find("Oclgrind") != std::string::npos;
+  const bool is_fast = !is_simulated && (info.kind == PP_DEVICE_GPU || id.starts_with("tbb"));
+  const bool has_room = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >= kMemoryForHugeCalls;
+  return {.id = id,
+          .is_simulated = is_simulated,
+          .takes_huge_calls = is_fast && has_room,
+          .has_exact_fp = pp_device_capability(device, PP_CAP_EXACT_FP) != 0};
+}
+
+Module load(pp_context* context, const Case& test_case, pp_fp_mode fp) {
+  const pp_module_desc desc{.struct_size = sizeof desc, .path = test_case.file.c_str(), .fp = fp};
+  pp_module* module = nullptr;
+  check(pp_module_load(context, &desc, &module));
+  return Module(module);
+}
+
+Outcome run(pp_context* context, pp_function* function, const Oracle& oracle, const Call& call,
+            const Target& target, std::uint32_t flags) {
+  Outcome outcome{.arguments = Arguments(oracle.parameters(), call)};
+  const auto resident =
+      call.resident ? std::make_unique<ResidentArrays>(context, outcome.arguments) : nullptr;
+  const std::vector<pp_value> values = resident ? resident->values() : outcome.arguments.values;
+  pp_report* report = nullptr;
+  check(pp_report_create(&report));
+  const Report owner(report);
+  const pp_call_desc desc{.struct_size = sizeof desc,
+                          .arguments = values.data(),
+                          .argument_count = values.size(),
+                          .device = target.id.c_str(),
+                          .flags = flags,
+                          .report = report};
+  outcome.status = pp_function_call(function, &desc, &outcome.result);
+  outcome.error = outcome.status == PP_OK ? "" : pp_last_error();
+  if (resident) {
+    resident->read_back();
+  }
+  read_report(report, outcome);
+  return outcome;
+}
+
+}  // namespace pp::test

@@ -1,0 +1,104 @@
+#include "language/variants.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <optional>
+
+#include "language/harness/compare.hpp"
+
+namespace pp::test {
+namespace {
+
+// A loop's first launch, a round of at most 16 variants, and the launch that ends the round.
+constexpr int kMaxCalls = 18;
+
+struct Listing {
+  std::string names;
+  std::string failures;  // of variants that were dropped for more than the device's limits
+  std::size_t loops = 0;
+};
+
+Listing list_variants(pp_context* context) {
+  Listing listing;
+  const auto visit = [](void* user, const pp_variant_info* info) {
+    auto& all = *static_cast<Listing*>(user);
+    const std::string reason = info->reason;
+    all.names += std::string(info->index == 0 ? "\n" : " ") + info->name;
+    all.loops += info->index == 0 ? 1 : 0;
+    if (info->state == PP_VARIANT_DROPPED && !reason.starts_with("it spills") &&
+        !reason.starts_with("its code allows")) {
+      all.failures += std::string(info->name) + ": " + reason + "\n";
+    }
+  };
+  check(pp_context_list_variants(context, visit, &listing));
+  return listing;
+}
+
+std::uint64_t trials_left(pp_context* context) {
+  pp_statistics statistics = PP_INIT(pp_statistics);
+  check(pp_context_get_statistics(context, &statistics));
+  return statistics.trials_left;
+}
+
+// Each call moves every loop on to its next variant. A module of its own keeps the call from taking
+// over the winner of an earlier one.
+void expect_call_right(pp_context* context, const Case& test_case, const Oracle& oracle,
+                       const Call& call, const Target& target) {
+  const Module module = load(context, test_case, call.fp);
+  pp_function* function = nullptr;
+  check(pp_module_get_function(module.get(), test_case.function.c_str(), &function));
+  Arguments expected(oracle.parameters(), call);
+  const pp_scalar result = oracle.call(expected);
+  std::optional<Outcome> first;
+  for (int index = 0; index < kMaxCalls && (index == 0 || trials_left(context) > 0); ++index) {
+    Outcome outcome = run(context, function, oracle, call, target, 0);
+    ASSERT_EQ(outcome.status, PP_OK) << outcome.error;
+    std::string wrong = difference(oracle.result_type(), result, outcome.result, call.tolerance) +
+                        difference(expected, outcome.arguments, call.tolerance);
+    if (!first) {
+      first.emplace(std::move(outcome));
+    } else if (call.fp == PP_FP_EXACT && call.tolerance > 0) {
+      wrong += difference(oracle.result_type(), first->result, outcome.result, 0) +
+               difference(first->arguments, outcome.arguments, 0);
+    }
+    const Listing listing = list_variants(context);
+    ASSERT_TRUE(wrong.empty()) << "in call " << index << ": " << wrong << listing.names;
+    ASSERT_EQ(listing.failures, "");
+    // A loop is listed once all its variants have run.
+    if (listing.loops > 0 && first->devices.size() == 1) {
+      break;
+    }
+  }
+}
+
+}  // namespace
+
+bool wants_all_variants() {
+  return std::getenv("PP_TEST_ALL_VARIANTS") != nullptr;
+}
+
+void expect_every_variant_right(pp_context* context, const Case& test_case, const Target& target) {
+  std::vector<Call> calls;
+  for (const Call& call : test_case.calls) {
+    if (target.takes(call) && !call.refusal && !call.huge &&
+        (call.fp != PP_FP_EXACT || target.has_exact_fp)) {
+      calls.push_back(call);
+    }
+  }
+  if (!wants_all_variants() && !calls.empty()) {
+    calls.erase(calls.begin(), calls.end() - 1);
+  }
+  const Oracle oracle(test_case);
+  for (Call& call : calls) {
+    const testing::ScopedTrace trace(test_case.file.c_str(), call.line, "the call");
+    ASSERT_NO_FATAL_FAILURE(expect_call_right(context, test_case, oracle, call, target));
+    // Where grouping shows, the variants that claim to keep it must give the same bits.
+    if (call.fp != PP_FP_EXACT && call.tolerance > 0 && target.has_exact_fp) {
+      call.fp = PP_FP_EXACT;
+      ASSERT_NO_FATAL_FAILURE(expect_call_right(context, test_case, oracle, call, target));
+    }
+  }
+}
+
+}  // namespace pp::test
