@@ -1,6 +1,7 @@
 # Outside lib/perfport/plugins, so that only these tests find it.
 add_library(pp-mock-plugin MODULE
-  mock/code.cpp mock/devices.cpp mock/graph.cpp mock/memory.cpp mock/plugin.cpp mock/queue.cpp)
+  mock/code.cpp mock/devices.cpp mock/graph.cpp mock/interop.cpp mock/memory.cpp mock/plugin.cpp
+  mock/queue.cpp)
 set_target_properties(pp-mock-plugin PROPERTIES
   PREFIX ""
   OUTPUT_NAME mock

@@ -55,6 +55,7 @@ void wait_while_held(std::string_view source) {
       given->changed.notify_all();
       given->changed.wait(lock, is_free);
       --given->held_compiles;
+      journal("held compile goes on");
     }
   }
 }

@@ -108,6 +108,17 @@ struct MockControl {
   std::condition_variable changed;
 };
 
+// What pp_device_get_driver_context gives: the application's own calls, which nothing makes fail.
+// A stream is NULL, or the one from pp_device_get_stream.
+class MockDriver {
+ public:
+  virtual void copy(void* stream, uint8_t* out, uint8_t* in, uint64_t size) = 0;
+  virtual bool finish(void* stream) = 0;  // false if the device is lost
+
+ protected:
+  ~MockDriver() = default;
+};
+
 // Exported by each copy. NULL takes the control away.
 extern "C" PP_API void pp_mock_attach(MockControl* control);
 

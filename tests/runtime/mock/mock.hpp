@@ -13,7 +13,7 @@
 // Each queue puts its work off until something waits for it, and a wait runs only what it must.
 // Fresh memory is poisoned. So a missing wait, between queues too, or a missing transfer gives a
 // wrong answer. Destroying what queued work uses aborts, as do other breaches of plugin.h's rules.
-// Time is made up: see control.hpp. Only gpu and c_gpu have graphs.
+// Time is made up: see control.hpp. Only gpu and c_gpu have graphs, and share memory and streams.
 //
 // MOCK_JOURNAL names a file that gets a line for each notable call, among them "queue wait", "graph
 // create", "graph update" and "graph launch". MOCK_COMPILER is the compiler's identity.
@@ -42,6 +42,7 @@ struct pp_backend_memory {
   uint64_t size;
   bool owned;
   bool on_card = false;
+  bool imported = false;  // and so may be freed under queued work
 };
 
 struct pp_backend_function {
@@ -91,10 +92,14 @@ struct pp_backend_queue {
   pp::test::QueuePositions after{};
 };
 
-struct pp_backend_device {
+struct pp_backend_device final : pp::test::MockDriver {
+  void copy(void* stream, uint8_t* out, uint8_t* in, uint64_t size) override;
+  bool finish(void* stream) override;
+
   int card = 0;
   std::mutex mutex;  // guards the rest, and the queues and events
   std::vector<std::unique_ptr<pp_backend_queue>> queues;
+  pp_backend_queue* default_stream = nullptr;
   std::vector<struct pp_backend_graph*> graphs;
   pp::test::QueuePositions awaited{};  // by the host
   uint64_t draws = 0;
@@ -136,6 +141,11 @@ Rates stated_rates();
 void misbehave(std::string_view when);
 
 pp_status make_command(const pp_dispatch& dispatch, Command& command);
+// Needs the device's lock. NULL if it has too many.
+pp_backend_queue* add_queue(pp_backend_device& device);
+pp_status finish_queue(pp_backend_queue& queue);
+// Makes `queue` wait for all that is in `other` now.
+pp_status follow(pp_backend_queue& queue, pp_backend_queue& other);
 void enqueue(pp_backend_queue& queue, const Command& command);
 // Before an object is destroyed. It is misuse if queued work uses it, and graphs that do are stale.
 void retire(pp_backend_device& device, const char* complaint, const Uses& uses);
@@ -157,5 +167,6 @@ void add_queue_functions(pp_plugin& table);
 void add_event_functions(pp_plugin& table);
 void add_code_functions(pp_plugin& table);
 const void* graph_functions();
+const void* interop_functions();
 
 }  // namespace pp::test::mock

@@ -1,6 +1,7 @@
 // The mock's identity, its table, and its ways to fail.
 #include <dlfcn.h>
 #include <perfport/plugin_graph.h>
+#include <perfport/plugin_interop.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -36,7 +37,16 @@ pp_status open_device(uint32_t index, pp_backend_device** device) {
     return status;
   }
   journal(visible_cards().at(index) == 0 ? "uses card 0" : "uses card 1");
-  return hand_out(new pp_backend_device{is("far") ? 1 : visible_cards().at(index)}, device);
+  auto* made = new pp_backend_device;
+  made->card = is("far") ? 1 : visible_cards().at(index);
+  return hand_out(made, device);
+}
+
+const void* find_extension(const char* name) {
+  if (name == std::string_view(PP_EXTENSION_GRAPH)) {
+    return graph_functions();
+  }
+  return name == std::string_view(PP_EXTENSION_INTEROP) ? interop_functions() : nullptr;
 }
 
 const pp_plugin* make_table() {
@@ -58,9 +68,7 @@ const pp_plugin* make_table() {
   add_queue_functions(table);
   add_event_functions(table);
   add_code_functions(table);
-  table.extension = [](const char* name) {
-    return is("gpu") && name == std::string_view(PP_EXTENSION_GRAPH) ? graph_functions() : nullptr;
-  };
+  table.extension = is("gpu") ? find_extension : nullptr;
   if (is("incomplete")) {
     table.fill = nullptr;
   }

@@ -1,4 +1,6 @@
 // The mock's queues and events.
+#include <utility>
+
 #include "mock.hpp"
 
 struct pp_backend_event {
@@ -84,7 +86,9 @@ void push(pp_backend_queue& queue, const Command& command) {
   while (queue.queued - queue.done == queue.ring.size()) {
     step(queue);
   }
-  at(queue, queue.queued++) = command;
+  for (pp_backend_memory*& memory : (at(queue, queue.queued++) = command).memories) {
+    memory = memory != nullptr && memory->imported ? nullptr : memory;
+  }
   join(queue.after, queue.device->awaited);
   queue.after[queue.index] = queue.queued;
   drift(*queue.device, 1);
@@ -138,16 +142,8 @@ pp_status create_queue(pp_backend_device* device, pp_backend_queue** queue) {
     return status;
   }
   const std::lock_guard lock(device->mutex);
-  auto& queues = device->queues;
-  auto free = std::ranges::find_if(queues, [](const auto& each) { return each->destroyed; });
-  if (free == queues.end()) {
-    if (queues.size() == device->awaited.size()) {
-      return fail(PP_ERROR_OUT_OF_MEMORY, "too many queues");
-    }
-    free = queues.emplace(free, new pp_backend_queue{device, queues.size()});
-  }
-  (*free)->destroyed = false;
-  return hand_out(free->get(), queue);
+  pp_backend_queue* made = add_queue(*device);
+  return made != nullptr ? hand_out(made, queue) : fail(PP_ERROR_OUT_OF_MEMORY, "too many queues");
 }
 
 // Whether queued work passes the test. If so it runs now, while what it uses is still there.
@@ -203,6 +199,31 @@ pp_status make_command(const pp_dispatch& dispatch, Command& command) {
   return PP_OK;
 }
 
+pp_backend_queue* add_queue(pp_backend_device& device) {
+  for (const auto& queue : device.queues) {
+    if (std::exchange(queue->destroyed, false)) {
+      return queue.get();
+    }
+  }
+  const size_t count = device.queues.size();
+  return count < device.awaited.size()
+             ? device.queues.emplace_back(new pp_backend_queue{&device, count}).get()
+             : nullptr;
+}
+
+pp_status finish_queue(pp_backend_queue& queue) {
+  const std::lock_guard lock(queue.device->mutex);
+  join(queue.device->awaited, queue.after);
+  return run_until(queue, queue.queued);
+}
+
+pp_status follow(pp_backend_queue& queue, pp_backend_queue& other) {
+  const std::lock_guard lock(queue.device->mutex);
+  join(queue.after, other.after);
+  push(queue, {.kind = "wait", .size = other.queued, .awaited = &other});
+  return PP_OK;
+}
+
 void enqueue(pp_backend_queue& queue, const Command& command) {
   MockControl* given = control();
   MockWork work = work_of(command);
@@ -248,12 +269,8 @@ void add_queue_functions(pp_plugin& table) {
   };
   table.queue_finish = [](pp_backend_queue* queue) {
     journal("finish");
-    if (const pp_status status = inject("queue_finish", queue)) {
-      return status;
-    }
-    const std::lock_guard lock(queue->device->mutex);
-    join(queue->device->awaited, queue->after);
-    return run_until(*queue, queue->queued);
+    const pp_status status = inject("queue_finish", queue);
+    return status != PP_OK ? status : finish_queue(*queue);
   };
   table.queue_native = [](pp_backend_queue* queue, pp_status (*body)(void*, void*), void* user) {
     if (const pp_status status = submit(queue, "queue_native", {.kind = "native"})) {
