@@ -3,6 +3,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
 
+add_subdirectory(page)
+
 add_executable(pprun
   arguments.cpp
   array.cpp
@@ -21,7 +23,7 @@ add_executable(pprun
   tune.cpp)
 target_include_directories(pprun SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(pprun PRIVATE
-  pp-apps-common perfport::compiler perfport::core
+  pp-page pp-apps-common perfport::compiler perfport::core
   Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
 # Third-party code, whose PNG writer shifts into the sign bit.
 set_source_files_properties(stb.c PROPERTIES COMPILE_OPTIONS "-w;-fno-sanitize=shift")

@@ -14,8 +14,10 @@
 #include "explanation.hpp"
 #include "number.hpp"
 #include "outputs.hpp"
+#include "page/page.hpp"
 #include "progress.hpp"
 #include "summary.hpp"
+#include "tune.hpp"
 
 namespace pp::apps {
 namespace {
@@ -37,12 +39,18 @@ struct Options {
   std::vector<Assignment> outputs;
   std::string device = "auto";
   uint64_t repeat = 1;
+  bool tune = false;
   bool explain = false;
   bool json = false;
+  std::string page;                  // of --report
+  std::vector<std::string> command;  // after the tool's name
+
+  bool times_loops() const { return explain || !page.empty(); }
 };
 
 std::optional<Options> parse_options(int argc, char** argv) {
   Options options;
+  options.command.assign(argv + 1, argv + argc);
   if (const char* device = std::getenv("PP_DEVICE"); device != nullptr && *device != '\0') {
     options.device = device;
   }
@@ -58,7 +66,11 @@ std::optional<Options> parse_options(int argc, char** argv) {
   command_line.add_option("--device", "DEVICE", options.device,
                           "auto, reference, a plugin (cuda), or a plugin and index (opencl:1)");
   command_line.add_option("--repeat", "N", repeat, "Time N calls on the original inputs");
+  command_line.add_flag("--tune", options.tune,
+                        "First try every device and variant, and keep the best");
   command_line.add_flag("--explain", options.explain, "Say where each loop ran, how and why");
+  command_line.add_option("--report", "FILE.html", options.page,
+                          "Write a page with a roofline, a timeline and annotated source");
   command_line.add_flag("--json", options.json, "Print the result and timing as JSON");
   if (!command_line.parse(argc, argv)) {
     return std::nullopt;
@@ -106,7 +118,21 @@ struct Calls {
   pp_scalar result = {};
   std::vector<double> seconds;
   uint64_t bytes_restored = 0;  // moved between calls, and so no cost of the function's
+  std::string tuning;
 };
+
+// Its calls are in no report, and its copies in no total.
+void tune_ahead(const Options& options, pp_context* context, pp_function* function,
+                pp_call_desc call, Arguments& arguments, Progress& progress, Calls& calls) {
+  call.flags = 0;
+  call.report = nullptr;
+  const Tunable tunable = {.name = options.function,
+                           .call = [&] { check(pp_function_call(function, &call, nullptr)); },
+                           .restore = [&] { arguments.restore(); }};
+  const uint64_t moved_before = statistics(context).bytes_moved;
+  calls.tuning = tune(context, tunable, progress);
+  calls.bytes_restored += statistics(context).bytes_moved - moved_before;
+}
 
 Calls call_repeatedly(const Options& options, pp_context* context, pp_function* function,
                       Arguments& arguments, pp_report* report, Progress& progress) {
@@ -115,12 +141,15 @@ Calls call_repeatedly(const Options& options, pp_context* context, pp_function* 
   call.arguments = values.data();
   call.argument_count = values.size();
   call.device = options.device.c_str();
-  call.flags = options.explain ? PP_CALL_EXPLAIN | PP_CALL_TIME_LOOPS : 0;
+  call.flags = options.times_loops() ? PP_CALL_EXPLAIN | PP_CALL_TIME_LOOPS : 0;
   call.report = report;
   call.progress = Progress::on_loop;
   call.progress_user = &progress;
 
   Calls calls;
+  if (options.tune && options.device != "reference") {
+    tune_ahead(options, context, function, call, arguments, progress, calls);
+  }
   for (uint64_t index = 0; index < options.repeat; ++index) {
     const std::string ordinal =
         ", call " + std::to_string(index + 1) + " of " + std::to_string(options.repeat);
@@ -141,21 +170,25 @@ Calls call_repeatedly(const Options& options, pp_context* context, pp_function* 
   return calls;
 }
 
-void print_summary(const Options& options, pp_context* context, const pp_function* function,
-                   const Calls& calls, const pp_report* report) {
+Summary summarise(const Options& options, pp_context* context, const pp_function* function,
+                  const Calls& calls, const pp_report* report) {
   Summary summary = {.function = options.function,
                      .result_type = pp_function_result_type(function),
                      .result = calls.result,
                      .seconds = calls.seconds,
                      .statistics = statistics(context),
                      .report = report,
-                     .loops_are_timed = options.explain};
+                     .loops_are_timed = options.times_loops()};
   summary.statistics.bytes_moved -= calls.bytes_restored;
   for (size_t index = 0; index < pp_report_count_loops(report); ++index) {
     summary.loops.push_back(query<pp_loop_report>(pp_report_get_loop, report, index));
   }
-  print_diagnostics(pp_report_warnings(report));
-  print((options.explain ? format_explanation(read_visits(report)) : "") +
+  return summary;
+}
+
+void print_summary(const Options& options, const Summary& summary) {
+  print_diagnostics(pp_report_warnings(summary.report));
+  print((options.explain ? format_explanation(read_visits(summary.report)) : "") +
         (options.json ? format_json(summary) : format_text(summary)));
 }
 
@@ -166,6 +199,12 @@ int run(const Options& options) {
   check(pp_module_get_function(module.get(), options.function.c_str(), &function));
   Arguments arguments(options.function, function, options.arguments);
   const std::vector<Output> outputs = plan_outputs(options.outputs, arguments, options.source.path);
+  Output page_file;
+  std::optional<page::Page> page;
+  if (!options.page.empty()) {
+    page_file = plan_page(options.page, outputs, arguments, module.get());
+    page.emplace(context.get(), module.get(), options.command);
+  }
   check_device(context.get(), options.device);
 
   Progress progress;
@@ -173,9 +212,14 @@ int run(const Options& options) {
   const Calls calls =
       call_repeatedly(options, context.get(), function, arguments, report.get(), progress);
   StagedOutputs staged(outputs, progress);
+  const Summary summary = summarise(options, context.get(), function, calls, report.get());
+  if (page) {
+    staged.add(page_file, page->finish(summary));
+  }
   progress.stop();
   // Printing can fail too, and a run that fails changes no file.
-  print_summary(options, context.get(), function, calls, report.get());
+  print(calls.tuning);
+  print_summary(options, summary);
   staged.commit();
   return kExitDone;
 }

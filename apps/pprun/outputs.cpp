@@ -15,6 +15,18 @@ bool has_extension(const fs::path& path, const char* extension) {
   return ::strcasecmp(path.extension().c_str(), extension) == 0;
 }
 
+fs::path plan_target(const std::string& path, const std::vector<Output>& others,
+                     const std::vector<std::string>& inputs) {
+  fs::path target = resolve_output(path);
+  for (const Output& other : others) {
+    if (other.target == target) {
+      throw UsageError(other.subject + " writes the same file");
+    }
+  }
+  check_output(target, inputs);
+  return target;
+}
+
 }  // namespace
 
 std::vector<Output> plan_outputs(const std::vector<Assignment>& requests,
@@ -32,17 +44,27 @@ std::vector<Output> plan_outputs(const std::vector<Assignment>& requests,
       } else if (!has_extension(request.value, ".npy")) {
         throw UsageError("the file's name must end in .npy or .png");
       }
-      output.target = resolve_output(request.value);
-      for (const Output& earlier : outputs) {
-        if (earlier.target == output.target) {
-          throw UsageError(earlier.subject + " writes the same file");
-        }
-      }
-      check_output(output.target, inputs);
+      output.target = plan_target(request.value, outputs, inputs);
     });
     outputs.push_back(output);
   }
   return outputs;
+}
+
+Output plan_page(const std::string& path, const std::vector<Output>& others,
+                 const Arguments& arguments, const pp_module* module) {
+  std::vector<std::string> inputs = arguments.input_paths();
+  for (size_t index = 0; index < pp_module_count_files(module); ++index) {
+    inputs.emplace_back(pp_module_get_file(module, index));
+  }
+  Output output = {"--report " + path};
+  blame(output.subject, [&] {
+    if (!has_extension(path, ".html") && !has_extension(path, ".htm")) {
+      throw UsageError("the file's name must end in .html");
+    }
+    output.target = plan_target(path, others, inputs);
+  });
+  return output;
 }
 
 StagedOutputs::StagedOutputs(const std::vector<Output>& outputs, Progress& progress) {
@@ -58,6 +80,14 @@ StagedOutputs::StagedOutputs(const std::vector<Output>& outputs, Progress& progr
       file.close();
     });
   }
+}
+
+void StagedOutputs::add(const Output& output, std::string_view text) {
+  blame(output.subject, [&] {
+    StagedFile& file = files_.emplace_back(output.target);
+    file.write(text.data(), text.size());
+    file.close();
+  });
 }
 
 void StagedOutputs::commit() {

@@ -1,4 +1,4 @@
-// The files that --out asks for.
+// The files that --out and --report ask for.
 #pragma once
 
 #include <deque>
@@ -22,11 +22,16 @@ struct Output {
 std::vector<Output> plan_outputs(const std::vector<Assignment>& requests,
                                  const Arguments& arguments, const std::string& source_path);
 
+// The same for the page of --report.
+Output plan_page(const std::string& path, const std::vector<Output>& others,
+                 const Arguments& arguments, const pp_module* module);
+
 // Every output, written to a temporary. No existing file changes until `commit`.
 class StagedOutputs {
  public:
   StagedOutputs(const std::vector<Output>& outputs, Progress& progress);
 
+  void add(const Output& output, std::string_view text);
   void commit();
 
  private:

@@ -15,11 +15,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
 // The report gives 0 for what it does not know.
 Json known(auto figure) {
   return figure != 0 ? Json(figure) : Json();
@@ -43,19 +38,6 @@ Json result_json(const Summary& summary) {
     }
     return std::isnan(result.f) ? "nan" : (result.f > 0 ? "inf" : "-inf");
   }
-}
-
-std::string result_text(const Summary& summary) {
-  const Json result = result_json(summary);
-  if (result.is_string()) {
-    return result.get<std::string>();
-  }
-  if (summary.result_type == PP_TYPE_F32) {  // without the digits that widening it added
-    std::array<char, 32> text{};
-    const auto value = static_cast<float>(summary.result.f);
-    return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
-  }
-  return result.dump();
 }
 
 // " on cuda:0 and tbb:0"
@@ -123,10 +105,28 @@ void add_explanation(Json& json, const Visit& visit) {
 
 }  // namespace
 
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+std::string format_result(const Summary& summary) {
+  const Json result = result_json(summary);
+  if (result.is_string()) {
+    return result.get<std::string>();
+  }
+  if (summary.result_type == PP_TYPE_F32) {  // without the digits that widening it added
+    std::array<char, 32> text{};
+    const auto value = static_cast<float>(summary.result.f);
+    return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
+  }
+  return result.dump();
+}
+
 std::string format_text(const Summary& summary) {
   std::string text;
   if (summary.result_type != PP_TYPE_VOID) {
-    text = "result: " + result_text(summary) + "\n";
+    text = "result: " + format_result(summary) + "\n";
   }
   text += summary.function + ": " + format_seconds(median(summary.seconds)) + devices_text(summary);
   if (summary.seconds.size() > 1) {

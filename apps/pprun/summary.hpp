@@ -19,6 +19,9 @@ struct Summary {
   bool loops_are_timed = false;
 };
 
+double median(std::vector<double> values);
+
+std::string format_result(const Summary& summary);
 std::string format_text(const Summary& summary);
 std::string format_json(const Summary& summary);
 
