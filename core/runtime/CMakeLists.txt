@@ -8,8 +8,11 @@ find_path(PP_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 # to a machine that lacks them.
 add_library(pp-runtime STATIC
   context.cpp
+  device/channel.cpp
+  device/copiers.cpp
   device/device.cpp
   device/memory_pool.cpp
+  device/queues.cpp
   device/transfer.cpp
   discovery/discovery.cpp
   discovery/loader.cpp
@@ -26,6 +29,8 @@ add_library(pp-runtime STATIC
   kernel/program.cpp
   kernel/verdict.cpp
   memory/buffer.cpp
+  memory/coherence.cpp
+  memory/hazards.cpp
   memory/host_memory.cpp
   memory/loans.cpp
   memory/range_set.cpp

@@ -220,7 +220,12 @@ TEST_F(Buffers, SmallHostAccessesAreOneCopy) {
   run("mix", whole(data), {}, "gpu");
   EXPECT_EQ(moved(), 3U) << "the written byte stayed resident";
   EXPECT_EQ(read({data.get(), 11, 1}), (Bytes{27}));
-  EXPECT_EQ(count("gpu pin"), 1) << "reads share one piece of pinned memory";
+  const int pins = count("gpu pin");
+  for (int i = 0; i < 10; ++i) {
+    run("mix", whole(data), {}, "gpu");
+    read({data.get(), 11, 1});
+  }
+  EXPECT_EQ(count("gpu pin"), pins) << "reads share their pinned memory";
 }
 
 TEST_F(Buffers, TheHostWaitsOnlyForWorkOnItsRange) {

@@ -65,7 +65,7 @@ Device::~Device() {
   timer_.close();
   transfers_.close();
   pool_.trim(0);
-  plugin_.queue_destroy(queue_);
+  queues_.close();
   plugin_.device_close(handle_);
 }
 
@@ -97,6 +97,10 @@ void Device::start_or_raise() {
       }
     }
   }
+  check_alive();
+}
+
+void Device::check_alive() const {
   if (failed()) {
     fail(PP_ERROR_DEVICE, failure_);
   }
@@ -112,10 +116,12 @@ void Device::open() {
   if (const pp_status status = plugin_.device_open(index, &handle_); status != PP_OK) {
     fail(status, last_error());
   }
-  if (const pp_status status = plugin_.queue_create(handle_, &queue_); status != PP_OK) {
-    const std::string message = last_error();
+  try {
+    queues_.open();
+  } catch (...) {
+    queues_.close();
     plugin_.device_close(handle_);
-    fail(status, message);
+    throw;
   }
   register_driver(this, [this] {
     drain();
@@ -125,33 +131,35 @@ void Device::open() {
   context_.observers().started(*this, start);
 }
 
-void Device::finish() {
-  if (failed()) {
-    fail(PP_ERROR_DEVICE, failure_);
-  }
-  const uint64_t serial = submitted_.load(std::memory_order_acquire);
-  uint64_t completed = completed_.load();
-  if (completed >= serial) {
-    return;
-  }
-  if (plugin_.queue_finish(queue_) != PP_OK) {
-    // Whatever the code, nothing is known any more about the work that was queued.
-    raise_from_queue(PP_ERROR_DEVICE, "waiting for its work");
-  }
-  while (completed < serial && !completed_.compare_exchange_weak(completed, serial)) {
-  }
+void Device::wait(const Horizon& work) {
+  check_alive();
+  queues_.wait(work);
 }
 
-void Device::drain() noexcept {
+void Device::finish() {
+  check_alive();
+  queues_.finish(queues_.everything());
+}
+
+template <typename Wait>
+void Device::quietly(const Wait& wait) noexcept {
   try {
     if (failed()) {
-      plugin_.queue_finish(queue_);  // a driver may still be running what came before the fault
+      queues_.finish_unchecked();  // a driver may still be running what came before the fault
     } else {
-      finish();
+      wait();
     }
   } catch (const std::exception& error) {
     log_text(PP_LOG_DEBUG, error.what());
   }
+}
+
+void Device::drain(const Horizon& work) noexcept {
+  quietly([&] { queues_.wait(work); });
+}
+
+void Device::drain() noexcept {
+  quietly([&] { queues_.finish(queues_.everything()); });
 }
 
 void Device::report_fault() {
@@ -180,7 +188,7 @@ void Device::raise_from_queue(pp_status status, const char* action) {
   const std::string message =
       concat(id_, ": the device was lost while ", action, ": ", last_error());
   // Nothing waits for a failed device, so what it may still do to host memory must end first.
-  plugin_.queue_finish(queue_);
+  queues_.finish_unchecked();
   mark_failed(message);
   fail(status, failure_);
 }

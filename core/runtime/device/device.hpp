@@ -1,8 +1,7 @@
 // One route to a piece of hardware. Its plugin is loaded and its driver started only on demand.
 //
-// All of a device's work goes through one in-order queue, so work on its own memory needs no events
-// or hazard tracking. Each batch of work gets a serial number, which tells later whether a wait is
-// still needed.
+// Work is enqueued in batches. Each gets a serial number, which tells later whether a wait is still
+// needed.
 #pragma once
 
 #include <perfport/core.h>
@@ -17,6 +16,7 @@
 #include "device/device_model.hpp"
 #include "device/hardware.hpp"
 #include "device/memory_pool.hpp"
+#include "device/queues.hpp"
 #include "device/transfer.hpp"
 #include "discovery/ranking.hpp"
 #include "observe/timer.hpp"
@@ -31,18 +31,25 @@ class Graphs;
 
 class Device : public pp_device {
  public:
-  // The right to enqueue, held for one batch of work.
+  // The right to enqueue, held for one batch of work. A device has one batch at a time.
   class Batch {
    public:
-    explicit Batch(Device& device) : device_(device), lock_(device.queue_mutex_) {}
-    ~Batch() { device_.submitted_.store(serial(), std::memory_order_release); }
+    // A barrier: it follows all the device's earlier work, and precedes all that comes later.
+    explicit Batch(Device& device)
+        : Batch(device, {.is_long = true, .is_alone = true, .is_barrier = true}) {}
+    Batch(Device& device, const Order& order)
+        : queues_(device.queues_), serial_(queues_.begin(order)), marks_end_(order.marks_end) {}
+    Batch(const Batch&) = delete;
+    Batch& operator=(const Batch&) = delete;
+    ~Batch() { queues_.end(serial_, marks_end_); }
 
-    pp_backend_queue* queue() const { return device_.queue_; }
-    uint64_t serial() const { return device_.submitted_.load(std::memory_order_relaxed) + 1; }
+    pp_backend_queue* queue() const { return queues_.handle(serial_); }
+    uint64_t serial() const { return serial_; }
 
    private:
-    Device& device_;
-    std::lock_guard<std::mutex> lock_;
+    Queues& queues_;
+    const uint64_t serial_;
+    const bool marks_end_;
   };
 
   Device(Context& context, const Route& route, size_t rank, Hardware& hardware,
@@ -76,6 +83,7 @@ class Device : public pp_device {
   // The rest needs a started device.
   const pp_plugin& plugin() const { return plugin_; }
   pp_backend_device* handle() const { return handle_; }
+  Queues& queues() { return queues_; }
   MemoryPool& pool() { return pool_; }
   Transfers& transfers() { return transfers_; }
   Timer& timer() { return timer_; }
@@ -101,14 +109,23 @@ class Device : public pp_device {
       raise_from_queue(status, action);
     }
   }
+  // And for a wait, after whose failure nothing is known of the work that was queued.
+  void check_wait(pp_status status) {
+    if (status != PP_OK) {
+      raise_from_queue(PP_ERROR_DEVICE, "waiting for its work");
+    }
+  }
 
-  bool has_finished(uint64_t serial) const { return completed_.load() >= serial; }
-  // Whether all that was enqueued has been seen to finish.
-  bool is_idle() const { return has_finished(submitted_.load()); }
-  // The application may have enqueued on the device's stream, so the next finish() must wait.
-  void note_foreign_work() { const Batch batch(*this); }
+  // Whether the host has seen the work finish.
+  bool has_finished(uint64_t serial) const { return queues_.has_finished(serial); }
+  bool has_finished(const Horizon& work) const { return queues_.unfinished(work).latest() == 0; }
+  bool is_idle() const { return has_finished(queues_.everything()); }
+  // The application may have enqueued on the device's stream. Returns a serial that follows that.
+  uint64_t note_foreign_work() { return queues_.skip(); }
+  void wait(const Horizon& work);
   void finish();
   // For clean-up. A fault is kept for whatever next uses the device.
+  void drain(const Horizon& work) noexcept;
   void drain() noexcept;
   // Throws the device's fault, the first time that it is called after one.
   void report_fault();
@@ -116,6 +133,9 @@ class Device : public pp_device {
  private:
   void start_or_raise();
   void open();
+  void check_alive() const;
+  template <typename Wait>
+  void quietly(const Wait& wait) noexcept;
   void mark_failed(const std::string& message);
   [[noreturn]] void raise(pp_status status, const char* action) const;
   [[noreturn]] void raise_from_queue(pp_status status, const char* action);
@@ -134,17 +154,13 @@ class Device : public pp_device {
   std::atomic<bool> started_{false};
   pp_plugin plugin_{};
   pp_backend_device* handle_ = nullptr;
-  pp_backend_queue* queue_ = nullptr;
 
   std::mutex failure_mutex_;
   std::atomic<bool> failed_{false};
   std::atomic<bool> fault_reported_{false};
   std::string failure_;
 
-  std::mutex queue_mutex_;
-  std::atomic<uint64_t> submitted_{0};
-  std::atomic<uint64_t> completed_{0};
-
+  Queues queues_{*this};
   std::atomic<uint64_t> frees_{0};
   std::shared_ptr<Graphs> graphs_;
   MemoryPool pool_{*this};

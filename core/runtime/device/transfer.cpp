@@ -1,216 +1,127 @@
 #include "device/transfer.hpp"
 
-#include <algorithm>
 #include <cstring>
-#include <future>
-#include <utility>
 
 #include "context.hpp"
 #include "placement/hooks.hpp"
-#include "support/process.hpp"
 
 namespace pp::runtime {
 namespace {
 
-// Uploads up to this size are copied aside, so that the caller need not wait for the queue.
-constexpr uint64_t kSmallBytes = 4096;
-constexpr size_t kOutboxBytes = size_t{64} << 10;
-// Downloads up to this size land in pinned memory. Into ordinary memory, a driver may copy from a
-// thread of its own, and waking that costs more than a hundred microseconds.
-constexpr uint64_t kInboxBytes = uint64_t{256} << 10;
-// One thread's memcpy is several times slower than the link, so large transfers use several.
-constexpr uint64_t kChunkBytes = uint64_t{4} << 20;
-constexpr uint64_t kMaxLanes = 8;
-// Below this, pinning memory and starting threads cost more than they save.
-constexpr uint64_t kStagedBytes = 4 * kChunkBytes;
-
-pp_copy to_device(DeviceAddress destination, const void* source, uint64_t size) {
-  return {.struct_size = sizeof(pp_copy),
-          .destination = {.memory = destination.memory, .offset = destination.offset},
-          .source = {.host = const_cast<void*>(source)},
-          .row_bytes = size,
-          .rows = 1};
-}
-
-pp_copy to_host(void* destination, DeviceAddress source, uint64_t size) {
-  return {.struct_size = sizeof(pp_copy),
-          .destination = {.host = destination},
-          .source = {.memory = source.memory, .offset = source.offset},
-          .row_bytes = size,
-          .rows = 1};
-}
-
-void report(Device& device, Direction direction, uint64_t size, Clock::time_point start,
-            bool is_alone) {
-  device.statistics().bytes_moved += size;
-  if (is_alone) {
-    note_transfer(device, direction, size,
-                  std::chrono::duration<double>(Clock::now() - start).count());
-  }
-  device.context().observers().transferred(device, direction, size, start);
-}
+constexpr uint64_t kSmallUploadBytes = uint64_t{32} << 10;
+constexpr size_t kOutboxBytes = size_t{1} << 20;
+// Downloads land in pinned memory. Into ordinary memory, a driver may copy from a thread of its
+// own, and waking that costs more than a hundred microseconds.
+constexpr uint64_t kInboxBytes = uint64_t{32} << 10;
+// A download that shares a kernel's wait cannot be timed, so one in this many has its own. It is
+// prime, so that it does not keep falling on the same array of a loop.
+constexpr uint64_t kTimedDownloadPeriod = 7;
 
 }  // namespace
 
-void Transfers::upload(DeviceAddress destination, const std::byte* source, uint64_t size) {
-  const auto send_chunks = [&](Lane& lane, uint64_t first, uint64_t stride) {
-    for (uint64_t at = first; at < size; at += stride) {
-      const uint64_t bytes = std::min(kChunkBytes, size - at);
-      wait(lane[0]);
-      std::memcpy(lane[0].host, source + at, bytes);
-      enqueue(to_device(destination + at, lane[0].host, bytes), &lane[0]);
-      std::swap(lane[0], lane[1]);
-    }
-  };
-  if (size > kSmallBytes) {
-    device_.finish();
+uint64_t Transfers::upload(DeviceAddress destination, const std::byte* source, uint64_t size,
+                           Horizon after, size_t queue) {
+  if (size <= kSmallUploadBytes) {
+    return upload_in_queue(destination, source, size, after, queue);
   }
-  const Clock::time_point start = Clock::now();
-  if (size <= kSmallBytes) {
-    upload_small(destination, source, size);
-  } else if (size < kStagedBytes || !run_staged(size, send_chunks)) {
-    enqueue(to_device(destination, source, size));
-    device_.finish();
-  }
-  report(device_, Direction::kUpload, size, start, true);
+  add_barrier(after);
+  device_.wait(after);
+  const Clock::time_point start =
+      uploads_.transfer(destination, const_cast<std::byte*>(source), size);
+  report(Direction::kUpload, size, start, true);
+  return 0;
 }
 
-void Transfers::download(std::byte* destination, DeviceAddress source, uint64_t size) {
-  const auto request = [&](Stage& stage, uint64_t at) {
-    if (at < size) {
-      enqueue(to_host(stage.host, source + at, std::min(kChunkBytes, size - at)), &stage);
-    }
-  };
-  const auto receive_chunks = [&](Lane& lane, uint64_t first, uint64_t stride) {
-    request(lane[0], first);
-    for (uint64_t at = first; at < size; at += stride) {
-      request(lane[1], at + stride);
-      wait(lane[0]);
-      std::memcpy(destination + at, lane[0].host, std::min(kChunkBytes, size - at));
-      std::swap(lane[0], lane[1]);
-    }
-  };
-  if (size > kSmallBytes) {
-    device_.finish();
+void Transfers::download(std::byte* destination, DeviceAddress source, uint64_t size,
+                         Horizon after) {
+  add_barrier(after);
+  if (size > kInboxBytes || !download_in_queue(destination, source, size, after)) {
+    device_.wait(after);
+    report(Direction::kDownload, size, downloads_.transfer(source, destination, size), true);
   }
-  const Clock::time_point start = Clock::now();
-  if (size > kInboxBytes || !download_small(destination, source, size)) {
-    if (size < kStagedBytes || !run_staged(size, receive_chunks)) {
-      enqueue(to_host(destination, source, size));
-    }
-    device_.finish();
-  }
-  report(device_, Direction::kDownload, size, start, size > kSmallBytes);
 }
 
-void Transfers::upload_small(DeviceAddress destination, const std::byte* source, uint64_t size) {
+void Transfers::read_visible(std::byte* destination, const std::byte* source, uint64_t size,
+                             Horizon after) {
+  add_barrier(after);
+  device_.queues().finish(after);
+  const Clock::time_point start = Clock::now();
+  std::memcpy(destination, source, size);
+  report(Direction::kDownload, size, start, false);
+}
+
+uint64_t Transfers::upload_in_queue(DeviceAddress destination, const std::byte* source,
+                                    uint64_t size, const Horizon& after, size_t queue) {
   const std::lock_guard lock(outbox_mutex_);
   outbox_.resize(kOutboxBytes);
-  if (outbox_used_ + size > kOutboxBytes) {
-    device_.finish();
+  if (outbox_used_ + size > kOutboxBytes || device_.has_finished(outbox_readers_)) {
+    device_.wait(outbox_readers_);
     outbox_used_ = 0;
   }
+  const Clock::time_point start = Clock::now();
   std::byte* kept = outbox_.data() + outbox_used_;
   std::memcpy(kept, source, size);
   outbox_used_ += size;
-  enqueue(to_device(destination, kept, size));
+  const uint64_t serial =
+      enqueue(make_copy(Direction::kUpload, destination, kept, size), after, queue);
+  outbox_readers_.add(serial);
+  report(Direction::kUpload, size, start, true);
+  return serial;
 }
 
-// This and run_staged return false, having done nothing, if there is no pinned memory to be had.
-bool Transfers::download_small(std::byte* destination, DeviceAddress source, uint64_t size) {
-  const std::lock_guard lock(inbox_mutex_);
+// Puts the copy behind the kernel that writes the bytes, so that one wait serves both. Returns
+// false, having done nothing, if the copy should have a wait of its own.
+bool Transfers::download_in_queue(std::byte* destination, DeviceAddress source, uint64_t size,
+                                  const Horizon& after) {
+  const uint64_t writer = device_.queues().unfinished(after).latest();
+  const std::unique_lock lock(inbox_mutex_, std::try_to_lock);
+  if (writer == 0 || device_.queues().is_parted(writer) || !lock ||
+      ++inbox_uses_ % kTimedDownloadPeriod == 2) {
+    return false;
+  }
   const pp_plugin& plugin = device_.plugin();
   if (inbox_ == nullptr &&
       (plugin.pinned_allocate == nullptr ||
        plugin.pinned_allocate(device_.handle(), kInboxBytes, &inbox_) != PP_OK)) {
     return false;
   }
-  enqueue(to_host(inbox_, source, size));
-  device_.finish();
+  const Clock::time_point start = Clock::now();
+  const pp_copy copy =
+      make_copy(Direction::kDownload, source, static_cast<std::byte*>(inbox_), size);
+  Horizon copied;
+  copied.add(enqueue(copy, after, queue_of(writer)));
+  device_.wait(copied);
   std::memcpy(destination, inbox_, size);
+  report(Direction::kDownload, size, start, false);
   return true;
 }
 
-bool Transfers::run_staged(uint64_t size, const LaneJob& job) {
-  const std::lock_guard lock(lanes_mutex_);
-  const uint64_t cpus = std::max<uint64_t>(allowed_cpus().size(), 1);
-  const uint64_t wanted = std::min({kMaxLanes, cpus, size / (2 * kChunkBytes)});
-  while (lanes_.size() < wanted && open_lane()) {
-  }
-  const uint64_t count = std::min<uint64_t>(wanted, lanes_.size());
-  if (count == 0) {
-    return false;
-  }
-  const auto run_lane = [&](uint64_t i) {
-    try {
-      job(lanes_[i], i * kChunkBytes, count * kChunkBytes);
-    } catch (...) {
-      device_.drain();  // a copy with no event after it would land in the next transfer's data
-      throw;
-    }
-  };
-  std::vector<std::future<void>> others;
-  for (uint64_t i = 1; i < count; ++i) {
-    others.push_back(std::async(run_lane, i));  // in a new thread if one can be had
-  }
-  run_lane(0);
-  for (std::future<void>& other : others) {
-    other.get();
-  }
-  return true;
+uint64_t Transfers::enqueue(const pp_copy& copy, const Horizon& after, size_t queue) {
+  const Device::Batch batch(device_, {.after = after, .queue = queue});
+  device_.check_queue(device_.plugin().copy(batch.queue(), &copy), "copying");
+  return batch.serial();
 }
 
-bool Transfers::open_lane() {
-  const pp_plugin& plugin = device_.plugin();
-  if (plugin.pinned_allocate == nullptr) {
-    return false;
-  }
-  Lane lane;
-  for (Stage& stage : lane) {
-    if (plugin.pinned_allocate(device_.handle(), kChunkBytes, &stage.host) != PP_OK ||
-        plugin.event_create(device_.handle(), 0, &stage.event) != PP_OK) {
-      close_lane(lane);
-      return false;
-    }
-  }
-  lanes_.push_back(lane);
-  return true;
+void Transfers::add_barrier(Horizon& after) {
+  after.add(device_.queues().is_shared() ? device_.note_foreign_work()
+                                         : device_.queues().last_barrier());
 }
 
-void Transfers::close_lane(const Lane& lane) noexcept {
-  for (const Stage& stage : lane) {
-    if (stage.event != nullptr) {
-      device_.plugin().event_destroy(stage.event);
-    }
-    if (stage.host != nullptr) {
-      device_.plugin().pinned_free(device_.handle(), stage.host);
-    }
+void Transfers::report(Direction direction, uint64_t size, Clock::time_point start,
+                       bool was_alone) {
+  device_.statistics().bytes_moved += size;
+  if (was_alone) {
+    note_transfer(device_, direction, size,
+                  std::chrono::duration<double>(Clock::now() - start).count());
   }
+  device_.context().observers().transferred(device_, direction, size, start);
 }
 
 void Transfers::close() noexcept {
-  for (const Lane& lane : lanes_) {
-    close_lane(lane);
-  }
-  lanes_.clear();
+  uploads_.close();
+  downloads_.close();
   if (inbox_ != nullptr) {
-    device_.plugin().pinned_free(device_.handle(), std::exchange(inbox_, nullptr));
-  }
-}
-
-void Transfers::enqueue(const pp_copy& copy, Stage* stage) {
-  const Device::Batch batch(device_);
-  device_.check_queue(device_.plugin().copy(batch.queue(), &copy), "copying");
-  if (stage != nullptr) {
-    device_.check_queue(device_.plugin().event_record(batch.queue(), stage->event), "copying");
-    stage->busy = true;
-  }
-}
-
-void Transfers::wait(Stage& stage) {
-  if (stage.busy) {
-    device_.check_queue(device_.plugin().event_wait(stage.event), "waiting for a copy");
-    stage.busy = false;
+    device_.plugin().pinned_free(device_.handle(), inbox_);
   }
 }
 

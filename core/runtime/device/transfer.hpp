@@ -1,67 +1,55 @@
-// Copies between ordinary host memory and a device's own. They are ordered with the device's other
-// work, and are done with the host memory when they return.
+// Copies between ordinary host memory and a device's own. They follow the given work and every
+// barrier, and are done with the host memory when they return.
+//
+// Latency is all that a small copy costs, so it joins the kernels in their queue. For a larger one
+// the host waits for that work alone, and then uses a channel.
 #pragma once
 
-#include <perfport/plugin.h>
-
-#include <array>
-#include <cstddef>
-#include <functional>
+#include <atomic>
 #include <mutex>
 #include <vector>
 
+#include "device/channel.hpp"
+#include "device/horizon.hpp"
+
 namespace pp::runtime {
-
-class Device;
-
-struct DeviceAddress {
-  pp_backend_memory* memory;
-  uint64_t offset;
-
-  DeviceAddress operator+(uint64_t bytes) const { return {memory, offset + bytes}; }
-};
 
 class Transfers {
  public:
   explicit Transfers(Device& device) : device_(device) {}
 
-  void upload(DeviceAddress destination, const std::byte* source, uint64_t size);
-  void download(std::byte* destination, DeviceAddress source, uint64_t size);
+  // Returns the serial of the copy if it is still on its way, in `queue`, and otherwise 0.
+  uint64_t upload(DeviceAddress destination, const std::byte* source, uint64_t size,
+                  Horizon after = {}, size_t queue = kMainQueue);
+  void download(std::byte* destination, DeviceAddress source, uint64_t size, Horizon after = {});
+  // The same from host memory that the device stores into.
+  void read_visible(std::byte* destination, const std::byte* source, uint64_t size, Horizon after);
 
-  // Frees the staging memory of an idle device.
+  // Frees the queues and staging memory of an idle device.
   void close() noexcept;
 
  private:
-  // Pinned memory for one chunk, and the event after the last copy that used it.
-  struct Stage {
-    void* host = nullptr;
-    pp_backend_event* event = nullptr;
-    bool busy = false;
-  };
-  // One copying thread's ring: it works on one stage while the device works on the other.
-  using Lane = std::array<Stage, 2>;
-  // The chunks of one lane: every `stride` bytes from `first`.
-  using LaneJob = std::function<void(Lane& lane, uint64_t first, uint64_t stride)>;
-
-  void upload_small(DeviceAddress destination, const std::byte* source, uint64_t size);
-  bool download_small(std::byte* destination, DeviceAddress source, uint64_t size);
-  bool run_staged(uint64_t size, const LaneJob& job);
-  bool open_lane();
-  void close_lane(const Lane& lane) noexcept;
-  void enqueue(const pp_copy& copy, Stage* stage = nullptr);
-  void wait(Stage& stage);
+  uint64_t upload_in_queue(DeviceAddress destination, const std::byte* source, uint64_t size,
+                           const Horizon& after, size_t queue);
+  bool download_in_queue(std::byte* destination, DeviceAddress source, uint64_t size,
+                         const Horizon& after);
+  uint64_t enqueue(const pp_copy& copy, const Horizon& after, size_t queue);
+  void add_barrier(Horizon& after);
+  void report(Direction direction, uint64_t size, Clock::time_point start, bool was_alone);
 
   Device& device_;
+  Copiers copiers_;
+  Channel uploads_{device_, Direction::kUpload, copiers_};
+  Channel downloads_{device_, Direction::kDownload, copiers_};
 
   std::mutex outbox_mutex_;
-  std::vector<std::byte> outbox_;  // holds small uploads until the queue has passed them
+  std::vector<std::byte> outbox_;  // holds small uploads until their queues have passed them
   size_t outbox_used_ = 0;
+  Horizon outbox_readers_;
 
   std::mutex inbox_mutex_;
   void* inbox_ = nullptr;  // pinned, for small downloads
-
-  std::mutex lanes_mutex_;
-  std::vector<Lane> lanes_;
+  uint64_t inbox_uses_ = 0;
 };
 
 }  // namespace pp::runtime

@@ -71,6 +71,7 @@ void* Foreign::stream() const {
   if (!is_host()) {
     const Device::Batch batch(device_);
     device_.check_queue(table_->queue_stream(batch.queue(), &stream), "sharing its stream");
+    device_.queues().share_main();
   }
   return stream;
 }

@@ -111,11 +111,12 @@ void Buffer::end_export() {
       Replica& home = replica_on(device);
       context_->loans().remove_export(*this);
       // What the application left on the device's stream counts as a launch that wrote it all.
-      const uint64_t serial = Device::Batch(device).serial();
+      const uint64_t serial = device.note_foreign_work();
       if (home.in_place) {
         home.serial = serial;
         home.writing.add(whole());
       } else {
+        home.hazards.add(whole(), true, serial, device.queues());
         const std::lock_guard residents(device.hardware().mutex);
         device.hardware().memory_exported -= home.block.size;
         device.hardware().residents.emplace(this, &device);
@@ -142,7 +143,7 @@ void Buffer::return_home() {
           home.valid.add(mapping.range);  // it goes home when it is unmapped
         }
       }
-      home.valid.for_each_gap(whole(), [&](Range gap) { send(home, gap); });
+      home.valid.for_each_gap(whole(), [&](Range gap) { send(home, gap, kMainQueue); });
     }
   } catch (...) {
     forget_visit();

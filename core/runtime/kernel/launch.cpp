@@ -1,4 +1,4 @@
-// Locks are taken in this order: the launch's buffers by address, then the device's queue.
+// Locks are taken in this order: the launch's buffers by address, then the device's batch.
 // Providers, compilers and driver start-up run before any of them.
 #include "kernel/launch.hpp"
 
@@ -8,6 +8,18 @@
 #include "support/sized.hpp"
 
 namespace pp::runtime {
+namespace {
+
+// Whether a GPU surely takes only microseconds, which is what a wait between two queues costs.
+bool is_brief(const pp_work& work) {
+  constexpr double kMostSteps = 2e7;
+  constexpr double kMostStepsInALane = 1e3;
+  const double steps = work.bytes + work.operations + work.fp64_operations;
+  return work.bytes > 0 && steps <= kMostSteps &&
+         (work.parallelism == 0 || steps <= kMostStepsInALane * work.parallelism);
+}
+
+}  // namespace
 
 Launch::Launch(Kernel& kernel, const pp_launch_desc& desc, Arena& arena)
     : kernel_(kernel), desc_(desc), arena_(arena) {
@@ -83,16 +95,20 @@ bool Launch::try_run(Device& device, const LoadedPlan& loaded) {
   if (const size_t count = arguments_.size() + scratch_sizes.size(); slots_.size() != count) {
     slots_ = arena_.take<pp_binding>(count);
   }
-  if (scratch_sizes.empty() && bind_if_ready(device)) {
-    enqueue(device, loaded);
+  choose_queue(device, *loaded.plan);
+  const bool is_warm = bind_if_ready(device);
+  if (is_warm && scratch_sizes.empty()) {
+    enqueue(device, loaded, nullptr);
     return true;
   }
+  // Beside an allocation or a transfer, an event costs nothing.
+  order_.marks_start = order_.marks_start || (!is_warm && order_.is_long);
   for (const Argument& argument : arguments_) {
     if (argument.buffer != nullptr) {
       argument.buffer->check_unmapped(argument.touched, argument.access);
     }
   }
-  Residency residency(device, uses_, scratch_sizes, arena_);
+  Residency residency(device, uses_, scratch_sizes, arena_, order_.queue);
   if (!residency.establish()) {
     return false;
   }
@@ -100,7 +116,7 @@ bool Launch::try_run(Device& device, const LoadedPlan& loaded) {
     const uint64_t moved_before = device.statistics().bytes_moved;
     prepare_and_bind(device, residency);
     bytes_moved_ = device.statistics().bytes_moved - moved_before;
-    enqueue(device, loaded);
+    enqueue(device, loaded, &residency);
     for (const BufferUse& use : uses_) {
       if (use.buffer->is_away(device)) {
         use.buffer->return_home();
@@ -115,16 +131,41 @@ bool Launch::try_run(Device& device, const LoadedPlan& loaded) {
   return true;
 }
 
+void Launch::choose_queue(Device& device, const Plan& plan) {
+  order_ = {};
+  if (device.in_place()) {
+    return;
+  }
+  add_hazards(device);
+  order_.is_long = !is_brief(desc_.work);
+  // Effects that the arguments do not show, such as on a library's workspace, stay in order.
+  const auto is_output = [](const Argument& argument) { return writes(argument.access); };
+  if (std::ranges::any_of(arguments_, is_output) &&
+      std::ranges::find(plan.steps, PP_STEP_NATIVE, &Step::kind) == plan.steps.end()) {
+    device.queues().choose(order_);
+  }
+}
+
+void Launch::add_hazards(const Device& device) {
+  for (const auto& [buffer, view_offset, touched, access] : arguments_) {
+    if (buffer != nullptr) {
+      buffer->add_hazards(device, touched, access, order_);
+    }
+  }
+}
+
 void Launch::prepare_and_bind(Device& device, const Residency& residency) {
   auto slot = slots_.begin();
   for (const auto& [buffer, view_offset, touched, access] : arguments_) {
     if (buffer != nullptr) {
-      buffer->prepare(device, touched, access);
+      buffer->prepare(device, touched, access, order_.queue);
     }
     *slot++ = buffer != nullptr ? buffer->binding(device, view_offset) : pp_binding{};
   }
+  add_hazards(device);  // again, for the transfers and for memory that others have used
   for (const Block& block : residency.scratch()) {
     *slot++ = {block.memory, 0};
+    order_.after.add(block.users);
   }
 }
 
@@ -139,16 +180,16 @@ bool Launch::bind_if_ready(const Device& device) {
   return true;
 }
 
-void Launch::enqueue(Device& device, const LoadedPlan& loaded) {
+void Launch::enqueue(Device& device, const LoadedPlan& loaded, Residency* residency) {
   Observers& observers = kernel_.context().observers();
   if (!observers.wants(desc_)) {
-    enqueue_steps(device, loaded);
+    enqueue_steps(device, loaded, residency);
     return;
   }
   const LaunchFacts facts{kernel_, device, loaded, desc_, bytes_moved_, is_trial_};
   observers.before(facts, receivers_);
   try {
-    enqueue_steps(device, loaded);
+    enqueue_steps(device, loaded, residency);
   } catch (...) {
     observers.after(facts);
     throw;
@@ -156,10 +197,14 @@ void Launch::enqueue(Device& device, const LoadedPlan& loaded) {
   observers.after(facts);
 }
 
-void Launch::enqueue_steps(Device& device, const LoadedPlan& loaded) {
-  const Device::Batch batch(device);
-  const bool is_timed =
-      !receivers_.all().empty() && device.timer().begin(batch.queue(), receivers_);
+void Launch::enqueue_steps(Device& device, const LoadedPlan& loaded, Residency* residency) {
+  const bool is_measured = !receivers_.all().empty();
+  order_.is_alone = is_measured;
+  const Device::Batch batch(device, order_);
+  if (residency != nullptr) {
+    residency->commit_scratch(batch.serial());
+  }
+  const bool is_timed = is_measured && device.timer().begin(batch.queue(), receivers_);
   const uint64_t tick = ++device.statistics().launches;
   PlanRunner runner(device, batch, loaded, desc_, slots_, arena_);
   const auto commit = [&] {

@@ -26,9 +26,11 @@ class Launch {
   bool can_fall_back(const Error& error) const;
   bool try_run(Device& device, const LoadedPlan& loaded);
   bool bind_if_ready(const Device& device);
+  void choose_queue(Device& device, const Plan& plan);
+  void add_hazards(const Device& device);
   void prepare_and_bind(Device& device, const Residency& residency);
-  void enqueue(Device& device, const LoadedPlan& loaded);
-  void enqueue_steps(Device& device, const LoadedPlan& loaded);
+  void enqueue(Device& device, const LoadedPlan& loaded, Residency* residency);
+  void enqueue_steps(Device& device, const LoadedPlan& loaded, Residency* residency);
   void lose_results();
 
   Kernel& kernel_;
@@ -37,6 +39,7 @@ class Launch {
   std::span<Argument> arguments_;
   std::span<BufferUse> uses_;    // by address, with room for one an argument
   std::span<pp_binding> slots_;  // for the arguments, and then the scratch
+  Order order_;
   Receivers receivers_;
   uint64_t bytes_moved_ = 0;
   bool is_trial_ = false;

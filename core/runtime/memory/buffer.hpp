@@ -1,8 +1,8 @@
 // Memory that launches and the host share, and the record of where each byte is valid.
 //
 // A buffer always has host memory, and a replica for each device that has used it. A device with
-// memory of its own holds a copy there. A device that works in place shares the host's copy, and
-// since it may run asynchronously, its replica lists the ranges that queued work reads and writes.
+// memory of its own holds a copy there, and a device that works in place shares the host's. Either
+// way, the replica lists the ranges that queued work reads and writes.
 // A byte that is valid nowhere is lost.
 //
 // A shared buffer (imported or exported) has a home, whose memory the application may change
@@ -16,8 +16,10 @@
 #include <vector>
 
 #include "context.hpp"
+#include "memory/hazards.hpp"
 #include "memory/host_memory.hpp"
 #include "memory/range_set.hpp"
+#include "memory/rhythm.hpp"
 #include "placement/trail.hpp"
 
 struct pp_buffer {};
@@ -85,19 +87,22 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   void forget_visit();
 
   // The bytes that a device needs to hold `window`, which starts at a multiple of kAlignment.
-  uint64_t footprint(Range window) const { return window.size() + skew(); }
+  uint64_t footprint(Range window) const { return in_words(window.size() + skew()); }
   bool has_replica(const Device& device) const { return find(device) != nullptr; }
   bool covers(const Device& device, Range range) const;
   // True only if a launch needs no room, transfer or wait first, and meets no mapping.
   bool is_ready(const Device& device, Range range, pp_access access) const;
-  void attach(Device& device, Range window, Block block);
+  void attach(Device& device, Range window, const Block& block);
   void attach_in_place(Device& device, Range window);
   // Saves what only the device has, and takes its memory away.
   void evict(Device& device);
-  uint64_t last_used() const { return last_used_.load(std::memory_order_relaxed); }
+  const Rhythm& rhythm() const { return rhythm_; }
+
+  // Adds to `order` the device's work that this access must follow. A barrier follows it anyway.
+  void add_hazards(const Device& device, Range range, pp_access access, Order& order) const;
 
   // For a range that the device covers: before, in and after the enqueuing of a launch.
-  void prepare(Device& device, Range range, pp_access access);
+  void prepare(Device& device, Range range, pp_access access, size_t queue = kMainQueue);
   pp_binding binding(const Device& device, uint64_t offset) const;
   void commit(Device& device, Range range, pp_access access, uint64_t serial, uint64_t tick);
   // After the commit of a launch that stopped partway, and so left neither old data nor new.
@@ -108,10 +113,17 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
     Device* device;
     Range window;
     Block block;
-    uint64_t origin;      // where the buffer's byte 0 would be in the block; may wrap around
-    bool in_place;        // the block is the host's copy
-    RangeSet valid;       // in its own memory
-    uint64_t serial = 0;  // of the last batch that worked in place
+    uint64_t origin;  // where the buffer's byte 0 would be in the block; may wrap around
+    bool in_place;    // the block is the host's copy
+
+    // In its own memory.
+    RangeSet valid;
+    Hazards hazards;
+    size_t queue = kMainQueue;  // of the latest launch
+    bool is_watched = false;    // the host has read it while later work was queued
+
+    // In place. These are exact, since they also tell what a fault loses.
+    uint64_t serial = 0;  // of the last batch
     RangeSet reading;
     RangeSet writing;
   };
@@ -124,7 +136,7 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   uint64_t skew() const { return address_bits_ % 16; }
   std::byte* host_at(uint64_t offset);
   Range whole() const { return {0, size_}; }
-  void record_use(Device& device, Range range, pp_access access, uint64_t serial);
+  static void record_in_place(Replica& replica, Range range, pp_access access, uint64_t serial);
   const Replica* find(const Device& device) const;
   Replica& replica_on(const Device& device);
   DeviceAddress address(const Replica& replica, uint64_t offset) const;
@@ -134,10 +146,12 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   void await_in_place(Range range, pp_access access, const Device* except);
   template <typename Receive>
   void gather(Range range, const Receive& receive);
-  void download(const Replica& holder, Range range, std::byte* out) const;
+  void download(Replica& holder, Range range, std::byte* out);
+  void upload(Replica& replica, Range range, const std::byte* in, size_t queue);
+  void clear(Replica& replica, Range range, size_t queue);
   void fetch(Range range);
   void acquire_host(Range range, pp_access access, const Device* user);
-  void send(Replica& replica, Range range);
+  void send(Replica& replica, Range range, size_t queue);
   void mark_written(Range range, Replica* holder);
   void make_home(Device& device);
   [[noreturn]] void raise_lost(Range range) const;
@@ -151,10 +165,10 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   const uint64_t address_bits_ = 0;  // at least as unaligned as byte 0 of lent memory
   Device* const importer_ = nullptr;
   const Extent loan_;
-  std::atomic<uint64_t> last_used_{0};
   Trail trail_;
 
   std::mutex mutex_;
+  Rhythm rhythm_;
   RangeSet host_valid_;
   RangeSet zero_;  // never written, so a device can fill it in place of a transfer
   std::vector<Replica> replicas_;
@@ -178,6 +192,18 @@ inline const Buffer::Replica* Buffer::find(const Device& device) const {
     }
   }
   return nullptr;
+}
+
+inline Buffer::Replica& Buffer::replica_on(const Device& device) {
+  return *std::ranges::find(replicas_, &device, &Replica::device);
+}
+
+inline void Buffer::add_hazards(const Device& device, Range range, pp_access access,
+                                Order& order) const {
+  if (const Replica* replica = find(device)) {
+    replica->hazards.collect(range, writes(access), order.after);
+    order.marks_end = order.marks_end || (replica->is_watched && writes(access));
+  }
 }
 
 inline bool Buffer::is_ready(const Device& device, Range range, pp_access access) const {
@@ -204,9 +230,17 @@ inline pp_binding Buffer::binding(const Device& device, uint64_t offset) const {
 
 inline void Buffer::commit(Device& device, Range range, pp_access access, uint64_t serial,
                            uint64_t tick) {
-  last_used_.store(tick, std::memory_order_relaxed);
-  if (writes(access) || device.in_place()) {
-    record_use(device, range, access, serial);
+  rhythm_.note_use(tick);
+  Replica& replica = replica_on(device);
+  if (replica.in_place) {
+    record_in_place(replica, range, access, serial);
+  } else {
+    replica.hazards.add(range, writes(access), serial, device.queues());
+    replica.queue = queue_of(serial);
+  }
+  if (writes(access)) {
+    replica.is_watched = false;
+    mark_written(range, replica.in_place ? nullptr : &replica);
   }
 }
 

@@ -4,8 +4,8 @@ namespace pp::runtime {
 namespace {
 
 // A driver allocates at least one byte.
-uint64_t at_least_one(uint64_t size) {
-  return std::max<uint64_t>(size, 1);
+uint64_t scratch_footprint(uint64_t size) {
+  return in_words(std::max<uint64_t>(size, 1));
 }
 
 }  // namespace
@@ -15,7 +15,7 @@ bool Residency::establish() {
   uint64_t scratch_bytes = 0;
   for (const uint64_t size : scratch_sizes_) {
     if (size > model.max_allocation ||
-        __builtin_add_overflow(scratch_bytes, at_least_one(size), &scratch_bytes)) {
+        __builtin_add_overflow(scratch_bytes, scratch_footprint(size), &scratch_bytes)) {
       fail(PP_ERROR_OUT_OF_MEMORY, device_.id(), ": out of memory: a scratch area of ", size,
            " bytes is larger than max_allocation");
     }
@@ -44,6 +44,7 @@ bool Residency::establish() {
   for (const BufferUse& use : uses_) {
     use.buffer->evict(device_);
   }
+  request_.is_exact = true;
   if (try_place(false)) {
     return true;
   }
@@ -67,7 +68,7 @@ bool Residency::try_place(bool whole_buffers) {
     }
   }
   for (const uint64_t size : scratch_sizes_) {
-    const Block block = allocate(at_least_one(size));
+    const Block block = allocate(scratch_footprint(size), request_);
     if (block.memory == nullptr) {
       return false;
     }
@@ -84,7 +85,7 @@ bool Residency::try_attach(const BufferUse& use, Range window) {
   }
   const uint64_t size = use.buffer->footprint(window);
   Block block = use.buffer->is_mailbox() ? device_.pool().try_allocate_visible(size) : Block();
-  block = block.memory != nullptr ? block : allocate(size);
+  block = block.memory != nullptr ? block : allocate(size, {.is_exact = request_.is_exact});
   if (block.memory != nullptr) {
     use.buffer->attach(device_, window, block);
   }
@@ -92,9 +93,9 @@ bool Residency::try_attach(const BufferUse& use, Range window) {
 }
 
 // An empty block if there is no room.
-Block Residency::allocate(uint64_t size) {
+Block Residency::allocate(uint64_t size, const BlockRequest& request) {
   do {
-    const std::variant<Block, Shortage> result = device_.pool().try_allocate(size);
+    const std::variant<Block, Shortage> result = device_.pool().try_allocate(size, request);
     if (const Block* block = std::get_if<Block>(&result)) {
       return *block;
     }
@@ -103,15 +104,16 @@ Block Residency::allocate(uint64_t size) {
   return {};
 }
 
+// A little at a time, since the next try may find that an evicted buffer's block will do.
 bool Residency::make_room() {
-  bool freed = false;
-  for (Device* route : device_.hardware().routes) {
-    freed = route->pool().trim(0) || freed;
-  }
-  return freed || evict_oldest();
+  const auto frees_a_block = [](Device* route) { return route->pool().free_oldest(); };
+  return std::ranges::any_of(device_.hardware().routes, frees_a_block) || evict_one();
 }
 
-bool Residency::evict_oldest() {
+// The buffer whose next use seems furthest off.
+bool Residency::evict_one() {
+  const uint64_t now = device_.statistics().launches + 1;
+  double furthest = 0;
   Buffer* victim = nullptr;
   Device* holder = nullptr;
   std::unique_lock<std::mutex> victim_lock;
@@ -121,8 +123,7 @@ bool Residency::evict_oldest() {
     const std::lock_guard lock(device_.hardware().mutex);
     for (const auto& [buffer, device] : device_.hardware().residents) {
       const bool ours = std::ranges::find(uses_, buffer, &BufferUse::buffer) != uses_.end();
-      if ((ours && device == &device_) || buffer == victim ||
-          (victim != nullptr && victim->last_used() <= buffer->last_used())) {
+      if ((ours && device == &device_) || buffer == victim) {
         continue;
       }
       std::unique_lock buffer_lock(buffer->mutex(), std::defer_lock);
@@ -130,15 +131,26 @@ bool Residency::evict_oldest() {
         contended_ = true;
         continue;
       }
-      victim = buffer;
-      holder = device;
-      victim_lock = std::move(buffer_lock);
+      const double distance = buffer->rhythm().launches_until_use(now);
+      if (victim == nullptr || distance > furthest) {
+        furthest = distance;
+        victim = buffer;
+        holder = device;
+        victim_lock = std::move(buffer_lock);
+      }
     }
   }
   if (victim != nullptr) {
     victim->evict(*holder);
   }
   return victim != nullptr;
+}
+
+void Residency::commit_scratch(uint64_t serial) {
+  for (Block& block : scratch_) {
+    block.users = {};
+    block.users.add(serial);
+  }
 }
 
 void Residency::return_scratch() noexcept {

@@ -23,9 +23,11 @@ struct BufferUse {
 // Lives while the launch holds its buffers' locks, and then gives the scratch back for reuse.
 class Residency {
  public:
+  // `queue` is the one that the launch will use.
   Residency(Device& device, std::span<const BufferUse> uses,
-            std::span<const uint64_t> scratch_sizes, Arena& arena)
+            std::span<const uint64_t> scratch_sizes, Arena& arena, size_t queue = kMainQueue)
       : device_(device),
+        request_{.scratch_queue = queue},
         uses_(uses),
         scratch_sizes_(scratch_sizes),
         scratch_(arena.take<Block>(scratch_sizes.size())) {}
@@ -38,16 +40,19 @@ class Residency {
   bool establish();
 
   std::span<const Block> scratch() const { return scratch_; }
+  // For a batch that is no barrier, and has followed the scratch's users.
+  void commit_scratch(uint64_t serial);
 
  private:
   bool try_place(bool whole_buffers);
   bool try_attach(const BufferUse& use, Range window);
-  Block allocate(uint64_t size);
+  Block allocate(uint64_t size, const BlockRequest& request);
   bool make_room();
-  bool evict_oldest();
+  bool evict_one();
   void return_scratch() noexcept;
 
   Device& device_;
+  BlockRequest request_;  // for scratch
   std::span<const BufferUse> uses_;
   std::span<const uint64_t> scratch_sizes_;
   std::span<Block> scratch_;

@@ -18,6 +18,12 @@ struct Statistics {
   std::atomic<uint64_t> evictions{0};
 };
 
+inline void raise_to(std::atomic<uint64_t>& greatest, uint64_t value) {
+  uint64_t held = greatest.load();
+  while (held < value && !greatest.compare_exchange_weak(held, value)) {
+  }
+}
+
 // Adds its own lifetime to a total.
 class Stopwatch {
  public:
