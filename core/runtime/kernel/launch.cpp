@@ -48,21 +48,39 @@ SharedVerdict Launch::attempt(Device& device, const Receiver* sample) {
   }
   receivers_ = {};
   const Pick pick = verdict->pick(desc_, receivers_);
-  const LoadedPlan& loaded = *pick.loaded;
   is_trial_ = pick.is_trial;
   if (sample != nullptr && !is_trial_) {
     receivers_.add(*sample);
   }
-  check_plan(*loaded.plan);
-  const auto lock_and_run = [&] {
-    const BufferLocks locks(uses_);
-    return try_run(device, loaded);
-  };
-  try {
+  const auto run = [&](const LoadedPlan& loaded) {
+    check_plan(*loaded.plan);
     device.start();
+    const auto lock_and_run = [&] {
+      const BufferLocks locks(uses_);
+      return try_run(device, loaded);
+    };
     while (!lock_and_run()) {
       std::this_thread::sleep_for(kContentionPause);
     }
+  };
+  // A variant that tuning chose must not fail a launch that the default can serve.
+  const auto run_or_stand_in = [&] {
+    try {
+      run(*pick.loaded);
+    } catch (const Error& error) {
+      const LoadedPlan* stand_in =
+          enqueued_ || device.failed() ? nullptr : verdict->stand_in(*pick.loaded);
+      if (stand_in == nullptr) {
+        throw;
+      }
+      receivers_ = {};
+      is_trial_ = false;
+      run(*stand_in);
+      verdict->reject(desc_, *pick.loaded, error);
+    }
+  };
+  try {
+    run_or_stand_in();
   } catch (const Error& error) {
     if (!can_fall_back(error)) {
       throw;
