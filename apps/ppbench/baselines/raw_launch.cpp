@@ -79,6 +79,16 @@ Source empty_kernel(const Device& device) {
   throw std::runtime_error("there is no raw launch for the dialect " + device.dialect);
 }
 
+apps::Kernel create_empty_kernel(pp_context* context) {
+  const std::array<pp_access, 3> parameters = {PP_ACCESS_READ, PP_ACCESS_READ,
+                                               PP_ACCESS_READ_WRITE};
+  const pp_kernel_desc desc{.struct_size = sizeof desc,
+                            .name = "empty",
+                            .parameters = parameters.data(),
+                            .parameter_count = parameters.size()};
+  return apps::create<apps::Kernel>(pp_kernel_create, context, &desc);
+}
+
 std::unique_ptr<Launcher> make_raw_launcher(const Device& device) {
   if (device.dialect == PP_DIALECT_OPENCL) {
     return make_opencl_launcher(device);

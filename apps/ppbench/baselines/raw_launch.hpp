@@ -40,6 +40,8 @@ class Launcher {
 };
 
 Source empty_kernel(const Device& device);
+// The same for core.h, still without variants.
+apps::Kernel create_empty_kernel(pp_context* context);
 
 std::unique_ptr<Launcher> make_raw_launcher(const Device& device);
 std::unique_ptr<Launcher> make_opencl_launcher(const Device& device);

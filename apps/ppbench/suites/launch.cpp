@@ -21,13 +21,7 @@ class CoreLauncher : public Launcher {
         a_(device.context, 1),
         b_(device.context, 1),
         out_(device.context, 1) {
-    const std::array<pp_access, 3> parameters = {PP_ACCESS_READ, PP_ACCESS_READ,
-                                                 PP_ACCESS_READ_WRITE};
-    const pp_kernel_desc desc{.struct_size = sizeof desc,
-                              .name = "empty",
-                              .parameters = parameters.data(),
-                              .parameter_count = parameters.size()};
-    kernel_ = apps::create<apps::Kernel>(pp_kernel_create, device.context, &desc);
+    kernel_ = create_empty_kernel(device.context);
     check(pp_kernel_add_source(kernel_.get(), device.dialect.c_str(), empty_kernel(device).text,
                                "empty", 1));
     // With the code and the data already here, placement has no reason to go elsewhere.

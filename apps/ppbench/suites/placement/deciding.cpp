@@ -19,13 +19,7 @@ class EmptyLaunches {
  public:
   EmptyLaunches(const Lab& lab, const std::vector<Device>& candidates, pp_tuning tuning)
       : context_(lab.open(lab.new_cache(), {.tuning = tuning})) {
-    const std::array<pp_access, 3> parameters = {PP_ACCESS_READ, PP_ACCESS_READ,
-                                                 PP_ACCESS_READ_WRITE};
-    const pp_kernel_desc desc{.struct_size = sizeof desc,
-                              .name = "empty",
-                              .parameters = parameters.data(),
-                              .parameter_count = parameters.size()};
-    kernel_ = apps::create<apps::Kernel>(pp_kernel_create, context_.get(), &desc);
+    kernel_ = create_empty_kernel(context_.get());
     for (auto device = candidates.begin(); device != candidates.end(); ++device) {
       if (std::ranges::find(candidates, device->dialect, &Device::dialect) == device) {
         check(pp_kernel_add_source(kernel_.get(), device->dialect.c_str(),

@@ -91,7 +91,8 @@ Lab::Lab(const Run& run) : mask_(mask_for(run)) {
     keeper_ = std::move(context);
   }
   // A machine is calibrated once, by the first launch that is placed, whatever its kernel.
-  const apps::Context context = open(root_.path() / kMachineCache, {.tuning = PP_TUNING_ON});
+  const apps::Context context = open(root_.path() / kMachineCache,
+                                     {.flags = PP_CONTEXT_FIRST_VARIANTS, .tuning = PP_TUNING_ON});
   for (const Device& device : every_device(context.get())) {
     check(pp_device_start(device.handle));
   }

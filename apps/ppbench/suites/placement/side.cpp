@@ -68,7 +68,8 @@ std::string devices_in(const pp_report* report) {
 // A pinned side neither measures nor records, so it pays nothing for placement.
 Side::Side(const Lab& lab, const Lab::Folder& cache, const Subject& subject, const std::string& id)
     : device(id),
-      context(lab.open(cache, {.tuning = device == "auto" ? PP_TUNING_FROZEN : PP_TUNING_OFF})),
+      context(lab.open(cache, {.flags = PP_CONTEXT_FIRST_VARIANTS,
+                               .tuning = device == "auto" ? PP_TUNING_FROZEN : PP_TUNING_OFF})),
       function({.context = context.get(), .id = device}, embedded_source(subject.path),
                subject.function) {
   if (device == "auto") {
