@@ -81,6 +81,9 @@ add_library(perfport-compiler SHARED
   exec/module.cpp
   exec/outlook.cpp
   exec/recorder.cpp
+  exec/replay.cpp
+  exec/replay_cycle.cpp
+  exec/replay_queue.cpp
   exec/report.cpp)
 add_library(perfport::compiler ALIAS perfport-compiler)
 set_target_properties(perfport-compiler PROPERTIES

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "exec/launcher.hpp"
+#include "exec/replay.hpp"
 #include "ir/arithmetic.hpp"
 
 namespace pp::compiler {
@@ -14,42 +14,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::string_view kReference = "reference";
-
-// Reports on the outermost loop that the host runs.
-class Progress {
- public:
-  explicit Progress(const pp_call_desc& call) : call_(call) {}
-
-  void enter_loop() { depth_++; }
-  void leave_loop() { depth_--; }
-
-  void begin_trip(const Stmt& loop, int64_t done, int64_t total, bool is_slow) {
-    if (depth_ == 1) {
-      line_ = loop.position.line;
-      done_ = done;
-      total_ = std::max<int64_t>(total, 0);
-    }
-    // Reading the clock costs more than an interpreted trip.
-    if (call_.progress == nullptr || (!is_slow && ++trips_ % 1024 != 0) || Clock::now() < next_) {
-      return;
-    }
-    next_ = Clock::now() + kInterval;
-    if (call_.progress(call_.progress_user, line_, done_, total_) != 0) {
-      throw Error(PP_ERROR_CANCELLED, "the call was cancelled");
-    }
-  }
-
- private:
-  static constexpr std::chrono::milliseconds kInterval{250};
-
-  const pp_call_desc& call_;
-  Clock::time_point next_ = Clock::now() + kInterval;
-  int depth_ = 0;
-  uint64_t trips_ = 0;
-  uint32_t line_ = 0;
-  uint64_t done_ = 0;
-  uint64_t total_ = 0;
-};
 
 // Interprets the function as it was written.
 class ReferenceRun final : public Interpreter {
@@ -76,7 +40,8 @@ class ReferenceRun final : public Interpreter {
   }
 
   void begin_trip(const Stmt& loop, int64_t done, int64_t total) override {
-    progress_.begin_trip(loop, done, total, false);
+    progress_.begin_trip(loop, done, total);
+    progress_.poll_seldom();
   }
 
   void launch(const Stmt&) override { throw InternalError("a launch in the reference"); }
@@ -96,9 +61,13 @@ class DeviceRun final : public Interpreter {
         call_(call),
         progress_(call),
         outlook_(call.call_count),
-        launcher_(executable, call, *this, memory, outlook_) {}
+        launcher_(executable, call, *this, memory, outlook_),
+        replay_(program_, *this, memory, launcher_, outlook_, progress_) {}
 
-  void finish() { launcher_.finish(); }
+  void finish() {
+    replay_.finish((call_.flags & PP_CALL_TIME_LOOPS) != 0);
+    launcher_.finish();
+  }
 
  private:
   void run_loop(const Stmt& loop) override {
@@ -110,7 +79,17 @@ class DeviceRun final : public Interpreter {
         std::exchange(may_end_early_, !is_interpreting_ && breaks_out(loop.body));
     progress_.enter_loop();
     outlook_.enter_loop();
-    Interpreter::run_loop(loop);
+    replay_.enter_loop(loop);
+    try {
+      Interpreter::run_loop(loop);
+    } catch (const Error& error) {
+      // What came before the failure takes effect, and fails first if it is going to.
+      if (error.status() != PP_ERROR_CANCELLED) {
+        replay_.flush(nullptr);
+      }
+      throw;
+    }
+    replay_.leave_loop();
     outlook_.leave_loop();
     progress_.leave_loop();
     may_end_early_ = outer_may_end;
@@ -118,11 +97,24 @@ class DeviceRun final : public Interpreter {
 
   void begin_trip(const Stmt& loop, int64_t done, int64_t total) override {
     outlook_.begin_trip(done, may_end_early_ ? -1 : total);
-    progress_.begin_trip(loop, done, total, !is_interpreting_);
+    progress_.begin_trip(loop, done, total);
+    if (is_interpreting_) {
+      progress_.poll_seldom();
+    } else {
+      progress_.poll(replay_.trips_done());
+    }
+  }
+
+  int64_t skip_trips(const Stmt& loop, int64_t done, int64_t total) override {
+    return is_interpreting_ ? 0 : replay_.skip_trips(loop, done, total);
+  }
+
+  void before_access(Pointer element, bool is_store) override {
+    replay_.before_access(element, is_store);
   }
 
   void launch(const Stmt& stmt) override {
-    const Launcher::Outcome outcome = launcher_.launch(stmt.site, !stmt.otherwise.empty());
+    const Launcher::Outcome outcome = replay_.launch(stmt.site, !stmt.otherwise.empty());
     if (outcome == Launcher::Outcome::NotParallel) {
       run(stmt.otherwise);
     } else if (outcome == Launcher::Outcome::NoCompiler) {
@@ -136,6 +128,7 @@ class DeviceRun final : public Interpreter {
       call_.report->warn(loop.position,
                          "this loop is interpreted, which is slow, because " + reason);
     }
+    replay_.flush("the host interprets a loop between its launches");
     arrays_.map();
     is_interpreting_ = true;
     run_loop(loop);
@@ -149,6 +142,7 @@ class DeviceRun final : public Interpreter {
   Progress progress_;
   Outlook outlook_;
   Launcher launcher_;
+  Replay replay_;
   bool is_interpreting_ = false;
   bool may_end_early_ = false;
 };

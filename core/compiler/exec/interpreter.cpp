@@ -9,8 +9,28 @@ Pointer Interpreter::element(const Variable& pointer, int64_t index) {
   return {base.object, static_cast<int64_t>(static_cast<uint64_t>(base.index) + index)};
 }
 
+void Interpreter::save_state(const Variable& except, std::vector<uint64_t>& state) const {
+  state.clear();
+  for (const auto& [variable, value] : scalars_) {
+    state.push_back(reinterpret_cast<uintptr_t>(variable));
+    state.push_back(variable == except.get() ? 0 : value.u);
+  }
+  for (const auto& [variable, pointer] : pointers_) {
+    state.push_back(reinterpret_cast<uintptr_t>(variable));
+    state.push_back(pointer.object);
+    state.push_back(pointer.index);
+  }
+}
+
+Scalar Interpreter::read(const ExprNode& node) {
+  has_read_watched_ = has_read_watched_ || node.variable.get() == watched_;
+  return scalars_[node.variable.get()];
+}
+
 Scalar Interpreter::load(const ExprNode& node, int64_t index) {
-  return memory_.load(element(node.variable, index), node.variable, node.position);
+  const Pointer source = element(node.variable, index);
+  before_access(source, false);
+  return memory_.load(source, node.variable, node.position);
 }
 
 int64_t Interpreter::byte_address(const ExprNode& node, int64_t index) {
@@ -33,6 +53,7 @@ bool Interpreter::run(const Block& block) {
       break;
     case StmtKind::Store: {
       const Pointer target = element(stmt.variable, value_of(stmt.index).i);
+      before_access(target, true);
       memory_.store(target, value_of(stmt.value), stmt.variable, stmt.position);
       break;
     }
@@ -74,7 +95,10 @@ void Interpreter::run_loop(const Stmt& loop) {
       set(loop.variable, Scalar{.i = done});
     }
     begin_trip(loop, done, total);
-    if (!run(loop.body)) {
+    if (const int64_t skipped = is_counted ? skip_trips(loop, done, total) : 0; skipped > 0) {
+      done += skipped - 1;
+      set(loop.variable, Scalar{.i = done});
+    } else if (!run(loop.body)) {
       return;
     }
   }
@@ -92,6 +116,9 @@ void Interpreter::require_unchanged_bound(const Stmt& loop, int64_t trips) {
 
 void Interpreter::run_atomic(const Stmt& stmt) {
   const Pointer target = stmt.index ? element(stmt.variable, value_of(stmt.index).i) : Pointer();
+  if (stmt.index) {
+    before_access(target, true);
+  }
   const Scalar old = stmt.index ? memory_.load(target, stmt.variable, stmt.position)
                                 : scalars_[stmt.variable.get()];
   set(stmt.old, old);

@@ -25,14 +25,27 @@ class Interpreter : public Environment {
   // each time. Throws if the two differ, because the loop stored into its own bound.
   void require_unchanged_bound(const Stmt& loop, int64_t trips);
 
+  // Lists every variable but one, with its value. Equal lists mean equal states.
+  void save_state(const Variable& except, std::vector<uint64_t>& state) const;
+  void watch(const Variable& scalar) {
+    watched_ = scalar.get();
+    has_read_watched_ = false;
+  }
+  bool has_read_watched() const { return has_read_watched_; }
+
  protected:
   // What a subclass may add to loops. `total` is negative where it is not known.
   virtual void run_loop(const Stmt& loop);
   virtual void begin_trip(const Stmt& loop, int64_t done, int64_t total) = 0;
+  // After begin_trip of a counted loop: the trips from this one on whose work it has done itself.
+  virtual int64_t skip_trips(const Stmt& /*loop*/, int64_t /*done*/, int64_t /*total*/) {
+    return 0;
+  }
+  virtual void before_access(Pointer /*element*/, bool /*is_store*/) {}
   virtual void launch(const Stmt& stmt) = 0;
 
  private:
-  Scalar read(const ExprNode& node) override { return scalars_[node.variable.get()]; }
+  Scalar read(const ExprNode& node) override;
   Scalar load(const ExprNode& node, int64_t index) override;
   int64_t byte_address(const ExprNode& node, int64_t index) override;
   Scalar divide_by_zero(const ExprNode& node) override;
@@ -43,6 +56,8 @@ class Interpreter : public Environment {
   Memory& memory_;
   Values scalars_;
   std::unordered_map<const VariableInfo*, Pointer> pointers_;
+  const VariableInfo* watched_ = nullptr;
+  bool has_read_watched_ = false;
 };
 
 }  // namespace pp::compiler

@@ -1,9 +1,15 @@
 #include "kernel/plan_runner.hpp"
 
+#include <algorithm>
 #include <cstring>
+
+#include "replay/graphs.hpp"
 
 namespace pp::runtime {
 namespace {
+
+// Of a repeat. Fewer gain too little from a graph to be worth looking for one at each launch.
+constexpr uint64_t kFewestRepeats = 16;
 
 pp_copy_end copy_end(const pp_binding& binding, uint64_t offset) {
   return {.memory = binding.memory, .offset = static_cast<uint64_t>(binding.origin) + offset};
@@ -11,9 +17,14 @@ pp_copy_end copy_end(const pp_binding& binding, uint64_t offset) {
 
 }  // namespace
 
+bool are_dispatches(std::span<const Step> steps) {
+  return std::ranges::all_of(steps, [](const Step& step) { return step.kind == PP_STEP_DISPATCH; });
+}
+
 PlanRunner::PlanRunner(Device& device, const Device::Batch& batch, const LoadedPlan& loaded,
                        const pp_launch_desc& launch, std::span<pp_binding> slots, Arena& arena)
     : device_(device),
+      batch_(batch),
       queue_(batch.queue()),
       loaded_(loaded),
       launch_(launch),
@@ -23,6 +34,11 @@ PlanRunner::PlanRunner(Device& device, const Device::Batch& batch, const LoadedP
   if (launch.scalars_size != 0) {
     std::memcpy(scalars_.data(), launch.scalars, launch.scalars_size);
   }
+}
+
+void PlanRunner::record(Tape& tape) {
+  tape_ = &tape;
+  run();
 }
 
 void PlanRunner::run_steps(size_t begin, size_t end) {
@@ -42,14 +58,48 @@ void PlanRunner::run_steps(size_t begin, size_t end) {
       call_native(step);
       break;
     case PP_STEP_REPEAT:
-      for (uint64_t round = 0; round < step.repeats; ++round) {
-        run_steps(i + 1, i + 1 + step.step_count);
-        rotate(step);
-      }
+      repeat(step, i + 1);
       i += step.step_count;
       break;
     }
   }
+}
+
+void PlanRunner::repeat(const Step& step, size_t begin) {
+  for (uint64_t done = repeat_as_graphs(step, begin); done < step.repeats; ++done) {
+    run_steps(begin, begin + step.step_count);
+    rotate(step);
+  }
+}
+
+// Gives the repeats that it did: whole turns of the rotation, so the slots are as they were.
+uint64_t PlanRunner::repeat_as_graphs(const Step& step, size_t begin) {
+  const auto is_listed_once = [&](uint32_t slot) {
+    return std::ranges::count(step.slots, slot) == 1;
+  };
+  const uint64_t period = std::max<size_t>(step.slots.size(), 1);
+  if (step.repeats < std::max(kFewestRepeats, period) || !Graphs::are_offered(device_) ||
+      !are_dispatches(std::span(loaded_.plan->steps).subspan(begin, step.step_count)) ||
+      !std::ranges::all_of(step.slots, is_listed_once)) {
+    return 0;
+  }
+  const auto record = [&](Tape& tape, uint64_t /*round*/) {
+    tape_ = &tape;
+    for (uint64_t i = 0; i < period; ++i) {
+      run_steps(begin, begin + step.step_count);
+      rotate(step);
+    }
+    tape_ = nullptr;
+  };
+  const uint64_t turns = step.repeats / period;
+  const LoadedPlan* const plans[] = {&loaded_};
+  const Rounds rounds{turns, static_cast<double>(turns), true, plans, std::cref(record)};
+  // Recording counts as enqueuing, which is the safe guess only if a graph then fails.
+  const bool had_enqueued = enqueued_;
+  uint64_t played = 0;
+  Graphs::of(device_, batch_).play(batch_, rounds, played);
+  enqueued_ = had_enqueued || played > 0;
+  return played * period;
 }
 
 void PlanRunner::dispatch(const Step& step, pp_backend_function* function) {
@@ -70,6 +120,11 @@ void PlanRunner::dispatch(const Step& step, pp_backend_function* function) {
     const uint64_t last_group = last_lane < step.group_size[d] ? 0 : last_lane / step.group_size[d];
     dispatch.groups[d] = step.covers_extent ? last_group + 1 : step.groups[d];
     dispatch.group_size[d] = step.group_size[d];
+  }
+  if (tape_ != nullptr) {
+    tape_->add(dispatch);
+    enqueued_ = true;
+    return;
   }
   check(device_.plugin().dispatch(queue_, &dispatch), "launching a kernel");
 }

@@ -1,0 +1,192 @@
+#include "exec/replay.hpp"
+
+#include <algorithm>
+
+#include "ir/arithmetic.hpp"
+
+namespace pp::compiler {
+namespace {
+
+// Of one loop. It covers the levels of a multigrid cycle, with two arrays each.
+constexpr size_t kMostKnown = 32;
+
+std::string explain_fate(const Fate& fate, bool is_timed) {
+  if (fate.round == 0) {
+    return cat("not replayed: ", fate.obstacle);
+  }
+  const std::string rounds =
+      cat("in rounds of ", fate.round, fate.round == 1 ? " launch" : " launches");
+  if (fate.was_replayed) {
+    return "replayed " + rounds;
+  }
+  return is_timed ? cat("replayed ", rounds, " when loops are not being timed")
+                  : cat("repeats ", rounds, ", but those were placed or traced one by one");
+}
+
+}  // namespace
+
+Replay::Replay(const Program& program, Interpreter& host, const Memory& memory, Launcher& launcher,
+               const Outlook& outlook, Progress& progress)
+    : program_(program),
+      host_(host),
+      memory_(memory),
+      launcher_(launcher),
+      outlook_(outlook),
+      progress_(progress) {}
+
+void Replay::enter_loop(const Stmt& loop) {
+  known_.resize(program_.loops.size());
+  cycle_.follow(&loop);
+}
+
+void Replay::leave_loop() {
+  cycle_.follow(nullptr);
+  if (progress_.depth() == 1) {
+    flush("too few of its trips are alike");
+    known_.clear();
+    written_.clear();
+  }
+}
+
+int64_t Replay::skip_trips(const Stmt& loop, int64_t done, int64_t total) {
+  const int64_t period = cycle_.find_period(loop, done);
+  if (period == 0 || total - done < period) {
+    return 0;
+  }
+  const Queued first{nullptr, outlook_.trip_count(), progress_.done()};
+  return period * cycle_.repeat((total - done) / period, first, progress_.depth() == 1);
+}
+
+void Replay::before_access(Pointer pointer, bool is_store) {
+  cycle_.disturb();
+  if (queue_.launches().empty() || pointer.object < 0) {
+    return;
+  }
+  if (is_store || std::ranges::count(written_, memory_.object(pointer.object).view.buffer) != 0) {
+    flush(is_store ? "the host stores into an array between its launches"
+                   : "the host reads what a launch has written");
+  }
+}
+
+Launcher::Outcome Replay::launch(int number, bool may_decline) {
+  if (progress_.depth() == 0) {
+    return launcher_.launch(number, may_decline);
+  }
+  const Stmt& source = program_.loops[number].source;
+  const int64_t trips = source.kind == StmtKind::For ? host_.value_of(source.end).i : 1;
+  if (trips <= 0) {
+    return Launcher::Outcome::Done;
+  }
+  Known& known = recall(number, may_decline);
+  if (known.rehearsal.is_declined) {
+    return Launcher::Outcome::NotParallel;
+  }
+  if (known.rehearsal.obstacle == nullptr && !known.is_untried) {
+    put_off(known, trips);
+    return Launcher::Outcome::Done;
+  }
+  flush(known.is_untried ? nullptr : "another loop of the trip is not");
+  const Launcher::Outcome outcome = launcher_.launch(number, may_decline);
+  if (outcome != Launcher::Outcome::Done) {
+    known.rehearsal.obstacle = "no device can compile it";
+    known.is_untried = false;
+  }
+  return outcome;
+}
+
+Replay::Known& Replay::recall(int number, bool may_decline) {
+  std::vector<std::unique_ptr<Known>>& list = known_[number];
+  for (const std::unique_ptr<Known>& known : list) {
+    if (holds(*known)) {
+      if (known->is_untried) {
+        *known = learn(number, may_decline, true);  // trying it may have changed what serves it
+      }
+      return *known;
+    }
+  }
+  if (list.size() == kMostKnown) {
+    const char* const cause = "its ranges or its arrays change from trip to trip";
+    Fate& fate = *list.back()->fate;
+    fate.obstacle = fate.obstacle != nullptr ? fate.obstacle : cause;
+    flush("another loop of the trip is not");
+    list.clear();
+  }
+  return *list.emplace_back(std::make_unique<Known>(learn(number, may_decline, false)));
+}
+
+Replay::Known Replay::learn(int number, bool may_decline, bool was_tried) {
+  const Loop& loop = program_.loops[number];
+  Known known{{&loop, launcher_.rehearse(number, may_decline), &fates_[&loop]}};
+  const Rehearsal& rehearsal = known.rehearsal;
+  const Nest& nest = rehearsal.kernel->nest();
+  for (const Variable& pointer : loop.pointers) {
+    known.pointers.push_back(host_.pointer(pointer));
+  }
+  for (const Input& input : nest.inputs) {
+    if (nest.shape_inputs.contains(input.variable)) {
+      known.conditions.emplace_back(input.source, host_.value_of(input.source).i);
+    }
+  }
+  if (rehearsal.obstacle != nullptr || rehearsal.is_declined) {
+    known.fate->obstacle = rehearsal.obstacle;
+    return known;
+  }
+  known.has_loaded_bound = loop.source.kind == StmtKind::For && has_load(loop.source.end);
+  // The launcher has remedies for these two if no compiler works, and it explains placement.
+  known.is_untried = !was_tried && (loop.is_sequential() || !rehearsal.shape->unmatched.empty() ||
+                                    launcher_.recorder().explains());
+  for (size_t i = 0; i < rehearsal.views.size(); i++) {
+    if (rehearsal.shape->touches[i].access != PP_ACCESS_READ &&
+        std::ranges::count(written_, rehearsal.views[i].buffer) == 0) {
+      written_.push_back(rehearsal.views[i].buffer);
+    }
+  }
+  return known;
+}
+
+// Pointers come first, because a condition may read through one.
+bool Replay::holds(const Known& known) {
+  const auto is_same = [&](const Variable& variable, const Pointer& then) {
+    const Pointer now = host_.pointer(variable);
+    return now.object == then.object && now.index == then.index;
+  };
+  return std::ranges::equal(known.loop->pointers, known.pointers, is_same) &&
+         std::ranges::all_of(known.conditions, [&](const auto& condition) {
+           return host_.value_of(condition.first).i == condition.second;
+         });
+}
+
+void Replay::put_off(const Known& known, int64_t trips) {
+  const Nest& nest = known.rehearsal.kernel->nest();
+  slots_.assign(nest.inputs.size(), 0);
+  for (size_t i = 0; i < slots_.size(); i++) {
+    store_scalar(&slots_[i], nest.inputs[i].variable->type, host_.value_of(nest.inputs[i].source));
+  }
+  queue_.push({&known, outlook_.trip_count(), progress_.done()}, slots_);
+  host_.run(nest.epilogue);
+  if (known.has_loaded_bound) {
+    host_.require_unchanged_bound(known.loop->source, trips);
+  }
+}
+
+void Replay::flush(const char* cause) {
+  queue_.flush(cause);
+}
+
+uint64_t Replay::trips_done() const {
+  return queue_.launches().empty() ? progress_.done() : queue_.launches()[0].trips_done;
+}
+
+void Replay::finish(bool is_timed) {
+  Recorder& recorder = launcher_.recorder();
+  if (!recorder.explains()) {
+    return;
+  }
+  for (const auto& [loop, fate] : fates_) {
+    if (fate.round > 0 || fate.obstacle != nullptr) {
+      recorder.note(*loop, nullptr, explain_fate(fate, is_timed));
+    }
+  }
+}
+
+}  // namespace pp::compiler

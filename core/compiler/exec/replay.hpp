@@ -1,0 +1,64 @@
+// Launches from inside the host's loops are put off and sent together, so that the core can replay
+// those that repeat. Nothing is guessed: a launch is queued only as the host reaches it, or once
+// its trip is proved to repeat, and the queue is sent before the host could see the difference.
+#pragma once
+
+#include <map>
+
+#include "exec/replay_cycle.hpp"
+
+namespace pp::compiler {
+
+class Replay {
+ public:
+  Replay(const Program& program, Interpreter& host, const Memory& memory, Launcher& launcher,
+         const Outlook& outlook, Progress& progress);
+
+  // Around a host loop with launches, and inside the progress's own two calls.
+  void enter_loop(const Stmt& loop);
+  void leave_loop();
+
+  // As the interpreter's functions of these names.
+  int64_t skip_trips(const Stmt& loop, int64_t done, int64_t total);
+  void before_access(Pointer pointer, bool is_store);
+
+  // As the launcher's.
+  Launcher::Outcome launch(int number, bool may_decline);
+
+  void flush(const char* cause);
+  // Of the outermost loop: those whose launches the core has.
+  uint64_t trips_done() const;
+
+  // After the call's last launch.
+  void finish(bool is_timed);
+
+ private:
+  // A launch, and the arguments that it was prepared for.
+  struct Known : Prepared {
+    std::vector<Pointer> pointers;
+    std::vector<std::pair<Expr, int64_t>> conditions;
+    bool has_loaded_bound = false;
+    bool is_untried = false;  // it must succeed once by itself
+  };
+
+  Known& recall(int number, bool may_decline);
+  Known learn(int number, bool may_decline, bool was_tried);
+  bool holds(const Known& known);
+  void put_off(const Known& known, int64_t trips);
+
+  const Program& program_;
+  Interpreter& host_;
+  const Memory& memory_;
+  Launcher& launcher_;
+  const Outlook& outlook_;
+  Progress& progress_;
+  LaunchQueue queue_{launcher_.recorder(), progress_};
+  Cycle cycle_{host_, queue_};
+
+  std::vector<std::vector<std::unique_ptr<Known>>> known_;  // by loop
+  std::vector<pp_buffer*> written_;                         // by any of those
+  std::map<const Loop*, Fate> fates_;
+  std::vector<uint64_t> slots_;
+};
+
+}  // namespace pp::compiler

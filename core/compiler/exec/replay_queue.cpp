@@ -1,0 +1,142 @@
+#include "exec/replay_queue.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "emit/unit.hpp"
+
+namespace pp::compiler {
+namespace {
+
+constexpr size_t kLongestRound = 128;
+constexpr size_t kFewestRounds = 3;  // the core places the first, and replays at least two
+
+}  // namespace
+
+void LaunchQueue::push(const Queued& launch, std::span<const uint64_t> scalars) {
+  launches_.push_back(launch);
+  scalars_.insert(scalars_.end(), scalars.begin(), scalars.end());
+  if (launches_.size() == kCapacity) {
+    flush("its launches follow no short cycle");
+  }
+}
+
+void LaunchQueue::flush(const char* cause) {
+  try {
+    send_all(cause);
+  } catch (...) {
+    clear();
+    throw;
+  }
+  clear();
+}
+
+void LaunchQueue::clear() {
+  launches_.clear();
+  scalars_.clear();
+  scalars_sent_ = 0;
+  flushes_++;
+}
+
+void LaunchQueue::send_all(const char* cause) {
+  size_t sent = 0;
+  const auto send_singles = [&](size_t end) {
+    if (end > sent) {
+      send(sent, {end - sent, end - sent}, cause);
+    }
+  };
+  for (size_t first = 0; first < launches_.size();) {
+    const Run run = find_run(first);
+    if (run.length == 0) {
+      first++;
+      continue;
+    }
+    send_singles(first);
+    send(first, run, cause);
+    sent = first += run.length;
+  }
+  send_singles(launches_.size());
+}
+
+// The longest that starts there, with its shortest round. Empty if there is none.
+LaunchQueue::Run LaunchQueue::find_run(size_t first) const {
+  const std::span rest = launches().subspan(first);
+  Run best{0, 0};
+  const size_t longest = std::min(kLongestRound, rest.size() / kFewestRounds);
+  for (size_t round = 1; round <= longest && best.length < rest.size(); round++) {
+    size_t length = round;
+    while (length < rest.size() && rest[length].launch == rest[length - round].launch) {
+      length++;
+    }
+    if (length >= kFewestRounds * round && length > best.length) {
+      best = {round, length};
+    }
+  }
+  return best;
+}
+
+void LaunchQueue::send(size_t first, Run run, const char* cause) {
+  run_ = launches().subspan(first, run.length);
+  const bool repeats = run.length > run.round;
+  descs_.resize(run.round);
+  steps_.resize(run.round);
+  size_t slots = 0;
+  for (size_t step = 0; step < run.round; step++) {
+    const auto& [loop, rehearsal, fate] = *run_[step].launch;
+    const size_t inputs = rehearsal.kernel->nest().inputs.size();
+    pp_launch_desc& desc = descs_[step];
+    desc = {.struct_size = sizeof desc,
+            .arguments = rehearsal.views.data(),
+            .argument_count = rehearsal.views.size(),
+            .scalars_size = inputs * kScalarSlot,
+            .device = rehearsal.device,
+            .flags = PP_LAUNCH_ANY_DEVICE,
+            .work = rehearsal.shape->facts.work,
+            .trip_count = run_[step].trip_count};
+    recorder_.before(desc);
+    desc.explain = nullptr;
+    steps_[step] = {rehearsal.kernel->prepare(*rehearsal.shape, desc), &desc};
+    slots += inputs * ((run.length - step - 1) / run.round + 1);
+    fate->round = repeats ? run.round : fate->round;
+    fate->obstacle = repeats || fate->obstacle != nullptr ? fate->obstacle : cause;
+  }
+  const pp_loop_desc loop{
+      .struct_size = sizeof loop,
+      .steps = steps_.data(),
+      .step_count = run.round,
+      .launch_count = run.length,
+      .scalars = scalars_.data() + scalars_sent_,
+      .trips_per_round =
+          repeats ? std::max(0.0, run_[0].trip_count - run_[run.round].trip_count) : 0,
+      .launched =
+          [](void* self, size_t step, pp_device* device, uint64_t count) {
+            auto& queue = *static_cast<LaunchQueue*>(self);
+            try {
+              queue.note_launched(step, device, count);
+              return pp_status{PP_OK};
+            } catch (...) {
+              queue.interruption_ = std::current_exception();
+              return pp_fail(PP_ERROR_CANCELLED, "the loop was interrupted");
+            }
+          },
+      .user = this};
+  launched_ = 0;
+  scalars_sent_ += slots;
+  const pp_status status = pp_launch_loop(&loop);
+  if (const std::exception_ptr interruption = std::exchange(interruption_, nullptr)) {
+    std::rethrow_exception(interruption);
+  }
+  if (status != PP_OK) {
+    raise_launch_failure(status, run_[launched_ % run.round].launch->rehearsal.kernel->nest());
+  }
+}
+
+void LaunchQueue::note_launched(size_t step, pp_device* device, uint64_t count) {
+  const auto& [loop, rehearsal, fate] = *run_[step].launch;
+  launched_ += count;
+  fate->was_replayed = fate->was_replayed || count > 1;
+  recorder_.after(*loop, *rehearsal.kernel, *rehearsal.shape, device, "", count);
+  progress_.poll(run_[launched_ - 1].trips_done);
+}
+
+}  // namespace pp::compiler
