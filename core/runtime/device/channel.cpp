@@ -13,11 +13,8 @@ namespace {
 constexpr uint64_t kChunksPerTransfer = 8;
 constexpr uint64_t kLeastChunkBytes = uint64_t{256} << 10;
 constexpr uint64_t kStageBytes = uint64_t{4} << 20;
-// A smaller transfer is over before sleeping threads could join in.
-constexpr uint64_t kHelpedBytes = uint64_t{1} << 20;
-// From these sizes up, the host's copy is written past the caches.
-constexpr uint64_t kStreamedUploadBytes = uint64_t{1} << 20;
-constexpr uint64_t kStreamedDownloadBytes = uint64_t{8} << 20;
+// From this size up, it pays to wake other threads, and to write past the caches.
+constexpr uint64_t kBulkBytes = uint64_t{256} << 10;
 
 uint64_t chunk_bytes(uint64_t size) {
   return std::clamp(std::bit_floor(size / kChunksPerTransfer), kLeastChunkBytes, kStageBytes);
@@ -73,7 +70,7 @@ bool Channel::prepare(uint64_t size) {
       return false;
     }
   }
-  if (size >= kHelpedBytes) {
+  if (size >= kBulkBytes) {
     copiers_.start();
   }
   return true;
@@ -85,11 +82,11 @@ void Channel::upload(DeviceAddress destination, const std::byte* source, uint64_
     if (chunk >= kStages) {
       await(chunk);
     }
-    if (size >= kHelpedBytes) {
+    if (size >= kBulkBytes) {
       copiers_.rouse();
     }
     const uint64_t bytes = std::min(step, size - at);
-    copiers_.copy(stage(chunk), source + at, bytes, size >= kStreamedUploadBytes);
+    copiers_.copy(stage(chunk), source + at, bytes, size >= kBulkBytes);
     enqueue(destination + at, stage(chunk), bytes);
     if (at + kStages * step < size) {
       mark(chunk);
@@ -109,7 +106,7 @@ void Channel::download(std::byte* destination, DeviceAddress source, uint64_t si
         mark(requested);
       }
     }
-    if (size >= kHelpedBytes) {
+    if (size >= kBulkBytes) {
       copiers_.rouse();
     }
     if (chunk + 1 < chunks) {
@@ -117,8 +114,7 @@ void Channel::download(std::byte* destination, DeviceAddress source, uint64_t si
     } else {
       finish();
     }
-    copiers_.copy(destination + chunk * step, stage(chunk), bytes_of(chunk),
-                  size >= kStreamedDownloadBytes);
+    copiers_.copy(destination + chunk * step, stage(chunk), bytes_of(chunk), size >= kBulkBytes);
   }
 }
 

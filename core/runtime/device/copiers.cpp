@@ -16,7 +16,7 @@
 namespace pp::runtime {
 namespace {
 
-constexpr uint64_t kMaxThreads = 8;  // with the caller; more only fight over the memory bus
+constexpr uint64_t kMaxThreads = 12;  // with the caller; more only fight over the memory bus
 constexpr uint64_t kLeastPieceBytes = uint64_t{16} << 10;
 constexpr uint64_t kPiecesPerCopy = 32;  // so that a thread that comes late holds nobody up
 // Longer than the gaps in one transfer, and between those of one launch.
@@ -30,9 +30,11 @@ void relax() {
 // Whole lines go straight to memory, without first being read from it.
 void stream(std::byte* to, const std::byte* from, uint64_t size) {
   constexpr uint64_t kLine = 64;
+  constexpr uint64_t kAhead = 4096;  // the hardware does not prefetch across pages
   uint64_t at = std::min(size, -reinterpret_cast<uintptr_t>(to) % kLine);
   std::memcpy(to, from, at);
   for (; size - at >= kLine; at += kLine) {
+    __builtin_prefetch(from + std::min(at + kAhead, size), 0, 2);
     const auto* source = reinterpret_cast<const __m128i*>(from + at);
     const __m128i line[] = {_mm_loadu_si128(source), _mm_loadu_si128(source + 1),
                             _mm_loadu_si128(source + 2), _mm_loadu_si128(source + 3)};

@@ -8,7 +8,8 @@
 namespace pp::runtime {
 namespace {
 
-constexpr uint64_t kSmallUploadBytes = uint64_t{32} << 10;
+// Drivers put so few bytes into the command itself, and pinned memory gains nothing.
+constexpr uint64_t kSmallUploadBytes = uint64_t{16} << 10;
 constexpr size_t kOutboxBytes = size_t{1} << 20;
 // Downloads land in pinned memory. Into ordinary memory, a driver may copy from a thread of its
 // own, and waking that costs more than a hundred microseconds.

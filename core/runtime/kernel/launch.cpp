@@ -217,7 +217,9 @@ void Launch::enqueue(Device& device, const LoadedPlan& loaded, Residency* reside
 
 void Launch::enqueue_steps(Device& device, const LoadedPlan& loaded, Residency* residency) {
   const bool is_measured = !receivers_.all().empty();
-  order_.is_alone = is_measured;
+  // One who only draws a timeline wants to see launches overlap.
+  order_.is_alone = is_measured && ((desc_.flags & PP_LAUNCH_TIMED) != 0 ||
+                                    !std::ranges::all_of(receivers_.all(), &Receiver::needs_start));
   const Device::Batch batch(device, order_);
   if (residency != nullptr) {
     residency->commit_scratch(batch.serial());
