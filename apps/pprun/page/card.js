@@ -20,7 +20,7 @@ function visitFigures(visit) {
     visit.reached > 0 && figure("Roofline", formatShare(visit.reached),
       `bound by ${CEILINGS[visit.ceiling]}`),
     timed && figure("Speed", formatRate(visit.bytes / visit.seconds, "B"),
-      formatRate(visit.operations / visit.seconds, "op")),
+      formatRate(visit.operations / visit.seconds, "OP")),
     visit.occupancy > 0 ? figure("Occupancy", formatShare(visit.occupancy), resources) :
       resources && figure("Resources", resources),
     timed && figure("Moved", formatBytes(visit.bytesMoved), "between memories"),

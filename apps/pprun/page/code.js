@@ -53,5 +53,6 @@ function firstLineOf(lines, line) {
 }
 
 const colouredCode = (tokens) =>
-  html("code", {}, tokens.map(({ text, kind }) => (kind ? html("span", { class: kind }, text) : text)));
+  html("code", {},
+    tokens.map(({ text, kind }) => (kind ? html("span", { class: kind }, text) : text)));
 

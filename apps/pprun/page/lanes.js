@@ -25,7 +25,8 @@ function decodeSpans(track) {
 
 // A compile is named after its target.
 function deviceOf(track) {
-  const targeted = run.devices.filter(({ target }) => track.kind === COMPILE && target === track.name);
+  const targeted =
+    run.devices.filter(({ target }) => track.kind === COMPILE && target === track.name);
   return run.devices.find(({ id }) => id === track.device) ?? targeted.find(isUsed) ?? targeted[0];
 }
 

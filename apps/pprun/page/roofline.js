@@ -77,7 +77,7 @@ function drawCeiling(device, x, y, taken) {
     return [
       svg("polyline", { class: `roof ${name}`, points: corners.slice(name === "fp64").join(" ") }),
       svg("text", { x: x.at(x.max) - 2, y: height, "text-anchor": "end" },
-        `${device.id} ${name} ${formatRate(peak, "op")}`),
+        `${device.id} ${name} ${formatRate(peak, "OP")}`),
     ];
   });
   return svg("g", { class: isUsed(device) ? "ceiling" : "ceiling unused", "data-id": device.id },
@@ -87,7 +87,7 @@ function drawCeiling(device, x, y, taken) {
 function describePoint(visit) {
   return [
     `${visit.loop.name} on ${visit.device}`,
-    `${formatRate(visit.operations / visit.seconds, "op")}, ` +
+    `${formatRate(visit.operations / visit.seconds, "OP")}, ` +
       formatRate(visit.bytes / visit.seconds, "B"),
     visit.bytes > 0 && `${digits(visit.operations / visit.bytes)} operations a byte`,
     visit.reached > 0 && `${formatShare(visit.reached)} of what ${CEILINGS[visit.ceiling]} allows`,
@@ -129,7 +129,7 @@ function rooflinePlot(width) {
       svg("text", { y: bottom + 15, "text-anchor": "middle" }, digits(tick)))),
     y.ticks.map((tick) => svg("g", { "data-y": tick, transform: `translate(0,${y.at(tick)})` },
       svg("line", { class: "grid", x1: MARGIN.left, x2: right }),
-      svg("text", { x: MARGIN.left - 5, y: 4, "text-anchor": "end" }, formatRate(tick, "op")))),
+      svg("text", { x: MARGIN.left - 5, y: 4, "text-anchor": "end" }, formatRate(tick, "OP")))),
     svg("text", { x: (MARGIN.left + right) / 2, y: height - 4, "text-anchor": "middle" },
       "operations for each byte of memory traffic"),
     devices.map((device) => drawCeiling(device, x, y, taken)),

@@ -70,7 +70,7 @@ function formatSpeed(visit) {
     return "–";
   }
   return CEILINGS[visit.ceiling]?.startsWith("fp") ?
-    formatRate(visit.operations / visit.seconds, "op") :
+    formatRate(visit.operations / visit.seconds, "OP") :
     formatRate(visit.bytes / visit.seconds, "B");
 }
 

@@ -29,7 +29,8 @@ function drawLines(text, own) {
     [loop.first, loop.last] = [firstLineOf(lines, line), lastLineOf(lines, line)];
   }
   const isNear = (number) => own.length === 0 ? number <= LINES_WITHOUT_LOOPS :
-    own.some(({ first, last }) => number >= first - CONTEXT_LINES && number <= last + CONTEXT_LINES);
+    own.some(({ first, last }) =>
+      number >= first - CONTEXT_LINES && number <= last + CONTEXT_LINES);
   const parts = [];
   for (let first = 1, end = 1; first <= lines.length; first = end) {
     while (end <= lines.length && isNear(end) === isNear(first)) {
@@ -49,7 +50,8 @@ function drawSource() {
     const own = loops.filter((loop) => loop.file === index);
     return html("div", { class: "file" }, html("h3", {}, path),
       text !== null ? drawLines(text, own) : [
-        html("p", { class: "hint" }, "Its text is not shown: the run began from a bundle or a pipe."),
+        html("p", { class: "hint" },
+          "Its text is not shown: the run began from a bundle or a pipe."),
         own.map((loop) => [drawAnchor(loop), drawCard(loop)]),
       ]);
   });

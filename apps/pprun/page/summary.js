@@ -9,7 +9,7 @@ function finding() {
     return "No loop was launched.";
   }
   if (!(top.seconds > 0)) {
-    return `${formatCount(loops.length, "loop")} ran on ${top.device}, which does not time them.`;
+    return "No loop was timed.";
   }
   const limit = CEILINGS[top.ceiling];
   return [
@@ -60,8 +60,8 @@ function deviceRow(device) {
     [device.id, " ", html("small", {}, device.name)],
     own.length > 0 ? formatSeconds(sum(own, (visit) => visit.seconds)) : "–",
     rate(device.bandwidth, "B"),
-    rate(device.fp32, "op"),
-    rate(device.fp64, "op"),
+    rate(device.fp32, "OP"),
+    rate(device.fp64, "OP"),
   ];
 }
 

@@ -30,7 +30,7 @@ function layOutLanes() {
 
 function paintAxis(pen, paint, height) {
   const width = canvas.clientWidth - gutter();
-  const least = ((view.end - view.start) * 105) / width;
+  const least = ((view.end - view.start) * Math.min(105, width / 3)) / width;
   const decade = 10 ** Math.floor(Math.log10(least));
   const step = [1, 2, 5, 10].map((k) => k * decade).find((size) => size >= least);
   const [size, unit] = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"], [1, "ns"]]
