@@ -68,7 +68,7 @@ sdk::Description describe(const Driver& api, int ordinal) {
                                {PP_CAP_FP64_PER_SECOND, static_cast<int64_t>(rates.fp64)},
                                {PP_CAP_LINK_BYTES_PER_SECOND, 10'000'000'000},
                                {PP_CAP_LAUNCH_NS, 3'500},
-                               {"replay_ns", 1'100},
+                               {PP_CAP_REPLAY_NS, 1'100},
                                {PP_CAP_STARTUP_NS, 300'000'000},
                                {PP_CAP_COMPILE_NS, 60'000'000},
                            });

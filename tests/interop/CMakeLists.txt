@@ -52,7 +52,6 @@ add_test(NAME fake-cuda-conformance
   COMMAND ppinfo --test cuda:0 --only table/graph* --only table/two-queues*
                  --only table/event-query)
 set_tests_properties(fake-cuda-conformance PROPERTIES
-  ENVIRONMENT
-    "FAKE_CUDA_VERSION=13000;PP_DEVICE_MASK=opencl;PP_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache/fake"
+  ENVIRONMENT "FAKE_CUDA_VERSION=13000;PP_DEVICE_MASK=opencl;PP_CACHE_DIR=${fakes}/cache"
   ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${fakes}
   FAIL_REGULAR_EXPRESSION "[1-9] skipped")
