@@ -2,6 +2,7 @@
 #include <perfport/core.h>
 
 #include "boundary.hpp"
+#include "placement/hooks.hpp"
 
 using namespace pp::runtime;
 
@@ -26,6 +27,10 @@ Range range_of(const pp_view& view) {
 
 bool is_nothing(const pp_view& view) {
   return view.buffer == nullptr && view.size == 0;
+}
+
+void write(const pp_view& view, const void* data) {
+  object(view.buffer).write(range_of(view), &given(static_cast<const std::byte*>(data), "data"));
 }
 
 }  // namespace
@@ -184,6 +189,9 @@ pp_status pp_buffer_map(pp_view view, pp_access access, void** data) {
     check_access(access);
     void*& result = output(data);
     result = is_nothing(view) ? nullptr : object(view.buffer).map(range_of(view), access);
+    if (view.size != 0) {
+      note_host_access(object(view.buffer), access, view.size);
+    }
   });
 }
 
@@ -199,6 +207,7 @@ pp_status pp_buffer_read(pp_view view, void* data) {
   return guarded([&] {
     if (view.size != 0) {
       object(view.buffer).read(range_of(view), &output(static_cast<std::byte*>(data)));
+      note_host_access(object(view.buffer), PP_ACCESS_READ, view.size);
     }
   });
 }
@@ -206,8 +215,16 @@ pp_status pp_buffer_read(pp_view view, void* data) {
 pp_status pp_buffer_write(pp_view view, const void* data) {
   return guarded([&] {
     if (view.size != 0) {
-      object(view.buffer)
-          .write(range_of(view), &given(static_cast<const std::byte*>(data), "data"));
+      write(view, data);
+      note_host_access(object(view.buffer), PP_ACCESS_DISCARD, view.size);
+    }
+  });
+}
+
+pp_status pp_buffer_restore(pp_view view, const void* data) {
+  return guarded([&] {
+    if (view.size != 0) {
+      write(view, data);
     }
   });
 }

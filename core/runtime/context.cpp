@@ -6,6 +6,8 @@
 #include <limits>
 
 #include "discovery/loader.hpp"
+#include "placement/hooks.hpp"
+#include "placement/placement.hpp"
 #include "support/process.hpp"
 
 namespace pp::runtime {
@@ -94,6 +96,12 @@ Context::Context(const pp_context_desc& desc)
   set_tuning(desc.tuning != 0 ? desc.tuning : tuning_from_environment());
 }
 
+Context::~Context() {
+  if (placement_) {
+    placement_->close();
+  }
+}
+
 void Context::set_tuning(pp_tuning tuning) {
   require(tuning >= PP_TUNING_ON && tuning <= PP_TUNING_OFF, tuning, " is not a PP_TUNING_* value");
   tuning_ = tuning;
@@ -122,6 +130,7 @@ void Context::discover(std::string_view wanted) {
   for (const std::vector<Route>& routes : rank_hardware(plugins_)) {
     add_hardware(routes);
   }
+  placement_ = std::make_shared<Placement>(*this, devices_);
   discovered_ = true;
 }
 
@@ -219,6 +228,7 @@ void Context::finish() {
   if (!discovered_) {
     return;
   }
+  note_host_wait(*this);
   for (const std::unique_ptr<Device>& device : devices_) {
     if (device->started()) {
       device->drain();

@@ -23,15 +23,23 @@ struct pp_context {};
 
 namespace pp::runtime {
 
+class Placement;
+
 class Context : public pp_context, public Counted<Context> {
  public:
   explicit Context(const pp_context_desc& desc);
+  ~Context();
 
   // The first call of any of these finds the plugins, and the answers never change afterwards.
   std::span<const Plugin> plugins();
   std::span<const std::unique_ptr<Device>> devices();
   Device* find_device(std::string_view name);  // null for "auto"
   Device* pinned_device();
+  Placement& placement() {
+    devices();
+    return *placement_;
+  }
+  bool has_discovered() const { return discovered_.load(std::memory_order_acquire); }
 
   // For a context with no device: each plugin's reason, or where plugins were looked for.
   std::string explain_no_device();
@@ -75,6 +83,7 @@ class Context : public pp_context, public Counted<Context> {
   std::atomic<bool> discovered_{false};
   std::atomic<Device*> pinned_{nullptr};
   std::vector<Plugin> plugins_;
+  std::shared_ptr<Placement> placement_;  // outlives the devices, whose timers report to it
   std::deque<Hardware> hardware_;
   std::vector<std::unique_ptr<Device>> devices_;
   Tuners tuners_;  // goes before the devices do

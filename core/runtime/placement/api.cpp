@@ -1,5 +1,6 @@
 // The C API of launching and placement.
 #include "boundary.hpp"
+#include "placement/placement.hpp"
 #include "placement/placer.hpp"
 
 using namespace pp::runtime;
@@ -21,17 +22,18 @@ pp_status pp_context_set_tuning(pp_context* context, pp_tuning tuning) {
 }
 
 pp_status pp_device_get_rates(pp_device* device, pp_device_rates* rates) {
+  constexpr double kLargeTransfer = 1 << 30;
   return guarded([&] {
-    const DeviceModel& model = object(device).model();
-    const double link = model.in_place ? 0 : model.link_bytes_per_second;
+    const Profile profile = object(device).context().placement().profile_of(object(device));
+    const auto rate = [](double seconds) { return seconds > 0 ? kLargeTransfer / seconds : 0; };
     write_sized(rates,
-                {.bytes_per_second = model.bytes_per_second,
-                 .fp32_per_second = model.fp32_per_second,
-                 .fp64_per_second = model.fp64_per_second,
-                 .upload_bytes_per_second = link,
-                 .download_bytes_per_second = link,
-                 .launch_seconds = model.launch_seconds,
-                 .round_trip_seconds = model.launch_seconds},
+                {.bytes_per_second = profile.bytes_per_second(),
+                 .fp32_per_second = profile.model.fp32_per_second,
+                 .fp64_per_second = profile.model.fp64_per_second,
+                 .upload_bytes_per_second = rate(profile.upload(kLargeTransfer)),
+                 .download_bytes_per_second = rate(profile.download(kLargeTransfer)),
+                 .launch_seconds = profile.launch(),
+                 .round_trip_seconds = profile.round_trip()},
                 "pp_device_rates");
   });
 }

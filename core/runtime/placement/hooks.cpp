@@ -1,11 +1,39 @@
 #include "placement/hooks.hpp"
 
-#include "placement/trail.hpp"
+#include "memory/buffer.hpp"
+#include "placement/placement.hpp"
 
 namespace pp::runtime {
 
-void note_transfer(Device&, Direction, uint64_t, double) noexcept {}
+void note_transfer(Device& device, Direction direction, uint64_t bytes, double seconds) noexcept {
+  device.context().placement().amend(device, [&](Calibration& known) {
+    (direction == Direction::kUpload ? known.upload : known.download)
+        .add(static_cast<double>(bytes), seconds);
+  });
+}
 
-void Trail::note_return(Context&) {}
+// Before the devices are known there has been no launch, and they must not be probed for this.
+void note_host_access(Buffer& buffer, pp_access access, uint64_t bytes) {
+  if (!buffer.context().has_discovered()) {
+    return;
+  }
+  const auto planner = buffer.context().placement().planner();
+  if (reads(access)) {
+    planner->note_host_read(buffer.trail(), static_cast<double>(bytes), Flow::Kind::kHostAccess);
+  }
+  if (writes(access)) {
+    planner->note_host_write(buffer.trail(), static_cast<double>(bytes));
+  }
+}
+
+void note_host_wait(Context& context) {
+  context.placement().planner()->note_wait();
+}
+
+void Trail::note_return(Context& context) {
+  if (major.tick != 0) {
+    context.placement().planner()->note_host_read(*this, major.bytes, Flow::Kind::kLoan);
+  }
+}
 
 }  // namespace pp::runtime

@@ -1,9 +1,10 @@
 #include "placement/placer.hpp"
 
-#include <limits>
+#include <numeric>
+#include <utility>
 
 #include "kernel/launch.hpp"
-#include "placement/estimate.hpp"
+#include "placement/placement.hpp"
 #include "support/log.hpp"
 
 namespace pp::runtime {
@@ -15,20 +16,32 @@ std::string_view without_id(std::string_view message, const Device& device) {
   return message.substr(message.starts_with(prefix) ? prefix.size() : 0);
 }
 
+// Whatever a caller gives, the planner's arithmetic stays finite.
+double figure(double value, double least) {
+  constexpr double kLargest = 1e30;
+  return value > least ? std::min(value, kLargest) : least;
+}
+
 class Placer {
  public:
-  explicit Placer(Launch& launch) : launch_(launch) { describe_memory(); }
+  Placer(Launch& launch, bool is_replayed);
 
-  Device& run_on(Device& device);
-  Device& run_anywhere();
+  Placed run_on(Device& device);
+  Placed run_anywhere();
 
  private:
-  void describe_memory();
-  void describe_demand();
+  std::span<const Use> describe_uses();
+  pp_work describe_work() const;
+  const char* memory_refusal(const Device& device) const;
+
+  std::optional<Booking> book_if_settled();
+  std::optional<Booking> decide();
   void take_snapshot();
-  double transfer_seconds(const Device& device) const;
+  void find_gaps(const Device& device, std::span<Gap> gaps, std::span<uint64_t> downloads) const;
   void refuse(size_t rank, SharedVerdict refusal);
-  void explain(const Device& chosen) const;
+  SharedVerdict attempt(const Booking& booking);
+  SharedVerdict make_ready(Device& device);
+  void explain(size_t chosen) const;
   [[noreturn]] void raise_no_device() const;
 
   Launch& launch_;
@@ -36,121 +49,119 @@ class Placer {
   const pp_launch_desc& desc_ = launch_.desc();
   Arena& arena_ = launch_.arena();
   const std::span<const std::unique_ptr<Device>> devices_ = kernel_.context().devices();
-  const std::span<const Argument> arguments_ = launch_.arguments();
-  const std::span<const BufferUse> uses_ = launch_.uses();
-  Demand demand_;
+  Placement& placement_ = kernel_.context().placement();
+  uint64_t footprint_ = 0;  // of all its buffers on a device
+  uint64_t largest_buffer_ = 0;
+  const std::span<const Use> uses_ = describe_uses();
+  const Request request_;
+  Site* site_ = nullptr;
+
+  // By device rank, and empty on a warm launch.
   std::span<Prospect> prospects_;
-  std::span<Estimate> estimates_;
-  ArenaObjects<SharedVerdict> refusals_;
+  ArenaObjects<Estimate> estimates_;
+  ArenaObjects<SharedVerdict> refusals_;  // which own the prospects' reasons
 };
 
-void Placer::describe_memory() {
-  for (const BufferUse& use : uses_) {
+// ---- Describing the launch ----
+
+Placer::Placer(Launch& launch, bool is_replayed)
+    : launch_(launch),
+      request_{kernel_.sites(), describe_work(), figure(desc_.trip_count, 1), is_replayed, uses_} {
+  for (const BufferUse& use : launch.uses()) {
     // Imported memory needs no room at home. Elsewhere, Residency finds out whether it fits.
     const uint64_t bytes = use.buffer->is_imported() ? 0 : use.buffer->footprint(use.window());
-    demand_.footprint += bytes;
-    demand_.largest_buffer = std::max(demand_.largest_buffer, bytes);
+    footprint_ += bytes;
+    largest_buffer_ = std::max(largest_buffer_, bytes);
   }
+  placement_.prepare(kernel_);
 }
 
-// The rest of what placement needs.
-void Placer::describe_demand() {
-  prospects_ = arena_.take<Prospect>(devices_.size());
-  estimates_ = arena_.take<Estimate>(devices_.size());
-  demand_.work = desc_.work;
-  demand_.trip_count = desc_.trip_count;
-  if (desc_.work.bytes == 0) {
-    for (const Argument& argument : arguments_) {
-      demand_.work.bytes += static_cast<double>(argument.touched.size());
+std::span<const Use> Placer::describe_uses() {
+  const std::span uses = arena_.take<Use>(launch_.arguments().size());
+  size_t count = 0;
+  for (const Argument& argument : launch_.arguments()) {
+    if (Buffer* buffer = argument.buffer) {
+      uses[count++] = {.trail = &buffer->trail(),
+                       .bytes = static_cast<double>(argument.touched.size()),
+                       .reads = reads(argument.access),
+                       .writes = writes(argument.access),
+                       .is_borrowed = buffer->is_borrowed(),
+                       .is_mailbox = buffer->is_mailbox()};
     }
   }
+  return uses.first(count);
 }
 
-// ---- Choosing a device ----
-
-Device& Placer::run_on(Device& device) {
-  kernel_.context().check_owns(device);
-  if (desc_.explain != nullptr) {
-    describe_demand();
-    take_snapshot();
-    place(demand_, prospects_, estimates_);
-  }
-  const char* shortage = memory_refusal(demand_, device.model());
-  const SharedVerdict failure =
-      shortage == nullptr
-          ? launch_.attempt(device)
-          : make_refusal({PP_ERROR_OUT_OF_MEMORY,
-                          concat(shortage, " (it uses ", demand_.footprint, " bytes)")});
-  if (failure && failure->refusal) {
-    fail(failure->refusal->status(), "kernel '", kernel_.name(), "' cannot run on ", device.id(),
-         ": ", without_id(failure->refusal->what(), device));
-  }
-  explain(device);
-  return device;
-}
-
-Device& Placer::run_anywhere() {
-  describe_demand();
-  take_snapshot();
-  while (const std::optional<size_t> choice = place(demand_, prospects_, estimates_)) {
-    Device& device = *devices_[*choice];
-    SharedVerdict failure = launch_.attempt(device);
-    if (!failure) {
-      explain(device);
-      return device;
+pp_work Placer::describe_work() const {
+  pp_work work{figure(desc_.work.bytes, 0), figure(desc_.work.operations, 0),
+               figure(desc_.work.fp64_operations, 0), figure(desc_.work.parallelism, 0)};
+  if (work.bytes == 0) {
+    for (const Use& use : uses_) {
+      work.bytes += use.bytes;
     }
-    refuse(*choice, std::move(failure));
-    log(PP_LOG_INFO, "kernel '", kernel_.name(), "' cannot run on ", device.id(), ": ",
-        without_id(prospects_[*choice].refusal, device));
   }
-  raise_no_device();
+  // Launches over the same bytes may still differ in size.
+  if (work.operations + work.fp64_operations == 0) {
+    work.operations = 1;
+    for (const uint64_t lanes : desc_.extent) {
+      work.operations *= static_cast<double>(std::max<uint64_t>(lanes, 1));
+    }
+  }
+  return work;
+}
+
+const char* Placer::memory_refusal(const Device& device) const {
+  if (footprint_ > device.model().memory_limit) {
+    return "the launch needs more memory than the device has, or than PP_MEMORY_LIMIT allows";
+  }
+  if (largest_buffer_ > device.model().max_allocation) {
+    return "a buffer needs more memory than the device's max_allocation";
+  }
+  return nullptr;
 }
 
 void Placer::take_snapshot() {
+  prospects_ = arena_.take<Prospect>(devices_.size());
+  estimates_.create(arena_, devices_.size());
   refusals_.create(arena_, devices_.size());
   for (const std::unique_ptr<Device>& device : devices_) {
     Kernel::Readiness readiness = kernel_.readiness(*device, desc_.key);
     prospects_[device->rank()] = {
-        .model = &device->model(), .started = device->started(), .compiled = readiness.has_code};
+        .refusal = device->failed() ? device->failure().c_str() : memory_refusal(*device),
+        .is_started = device->started(),
+        .has_code = readiness.has_code,
+        .needs_calibration = !device->started() && placement_.needs_calibration(*device)};
     if (readiness.refusal) {
       refuse(device->rank(), std::move(readiness.refusal));
     }
   }
-  const BufferLocks locks(uses_);
-  for (size_t rank = 0; rank < devices_.size(); ++rank) {
-    const Device& device = *devices_[rank];
-    Prospect& prospect = prospects_[rank];
-    if (prospect.refusal != nullptr) {
-      continue;
-    }
-    if (device.failed()) {
-      prospect.refusal = device.failure().c_str();
-    } else {
-      prospect.transfer_seconds = transfer_seconds(device);
-    }
+  const std::span downloads = arena_.take<uint64_t>(devices_.size());
+  const BufferLocks locks(launch_.uses());
+  for (const std::unique_ptr<Device>& device : devices_) {
+    const std::span gaps = arena_.take<Gap>(uses_.size());
+    find_gaps(*device, gaps, downloads);
+    prospects_[device->rank()].gaps = gaps;
   }
 }
 
-double Placer::transfer_seconds(const Device& device) const {
-  const std::span downloads = arena_.take<uint64_t>(devices_.size());
-  std::ranges::fill(downloads, 0);
-  double bytes = 0;
-  for (const auto& [buffer, view_offset, touched, access] : arguments_) {
+void Placer::find_gaps(const Device& device, std::span<Gap> gaps,
+                       std::span<uint64_t> downloads) const {
+  auto gap = gaps.begin();
+  for (const Argument& argument : launch_.arguments()) {
+    const Buffer* buffer = argument.buffer;
     if (buffer == nullptr) {
       continue;
     }
-    const double trips = buffer->is_away(device) ? std::max(1.0, desc_.trip_count) : 1;
-    const bool returns = writes(access) &&
-                         (buffer->is_away(device) || (buffer->is_borrowed() && !device.in_place()));
-    bytes += trips * static_cast<double>(buffer->count_missing(device, touched, access, downloads) +
-                                         (returns ? touched.size() : 0));
+    std::ranges::fill(downloads, 0);
+    const uint64_t upload =
+        buffer->count_missing(device, argument.touched, argument.access, downloads);
+    const auto holder = std::ranges::max_element(downloads) - downloads.begin();
+    *gap++ = {
+        .upload = static_cast<double>(upload),
+        .download = std::reduce(downloads.begin(), downloads.end(), 0.0),
+        .holder = static_cast<uint32_t>(holder),
+        .home = buffer->home() != nullptr ? static_cast<uint32_t>(buffer->home()->rank()) : kHost};
   }
-  double seconds = bytes / device.model().link_bytes_per_second;
-  for (const std::unique_ptr<Device>& holder : devices_) {
-    seconds +=
-        static_cast<double>(downloads[holder->rank()]) / holder->model().link_bytes_per_second;
-  }
-  return seconds;
 }
 
 void Placer::refuse(size_t rank, SharedVerdict refusal) {
@@ -158,17 +169,116 @@ void Placer::refuse(size_t rank, SharedVerdict refusal) {
   refusals_.span()[rank] = std::move(refusal);
 }
 
-void Placer::explain(const Device& chosen) const {
+// ---- Choosing a device ----
+
+Placed Placer::run_on(Device& device) {
+  kernel_.context().check_owns(device);
+  if (const char* shortage = memory_refusal(device)) {
+    fail(PP_ERROR_OUT_OF_MEMORY, "kernel '", kernel_.name(), "' cannot run on ", device.id(), ": ",
+         shortage, " (it uses ", footprint_, " bytes)");
+  }
+  if (desc_.explain != nullptr) {
+    take_snapshot();
+  }
+  const Booking booking = [&] {
+    const auto planner = placement_.planner();
+    site_ = &planner->site_of(request_.kernel, request_.work);
+    if (desc_.explain != nullptr) {
+      planner->assess(request_, *site_, prospects_, estimates_.span(), device.rank(), true);
+    }
+    return planner->book(request_, *site_, device.rank(), true);
+  }();
+  if (const SharedVerdict failure = attempt(booking); failure && failure->refusal) {
+    fail(failure->refusal->status(), "kernel '", kernel_.name(), "' cannot run on ", device.id(),
+         ": ", without_id(failure->refusal->what(), device));
+  }
+  explain(device.rank());
+  return {&device, site_};
+}
+
+Placed Placer::run_anywhere() {
+  if (desc_.explain != nullptr) {
+    take_snapshot();
+  }
+  std::optional<Booking> booking = book_if_settled();
+  while (booking || (booking = decide())) {
+    Device& device = *devices_[booking->rank];
+    SharedVerdict failure = attempt(*booking);
+    if (!failure) {
+      explain(device.rank());
+      return {&device, site_};
+    }
+    if (prospects_.empty()) {
+      take_snapshot();
+    }
+    refuse(device.rank(), std::move(failure));
+    log(PP_LOG_INFO, "kernel '", kernel_.name(), "' cannot run on ", device.id(), ": ",
+        without_id(prospects_[device.rank()].refusal, device));
+    booking.reset();
+  }
+  raise_no_device();
+}
+
+std::optional<Booking> Placer::book_if_settled() {
+  const auto planner = placement_.planner();
+  site_ = &planner->site_of(request_.kernel, request_.work);
+  const std::optional<size_t> rank = planner->settled(request_, *site_);
+  if (!rank || devices_[*rank]->failed() || memory_refusal(*devices_[*rank]) != nullptr) {
+    return std::nullopt;
+  }
+  if (desc_.explain != nullptr) {
+    planner->assess(request_, *site_, prospects_, estimates_.span(), *rank, false);
+  }
+  return planner->book(request_, *site_, *rank, false);
+}
+
+std::optional<Booking> Placer::decide() {
+  const std::optional<size_t> awaited = placement_.planner()->awaited_device(*site_);
+  placement_.collect(awaited ? devices_[*awaited].get() : nullptr);
+  for (const std::unique_ptr<Device>& device : devices_) {
+    placement_.calibrate(*device);
+  }
+  if (prospects_.empty()) {
+    take_snapshot();
+  }
+  while (true) {
+    size_t rank = 0;
+    {
+      const auto planner = placement_.planner();
+      const std::optional<size_t> choice =
+          planner->decide(request_, *site_, prospects_, estimates_.span());
+      if (!choice) {
+        return std::nullopt;
+      }
+      rank = *choice;
+      if (!std::exchange(prospects_[rank].needs_calibration, false)) {
+        return planner->book(request_, *site_, rank, false);
+      }
+    }
+    if (SharedVerdict refusal = make_ready(*devices_[rank])) {
+      refuse(rank, std::move(refusal));
+    }
+    placement_.calibrate(*devices_[rank]);
+    prospects_[rank].is_started = true;
+    prospects_[rank].has_code = true;
+  }
+}
+
+void Placer::explain(size_t chosen) const {
   for (size_t rank = 0; desc_.explain != nullptr && rank < devices_.size(); ++rank) {
-    const Estimate& estimate = estimates_[rank];
+    const Estimate& estimate = estimates_.span()[rank];
     const pp_candidate candidate{.struct_size = sizeof(candidate),
                                  .device = devices_[rank].get(),
-                                 .chosen = rank == chosen.rank(),
+                                 .chosen = rank == chosen,
                                  .refusal = estimate.refusal,
                                  .startup_seconds = estimate.startup_seconds,
                                  .transfer_seconds = estimate.transfer_seconds,
                                  .run_seconds = estimate.run_seconds,
-                                 .reason = ""};
+                                 .company_seconds = estimate.company_seconds,
+                                 .roofline_seconds = estimate.roofline_seconds,
+                                 .measured_seconds = estimate.measured_seconds,
+                                 .samples = estimate.samples,
+                                 .reason = estimate.reason};
     desc_.explain(desc_.explain_user, &candidate);
   }
 }
@@ -181,7 +291,7 @@ void Placer::raise_no_device() const {
   }
   pp_status status = PP_ERROR_NO_DEVICE;
   const auto reason_of = [&](size_t rank) {
-    return without_id(estimates_[rank].refusal, *devices_[rank]);
+    return without_id(prospects_[rank].refusal, *devices_[rank]);
   };
   std::string reasons;
   std::string ids;
@@ -204,23 +314,61 @@ void Placer::raise_no_device() const {
        status == PP_ERROR_NO_DEVICE ? kernel_.context().list_unusable_plugins() : "");
 }
 
+// ---- Running ----
+
+SharedVerdict Placer::attempt(const Booking& booking) {
+  Device& device = *devices_[booking.rank];
+  if (booking.is_first) {
+    if (SharedVerdict refusal = make_ready(device)) {
+      return refusal;
+    }
+  }
+  if (booking.is_trial) {
+    ++device.statistics().trials;
+  }
+  if (!booking.wants_sample) {
+    return launch_.attempt(device);
+  }
+  const Receiver sample = placement_.receiver_for(booking.ticket, amount_of(request_.work));
+  return launch_.attempt(device, &sample);
+}
+
+// Starts the device and compiles, if need be, and learns how long those take.
+SharedVerdict Placer::make_ready(Device& device) {
+  const Statistics& totals = device.statistics();
+  const bool was_started = device.started();
+  const double startup_before = totals.startup_seconds;
+  const double compile_before = totals.compile_seconds;
+  const uint64_t compiles_before = totals.compiles;
+  SharedVerdict verdict = kernel_.verdict(device, desc_);
+  if (verdict->refusal) {
+    return verdict;
+  }
+  placement_.watch_exit();
+  if (!was_started) {
+    placement_.amend(device, [&](Calibration& known) {
+      known.startup.add(totals.startup_seconds - startup_before);
+    });
+  }
+  if (totals.compiles == compiles_before + 1) {
+    placement_.amend(device, [&](Calibration& known) {
+      known.compile.add(totals.compile_seconds - compile_before);
+    });
+  }
+  return nullptr;
+}
+
 }  // namespace
 
-Placed launch_kernel(Kernel& kernel, const pp_launch_desc& desc, bool /*is_replayed*/) {
+Placed launch_kernel(Kernel& kernel, const pp_launch_desc& desc, bool is_replayed) {
   auto* pinned = static_cast<Device*>(desc.device);
   if (pinned == nullptr && (desc.flags & PP_LAUNCH_ANY_DEVICE) == 0) {
     pinned = kernel.context().pinned_device();
   }
   Arena arena;
   Launch launch(kernel, desc, arena);
-  Placer placer(launch);
-  return {pinned != nullptr ? &placer.run_on(*pinned) : &placer.run_anywhere()};
+  Placer placer(launch, is_replayed);
+  return pinned != nullptr ? placer.run_on(*pinned) : placer.run_anywhere();
 }
-
-uint64_t rounds_before_review(std::span<const Placed>) {
-  return std::numeric_limits<uint64_t>::max();
-}
-
-void note_replay(std::span<const Placed>, uint64_t, Receivers&) {}
 
 }  // namespace pp::runtime

@@ -1,0 +1,311 @@
+// The planner's bookkeeping, which every launch pays for. Its decisions are in review.cpp.
+#include "placement/planner.hpp"
+
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "placement/forecast.hpp"
+
+namespace pp::runtime {
+namespace {
+
+// Timing a launch costs a few launches, so this keeps it under a percent of the run.
+constexpr double kLaunchesPerSample = 400;
+constexpr double kLeastSampleInterval = 200e-6;
+// A first launch this long is mostly the kernel, and may be all that a process ever sees of it.
+constexpr double kTellingFirstLaunch = 1e-3;
+// What else one may pay for, such as loading its code and touching new pages.
+constexpr double kFirstLaunchCosts = 20e-3;
+// A sample this far from the median is checked at once.
+constexpr double kSurprise = 1.5;
+
+}  // namespace
+
+Planner::Planner(std::vector<Profile> profiles, Now now, std::atomic<int64_t>& trials_left)
+    : profiles_(std::move(profiles)),
+      now_(now),
+      trials_left_(trials_left),
+      forgone_seconds_(profiles_.size()) {}
+
+// ---- Sites ----
+
+Site& Planner::site_of(KernelSites& kernel, const pp_work& work) {
+  const uint32_t key = key_of(work);
+  if (kernel.latest != nullptr && kernel.latest->key == key) {
+    return *kernel.latest;
+  }
+  if (const auto known = std::ranges::find(kernel.sites, key, &Site::key);
+      known != kernel.sites.end()) {
+    return *(kernel.latest = *known);
+  }
+  if (spare_sites_.empty()) {
+    sites_.push_back(std::make_unique<Site>(Site{.index = static_cast<uint32_t>(sites_.size())}));
+    spare_sites_.reserve(sites_.capacity());  // so that retiring cannot fail
+    spare_sites_.push_back(sites_.back().get());
+  }
+  Site& site = *spare_sites_.back();
+  site.standings.resize(profiles_.size());
+  kernel.sites.push_back(&site);
+  spare_sites_.pop_back();
+  site.kernel = &kernel;
+  site.key = key;
+  site.work = work;
+  site.amount = amount_of(work);
+  return *(kernel.latest = &site);
+}
+
+void Planner::retire(KernelSites& kernel) {
+  for (Site* site : kernel.sites) {
+    owe_trials(*site, 0);
+    *site = {.index = site->index, .generation = site->generation + 1};
+    spare_sites_.push_back(site);
+  }
+  kernel.sites.clear();
+  kernel.latest = nullptr;
+}
+
+void Planner::describe(const Request& request, Site& site) {
+  site.work = request.work;
+  site.amount = amount_of(request.work);
+  site.trip_count = request.trip_count;
+  site.is_replayed = request.is_replayed;
+  site.is_awaited = false;
+  site.footprint = 0;
+  for (const Use& use : request.uses) {
+    site.is_awaited = site.is_awaited || (use.is_mailbox && use.writes);
+    site.footprint += use.bytes;
+  }
+}
+
+// ---- Warm launches ----
+
+// Stands for all that could change the decision, but the measurements and the passing of time.
+uint64_t Planner::signature_of(const Request& request, const Site& site) const {
+  constexpr uint64_t kMixer = 0x9e3779b97f4a7c15;
+  uint64_t signature = static_cast<uint64_t>(tuning_) * 2 + (request.is_replayed ? 1 : 0);
+  bool is_in_place = true;
+  for (const Use& use : request.uses) {
+    const uint32_t place = use.is_mailbox ? site.device : use.trail->used_on;
+    is_in_place = is_in_place && place == site.device;
+    signature = signature * kMixer + place + (uint64_t{use.trail->home} << 32) +
+                (use.is_borrowed ? uint64_t{1} << 31 : 0);
+  }
+  // The trips that are left matter only to data that has yet to move.
+  return is_in_place ? signature
+                     : signature * kMixer + (std::bit_cast<uint64_t>(request.trip_count) >> 52);
+}
+
+std::optional<size_t> Planner::settled(const Request& request, const Site& site) const {
+  const bool stands =
+      site.launches < site.escorted_until || (site.launches < site.next_review && !site.is_pinned &&
+                                              request.trip_count <= 2 * site.reviewed_trip_count &&
+                                              signature_of(request, site) == site.signature);
+  return stands ? std::optional<size_t>(site.device) : std::nullopt;
+}
+
+Booking Planner::book(const Request& request, Site& site, size_t rank, bool is_pinned) {
+  describe(request, site);
+  if (is_pinned && site.launches >= site.next_review) {
+    forecast(site, profiles_);  // for the sites that share its data
+    site.next_review = site.launches + std::min<uint64_t>(site.launches + 1, 256);
+  }
+  if (is_pinned) {
+    site.trial = {};
+    site.escorted_until = 0;
+    site.reviewed_at = site.launches;
+  }
+  site.is_pinned = is_pinned;
+  site.device = static_cast<uint32_t>(rank);
+  ++site.launches;
+  ++tick_;
+  add_load(site.device, site.run_seconds(rank));
+  follow_data(request, site, site.device);
+  site.tick = tick_;
+  unawaited_ = site.ref();
+
+  Standing& standing = site.standings[rank];
+  const bool is_first = !std::exchange(standing.has_run, true);
+  standing.has_code = true;
+  const bool is_trial = site.trial.launches_left != 0;
+  site.trial.launches_left -= is_trial && site.trial.launches_left > 1 ? 1 : 0;
+  return {rank, is_trial, is_first, wants_sample(site, rank, is_first),
+          ticket_for(site, is_first, false)};
+}
+
+void Planner::follow_data(const Request& request, Site& site, uint32_t rank) {
+  for (const Use& use : request.uses) {
+    Trail& trail = *use.trail;
+    if (!use.reads || use.is_mailbox || trail.home != kHost) {
+      continue;
+    }
+    for (const Trail::Write* write : {&trail.major, &trail.minor}) {
+      if (Site* writer = write->tick > site.tick ? write->writer.get() : nullptr) {
+        note_handover(*writer, site, std::min(use.bytes, write->bytes), tick_);
+      }
+    }
+    if (trail.by_host.tick > site.tick) {
+      note_host_flow(site, Flow::Kind::kHostAccess, true, std::min(use.bytes, trail.by_host.bytes),
+                     tick_);
+    } else if (use.is_borrowed && trail.used_at == 0) {
+      note_host_flow(site, Flow::Kind::kLoan, true, use.bytes, tick_);
+    }
+  }
+  for (const Use& use : request.uses) {
+    Trail& trail = *use.trail;
+    if (use.writes && !use.is_mailbox) {
+      const bool is_minor = 4 * use.bytes < trail.major.bytes;
+      trail.minor = {};
+      Trail::Write& write = is_minor ? trail.minor : trail.major;
+      write = {site.ref(), tick_, use.bytes};
+      trail.written_on = rank;
+      trail.load_at_write = load_;
+    }
+    trail.age = trail.used_on != rank ? 1 : trail.age + (trail.used_at != tick_ ? 1 : 0);
+    trail.used_on = rank;
+    trail.used_at = tick_;
+    trail.load_at_use = load_;
+  }
+}
+
+// ---- Samples ----
+
+bool Planner::wants_sample(Site& site, size_t rank, bool is_first) {
+  const Standing& standing = site.standings[rank];
+  const Timings& timings = standing.timings;
+  site.unspent_seconds += site.run_seconds(rank);
+  site.unsampled_seconds += site.run_seconds(rank);
+  const bool is_known = timings.single.is_enough() && timings.is_provisional == 0;
+  if (!is_learning() || (is_first && is_known)) {
+    return false;
+  }
+  // Samples come late, so asking for each that is missing would time a whole queue.
+  const bool is_urgent = site.trial.launches_left != 0 || site.trials_owed != 0 ||
+                         (!is_known && site.standings[rank].requests++ <= Samples::kEnough);
+  const double interval =
+      std::max(kLaunchesPerSample * profiles_[rank].launch(), kLeastSampleInterval);
+  if (!is_urgent && site.unsampled_seconds < interval) {
+    return false;
+  }
+  site.unsampled_seconds = 0;
+  return true;
+}
+
+Ticket Planner::ticket_for(const Site& site, bool is_first, bool is_replay) {
+  return {site.index, site.generation, site.device, is_first, is_replay};
+}
+
+void Planner::take_sample(Ticket ticket, double amount, double seconds) {
+  Site& site = *sites_[ticket.site];
+  if (ticket_for(site, false, false).generation != ticket.generation || site.kernel == nullptr ||
+      !is_learning() || !std::isfinite(seconds)) {
+    return;
+  }
+  Standing& standing = site.standings[ticket.rank];
+  Timings& timings = standing.timings;
+  Samples& samples = ticket.is_replay ? timings.replayed : timings.single;
+  const double noise = ticket.is_replay ? 0 : profiles_[ticket.rank].empty_span();
+  seconds = std::max(seconds - noise, 0.0);
+  if (site.trial.launches_left != 0 && site.device == ticket.rank &&
+      seconds > site.trial.hopeless_seconds + (ticket.is_first ? kFirstLaunchCosts : 0)) {
+    site.trial.launches_left = 1;
+  }
+  if (ticket.is_first) {
+    if (seconds < kTellingFirstLaunch || (samples.count() != 0 && timings.is_provisional == 0)) {
+      return;
+    }
+    timings.is_provisional = 1;
+  } else if (!ticket.is_replay && std::exchange(timings.is_provisional, 0) != 0) {
+    samples = {};
+  }
+  const double before = samples.value() * amount + noise;
+  const bool was_enough = samples.is_enough();
+  samples.add(seconds / amount);
+  standing.is_changed = true;
+  standing.samples += ticket.is_first ? 0 : 1;
+  standing.replays += ticket.is_replay;
+
+  const auto differs = [&](double value, double factor) {
+    return value + noise > factor * before || factor * (value + noise) < before;
+  };
+  if (was_enough && differs(seconds, kSurprise) && seconds > kLeastSampleInterval) {
+    site.unsampled_seconds = std::numeric_limits<double>::infinity();
+  }
+  if (differs(samples.value() * amount, 1 + kSwitchMargin / 2)) {
+    site.next_review = 0;
+  }
+  if (!ticket.is_replay && samples.is_enough()) {
+    const auto value = static_cast<float>(samples.value());
+    timings.best = timings.best == 0 ? value : std::min(timings.best, value);
+    timings.failed_trials = differs(value * amount, 2) && was_enough ? 0 : timings.failed_trials;
+  }
+}
+
+// ---- Replays ----
+
+uint64_t Planner::rounds_before_review(const Site& site, double round_seconds) const {
+  // Long enough to hide the round between stretches, and short enough to notice a slowdown.
+  constexpr double kTrialStretch = 300e-6;
+  constexpr double kShortestStretch = 4e-3;
+  constexpr double kLongestStretch = 100e-3;
+  const bool is_tried = site.trial.launches_left != 0 || site.trials_owed != 0;
+  if (is_tried && !site.trial.needs_replays) {
+    return 0;
+  }
+  const double so_far = static_cast<double>(site.launches) * round_seconds;
+  const double stretch =
+      is_tried ? kTrialStretch : std::clamp(so_far, kShortestStretch, kLongestStretch);
+  return static_cast<uint64_t>(stretch / std::max(round_seconds, 1e-7));
+}
+
+bool Planner::book_replay(Site& site, uint64_t rounds) {
+  const auto count = static_cast<double>(rounds);
+  const double seconds = count * site.run_seconds(site.device);
+  // What happened at every trip still does.
+  for (Flow& flow : site.flows) {
+    if (flow.kind == Flow::Kind::kSite && flow.here.gap <= 2 &&
+        site.launches - flow.here.mark <= 2) {
+      flow.here.mark += rounds;
+      flow.there.mark += rounds;
+    }
+  }
+  site.escorted_until += site.launches < site.escorted_until ? rounds : 0;
+  site.launches += rounds;
+  site.unspent_seconds += seconds;
+  site.unreplayed_seconds += seconds;
+  add_load(site.device, seconds);
+  const bool is_due =
+      site.trial.launches_left != 0 || !site.standings[site.device].timings.replayed.is_enough() ||
+      site.unreplayed_seconds > kLaunchesPerSample * profiles_[site.device].launch();
+  site.unreplayed_seconds = is_due ? 0 : site.unreplayed_seconds;
+  return is_learning() && is_due;
+}
+
+// ---- The host ----
+
+void Planner::note_host_read(Trail& trail, double bytes, Flow::Kind kind) {
+  for (const Trail::Write* write : {&trail.major, &trail.minor}) {
+    if (Site* writer = write->writer.get()) {
+      note_host_flow(*writer, kind, false, std::min(bytes, write->bytes), tick_);
+    }
+  }
+  note_wait();
+}
+
+void Planner::note_host_write(Trail& trail, double bytes) {
+  const bool is_unread = trail.by_host.tick > trail.used_at;
+  trail.by_host = {{}, tick_ + 1, bytes + (is_unread ? trail.by_host.bytes : 0)};
+}
+
+void Planner::note_wait() {
+  if (Site* site = std::exchange(unawaited_, {}).get()) {
+    const uint64_t gap = site->waits.gap;
+    site->waits.beat(site->launches);
+    if (site->waits.gap > 2 * gap || 2 * site->waits.gap < gap) {
+      site->next_review = 0;
+    }
+  }
+  load_at_wait_ = load_;
+}
+
+}  // namespace pp::runtime
