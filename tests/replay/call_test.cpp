@@ -68,7 +68,7 @@ TEST_F(TimeLoop, RunsAsGraphsAndReportsEveryLaunch) {
   EXPECT_EQ(count("c_gpu graph update"), 0);
   EXPECT_OK(call("varying", 1001));
   expect_trips(1001, true);
-  EXPECT_LT(mock_.calls["dispatch"], 100);
+  EXPECT_LT(mock_.calls["dispatch"], 200);
   EXPECT_EQ(statistics().launches, 3002);
   EXPECT_EQ(first_loop().launches, 3002);
 }

@@ -26,13 +26,14 @@ typedef struct pp_loop_desc {
   /* For scalars that change: those of every launch in turn, each of its step's `scalars_size`, with
    * no padding. NULL: each launch takes its step's own. */
   const void* scalars;
-  /* What each round takes off the steps' `trip_count`. 0 means 1. A step that gives no `trip_count`
-   * is expected to end with this call. */
+  /* What each round takes off the steps' `trip_count`. 0 means 1. A step's `trip_count` is taken to
+   * be at least the trips of this call. */
   double trips_per_round;
 
   /* Optional. Says that `count` more launches of a step were enqueued on `device`, soon after they
    * were and with no lock held. Every launch is reported, also before a failure. Any status but
-   * PP_OK, given with pp_fail, ends the loop with that status. */
+   * PP_OK, given with pp_fail, ends the loop with that status. It may set or clear a step's
+   * `explain` and `explain_user`, for its later launches. */
   pp_status (*launched)(void* user, size_t step, pp_device* device, uint64_t count);
   void* user;
 } pp_loop_desc;

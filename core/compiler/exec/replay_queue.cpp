@@ -16,7 +16,8 @@ constexpr size_t kFewestRounds = 3;  // the core places the first, and replays a
 void LaunchQueue::push(const Queued& launch, std::span<const uint64_t> scalars) {
   launches_.push_back(launch);
   scalars_.insert(scalars_.end(), scalars.begin(), scalars.end());
-  if (launches_.size() == kCapacity) {
+  if (launches_.size() == capacity_) {
+    capacity_ = std::min(3 * capacity_, kCapacity);
     flush("its launches follow no short cycle");
   }
 }
@@ -93,8 +94,7 @@ void LaunchQueue::send(size_t first, Run run, const char* cause) {
             .flags = PP_LAUNCH_ANY_DEVICE,
             .work = rehearsal.shape->facts.work,
             .trip_count = run_[step].trip_count};
-    recorder_.before(desc);
-    desc.explain = nullptr;
+    recorder_.before(*loop, *rehearsal.shape, desc);
     steps_[step] = {rehearsal.kernel->prepare(*rehearsal.shape, desc), &desc};
     slots += inputs * ((run.length - step - 1) / run.round + 1);
     fate->round = repeats ? run.round : fate->round;
@@ -136,6 +136,7 @@ void LaunchQueue::note_launched(size_t step, pp_device* device, uint64_t count) 
   launched_ += count;
   fate->was_replayed = fate->was_replayed || count > 1;
   recorder_.after(*loop, *rehearsal.kernel, *rehearsal.shape, device, "", count);
+  recorder_.before(*loop, *rehearsal.shape, descs_[step]);  // so that a move gets explained
   progress_.poll(run_[launched_ - 1].trips_done);
 }
 

@@ -32,8 +32,9 @@ struct Queued {
 
 class LaunchQueue {
  public:
-  // Enough to hide what a call of the core costs, and few enough that the device soon has work.
-  // The lengths of most rounds divide it.
+  // The queue starts short, so that the device soon has work, and grows until it hides what a call
+  // of the core costs. The lengths of most rounds divide these.
+  static constexpr size_t kFirstCapacity = 120;
   static constexpr size_t kCapacity = 960;
 
   LaunchQueue(Recorder& recorder, Progress& progress) : recorder_(recorder), progress_(progress) {}
@@ -62,6 +63,7 @@ class LaunchQueue {
   Progress& progress_;
   std::vector<Queued> launches_;
   std::vector<uint64_t> scalars_;
+  size_t capacity_ = kFirstCapacity;
   uint64_t flushes_ = 0;
 
   // Of the run in hand.

@@ -119,8 +119,8 @@ Loop::Loop(const pp_loop_desc& desc)
             "the loop's kernels belong to different contexts");
     const double trips = std::ceil(static_cast<double>(desc.launch_count) /
                                    static_cast<double>(desc.step_count) * trips_per_round_);
-    steps_.push_back({&object(step.kernel), launch, round_bytes_,
-                      launch.trip_count > 0 ? launch.trip_count : trips});
+    steps_.push_back({&object(step.kernel), step.launch, launch, round_bytes_,
+                      std::max(trips, launch.trip_count)});
     round_bytes_ += launch.scalars_size;
   }
 }
@@ -129,6 +129,10 @@ const pp_launch_desc& Loop::launch(size_t step, uint64_t round) {
   Entry& entry = steps_[step];
   if (scalars_ != nullptr) {
     entry.launch.scalars = scalars_ + round * round_bytes_ + entry.scalars_offset;
+  }
+  if (entry.given->struct_size >= offsetof(pp_launch_desc, explain_user) + sizeof(void*)) {
+    entry.launch.explain = entry.given->explain;
+    entry.launch.explain_user = entry.given->explain_user;
   }
   entry.launch.trip_count =
       std::max(1.0, entry.first_trip_count - static_cast<double>(round) * trips_per_round_);

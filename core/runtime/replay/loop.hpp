@@ -29,6 +29,7 @@ class Loop {
  private:
   struct Entry {
     Kernel* kernel;
+    const pp_launch_desc* given;
     pp_launch_desc launch;
     size_t scalars_offset;
     double first_trip_count;
