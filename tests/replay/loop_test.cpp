@@ -114,7 +114,7 @@ TEST_F(Loop, MeansItsLaunchesOnEveryKindOfDevice) {
 TEST_F(Loop, KeepsItsGraphAndUpdatesOnlyWhatChanged) {
   begin();
   Ring ring = make_ring(2);
-  run_and_check(ring, 2 + 32 * 150);
+  run_and_check(ring, 2 + 32 * 8);
   run_and_check(ring, 2 + 32);
   EXPECT_EQ(mock_.calls["dispatch"], 4);
   EXPECT_EQ(count("gpu graph create"), 1);
@@ -123,6 +123,14 @@ TEST_F(Loop, KeepsItsGraphAndUpdatesOnlyWhatChanged) {
   run_and_check(ring, 2 + 32 * 2, true);
   EXPECT_EQ(count("gpu graph create"), 1);
   EXPECT_GE(count("gpu graph update"), 32);
+}
+
+TEST_F(Loop, PlacementsReviewsFallBetweenWholeGraphs) {
+  begin();
+  Ring ring = make_ring(2);
+  run_and_check(ring, 20000);
+  EXPECT_EQ(count("gpu graph create"), 1);
+  EXPECT_LT(mock_.calls["dispatch"], 100);
 }
 
 TEST_F(Loop, MakesNoGraphThatWouldNotRepay) {

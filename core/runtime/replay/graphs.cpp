@@ -34,6 +34,10 @@ bool Graphs::are_offered(const Device& device) {
          table.graph_launch != nullptr && table.graph_destroy != nullptr;
 }
 
+uint64_t Graphs::rounds_in_graph(size_t dispatches_in_round) {
+  return std::max<size_t>(kDispatchesInGraph / std::max<size_t>(dispatches_in_round, 1), 1);
+}
+
 Graphs& Graphs::of(Device& device, const Device::Batch& /*batch*/) {
   std::shared_ptr<Graphs>& graphs = device.graphs();
   if (!graphs) {
@@ -57,7 +61,7 @@ void Graphs::play(const Device::Batch& batch, const Rounds& rounds, uint64_t& pl
   if (in_round == 0 || in_round > kMostDispatches) {
     return;
   }
-  const uint64_t full_length = std::max<size_t>(kDispatchesInGraph / in_round, 1);
+  const uint64_t full_length = rounds_in_graph(in_round);
   while ((rounds.count - played) * in_round >= kFewestDispatches) {
     const uint64_t left = rounds.count - played;
     const uint64_t length = std::min(left, full_length);

@@ -23,6 +23,7 @@ struct Rounds {
 class Graphs {
  public:
   static bool are_offered(const Device& device);
+  static uint64_t rounds_in_graph(size_t dispatches_in_round);
   // For a device that offers them. The result may be used while the batch lives.
   static Graphs& of(Device& device, const Device::Batch& batch);
 

@@ -52,12 +52,16 @@ class LoopRun {
 
   // `pace` is what a round took the host.
   void replay(std::chrono::duration<double> pace) {
-    uint64_t rounds = std::min(rounds_left(), rounds_before_review(placed_));
-    if (rounds == 0) {
+    const uint64_t allowed = rounds_before_review(placed_);
+    if (allowed == 0) {
       return;
     }
     Stretch stretch(loop_, placed_, round());
-    while (rounds > 0 && stretch.settle()) {
+    if (!stretch.settle()) {
+      return;
+    }
+    uint64_t rounds = allowed < rounds_left() ? stretch.in_whole_graphs(allowed) : rounds_left();
+    do {
       const uint64_t length = std::min(rounds, stretch.most_rounds(pace.count()));
       const Clock::time_point start = Clock::now();
       try {
@@ -72,7 +76,7 @@ class LoopRun {
         return;
       }
       rounds -= length;
-    }
+    } while (rounds > 0 && stretch.settle());
   }
 
   void report(uint64_t launches) {

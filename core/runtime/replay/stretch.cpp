@@ -75,7 +75,16 @@ uint64_t Stretch::most_rounds(double seconds_per_round) const {
   const uint64_t most = kMostLaunches / parts_.size();
   const bool is_slow = seconds * static_cast<double>(most) > kStretchSeconds;
   const uint64_t rounds = is_slow ? static_cast<uint64_t>(kStretchSeconds / seconds) : most;
-  return std::max<uint64_t>(rounds, 1);
+  return in_whole_graphs(std::max<uint64_t>(rounds, 1));
+}
+
+uint64_t Stretch::in_whole_graphs(uint64_t rounds) const {
+  size_t dispatches = 0;
+  for (const LoadedPlan* loaded : plans_) {
+    dispatches += loaded->plan->steps.size();
+  }
+  const uint64_t in_graph = wants_graphs_ ? Graphs::rounds_in_graph(dispatches) : 1;
+  return rounds < in_graph ? rounds : rounds - rounds % in_graph;
 }
 
 void Stretch::run(uint64_t first_round, uint64_t rounds) {

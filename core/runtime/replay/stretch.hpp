@@ -18,6 +18,8 @@ class Stretch {
 
   // That other threads can wait for, given what a round has lately taken the host.
   uint64_t most_rounds(double seconds_per_round) const;
+  // Rounded down, if that leaves any, so that no odd rounds follow the last graph.
+  uint64_t in_whole_graphs(uint64_t rounds) const;
 
   // Stops early at a launch that it cannot make, with that launch's data intact.
   void run(uint64_t first_round, uint64_t rounds);
