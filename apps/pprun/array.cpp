@@ -68,7 +68,7 @@ void Array::restore() {
   std::vector<std::byte> piece(std::min<uint64_t>(total, kPieceElements) * type_.size);
   const Store write = [&](uint64_t first, size_t count, const auto& fill) {
     fill(piece.data());
-    check(pp_buffer_write({buffer_.get(), first * type_.size, count * type_.size}, piece.data()));
+    check(pp_buffer_restore({buffer_.get(), first * type_.size, count * type_.size}, piece.data()));
   };
   if (source_.produce) {
     source_.produce(write);
