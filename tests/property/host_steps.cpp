@@ -92,7 +92,8 @@ void World::write(const View& view) {
   Cells cells(view.size);
   Bytes& bytes = returned_.emplace_back(view.size * cell_ + 1);
   scribble(cells, bytes.data());
-  if (succeeds(pp_buffer_write(api_view(view), bytes.data()))) {
+  if (succeeds((random_.one_in(4) ? pp_buffer_restore : pp_buffer_write)(api_view(view),
+                                                                         bytes.data()))) {
     std::ranges::copy(cells, view.cells().begin());
   } else {
     doubt_if_shared(view);

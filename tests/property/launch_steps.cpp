@@ -109,7 +109,26 @@ void World::judge_failure(const Launch& launch, pp_status status) {
 void World::launch() {
   Launch made{};
   draw_launch(made, random_.one_in(3) ? nullptr : pick_device());
-  const int times = random_.pick({1, 1, 1, 1, 2, 12});
+  run_launch(made, random_.pick({1, 1, 1, 1, 2, 12}));
+}
+
+// More separate ranges of one buffer in flight than the core has room to list, and then a use of
+// one.
+void World::launch_tiles() {
+  constexpr uint64_t kTiles = 24;
+  Buffer& buffer = pick_buffer();
+  pp_device* device = pick_device();
+  const uint64_t size = buffer.cells.size() / kTiles;
+  const auto tile = [&](uint64_t index) { return View{&buffer, index * size, size}; };
+  for (uint64_t i = 0; i < kTiles && size != 0; ++i) {
+    Launch made{kernels_.data(), tile(i)};
+    describe(made, device);
+    run_launch(made, 1);
+  }
+  read(tile(random_.below(kTiles / 2)));
+}
+
+void World::run_launch(Launch& made, int times) {
   const pp_device* before = made.desc.device;
   if (times > 1) {
     transcript_.note("  ", times, " times");
@@ -127,6 +146,52 @@ void World::launch() {
     expect(!is_refused(made), "a launch ran over a mapping");
     expect(made.desc.device == nullptr || made.desc.device == ran_on, "a pinned launch moved");
     apply(made, made.scalars.k++);
+  }
+}
+
+void World::loop() {
+  pp_device* device = random_.one_in(3) ? nullptr : pick_device();
+  const uint64_t count = random_.pick({0, 1, 5, 23, 70, 150}) / (cell_ > 1000 ? 3 : 1);
+  const bool scalars_change = random_.one_in(2);
+  std::vector<Launch> launches(1 + random_.below(3));
+  transcript_.note("loop of ", count, scalars_change ? " with changing scalars" : "",
+                   " over the next ", launches.size());
+  std::vector<pp_loop_step> steps;
+  for (Launch& each : launches) {
+    draw_launch(each, random_.one_in(12) ? pick_device() : device);
+    struck_ = struck_ || each.kernel == &kernels_.back();
+    steps.push_back({each.kernel->handle.get(), &each.desc});
+  }
+  std::vector<MockScalars> scalars;
+  for (uint64_t i = 0; i < count; ++i) {
+    scalars.push_back(launches[i % launches.size()].scalars);
+    scalars.back().k += scalars_change ? i : 0;
+  }
+  // The second time, a graph may be there already.
+  for (int left = random_.pick({1, 2}); left > 0; --left) {
+    uint64_t reported = 0;
+    const pp_loop_desc desc{.struct_size = sizeof desc,
+                            .steps = steps.data(),
+                            .step_count = steps.size(),
+                            .launch_count = count,
+                            .scalars = scalars_change ? scalars.data() : nullptr,
+                            .launched =
+                                [](void* total, size_t, pp_device*, uint64_t more) {
+                                  *static_cast<uint64_t*>(total) += more;
+                                  return +PP_OK;
+                                },
+                            .user = &reported};
+    const pp_status status = pp_launch_loop(&desc);
+    transcript_.note("  ", reported, " were reported");
+    expect(reported <= count && (status != PP_OK || reported == count), "a loop miscounted");
+    for (uint64_t i = 0; i < reported; ++i) {
+      expect(!is_refused(launches[i % launches.size()]), "a loop ran over a mapping");
+      apply(launches[i % launches.size()], scalars[i].k);
+    }
+    if (status != PP_OK) {
+      judge_failure(launches[reported % launches.size()], status);
+      return;
+    }
   }
 }
 

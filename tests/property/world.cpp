@@ -53,6 +53,9 @@ World::World(const Scenario& scenario, const std::string& folder, MockControl& m
                                    "cpu2,duo", "cpu,cpu2,alt,duo", "gpu,alt,far", ""});
   limit_ = cell_ * random_.pick({0, 0, 700, 1200, 2000});
   const pp_tuning tuning = random_.pick({PP_TUNING_ON, PP_TUNING_AHEAD, PP_TUNING_OFF});
+  if (limit_ == 0 && tuning != PP_TUNING_OFF) {
+    limit_ = cell_ * 5000 + (1 << 18);  // ample, yet it keeps calibration short
+  }
   const std::string trace = random_.one_in(6) ? folder + "/trace.json" : "";
   mock.keeps_misuse = true;
   mock.seed = random_.one_in(2) ? 0 : random_.next();
@@ -95,8 +98,12 @@ void World::run() {
 
 void World::take_step() {
   const uint64_t choice = random_.below(100);
-  if (choice < 50) {
+  if (choice < 40) {
     launch();
+  } else if (choice < 42) {
+    launch_tiles();
+  } else if (choice < 50) {
+    loop();
   } else if (choice < 60) {
     read(pick_view(pick_buffer()));
   } else if (choice < 70) {

@@ -142,7 +142,9 @@ class World {
   bool is_refused(const Launch& launch) const;
   bool may_not_fit(const Launch& launch) const;
   void judge_failure(const Launch& launch, pp_status status);
+  void run_launch(Launch& made, int times);
   void launch();
+  void launch_tiles();
   void loop();
 
   // sharing_steps.cpp

@@ -5,7 +5,7 @@ target_link_libraries(pp-survival-calls PUBLIC pp-test-support perfport::compile
 
 add_executable(survival-host bad_disk.cpp host.cpp)
 target_compile_options(survival-host PRIVATE -O0)
-target_link_libraries(survival-host PRIVATE pp-survival-calls)
+target_link_libraries(survival-host PRIVATE pp-survival-calls ${CMAKE_DL_LIBS})
 
 # Without the compiler library, so that a build for ThreadSanitizer is short.
 add_executable(survival-stress stress.cpp)

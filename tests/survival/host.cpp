@@ -1,4 +1,5 @@
 // survival-host SCENARIO DEVICE: an application, for what only a whole process can show.
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -6,8 +7,10 @@
 #include <cstdio>
 #include <future>
 #include <map>
+#include <thread>
 
 #include "calls.hpp"
+#include "runtime/mock/control.hpp"
 
 namespace pp::test {
 namespace {
@@ -17,6 +20,7 @@ constexpr int kCount = 1001;
 // Made before the library's own statics, and so destroyed after them and after the driver's.
 apps::Buffer static_buffer;
 apps::Module static_module;
+apps::Kernel static_kernel;
 apps::Context static_context;
 
 void expect(bool condition, const char* what) {
@@ -96,6 +100,44 @@ void run_with_forks(const char* device) {
   apps::check(relaxation.run(job.module, {.device = device}));
 }
 
+// Leaves the threads that copy alive, and one that compiles a variant inside the mock plugin.
+void fork_and_exit_beside_threads(const char* name) {
+  constexpr uint64_t kBytes = 20 << 20;
+  static auto& mock = *new MockControl;
+  const std::string copy = std::string(std::getenv("PP_PLUGIN_PATH")) + "/" + name + ".so";
+  void* attach = dlsym(dlopen(copy.c_str(), RTLD_NOW), "pp_mock_attach");
+  reinterpret_cast<decltype(&pp_mock_attach)>(attach)(&mock);
+  mock.clock = [](const MockWork&) { return 10.0; };
+  mock.hold_compiles("mix_second");
+
+  static_context = make_context();
+  apps::check(pp_context_set_tuning(static_context.get(), PP_TUNING_ON));
+  const pp_access access = PP_ACCESS_READ_WRITE;
+  const pp_kernel_desc desc{sizeof desc, "tuned", &access, 1};
+  static_kernel = apps::create<apps::Kernel>(pp_kernel_create, static_context.get(), &desc);
+  for (const char* entry : {"mix_first", "mix_second"}) {
+    apps::check(pp_kernel_add_source(static_kernel.get(), "mock", entry, entry, 1));
+  }
+  static_buffer = apps::create<apps::Buffer>(pp_buffer_create, static_context.get(), kBytes);
+  const pp_view view = apps::whole(static_buffer);
+  apps::check(pp_buffer_write(view, std::vector<char>(kBytes, 1).data()));
+  pp_launch_desc launch{
+      .struct_size = sizeof launch, .arguments = &view, .argument_count = 1, .extent = {1}};
+  apps::check(pp_context_find_device(static_context.get(), name, &launch.device));
+  for (int i = 0; i < 200; ++i) {
+    apps::check(pp_launch(static_kernel.get(), &launch, nullptr));
+    apps::check(pp_context_finish(static_context.get()));
+  }
+  alarm(100);
+  mock.await_held_compiles(1);
+  // With the handlers and destructors that _exit would skip. The child has none of the threads.
+  expect(holds_in_child([]() -> bool { std::exit(0); }), "a child could not exit");
+  std::thread([] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));  // into the exit
+    mock.release_compiles();
+  }).detach();
+}
+
 // Each thread has sizes of its own, so that shapes and plans are made and dropped meanwhile.
 void run_from_threads(const char* device) {
   const Job job;
@@ -126,6 +168,7 @@ int main(int argc, char** argv) {
         {"static-handles", leave_work_in_flight},
         {"live-handles", exit_with_live_handles},
         {"forks", run_with_forks},
+        {"background", fork_and_exit_beside_threads},
         {"threads", run_from_threads}};
     scenarios.at(argv[1])(argv[2]);
     return 0;

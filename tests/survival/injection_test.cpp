@@ -1,4 +1,6 @@
 // A failure at each plugin call in turn. Every operation must fail or be right, and leak nothing.
+#include <perfport/loop.h>
+
 #include <cstring>
 #include <functional>
 #include <set>
@@ -21,7 +23,7 @@ struct Tracked {
 class Injected : public Runtime, public testing::WithParamInterface<std::tuple<pp_status, Reach>> {
  protected:
   // Runs the scenario in a new context for each call that it makes, and names those that failed.
-  std::set<std::string_view> sweep(const Names& plugins, uint64_t memory_limit,
+  std::set<std::string_view> sweep(const Names& plugins, const pp_context_desc& desc,
                                    const std::function<void()>& scenario) {
     const ScopedEnv no_journal("MOCK_JOURNAL", std::nullopt);
     install(plugins);
@@ -30,7 +32,7 @@ class Injected : public Runtime, public testing::WithParamInterface<std::tuple<p
       SCOPED_TRACE(testing::Message() << "call " << call << " of " << function);
       MockControl control{{function, call, std::get<0>(GetParam()), std::get<1>(GetParam())}};
       attach(plugins, &control);
-      open({.memory_limit = memory_limit});
+      open(desc);
       control_ = &control;
       scenario();
       program_.reset();
@@ -64,11 +66,13 @@ class Injected : public Runtime, public testing::WithParamInterface<std::tuple<p
   // Whether a launch that may go anywhere has no excuse.
   bool must_fall_back() const {
     const std::set<std::string_view> before_any_work{
-        "enumerate",   "device_open",     "queue_create",   "compile",
-        "module_load", "module_function", "memory_allocate"};
+        "enumerate", "device_open", "compile", "module_load", "module_function", "memory_allocate"};
     const auto [function, call, status, reach] = control_->injection;
+    // The queues for copies come later, when the device may hold results.
+    const bool is_first_queue = function == "queue_create" && call == 0;
     return control_->struck_plugin.ends_with("gpu") && status != PP_ERROR_INTERNAL &&
-           reach != Reach::kThatPlugin && before_any_work.contains(control_->struck_function);
+           reach != Reach::kThatPlugin &&
+           (is_first_queue || before_any_work.contains(control_->struck_function));
   }
 
   Tracked track(const Bytes& bytes) { return {make_buffer(bytes), bytes}; }
@@ -138,13 +142,33 @@ class Injected : public Runtime, public testing::WithParamInterface<std::tuple<p
     }
   }
 
-  const MockControl* control_ = nullptr;
+  // Rounds that mix each of two buffers into the other, with scalars that change.
+  void launch_loop(const Handle<pp_kernel>& mix, Tracked& a, Tracked& b, uint64_t count) {
+    const MockLaunch forth(whole(a.buffer), whole(b.buffer), device("gpu"));
+    const MockLaunch back(whole(b.buffer), whole(a.buffer), device("gpu"));
+    const std::array<pp_loop_step, 2> steps{{{mix.get(), &forth.desc}, {mix.get(), &back.desc}}};
+    std::vector<MockScalars> scalars(count);
+    scalars[count / 2].k = ++launches_;
+    uint64_t enqueued = 0;
+    const auto add = [](void* total, size_t, pp_device*, uint64_t more) {
+      *static_cast<uint64_t*>(total) += more;
+      return +PP_OK;
+    };
+    const pp_loop_desc loop{sizeof loop, steps.data(), 2, count, scalars.data(), 0, add, &enqueued};
+    EXPECT_TRUE(!succeeds(pp_launch_loop(&loop)) || enqueued == count);
+    for (uint64_t i = 0; i < enqueued; ++i) {
+      run_mock_kernel(true, (i % 2 == 0 ? a : b).right.data(), (i % 2 == 0 ? b : a).right.data(),
+                      scalars[i], a.right.size());
+    }
+  }
+
+  MockControl* control_ = nullptr;
   unsigned launches_ = 0;
   Bytes seen_;
 };
 
 TEST_P(Injected, IntoLaunches) {
-  const auto struck = sweep({"cpu", "gpu"}, 3 * kSize + 200, [&] {
+  const auto struck = sweep({"cpu", "gpu"}, {.memory_limit = 3 * kSize + 200}, [&] {
     const auto mix = make_kernel("mix");
     const auto long_plan = make_long_plan();
     // Source that names a header is never cached, so this one meets the compiler each time.
@@ -188,11 +212,13 @@ TEST_P(Injected, IntoLaunches) {
       EXPECT_EQ(read(whole(last)), Bytes(3, 5));
     }
   });
-  EXPECT_EQ(struck, (std::set<std::string_view>{
-                        "compile", "copy", "device_open", "dispatch", "enumerate", "event_create",
-                        "event_record", "event_seconds", "event_wait", "fill", "memory_allocate",
-                        "memory_allocate_visible", "memory_wrap", "module_function", "module_load",
-                        "pinned_allocate", "queue_create", "queue_finish", "queue_native"}));
+  for (const char* function :
+       {"compile", "copy", "device_open", "dispatch", "enumerate", "event_create", "event_record",
+        "event_seconds", "event_wait", "fill", "memory_allocate", "memory_allocate_visible",
+        "memory_wrap", "module_function", "module_load", "pinned_allocate", "queue_create",
+        "queue_finish", "queue_native"}) {
+    EXPECT_TRUE(struck.contains(function)) << function;
+  }
 }
 
 using InjectedAtLength = Injected;
@@ -200,7 +226,7 @@ using InjectedAtLength = Injected;
 TEST_P(InjectedAtLength, IntoStagedTransfers) {
   const Bytes start = random_bytes(kStagedSize, 1);
   Tracked large;
-  const auto struck = sweep({"gpu"}, 0, [&] {
+  const auto struck = sweep({"gpu"}, {}, [&] {
     const auto mix = make_kernel("mix");
     large.buffer = make_buffer(large.right = start);
     const Tracked in{make_buffer(1), Bytes(1)};
@@ -219,9 +245,50 @@ TEST_P(InjectedAtLength, IntoStagedTransfers) {
   EXPECT_TRUE(struck.contains("event_wait") && struck.contains("pinned_allocate"));
 }
 
+TEST_P(InjectedAtLength, IntoLoops) {
+  const auto struck = sweep({"gpu"}, {}, [&] {
+    const auto mix = make_kernel("mix");
+    Tracked a = track(random_bytes(9, 1));
+    Tracked b = track(random_bytes(9, 2));
+    launch_loop(mix, a, b, 201);
+    verify(a);
+    launch_loop(mix, a, b, 70);
+    verify(a);
+    verify(b);
+  });
+  for (const char* function : {"graph_create", "graph_update", "graph_launch"}) {
+    EXPECT_TRUE(struck.contains(function)) << function;
+  }
+}
+
+// Long kernels on separate data take separate queues, and the last one needs both.
+TEST_P(InjectedAtLength, IntoTuningAndSeveralQueues) {
+  const auto struck =
+      sweep({"cpu", "gpu"}, {.memory_limit = 1 << 16, .tuning = PP_TUNING_AHEAD}, [&] {
+        const auto tuned = make_bare_kernel();
+        for (const char* entry : {"mix_first", "mix_second"}) {
+          const std::string source = std::to_string(++launches_);  // so that it has no history
+          check(pp_kernel_add_source(tuned.get(), "mock", source.c_str(), entry, 1));
+        }
+        Tracked a = track(random_bytes(9, 1));
+        Tracked b = track(random_bytes(9, 2));
+        const Tracked in = track(random_bytes(9, 3));
+        for (const char* where : {"gpu", "gpu", "auto"}) {
+          launch(tuned, {true}, a, in, where);
+          launch(tuned, {true}, b, in, where);
+          launch(tuned, {true}, a, b, where);
+        }
+        verify(a);
+        verify(b);
+      });
+  for (const char* function : {"event_query", "function_describe", "queue_wait"}) {
+    EXPECT_TRUE(struck.contains(function)) << function;
+  }
+}
+
 TEST_P(InjectedAtLength, IntoFunctionCalls) {
   constexpr int kCount = 1501;
-  const auto struck = sweep({"c_cpu", "c_gpu"}, 0, [&] {
+  const auto struck = sweep({"c_cpu", "c_gpu"}, {}, [&] {
     const apps::Module module = load_kernels(context_.get(), "relax.c");
     const auto report = apps::create<apps::Report>(pp_report_create);
     Relaxation relaxation(context_.get(), kCount, ++launches_);

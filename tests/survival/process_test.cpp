@@ -135,6 +135,16 @@ TEST_F(Processes, ExitWaitsForQueuedWorkBeforeADriversOwnHandlersRun) {
   EXPECT_TRUE(read_file(dir_ / "journal").ends_with("c_gpu finish\nc_gpu exit handler\n"));
 }
 
+TEST_F(Processes, ForkAndExitAreSafeBesideBackgroundThreads) {
+  install({"gpu"});
+  const ScopedEnv trace("PP_TRACE", dir_ / "trace.json");
+  EXPECT_TRUE(is_clean(run_process({host_path(), "background", "gpu"})));
+  const std::string journal = read_file(dir_ / "journal");
+  EXPECT_EQ(count("gpu held compile goes on"), 1);
+  EXPECT_LT(journal.find("gpu held compile goes on"), journal.rfind("gpu exit handler"));
+  EXPECT_TRUE(contains(read_file(dir_ / "trace.json"), "tuned"));
+}
+
 TEST_F(Processes, EightThreadsShareAFunction) {
   install({"c_cpu", "c_gpu"});
   EXPECT_TRUE(is_clean(run_process({host_path(), "threads", "c_gpu"})));

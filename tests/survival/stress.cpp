@@ -1,7 +1,9 @@
 // survival-stress [LAUNCHES]: 8 threads launch on mock devices, first on one context and then on
 // four, each time a million launches in all. Results must be right, and memory must stay flat.
+// They tune among variants and replay loops as they go, and a shorter third run writes a trace.
 // It needs only the core, so it is cheap to build with a sanitizer.
 #include <malloc.h>
+#include <perfport/loop.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -38,6 +40,7 @@ constexpr uint64_t kBytes = 61;
 constexpr uint64_t kMemoryLimit = 6 * kBytes;
 // A leak of one small block in fifty launches would pass the first of these.
 constexpr int64_t kHeapSlack = 256 << 10;
+constexpr int64_t kLaunchesToSettle = 1'000'000;
 constexpr int64_t kResidentSlack = 16 << 20;
 
 using Bytes = std::array<uint8_t, kBytes>;
@@ -63,7 +66,7 @@ void expect(bool condition, const char* what) {
   }
 }
 
-// Its one plan comes from a provider, so that the memo of keys is used, and passes through scratch.
+// Its plans come from a provider, so that the memo of keys is used, and some pass through scratch.
 apps::Kernel make_kernel(pp_context* context, pp_program* program) {
   const std::array<pp_access, 2> parameters{PP_ACCESS_READ_WRITE, PP_ACCESS_READ};
   const pp_kernel_desc desc{sizeof desc, "mix", parameters.data(), parameters.size()};
@@ -71,7 +74,7 @@ apps::Kernel make_kernel(pp_context* context, pp_program* program) {
   const auto provide = [](void* user, pp_device*, const pp_launch_desc* launch,
                           pp_plan_list* list) {
     const std::array<uint32_t, 4> slots{2, 1, 0, 2};
-    const std::array<pp_step, 2> steps{
+    std::array<pp_step, 2> steps{
         {{sizeof(pp_step),
           PP_STEP_COPY,
           slots.data(),
@@ -86,8 +89,12 @@ apps::Kernel make_kernel(pp_context* context, pp_program* program) {
          {sizeof(pp_step), PP_STEP_DISPATCH, launch->key != 0 ? &slots[2] : nullptr, 2,
           static_cast<pp_program*>(user), "mix"}}};
     const size_t extra = launch->key != 0 ? 1 : 0;
-    const pp_plan plan{sizeof plan, "plan", "mock", &kBytes, extra, &steps[1 - extra], 1 + extra};
-    return pp_plan_list_add(list, &plan);
+    for (const char* name : {"mix", "mix_other"}) {
+      steps[1].entry = name;
+      const pp_plan plan{sizeof plan, name, "mock", &kBytes, extra, &steps[1 - extra], 1 + extra};
+      check(pp_plan_list_add(list, &plan));
+    }
+    return +PP_OK;
   };
   const char* dialect = "mock";
   const pp_provider provider{sizeof provider, &dialect, 1, provide, nullptr, program};
@@ -97,11 +104,17 @@ apps::Kernel make_kernel(pp_context* context, pp_program* program) {
 
 // What the threads of one context have in common.
 struct Shared {
-  explicit Shared(const TempDir& folder) {
+  Shared(const TempDir& folder, pp_tuning tuning, const std::string& trace) {
     const std::string cache = folder / "cache";
-    const pp_context_desc desc{sizeof desc, folder.path().c_str(), cache.c_str(),
-                               "auto",      kMemoryLimit,          PP_CONTEXT_ONLY_PLUGIN_PATH,
-                               ""};
+    const pp_context_desc desc{sizeof desc,
+                               folder.path().c_str(),
+                               cache.c_str(),
+                               "auto",
+                               kMemoryLimit,
+                               PP_CONTEXT_ONLY_PLUGIN_PATH,
+                               "",
+                               tuning,
+                               trace.c_str()};
     context = create<apps::Context>(pp_context_create, &desc);
     const pp_program_desc code{sizeof code, "mock", "source"};
     program = create<apps::Program>(pp_program_create, context.get(), &code);
@@ -135,6 +148,8 @@ class Worker {
       ++shared_.common_launches;
     } else if (choice == 1) {
       mix_into_borrowed(out);
+    } else if (choice == 4 && random_() % 32 == 0) {
+      loop();
     } else {
       const uint64_t k = random_();
       launch(whole(buffers_[out]), whole(buffers_[1 - out]), k);
@@ -177,6 +192,24 @@ class Worker {
     check(pp_launch(shared_.kernel.get(), &desc, nullptr));
   }
 
+  // Each buffer into the other, in turn.
+  void loop() {
+    constexpr uint64_t kLaunches = 101;
+    const std::array views{whole(buffers_[0]), whole(buffers_[1]), whole(buffers_[0])};
+    const MockScalars scalars{.k = random_()};
+    const pp_launch_desc forth{sizeof forth,   views.data(), 2,      &scalars,
+                               sizeof scalars, {kBytes},     device_};
+    pp_launch_desc back = forth;
+    ++back.arguments;
+    pp_kernel* kernel = shared_.kernel.get();
+    const std::array<pp_loop_step, 2> steps{{{kernel, &forth}, {kernel, &back}}};
+    const pp_loop_desc desc{sizeof desc, steps.data(), steps.size(), kLaunches};
+    check(pp_launch_loop(&desc));
+    for (uint64_t i = 0; i < kLaunches; ++i) {
+      run_mock_kernel(true, right_[i % 2].data(), right_[1 - i % 2].data(), scalars, kBytes);
+    }
+  }
+
   void mix_into_borrowed(size_t in) {
     alignas(16) Bytes memory{};
     Bytes right{};
@@ -207,9 +240,12 @@ void verify_common(const Shared& shared) {
 }
 
 // A failure in a thread ends the process, with its message.
-void run(const TempDir& folder, int context_count, int64_t launches) {
+void run(const TempDir& folder, int context_count, int64_t launches,
+         const std::string& trace = "") {
   std::vector<std::unique_ptr<Shared>> contexts(context_count);
-  std::ranges::generate(contexts, [&] { return std::make_unique<Shared>(folder); });
+  for (int i = 0; i < context_count; ++i) {
+    contexts[i] = std::make_unique<Shared>(folder, i == 1 ? PP_TUNING_AHEAD : PP_TUNING_ON, trace);
+  }
   std::array<Usage, kPhases> usage;
   std::barrier phase_end(kThreads,
                          [&, phase = 0]() mutable noexcept { usage[phase++] = measure_usage(); });
@@ -238,7 +274,9 @@ void run(const TempDir& folder, int context_count, int64_t launches) {
   std::printf(
       "contexts %d, launches %lu; after the first quarter, heap %+ld, resident %+ld bytes\n",
       context_count, counted, growth.heap, growth.resident);
-  expect(growth.heap < kHeapSlack && growth.resident < kResidentSlack, "memory is not flat");
+  // A short run ends while graphs and variants are still being made.
+  const int64_t heap_slack = launches < kLaunchesToSettle ? 16 * kHeapSlack : kHeapSlack;
+  expect(growth.heap < heap_slack && growth.resident < kResidentSlack, "memory is not flat");
 }
 
 }  // namespace
@@ -251,9 +289,11 @@ int main(int argc, char** argv) {
     for (const char* name : {"gpu.so", "alt.so", "cpu.so"}) {
       std::filesystem::copy_file(build_dir() / "tests/mock/mock.so", folder / name);
     }
-    for (const int contexts : {1, 4}) {
-      run(folder, contexts, argc > 1 ? std::stol(argv[1]) : 1'000'000);
-    }
+    const int64_t launches = argc > 1 ? std::stol(argv[1]) : 1'000'000;
+    run(folder, 1, launches);
+    run(folder, 4, launches);
+    run(folder, 2, launches / 50, folder / "trace.json");
+    expect(read_file(folder / "trace.json").find("mix") != std::string::npos, "nothing was traced");
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
