@@ -33,6 +33,10 @@ pp_copy make_copy(Direction direction, DeviceAddress address, std::byte* host, u
           .rows = 1};
 }
 
+void Channel::open() {
+  queue_ = device_.create_queue();
+}
+
 Clock::time_point Channel::transfer(DeviceAddress address, std::byte* host, uint64_t size) {
   const std::lock_guard lock(mutex_);
   const bool is_staged = prepare(size);
@@ -56,9 +60,6 @@ Clock::time_point Channel::transfer(DeviceAddress address, std::byte* host, uint
 // Returns whether there is pinned memory to go through.
 bool Channel::prepare(uint64_t size) {
   const pp_plugin& plugin = device_.plugin();
-  if (queue_ == nullptr) {
-    device_.check(plugin.queue_create(device_.handle(), &queue_), "creating a queue");
-  }
   if (pinned_ == nullptr &&
       (plugin.pinned_allocate == nullptr ||
        plugin.pinned_allocate(device_.handle(), kStages * kStageBytes, &pinned_) != PP_OK)) {

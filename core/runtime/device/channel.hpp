@@ -29,6 +29,7 @@ class Channel {
   Channel(Device& device, Direction direction, Copiers& copiers)
       : device_(device), direction_(direction), copiers_(copiers) {}
 
+  void open();
   // Returns when it began, after any setting up and any other thread's transfer.
   Clock::time_point transfer(DeviceAddress address, std::byte* host, uint64_t size);
   void close() noexcept;

@@ -117,8 +117,10 @@ void Device::open() {
     fail(status, last_error());
   }
   try {
+    transfers_.open();
     queues_.open();
   } catch (...) {
+    transfers_.close();
     queues_.close();
     plugin_.device_close(handle_);
     throw;
@@ -129,6 +131,14 @@ void Device::open() {
   });
   started_.store(true, std::memory_order_release);
   context_.observers().started(*this, start);
+}
+
+pp_backend_queue* Device::create_queue() {
+  pp_backend_queue* queue = nullptr;
+  if (const pp_status status = plugin_.queue_create(handle_, &queue); status != PP_OK) {
+    fail(status, last_error());
+  }
+  return queue;
 }
 
 void Device::wait(const Horizon& work) {

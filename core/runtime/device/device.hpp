@@ -83,6 +83,7 @@ class Device : public pp_device {
   // The rest needs a started device.
   const pp_plugin& plugin() const { return plugin_; }
   pp_backend_device* handle() const { return handle_; }
+  pp_backend_queue* create_queue();
   Queues& queues() { return queues_; }
   MemoryPool& pool() { return pool_; }
   Transfers& transfers() { return transfers_; }

@@ -8,11 +8,7 @@ namespace pp::runtime {
 void Queues::open() {
   // One kernel already has all of a CPU's cores.
   for (const size_t wanted = device_.in_place() ? 1 : kQueues; count_ < wanted; ++count_) {
-    const pp_status status =
-        device_.plugin().queue_create(device_.handle(), &queues_[count_].handle);
-    if (status != PP_OK) {
-      fail(status, last_error());
-    }
+    queues_[count_].handle = device_.create_queue();
   }
   for (size_t i = 0; i < count_; ++i) {
     device_.timer().open(queues_[i].handle);

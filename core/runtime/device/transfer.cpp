@@ -20,6 +20,13 @@ constexpr uint64_t kTimedDownloadPeriod = 7;
 
 }  // namespace
 
+void Transfers::open() {
+  if (!device_.in_place()) {
+    uploads_.open();
+    downloads_.open();
+  }
+}
+
 uint64_t Transfers::upload(DeviceAddress destination, const std::byte* source, uint64_t size,
                            Horizon after, size_t queue) {
   if (size <= kSmallUploadBytes) {

@@ -18,6 +18,8 @@ class Transfers {
  public:
   explicit Transfers(Device& device) : device_(device) {}
 
+  void open();
+
   // Returns the serial of the copy if it is still on its way, in `queue`, and otherwise 0.
   uint64_t upload(DeviceAddress destination, const std::byte* source, uint64_t size,
                   Horizon after = {}, size_t queue = kMainQueue);

@@ -69,7 +69,15 @@ pp_native_span Buffer::start_export(Device& device, Range range) {
     require(mappings_.empty(), "a buffer cannot be exported while it is mapped");
     Arena arena;
     const BufferUse use{this, whole()};
-    if (Residency(device, {&use, 1}, {}, arena).establish()) {
+    Residency residency(device, {&use, 1}, {}, arena);
+    // An exported block cannot be evicted, so its spare bytes would come out of the user's limit.
+    if (!device.in_place() && device.hardware().memory_limit != device.record().memory_bytes) {
+      residency.waste_nothing();
+      if (has_replica(device) && find(device)->block.size != footprint(whole())) {
+        evict(device);
+      }
+    }
+    if (residency.establish()) {
       prepare(device, whole(), PP_ACCESS_READ_WRITE);
       context_->loans().add_export(*this,
                                    foreign.locate(native_span(device, binding(device, 0), size_)));

@@ -44,7 +44,7 @@ bool Residency::establish() {
   for (const BufferUse& use : uses_) {
     use.buffer->evict(device_);
   }
-  request_.is_exact = true;
+  waste_nothing();
   if (try_place(false)) {
     return true;
   }

@@ -35,6 +35,9 @@ class Residency {
   Residency& operator=(const Residency&) = delete;
   ~Residency() { return_scratch(); }
 
+  // Whatever it allocates from now on has no bytes to spare.
+  void waste_nothing() { request_.is_exact = true; }
+
   // Gives every buffer a replica that covers its use. Returns false if the room is held by another
   // thread's buffers: the caller should let go of its own locks, and try again.
   bool establish();
