@@ -13,7 +13,10 @@ constexpr double kCaseSeconds = 0.006;
 constexpr long kFewestCalls = 3;
 // --samples bounds samples of this many calls.
 constexpr long kCallsPerSample = 10;
-constexpr long kTurns = 3;
+// Many turns, so that a drift of the machine meets every side, but of several calls where there are
+// enough, so that the median is not one that paid for waking threads or switching GPU contexts.
+constexpr long kMostTurns = 20;
+constexpr long kTurnCalls = 5;
 // A side stops early once it has had this much, and its fewest calls.
 constexpr double kSideSeconds = 5 * kCaseSeconds;
 
@@ -168,13 +171,14 @@ Outcome Contest::measure_case(const Subject& subject, const Case& which,
     entry.is_done = std::ranges::min(entry.seconds.samples) > kHopeless * best;
   }
   const long planned = std::clamp(static_cast<long>(kCaseSeconds / best), kFewestCalls, most_calls);
-  for (long turn = 1; turn <= kTurns; ++turn) {
+  const long turns = std::clamp(planned / kTurnCalls, kFewestCalls, kMostTurns);
+  for (long turn = 1; turn <= turns; ++turn) {
     for (Entry& entry : entries) {
       entry.attempt([&] {
         if (entry.count() == 0) {
           entry.warm_up(planned);
         }
-        entry.take_turn(planned * turn / kTurns, planned);
+        entry.take_turn(planned * turn / turns, planned);
       });
     }
   }
