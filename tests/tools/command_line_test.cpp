@@ -162,6 +162,34 @@ TEST_F(Pprun, ExplainsBeforeTheJsonLine) {
   EXPECT_TRUE(is_present(loop["device"]));
   EXPECT_TRUE(contains(result.out, "heat.c:" + loop["line"].dump() + ": loop on " +
                                        loop["device"].get<std::string>() + ", 3 launches"));
+
+  // The text and the JSON tell the same.
+  EXPECT_GT(loop["roofline_share"].get<double>(), 0);
+  EXPECT_TRUE(contains(result.out, "%  " + loop["ceiling"].get<std::string>()));
+  const std::string schedule = loop["schedule"];
+  EXPECT_TRUE(contains(result.out, "\n  schedule   " + schedule.substr(0, schedule.find(';'))));
+  std::vector<std::string> chosen;
+  for (const Json& candidate : loop["candidates"]) {
+    const std::string device = candidate["device"];
+    EXPECT_TRUE(contains(result.out, "\n             " + device));
+    EXPECT_NE(candidate["reason"].get<std::string>(), "");
+    if (candidate["chosen"].get<bool>()) {
+      chosen.push_back(device);
+      EXPECT_TRUE(contains(result.out, device + " *"));
+      EXPECT_EQ(candidate["samples"], 3);
+    }
+  }
+  EXPECT_EQ(chosen, Words{loop["device"].get<std::string>()});
+}
+
+TEST_F(Pprun, TracesEachLaunchOrRefusesToRun) {
+  const Words words = {example("heat.c"), "heat", "n=9", "steps=50", "u=random:9x9", "v=zeros:9x9"};
+  ASSERT_TRUE(succeeded(run_in_shell(R"(PP_TRACE=trace.json "$@")", "pprun", words)));
+  const Json events = Json::parse(read_file(folder_ / "trace.json"))["traceEvents"];
+  const auto is_launch = [](const Json& event) { return event.value("cat", "") == "launch"; };
+  EXPECT_EQ(std::ranges::count_if(events, is_launch), 50);
+  EXPECT_TRUE(refused(run_in_shell(R"(PP_TRACE=absent/trace.json "$@")", "pprun", words), 1,
+                      {"absent/trace.json", "No such file"}));
 }
 
 TEST_F(Pprun, ListsSequentialLoopsApart) {

@@ -1,8 +1,9 @@
 target_sources(pp-runtime PRIVATE
   nvtx.cpp observers.cpp subscribers.cpp timer.cpp trace.cpp trace_file.cpp)
 target_sources(perfport PRIVATE api.cpp)
-set_source_files_properties(nvtx.cpp trace.cpp trace_file.cpp TARGET_DIRECTORY pp-runtime
-  PROPERTIES COMPILE_OPTIONS -Os)
+set_source_files_properties(
+  api.cpp nvtx.cpp observers.cpp subscribers.cpp trace.cpp trace_file.cpp
+  TARGET_DIRECTORY pp-runtime PROPERTIES COMPILE_OPTIONS -Os)
 
 find_path(PP_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h
   HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH ENV CUDA_HOME

@@ -9,7 +9,6 @@
 #include <cmath>
 #include <filesystem>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "device/device.hpp"
 #include "observe/trace_file.hpp"
@@ -25,6 +24,44 @@ constexpr std::array kCategories{"launch",  "upload",  "download", "eviction",
 uint64_t new_queue_track() {
   static std::atomic<uint64_t> next{1U << 23U};
   return next++;
+}
+
+// The bytes of the UTF-8 character that starts the text, or 0 if it is not well formed.
+size_t character_size(std::string_view text) {
+  constexpr std::array<uint32_t, 5> kLeast{0, 0, 0x80, 0x800, 0x10000};
+  const auto lead = static_cast<uint8_t>(text[0]);
+  const auto size = static_cast<size_t>(std::countl_one(lead));
+  if (size < 2 || size > 4 || size > text.size()) {
+    return size == 0 ? 1 : 0;
+  }
+  uint32_t code = lead & (0x7FU >> size);
+  for (const char next : text.substr(1, size - 1)) {
+    if (std::countl_one(static_cast<uint8_t>(next)) != 1) {
+      return 0;
+    }
+    code = code << 6U | (static_cast<uint8_t>(next) & 0x3FU);
+  }
+  const bool is_surrogate = code >= 0xD800 && code < 0xE000;
+  return code >= kLeast.at(size) && code <= 0x10FFFF && !is_surrogate ? size : 0;
+}
+
+// A JSON library's printer would add 10 kB to this one.
+void append_quoted(std::string& out, std::string_view text) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  out += '"';
+  while (!text.empty()) {
+    const size_t size = character_size(text);
+    const auto lead = static_cast<uint8_t>(text[0]);
+    if (size == 0) {
+      out += "\\ufffd";
+    } else if (lead < ' ' || lead == '"' || lead == '\\') {
+      out.append("\\u00").append({kDigits[lead / 16], kDigits[lead % 16]});
+    } else {
+      out += text.substr(0, size);
+    }
+    text.remove_prefix(std::max<size_t>(size, 1));
+  }
+  out += '"';
 }
 
 // One line of the trace: members, and then those of its "args". Nothing depends on the locale.
@@ -44,12 +81,7 @@ class Record {
 
   void text(const char* key, std::string_view value) {
     start(key);
-    const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-    if (std::ranges::all_of(value, is_plain)) {
-      out_.append("\"").append(value).append("\"");
-    } else {
-      out_ += nlohmann::json(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-    }
+    append_quoted(out_, value);
   }
   void count(const char* key, uint64_t value) { write(key, value); }
   // Left out if zero, which stands for unknown.
