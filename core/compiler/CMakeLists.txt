@@ -20,6 +20,7 @@ add_library(pp-passes STATIC
   analysis/doubts.cpp
   analysis/facts.cpp
   analysis/form.cpp
+  analysis/forward.cpp
   analysis/induction.cpp
   analysis/iterations.cpp
   analysis/liveness.cpp
@@ -35,6 +36,11 @@ add_library(pp-passes STATIC
   analysis/regions.cpp
   analysis/tallies.cpp
   analysis/typical.cpp
+  fusion/cells.cpp
+  fusion/chains.cpp
+  fusion/derive.cpp
+  fusion/legality.cpp
+  fusion/merge.cpp
   schedule/band.cpp
   schedule/choose_cpu.cpp
   schedule/choose_groups.cpp
@@ -72,11 +78,13 @@ add_library(perfport-compiler SHARED
   exec/binaries.cpp
   exec/call.cpp
   exec/device_code.cpp
+  exec/device_scalars.cpp
   exec/executable.cpp
   exec/explain.cpp
   exec/interpreter.cpp
   exec/kernel.cpp
   exec/launcher.cpp
+  exec/launcher_derived.cpp
   exec/memory.cpp
   exec/module.cpp
   exec/outlook.cpp

@@ -163,6 +163,14 @@ void measure_bindings(const Nest& nest, const Arguments& arguments, Facts& facts
     facts.touched[access.array] = hull(facts.touched[access.array], known.range);
     traffic[2 * access.array + (access.kind == AccessKind::Read ? 0 : 1)] += known.executions;
   }
+  for (const Variable& variable : used_variables(nest.finale)) {
+    if (const int array = nest.array_of(variable); array >= 0) {
+      const Wide start = arguments.arrays[array].byte_offset;
+      BindingFacts& binding = facts.bindings[nest.arrays[array].binding];
+      binding = {hull(binding.bytes, {start, start + size_of(variable->type) - 1}),
+                 PP_ACCESS_READ_WRITE, true};
+    }
+  }
   for (size_t i = 0; i < facts.bindings.size(); i++) {
     BindingFacts& binding = facts.bindings[i];
     if (!binding.is_read && !overwritten[i].empty() && overwritten[i].contains(binding.bytes)) {

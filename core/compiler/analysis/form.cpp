@@ -309,6 +309,14 @@ VariableSet Form::accumulated() const {
   return variables;
 }
 
+VariableSet Form::exposed() const {
+  VariableSet variables = live_before(body, exposed_variables(finale));
+  for (const Variable& variable : variables_of(accumulators)) {
+    variables.erase(variable);
+  }
+  return variables;
+}
+
 Block without_atomicity(const Stmt& atomic) {
   const Variable& target = atomic.variable;
   Block block = {assign(atomic.old,

@@ -39,9 +39,12 @@ struct Form {
   std::vector<Result> results;
   Block epilogue;  // assignments that the host runs afterwards
   std::vector<Hazard> hazards;
+  // In place of results and an epilogue: what one lane runs once the accumulators are final.
+  Block finale;
 
   const Result& add_result(const Variable& variable);
   VariableSet accumulated() const;
+  VariableSet exposed() const;  // the host's variables that the device reads, pointers too
 };
 
 // Runs as it stands, on one lane.

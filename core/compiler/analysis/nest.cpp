@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "analysis/accesses.hpp"
+#include "analysis/forward.hpp"
 #include "analysis/induction.hpp"
 #include "analysis/liveness.hpp"
 #include "analysis/pointers.hpp"
@@ -51,10 +52,16 @@ void add_inputs(Nest& nest, const Loop& loop, const Sharing& sharing) {
       rewrite(nest.body, [&](const Expr& node) { return same(node, fixed) ? input : node; });
     }
   }
-  VariableSet exposed = exposed_variables(nest.body);
-  for (const Variable& variable : variables_of(nest.accumulators)) {
-    exposed.erase(variable);
+  // A fused loop is right only while its members' counts stay equal, so they are part of its shape.
+  for (const Loop* member : loop.members) {
+    for (size_t i = 0; i < member->counts.size(); i++) {
+      const Expr& count = member->counts[i];
+      if (has_load(count) || !same(count, loop.members[0]->counts[i])) {
+        nest.shape_inputs.insert(add_input(nest, "count", count)->variable);
+      }
+    }
   }
+  VariableSet exposed = nest.exposed();
   for (const Input& input : nest.inputs) {
     exposed.erase(input.variable);
   }
@@ -195,7 +202,14 @@ bool Nest::depends_on_inputs_only(const Expr& expr) const {
 
 Nest make_nest(const Loop& loop, const Form& form, const Sharing& sharing, pp_fp_mode fp) {
   Nest nest = start_nest(loop, form, sharing, fp);
-  if (nest.is_parallel) {
+  if (!loop.members.empty()) {
+    Renaming twins;
+    for (const auto& [pointer, earlier] : sharing.twins) {
+      twins[loop.pointers[pointer]] = loop.pointers[earlier];
+    }
+    nest.body = rename(std::move(nest.body), twins);
+    forward_elements(nest);
+  } else if (nest.is_parallel) {
     auto may_alias = [&](const Variable& a, const Variable& b) {
       return nest.may_alias(nest.arrays[nest.array_of(a)], nest.arrays[nest.array_of(b)]);
     };

@@ -10,6 +10,8 @@ struct Sharing {
   std::vector<int> bindings;      // for each of Loop::pointers, numbered by first use
   std::vector<bool> fixed_loads;  // for each of Loop::fixed_loads: whether the host can read it
   bool is_cautious = false;       // the code must be the same, and right, for any bindings
+  // Of a fused loop: pairs of its pointers, by number, that are the same array at the same place.
+  std::vector<std::pair<int, int>> twins;
 
   bool operator==(const Sharing&) const = default;
 };

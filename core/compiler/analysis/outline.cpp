@@ -22,22 +22,6 @@ bool holds_marked_loop(const Stmt& loop) {
   return std::ranges::any_of(loop.body, [](const Stmt& stmt) { return any_stmt(stmt, is_marked); });
 }
 
-void find_arrays(Loop& loop) {
-  for (const Variable& variable : used_variables(loop.source)) {
-    if (variable->is_pointer) {
-      loop.pointers.push_back(variable);
-    }
-  }
-  loop.written = written_pointers({loop.source});
-  for_each_node(loop.source, [&](const Expr& node) {
-    if (node->op == Op::Load && is_integer(node->type) && is_constant(node->operands[0]) &&
-        !loop.written.contains(node->variable) && loop.fixed_loads.size() < kMaxFixedLoads &&
-        std::ranges::none_of(loop.fixed_loads, [&](const Expr& e) { return same(e, node); })) {
-      loop.fixed_loads.push_back(node);
-    }
-  });
-}
-
 class Outliner {
  public:
   Outliner(Program& program, const Block& body, const VariableSet& returned) : program_(program) {
@@ -111,6 +95,22 @@ class Outliner {
 };
 
 }  // namespace
+
+void find_arrays(Loop& loop) {
+  for (const Variable& variable : used_variables(loop.source)) {
+    if (variable->is_pointer) {
+      loop.pointers.push_back(variable);
+    }
+  }
+  loop.written = written_pointers({loop.source});
+  for_each_node(loop.source, [&](const Expr& node) {
+    if (node->op == Op::Load && is_integer(node->type) && is_constant(node->operands[0]) &&
+        !loop.written.contains(node->variable) && loop.fixed_loads.size() < kMaxFixedLoads &&
+        std::ranges::none_of(loop.fixed_loads, [&](const Expr& e) { return same(e, node); })) {
+      loop.fixed_loads.push_back(node);
+    }
+  });
+}
 
 Program outline(Function function, pp_fp_mode fp) {
   Program program{.source = function, .fp = fp};

@@ -5,6 +5,7 @@
 
 #include "analysis/typical.hpp"
 #include "bundle/match.hpp"
+#include "fusion/legality.hpp"
 #include "schedule/survey.hpp"
 
 namespace pp::compiler {
@@ -112,27 +113,31 @@ class Foreseer {
   std::vector<StoredNest> run() {
     for (int number = 0; number < std::ssize(program_.loops); number++) {
       const Loop& loop = program_.loops[number];
-      if (loop.is_sequential() && !target_.is_cpu) {
+      if (loop.is_scalar || (loop.is_sequential() && !target_.is_cpu)) {
         continue;
       }
-      add_separate(number, loop.parallel ? *loop.parallel : loop.serial);
+      add_separate(number, loop, loop.parallel ? *loop.parallel : loop.serial);
       if (loop.parallel) {
         add_cautious(number, *loop.parallel);
       }
       add_cautious(number, loop.serial);
     }
+    // For other arguments, the members serve.
+    for (const auto& [number, fused] : foresee_fused_loops(program_)) {
+      add_separate(number, fused, *fused.parallel);
+    }
     return std::move(nests_);
   }
 
  private:
-  Nest make(int number, const Form& form, const Sharing& sharing) const {
-    Nest nest = make_nest(program_.loops[number], form, sharing, program_.fp);
+  Nest make(const Loop& loop, const Form& form, const Sharing& sharing) const {
+    Nest nest = make_nest(loop, form, sharing, program_.fp);
     nest.divisions.clear();  // a made-up divisor may be zero
     return nest;
   }
 
-  void add_separate(int number, const Form& form) {
-    const Nest nest = make(number, form, no_sharing(program_.loops[number]));
+  void add_separate(int number, const Loop& loop, const Form& form) {
+    const Nest nest = make(loop, form, no_sharing(loop));
     nests_.push_back({interface_of(number, nest)});
     for (const Arguments& arguments : common_shapes(nest)) {
       const std::optional<Choice> generic = try_choose(nest, nest, arguments, target_, true);
@@ -145,10 +150,11 @@ class Foreseer {
   }
 
   void add_cautious(int number, const Form& form) {
-    Sharing sharing = cautious(no_sharing(program_.loops[number]));
-    const Nest separate = make(number, form, sharing);
+    const Loop& loop = program_.loops[number];
+    Sharing sharing = cautious(no_sharing(loop));
+    const Nest separate = make(loop, form, sharing);
     std::ranges::fill(sharing.bindings, 0);
-    const Nest nest = make(number, form, sharing);
+    const Nest nest = make(loop, form, sharing);
     nests_.push_back({interface_of(number, nest)});
     if (nest.is_parallel) {
       // The same nest, but for the bindings that the facts are found with.

@@ -1,7 +1,10 @@
 #include "emit/listing.hpp"
 
+#include <algorithm>
+
 #include "analysis/typical.hpp"
 #include "emit/unit.hpp"
+#include "fusion/legality.hpp"
 #include "ir/print.hpp"
 
 namespace pp::compiler {
@@ -39,11 +42,17 @@ std::string make_listing(const std::vector<const Program*>& programs, std::strin
   int number = 0;
   for (const Program* program : programs) {
     ir += to_text(program->source);
-    for (const Loop& loop : program->loops) {
+    std::vector<Loop> loops;
+    std::ranges::remove_copy_if(program->loops, std::back_inserter(loops), &Loop::is_scalar);
+    for (auto& [unused, fused] : foresee_fused_loops(*program)) {
+      loops.push_back(std::move(fused));
+    }
+    for (const Loop& loop : loops) {
       const Schedule schedule =
           typical_schedule(loop, program->fp, target, loop.parallel.has_value());
-      const std::string name = cat("loop", number++, '_', sanitised(program->source.name), "_line",
-                                   loop.source.position.line);
+      const std::string name =
+          cat("loop", number++, '_', sanitised(program->source.name),
+              loop.members.empty() ? "_line" : "_fused_from_line", loop.source.position.line);
       unit.add(name, schedule);
       for (const Stage& stage : schedule.stages) {
         ir += cat('\n', Unit::entry_name(name, stage), ": ", schedule.description, '\n',

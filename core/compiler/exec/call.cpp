@@ -114,6 +114,9 @@ class DeviceRun final : public Interpreter {
   }
 
   void launch(const Stmt& stmt) override {
+    if (launcher_.was_absorbed()) {
+      return;
+    }
     const Launcher::Outcome outcome = replay_.launch(stmt.site, !stmt.otherwise.empty());
     if (outcome == Launcher::Outcome::NotParallel) {
       run(stmt.otherwise);

@@ -3,28 +3,62 @@
 #include <algorithm>
 
 #include "analysis/pointers.hpp"
+#include "fusion/cells.hpp"
+#include "fusion/chains.hpp"
+#include "fusion/merge.hpp"
 
 namespace pp::compiler {
+namespace {
+
+Program make_program(Function function, pp_fp_mode fp) {
+  Program program = outline(std::move(function), fp);
+  link_neighbours(program);
+  plan_cells(program);
+  return program;
+}
+
+}  // namespace
 
 Executable::Executable(pp_context* context, Function function, pp_fp_mode fp,
                        std::span<const Binary> binaries)
     : context_(context),
-      program_(outline(std::move(function), fp)),
+      program_(make_program(std::move(function), fp)),
       written_(written_pointers(program_.source.body)),
       binaries_(context, binaries, program_.source.name),
-      kernels_(program_.loops.size()) {}
+      kernels_(program_.loops.size()),
+      derived_(program_.loops.size()),
+      latest_devices_(program_.loops.size()) {}
+
+Derived& Executable::derive(const Derivation& derivation) {
+  const std::lock_guard lock(mutex_);
+  std::list<Derived>& known = derived_[derivation.first];
+  const auto found = std::ranges::find(known, derivation, &Derived::derivation);
+  return found != known.end() ? *found : known.emplace_back(program_, derivation);
+}
+
+Kernel& Executable::kernel(Derived& derived, const Sharing& sharing) {
+  const int number = fused_number(program_, derived.derivation.first, derived.derivation.count);
+  return specialise(derived.kernels, number, derived.loop, sharing, !derived.loop.is_scalar);
+}
 
 Kernel& Executable::kernel(int loop, const Sharing& sharing, bool is_parallel) {
+  return specialise(kernels_[loop], loop, program_.loops[loop], sharing, is_parallel);
+}
+
+Kernel& Executable::specialise(std::vector<Specialised>& kernels, int number, const Loop& outlined,
+                               const Sharing& sharing, bool is_parallel) {
   const std::lock_guard lock(mutex_);
-  for (const Specialised& known : kernels_[loop]) {
+  for (const Specialised& known : kernels) {
     if (known.sharing == sharing && known.kernel->nest().is_parallel == is_parallel) {
       return *known.kernel;
     }
   }
-  const Loop& outlined = program_.loops[loop];
   Nest nest =
       make_nest(outlined, is_parallel ? *outlined.parallel : outlined.serial, sharing, program_.fp);
-  const std::string name = cat(program_.source.name, ", line ", nest.position.line);
+  const std::string name = cat(
+      program_.source.name, outlined.is_scalar ? ", scalars at line " : ", line ",
+      nest.position.line,
+      outlined.members.empty() ? "" : cat(" and ", outlined.members.size() - 1, " more, fused"));
   // Stored code is for separate arrays, or else cautious.
   std::vector<Precompiled> precompiled;
   for (const Binaries::Served& served : binaries_.served()) {
@@ -32,13 +66,14 @@ Kernel& Executable::kernel(int loop, const Sharing& sharing, bool is_parallel) {
       continue;
     }
     const std::vector<StoredNest>& stored = served.binary->nests;
-    const auto found = std::ranges::find(stored, interface_of(loop, nest), &StoredNest::interface);
+    const auto found =
+        std::ranges::find(stored, interface_of(number, nest), &StoredNest::interface);
     const bool fits = sharing.is_cautious || sharing == no_sharing(outlined);
     precompiled.push_back({&served, fits && found != stored.end() ? &*found : nullptr});
   }
-  kernels_[loop].push_back(
+  kernels.push_back(
       {sharing, std::make_unique<Kernel>(context_, std::move(nest), name, std::move(precompiled))});
-  return *kernels_[loop].back().kernel;
+  return *kernels.back().kernel;
 }
 
 Executable::Workspace Executable::take_workspace() {
@@ -48,7 +83,7 @@ Executable::Workspace Executable::take_workspace() {
     workspaces_.pop_back();
     return workspace;
   }
-  size_t slots = 0;
+  size_t slots = kMaxFusedResults;
   for (const Loop& loop : program_.loops) {
     slots = std::max(
         {slots, loop.serial.results.size(), loop.parallel ? loop.parallel->results.size() : 0});

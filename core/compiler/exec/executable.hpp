@@ -1,9 +1,11 @@
 // A checked function, with the kernels that its calls have needed so far.
 #pragma once
 
+#include <atomic>
+#include <list>
 #include <mutex>
 
-#include "exec/kernel.hpp"
+#include "exec/derived.hpp"
 
 namespace pp::compiler {
 
@@ -18,22 +20,26 @@ class Executable {
   bool writes(const Variable& parameter) const { return written_.contains(parameter); }
 
   Kernel& kernel(int loop, const Sharing& sharing, bool is_parallel);
+  Kernel& kernel(Derived& derived, const Sharing& sharing);
+  Derived& derive(const Derivation& derivation);
+
+  // Where placement last put the loop, if the program has cells.
+  std::atomic<pp_device*>& latest_device(int loop) { return latest_devices_[loop]; }
 
   // Small buffers that a call holds while it runs. They are kept because a device takes longer to
   // allocate one than to run a short loop.
   struct Workspace {
     BufferHandle results;
-    BufferHandle cells;    // takes its place if the device also reads it, perhaps with atomics
+    BufferHandle slots;    // takes its place if the device also reads it, perhaps with atomics
     BufferHandle nothing;  // stands in for empty arrays
+    BufferHandle scalars;  // the program's cells, once they are needed
   };
   Workspace take_workspace();
   void return_workspace(Workspace workspace);
 
  private:
-  struct Specialised {
-    Sharing sharing;
-    std::unique_ptr<Kernel> kernel;
-  };
+  Kernel& specialise(std::vector<Specialised>& kernels, int number, const Loop& outlined,
+                     const Sharing& sharing, bool is_parallel);
 
   pp_context* context_;
   Program program_;
@@ -42,6 +48,8 @@ class Executable {
 
   std::mutex mutex_;
   std::vector<std::vector<Specialised>> kernels_;  // for each loop
+  std::vector<std::list<Derived>> derived_;        // by first loop
+  std::vector<std::atomic<pp_device*>> latest_devices_;
   std::vector<Workspace> workspaces_;
 };
 

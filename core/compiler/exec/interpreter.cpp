@@ -20,11 +20,21 @@ void Interpreter::save_state(const Variable& except, std::vector<uint64_t>& stat
     state.push_back(pointer.object);
     state.push_back(pointer.index);
   }
+  if (watcher_ != nullptr) {
+    watcher_->save_state(state);
+  }
+}
+
+Scalar Interpreter::scalar(const Variable& variable) {
+  if (watcher_ != nullptr) {
+    watcher_->before_read(variable);
+  }
+  return scalars_[variable.get()];
 }
 
 Scalar Interpreter::read(const ExprNode& node) {
   has_read_watched_ = has_read_watched_ || node.variable.get() == watched_;
-  return scalars_[node.variable.get()];
+  return scalar(node.variable);
 }
 
 Scalar Interpreter::load(const ExprNode& node, int64_t index) {
@@ -119,8 +129,8 @@ void Interpreter::run_atomic(const Stmt& stmt) {
   if (stmt.index) {
     before_access(target, true);
   }
-  const Scalar old = stmt.index ? memory_.load(target, stmt.variable, stmt.position)
-                                : scalars_[stmt.variable.get()];
+  const Scalar old =
+      stmt.index ? memory_.load(target, stmt.variable, stmt.position) : scalar(stmt.variable);
   set(stmt.old, old);
   if (stmt.value && stmt.index) {
     memory_.store(target, value_of(stmt.value), stmt.variable, stmt.position);

@@ -9,11 +9,27 @@
 
 namespace pp::compiler {
 
+// Follows the host's use of its scalars, some of which may be on a device.
+class ScalarWatcher {
+ public:
+  virtual ~ScalarWatcher() = default;
+  virtual void before_read(const Variable& variable) = 0;
+  virtual void after_write(const Variable& variable) = 0;
+  virtual void save_state(std::vector<uint64_t>& state) const = 0;  // appends where each one is
+};
+
 class Interpreter : public Environment {
  public:
   explicit Interpreter(Memory& memory) : memory_(memory) {}
 
-  void set(const Variable& variable, Scalar value) { scalars_[variable.get()] = value; }
+  void set_watcher(ScalarWatcher* watcher) { watcher_ = watcher; }
+
+  void set(const Variable& variable, Scalar value) {
+    scalars_[variable.get()] = value;
+    if (watcher_ != nullptr) {
+      watcher_->after_write(variable);
+    }
+  }
   void set(const Variable& variable, Pointer value) { pointers_[variable.get()] = value; }
   Pointer pointer(const Variable& variable) { return pointers_[variable.get()]; }
   Scalar value_of(const Expr& expr) { return evaluate(expr, *this); }
@@ -45,6 +61,7 @@ class Interpreter : public Environment {
   virtual void launch(const Stmt& stmt) = 0;
 
  private:
+  Scalar scalar(const Variable& variable);
   Scalar read(const ExprNode& node) override;
   Scalar load(const ExprNode& node, int64_t index) override;
   int64_t byte_address(const ExprNode& node, int64_t index) override;
@@ -54,6 +71,7 @@ class Interpreter : public Environment {
   void run_atomic(const Stmt& stmt);
 
   Memory& memory_;
+  ScalarWatcher* watcher_ = nullptr;
   Values scalars_;
   std::unordered_map<const VariableInfo*, Pointer> pointers_;
   const VariableInfo* watched_ = nullptr;

@@ -35,13 +35,14 @@ void raise_launch_failure(pp_status status, const Nest& nest) {
 }
 
 Launcher::Launcher(Executable& executable, const pp_call_desc& call, Interpreter& host,
-                   const Memory& memory, Outlook& outlook)
+                   Memory& memory, Outlook& outlook)
     : executable_(executable),
       call_(call),
       host_(host),
       memory_(memory),
       outlook_(outlook),
-      recorder_(executable.context(), call) {
+      recorder_(executable.context(), call),
+      scalars_(executable.program(), host, memory) {
   check(pp_context_find_device(executable.context(), call.device, &pinned_));
   workspace_ = executable.take_workspace();
 }
@@ -51,6 +52,13 @@ Launcher::Outcome Launcher::launch(int number, bool may_decline) {
   const int64_t trips = loop.source.kind == StmtKind::For ? host_.value_of(loop.source.end).i : 1;
   if (trips <= 0) {
     return Outcome::Done;
+  }
+  if (launch_derived(number)) {
+    host_.require_unchanged_bound(loop.source, trips);
+    return Outcome::Done;
+  }
+  if (loop.is_scalar) {
+    return Outcome::NotParallel;
   }
   Outcome outcome = Outcome::Done;
   try {
@@ -66,65 +74,99 @@ Launcher::Outcome Launcher::launch(int number, bool may_decline) {
 
 Rehearsal Launcher::rehearse(int number, bool may_decline) {
   const Loop& loop = executable_.program().loops[number];
-  find_sharing(loop);
-  const auto [kernel, shape] = prepare(number, loop.parallel.has_value());
-  Rehearsal rehearsal{&kernel, shape, views_, device_for(loop)};
-  const bool is_parallel = loop.parallel && shape->facts.loops[0].is_parallel;
-  if (kernel.nest().is_cautious) {
+  const Shortcut shortcut = find_shortcut(number);
+  Rehearsal rehearsal{shortcut.kernel, shortcut.shape};
+  rehearsal.derived = shortcut.derived;
+  rehearsal.loop = shortcut.derived != nullptr ? &shortcut.derived->loop : &loop;
+  rehearsal.state = state();
+  if (shortcut.derived == nullptr && loop.is_scalar) {
+    rehearsal.is_declined = true;
+    return rehearsal;
+  }
+  if (shortcut.derived == nullptr) {
+    find_sharing(loop);
+    auto [kernel, shape] = prepare(number, loop.parallel.has_value());
+    rehearsal.kernel = &kernel;
+    rehearsal.shape = std::move(shape);
+  }
+  const Nest& nest = rehearsal.kernel->nest();
+  const Shape& shape = *rehearsal.shape;
+  rehearsal.views = views_;
+  rehearsal.device = device_for(loop);
+  const bool is_parallel = loop.parallel && shape.facts.loops[0].is_parallel;
+  if (nest.is_cautious) {
     rehearsal.obstacle = "it runs a bundle's code for unusual arguments";
   } else if (loop.parallel && !is_parallel && may_decline) {
     rehearsal.is_declined = true;
   } else if (!is_parallel && !loop.is_sequential()) {
     rehearsal.obstacle = "it is serial";
-  } else if (shape->has_checks) {
+  } else if (shape.has_checks) {
     rehearsal.obstacle = "its indices are checked after each launch";
-  } else if (shape->touches.back().size != 0 || !kernel.nest().hazards.empty()) {
+  } else if (shape.touches.back().size != 0 || !nest.hazards.empty()) {
     rehearsal.obstacle = "the host reads its result after each launch";
   }
   return rehearsal;
 }
 
+void Launcher::did(const Rehearsal& rehearsal) {
+  if (rehearsal.derived != nullptr) {
+    account_for(*rehearsal.derived);
+  }
+}
+
 Launcher::Outcome Launcher::launch_best_form(int number, bool may_decline) {
   const Loop& loop = executable_.program().loops[number];
   find_sharing(loop);
-  std::string why_serial = loop.obstacle;
-  if (loop.parallel) {
-    const auto prepared = prepare(number, true);
-    Kernel& kernel = prepared.first;
-    const Nest& nest = kernel.nest();
-    const Shape* shape = prepared.second.get();
-    const LoopFacts& outer = shape->facts.loops[0];
-    if (outer.is_parallel) {
-      run(loop, kernel, *shape, "");
-      const auto hazard = std::ranges::find_if(
-          nest.hazards, [&](const Hazard& one) { return host_.value_of(one.occurred).i != 0; });
-      if (hazard == nest.hazards.end()) {
-        host_.run(nest.epilogue);
-        return Outcome::Done;
-      }
-      why_serial = hazard->cause;
-      if (!can_repeat(nest, shape->facts)) {
-        throw SourceError(nest.position, cat(why_serial, "; ", hazard->rewrite));
-      }
-    } else if (may_decline) {
-      return Outcome::NotParallel;
-    } else {
-      why_serial = explain_serial(nest, shape->facts);
-      if (call_.report != nullptr && outer.other_array < 0 && outer.marking == Marking::Parallel) {
-        call_.report->warn(nest.position, "the parallel loop ran serially: " + why_serial);
-      }
-    }
+  if (!loop.parallel) {
+    return launch_serial_form(number, loop.obstacle);
   }
+  const auto [kernel, shape] = prepare(number, true);
+  const LoopFacts& outer = shape->facts.loops[0];
+  if (outer.is_parallel) {
+    run(loop, kernel, *shape, "");
+    note_device(number);
+    finish_parallel(number);
+    return Outcome::Done;
+  }
+  if (may_decline) {
+    return Outcome::NotParallel;
+  }
+  const std::string why_serial = explain_serial(kernel.nest(), shape->facts);
+  if (call_.report != nullptr && outer.other_array < 0 && outer.marking == Marking::Parallel) {
+    call_.report->warn(loop.source.position, "the parallel loop ran serially: " + why_serial);
+  }
+  return launch_serial_form(number, why_serial);
+}
+
+Launcher::Outcome Launcher::launch_serial_form(int number, const std::string& why_serial) {
   const auto [kernel, shape] = prepare(number, false);
-  if (!run(loop, kernel, *shape, why_serial)) {
+  if (!run(executable_.program().loops[number], kernel, *shape, why_serial)) {
     return Outcome::NoCompiler;
   }
   host_.run(kernel.nest().epilogue);
   return Outcome::Done;
 }
 
+// Once the results of its parallel form have been fetched.
+void Launcher::finish_parallel(int number) {
+  const Loop& loop = executable_.program().loops[number];
+  for (const Hazard& hazard : loop.parallel->hazards) {
+    if (host_.value_of(hazard.occurred).i != 0) {
+      find_sharing(loop);
+      const auto [kernel, shape] = prepare(number, true);
+      if (!can_repeat(kernel.nest(), shape->facts)) {
+        throw SourceError(loop.source.position, cat(hazard.cause, "; ", hazard.rewrite));
+      }
+      launch_serial_form(number, hazard.cause);
+      return;
+    }
+  }
+  host_.run(loop.parallel->epilogue);
+}
+
 void Launcher::find_sharing(const Loop& loop) {
   sharing_.bindings.clear();
+  sharing_.twins.clear();
   views_.clear();
   for (const Variable& variable : loop.pointers) {
     const Pointer pointer = host_.pointer(variable);
@@ -173,8 +215,8 @@ std::pair<Kernel&, std::shared_ptr<const Shape>> Launcher::prepare(int number, b
   return {general, bind(loop, general, find_doubts(exact.nest(), shape->facts, general.nest()))};
 }
 
-std::shared_ptr<const Shape> Launcher::bind(const Loop& loop, Kernel& kernel,
-                                            const Doubts& doubts) {
+std::shared_ptr<const Shape> Launcher::bind(const Loop& loop, Kernel& kernel, const Doubts& doubts,
+                                            bool is_only_for_shape) {
   const Nest& nest = kernel.nest();
   arrays_.clear();
   for (const Variable& variable : loop.pointers) {
@@ -194,12 +236,17 @@ std::shared_ptr<const Shape> Launcher::bind(const Loop& loop, Kernel& kernel,
   }
   inputs_.clear();
   for (const Input& input : nest.inputs) {
-    inputs_.push_back(host_.value_of(input.source));
+    // Reading a scalar may mean waiting for it.
+    const bool is_needed = !is_only_for_shape || nest.shape_inputs.contains(input.variable);
+    inputs_.push_back(is_needed ? host_.value_of(input.source) : Scalar());
   }
   return kernel.find_shape(inputs_, arrays_, doubts);
 }
 
 pp_device* Launcher::device_for(const Loop& loop) const {
+  if (loop.is_scalar) {
+    return cells_device_;
+  }
   if (!loop.is_sequential()) {
     return pinned_;
   }
@@ -220,6 +267,27 @@ pp_device* Launcher::device_for(const Loop& loop) const {
 bool Launcher::run(const Loop& loop, Kernel& kernel, const Shape& shape,
                    const std::string& why_serial) {
   const Nest& nest = kernel.nest();
+  const pp_status status = enqueue(loop, kernel, shape, why_serial);
+  if (status == PP_ERROR_COMPILE && !nest.is_cautious && !shape.unmatched.empty() &&
+      !has_retried_) {
+    executable_.binaries().distrust_compilers();
+    throw TryBinaries();
+  }
+  const bool is_declined =
+      status == PP_ERROR_NO_DEVICE || status == PP_ERROR_UNSUPPORTED || status == PP_ERROR_COMPILE;
+  if (is_declined && loop.is_sequential()) {
+    return false;
+  }
+  if (status != PP_OK) {
+    raise_launch_failure(status, nest);
+  }
+  fetch_results(nest, shape);
+  return true;
+}
+
+pp_status Launcher::enqueue(const Loop& loop, Kernel& kernel, const Shape& shape,
+                            const std::string& why_serial) {
+  const Nest& nest = kernel.nest();
   send_results(nest, shape);
   static_assert(sizeof slots_[0] == kScalarSlot);
   slots_.assign(inputs_.size(), 0);
@@ -235,32 +303,20 @@ bool Launcher::run(const Loop& loop, Kernel& kernel, const Shape& shape,
                         .flags = PP_LAUNCH_ANY_DEVICE,
                         .work = shape.facts.work};
   launch.trip_count = outlook_.trip_count();
-  recorder_.before(launch);
-
-  pp_device* device = nullptr;
-  const pp_status status = pp_launch(kernel.prepare(shape, launch), &launch, &device);
-  if (status == PP_ERROR_COMPILE && !nest.is_cautious && !shape.unmatched.empty() &&
-      !has_retried_) {
-    executable_.binaries().distrust_compilers();
-    throw TryBinaries();
+  if (!loop.is_scalar) {
+    recorder_.before(loop, shape, launch);
   }
-  const bool is_declined =
-      status == PP_ERROR_NO_DEVICE || status == PP_ERROR_UNSUPPORTED || status == PP_ERROR_COMPILE;
-  if (is_declined && loop.is_sequential()) {
-    return false;
+  const pp_status status = pp_launch(kernel.prepare(shape, launch), &launch, &latest_device_);
+  if (status == PP_OK && !loop.is_scalar) {
+    recorder_.after(loop, kernel, shape, latest_device_, why_serial);
   }
-  if (status != PP_OK) {
-    raise_launch_failure(status, nest);
-  }
-  recorder_.after(loop, kernel, shape, device, why_serial);
-  fetch_results(nest, shape);
-  return true;
+  return status;
 }
 
 void Launcher::send_results(const Nest& nest, const Shape& shape) {
   const pp_touch& touch = shape.touches.back();
   const bool is_only_stored = touch.access == PP_ACCESS_DISCARD;
-  views_.back() = {(is_only_stored ? workspace_.results : workspace_.cells).get(), 0, touch.size};
+  views_.back() = {(is_only_stored ? workspace_.results : workspace_.slots).get(), 0, touch.size};
   if (is_only_stored) {
     return;
   }
@@ -294,6 +350,10 @@ void Launcher::fetch_results(const Nest& nest, const Shape& shape) {
 }
 
 void Launcher::finish() {
+  // Its cell goes with the workspace.
+  if (const Variable& result = executable_.program().source.result) {
+    scalars_.before_read(result);
+  }
   recorder_.finish();
   executable_.return_workspace(std::move(workspace_));
 }

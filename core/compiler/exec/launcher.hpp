@@ -2,6 +2,7 @@
 // their scalars back.
 #pragma once
 
+#include "exec/device_scalars.hpp"
 #include "exec/executable.hpp"
 #include "exec/interpreter.hpp"
 #include "exec/outlook.hpp"
@@ -9,8 +10,17 @@
 
 namespace pp::compiler {
 
-// What launching a loop would do. It holds for as long as the loop's pointers and the nest's shape
-// inputs keep their values. The launch's scalars are the nest's inputs, one to a slot.
+// What a launch depends on besides the program's variables.
+struct LauncherState {
+  uint64_t revision = 0;
+  CellSet on_device;
+
+  bool operator==(const LauncherState&) const = default;
+};
+
+// What launching a loop would do. It holds for as long as the launcher's state, `loop`'s pointers
+// and the nest's shape inputs keep their values. The launch's scalars are the nest's inputs, one to
+// a slot.
 struct Rehearsal {
   Kernel* kernel = nullptr;
   std::shared_ptr<const Shape> shape;
@@ -19,6 +29,9 @@ struct Rehearsal {
   bool is_declined = false;     // the statement's `otherwise` runs instead
   // Why the host has more to do than to enqueue it and run the nest's epilogue; null if it has not.
   const char* obstacle = nullptr;
+  const Loop* loop = nullptr;        // that runs: the statement's own, or that of `derived`
+  const Derived* derived = nullptr;  // the core may refuse it, which only `launch` can handle
+  LauncherState state;
 };
 
 // For a launch that the core refused just now.
@@ -26,8 +39,8 @@ struct Rehearsal {
 
 class Launcher {
  public:
-  Launcher(Executable& executable, const pp_call_desc& call, Interpreter& host,
-           const Memory& memory, Outlook& outlook);
+  Launcher(Executable& executable, const pp_call_desc& call, Interpreter& host, Memory& memory,
+           Outlook& outlook);
 
   enum class Outcome : uint8_t {
     Done,
@@ -36,21 +49,62 @@ class Launcher {
   };
   Outcome launch(int number, bool may_decline);
 
+  // To be asked at each Launch statement: whether an earlier launch has done its work too.
+  bool was_absorbed() {
+    const bool was = absorbed_ > 0;
+    absorbed_ -= was ? 1 : 0;
+    return was;
+  }
+
   // Launches nothing. The loop must have at least one trip.
   Rehearsal rehearse(int number, bool may_decline);
+  LauncherState state() const { return {revision_, scalars_.on_device()}; }
+  // After enqueueing a rehearsed launch, in place of `launch`.
+  void did(const Rehearsal& rehearsal);
   Recorder& recorder() { return recorder_; }
 
   // After the call's last launch.
   void finish();
 
  private:
+  // A derived loop that is bound, and may run.
+  struct Shortcut {
+    const Derived* derived = nullptr;
+    Kernel* kernel = nullptr;
+    std::shared_ptr<const Shape> shape;
+  };
+
+  // How the shortcuts that start at one loop have fared in this call.
+  struct Trial {
+    int count = 0;  // of loops that run together; 0 until that is decided
+    bool is_refused = false;
+  };
+
   Outcome launch_best_form(int number, bool may_decline);
+  Outcome launch_serial_form(int number, const std::string& why_serial);
+  void finish_parallel(int number);
   void find_sharing(const Loop& loop);
   std::pair<Kernel&, std::shared_ptr<const Shape>> prepare(int number, bool is_parallel);
-  std::shared_ptr<const Shape> bind(const Loop& loop, Kernel& kernel, const Doubts& doubts);
+  std::shared_ptr<const Shape> bind(const Loop& loop, Kernel& kernel, const Doubts& doubts,
+                                    bool is_only_for_shape = false);
+
+  // In launcher_derived.cpp. The first gives false if there is no shortcut.
+  bool launch_derived(int number);
+  void finish_derived(const Derived& derived, const Nest& nest, const Shape& shape);
+  void account_for(const Derived& derived);
+  Shortcut find_shortcut(int first);
+  int count_alike(int first, int most);
+  Shortcut try_group(int first, int count, std::string& why);
+  void find_twins(const Loop& loop);
+  std::string judge(const Shortcut& shortcut);
+  bool is_waiting_costly(int number);
+  void note_device(int number);
+  void note_apart(int first, int count, std::string_view why);
 
   // Gives false if no device can run a sequential loop.
   bool run(const Loop& loop, Kernel& kernel, const Shape& shape, const std::string& why_serial);
+  pp_status enqueue(const Loop& loop, Kernel& kernel, const Shape& shape,
+                    const std::string& why_serial);
   void send_results(const Nest& nest, const Shape& shape);
   void fetch_results(const Nest& nest, const Shape& shape);
   pp_device* device_for(const Loop& loop) const;  // null if placement chooses
@@ -63,6 +117,15 @@ class Launcher {
   Recorder recorder_;
   pp_device* pinned_ = nullptr;
   Executable::Workspace workspace_;
+
+  DeviceScalars scalars_;
+  std::vector<Trial> trials_;  // for each loop
+  int absorbed_ = 0;           // Launch statements to come whose work is done
+  uint64_t revision_ = 0;      // counts the changes of mind that outdate rehearsals
+  pp_device* latest_device_ = nullptr;
+  pp_device* cells_device_ = nullptr;  // the last to store into them
+  const pp_device* judged_device_ = nullptr;
+  bool can_keep_there_ = false;
 
   // Of the launch in hand; members, so that their memory is reused.
   bool has_retried_ = false;

@@ -115,9 +115,13 @@ Replay::Known& Replay::recall(int number, bool may_decline) {
 }
 
 Replay::Known Replay::learn(int number, bool may_decline, bool was_tried) {
-  const Loop& loop = program_.loops[number];
-  Known known{{&loop, launcher_.rehearse(number, may_decline), &fates_[&loop]}};
+  Rehearsal made = launcher_.rehearse(number, may_decline);
+  const Loop& loop = *made.loop;
+  Known known{{&loop, std::move(made), &fates_[&loop]}};
   const Rehearsal& rehearsal = known.rehearsal;
+  if (rehearsal.kernel == nullptr) {
+    return known;  // scalar code that stays on the host
+  }
   const Nest& nest = rehearsal.kernel->nest();
   for (const Variable& pointer : loop.pointers) {
     known.pointers.push_back(host_.pointer(pointer));
@@ -132,9 +136,10 @@ Replay::Known Replay::learn(int number, bool may_decline, bool was_tried) {
     return known;
   }
   known.has_loaded_bound = loop.source.kind == StmtKind::For && has_load(loop.source.end);
-  // The launcher has remedies for these two if no compiler works, and it explains placement.
-  known.is_untried = !was_tried && (loop.is_sequential() || !rehearsal.shape->unmatched.empty() ||
-                                    launcher_.recorder().explains());
+  // The launcher has remedies if these three are refused, and it explains placement.
+  known.is_untried =
+      !was_tried && (rehearsal.derived != nullptr || loop.is_sequential() ||
+                     !rehearsal.shape->unmatched.empty() || launcher_.recorder().explains());
   for (size_t i = 0; i < rehearsal.views.size(); i++) {
     if (rehearsal.shape->touches[i].access != PP_ACCESS_READ &&
         std::ranges::count(written_, rehearsal.views[i].buffer) == 0) {
@@ -150,7 +155,8 @@ bool Replay::holds(const Known& known) {
     const Pointer now = host_.pointer(variable);
     return now.object == then.object && now.index == then.index;
   };
-  return std::ranges::equal(known.loop->pointers, known.pointers, is_same) &&
+  return known.rehearsal.state == launcher_.state() &&
+         std::ranges::equal(known.loop->pointers, known.pointers, is_same) &&
          std::ranges::all_of(known.conditions, [&](const auto& condition) {
            return host_.value_of(condition.first).i == condition.second;
          });
@@ -163,6 +169,7 @@ void Replay::put_off(const Known& known, int64_t trips) {
     store_scalar(&slots_[i], nest.inputs[i].variable->type, host_.value_of(nest.inputs[i].source));
   }
   queue_.push({&known, outlook_.trip_count(), progress_.done()}, slots_);
+  launcher_.did(known.rehearsal);
   host_.run(nest.epilogue);
   if (known.has_loaded_bound) {
     host_.require_unchanged_bound(known.loop->source, trips);
@@ -183,7 +190,7 @@ void Replay::finish(bool is_timed) {
     return;
   }
   for (const auto& [loop, fate] : fates_) {
-    if (fate.round > 0 || fate.obstacle != nullptr) {
+    if (!loop->is_scalar && (fate.round > 0 || fate.obstacle != nullptr)) {
       recorder.note(*loop, nullptr, explain_fate(fate, is_timed));
     }
   }

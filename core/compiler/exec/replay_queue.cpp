@@ -135,8 +135,10 @@ void LaunchQueue::note_launched(size_t step, pp_device* device, uint64_t count) 
   const auto& [loop, rehearsal, fate] = *run_[step].launch;
   launched_ += count;
   fate->was_replayed = fate->was_replayed || count > 1;
-  recorder_.after(*loop, *rehearsal.kernel, *rehearsal.shape, device, "", count);
-  recorder_.before(*loop, *rehearsal.shape, descs_[step]);  // so that a move gets explained
+  if (!loop->is_scalar) {
+    recorder_.after(*loop, *rehearsal.kernel, *rehearsal.shape, device, "", count);
+    recorder_.before(*loop, *rehearsal.shape, descs_[step]);  // so that a move gets explained
+  }
   progress_.poll(run_[launched_ - 1].trips_done);
 }
 

@@ -183,6 +183,19 @@ bool writes_memory(const Stmt& stmt) {
          (stmt.kind != StmtKind::Atomic || stmt.value);
 }
 
+bool is_scalar_code(const Stmt& stmt) {
+  bool may_fail = false;
+  for_each_node(stmt, [&](const Expr& node) {
+    const bool divides =
+        (node->op == Op::Divide || node->op == Op::Remainder) && is_integer(node->type);
+    may_fail = may_fail || node->op == Op::Load ||
+               (divides && (!is_constant(node->operands[1]) || is_constant(node->operands[1], 0)));
+  });
+  return !may_fail && !any_stmt(stmt, [](const Stmt& inner) {
+    return inner.kind != StmtKind::Assign && inner.kind != StmtKind::If;
+  });
+}
+
 bool breaks_out(const Block& block) {
   return std::any_of(block.begin(), block.end(), [](const Stmt& stmt) {
     return stmt.kind == StmtKind::Break ||

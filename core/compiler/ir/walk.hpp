@@ -71,6 +71,9 @@ bool has_load(const Expr& expr);
 bool accesses_memory(const Stmt& stmt);
 bool writes_memory(const Stmt& stmt);
 
+// Whether the statement only assigns variables, with no loop and no load, and cannot fail.
+bool is_scalar_code(const Stmt& stmt);
+
 // Whether a Break in the block leaves a loop around the block.
 bool breaks_out(const Block& block);
 

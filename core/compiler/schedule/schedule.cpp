@@ -175,9 +175,13 @@ class Scheduler {
       const Variable scratch = builder_.add_scratch(variable->name, variable->type, stage.groups);
       leave.push_back(store(scratch, group(), read(variable)));
       partials.push_back(load(scratch, read(part)));
-      const Result& result = *std::ranges::find(nest_.results, variable, &Result::variable);
-      publish.push_back(store(result.slot, integer(0), read(variable)));
+      const auto result = std::ranges::find(nest_.results, variable, &Result::variable);
+      if (result != nest_.results.end()) {
+        publish.push_back(store(result->slot, integer(0), read(variable)));
+      }
     }
+    // As one statement, so that a team leaves all of it to its leader.
+    publish.push_back(if_then(boolean(true), nest_.finale));
     Block body = reset(accumulators);
     append(body, std::move(stage.body));
     append(body, combine_lanes(builder_, accumulators, stage.group_size, stage.group_size));
