@@ -21,28 +21,13 @@ void axpy(long n, int steps, double a, const double* x, double* y) {
   }
 }
 
-void laplace2d(long n, int steps, const double* u, double* out) {
+void laplace(long n, int steps, const float* u, float* out) {
   for (int t = 0; t < steps; t++) {
 #pragma omp parallel for collapse(2)
     for (long i = 1; i < n - 1; i++) {
       for (long j = 1; j < n - 1; j++) {
         const long at = i * n + j;
         out[at] += u[at - n] + u[at + n] + u[at - 1] + u[at + 1] - 4 * u[at];
-      }
-    }
-  }
-}
-
-void laplace3d(long n, int steps, const float* u, float* out) {
-  for (int t = 0; t < steps; t++) {
-#pragma omp parallel for
-    for (long i = 1; i < n - 1; i++) {
-      for (long j = 1; j < n - 1; j++) {
-        for (long k = 1; k < n - 1; k++) {
-          const long at = (i * n + j) * n + k;
-          out[at] += u[at - n * n] + u[at + n * n] + u[at - n] + u[at + n] + u[at - 1] + u[at + 1] -
-                     6 * u[at];
-        }
       }
     }
   }

@@ -24,6 +24,9 @@ constexpr double kSideSeconds = 5 * kCaseSeconds;
 constexpr long kHeatCalls = 7;
 constexpr double kHeatSeconds = 0.001;
 constexpr double kHopeless = 5;
+// One sample of a long call is sure enough to show a smaller gap.
+constexpr double kLongCallSeconds = 0.01;
+constexpr double kHopelessIfLong = 2;
 // A device that is hopeless at this size, where fixed costs no longer matter, tries no larger one.
 constexpr long kDecisiveElements = 10'000'000;
 
@@ -168,7 +171,8 @@ Outcome Contest::measure_case(const Subject& subject, const Case& which,
     best = std::min(best, entry.seconds.median());
   }
   for (Entry& entry : pinned) {
-    entry.is_done = std::ranges::min(entry.seconds.samples) > kHopeless * best;
+    const double least = std::ranges::min(entry.seconds.samples);
+    entry.is_done = least > (least > kLongCallSeconds ? kHopelessIfLong : kHopeless) * best;
   }
   const long planned = std::clamp(static_cast<long>(kCaseSeconds / best), kFewestCalls, most_calls);
   const long turns = std::clamp(planned / kTurnCalls, kFewestCalls, kMostTurns);

@@ -69,20 +69,8 @@ Problem adding(long n, int steps, std::vector<pp_value> more, pp_value out, doub
           }};
 }
 
-template <typename T>
-double laplacian(const T* u, long n, int dimensions, long at) {
-  double sum = 0;
-  for (long stride = 1, d = 0; d < dimensions; stride *= n, ++d) {
-    if (const long position = at / stride % n; position == 0 || position == n - 1) {
-      return 0;
-    }
-    sum += static_cast<double>(u[at - stride]) + u[at + stride] - 2.0 * u[at];
-  }
-  return sum;
-}
-
-long side_of(long elements, int dimensions) {
-  return static_cast<long>(std::pow(static_cast<double>(elements) + 0.5, 1.0 / dimensions));
+long side_of(long elements) {
+  return static_cast<long>(std::sqrt(elements));
 }
 
 Problem triad(const Inputs& in, long n, int steps) {
@@ -104,16 +92,14 @@ Problem axpy(const Inputs& in, long n, int steps) {
                 [&in](long i) { return kScale * in.x64[i]; });
 }
 
-Problem laplace2d(const Inputs& in, long elements, int steps) {
-  const long n = side_of(elements, 2);
-  return adding(n, steps, {array(n * n, in.x64)}, array<double>(n * n), kF64Tolerance,
-                [&in, n](long i) { return laplacian(in.x64.get(), n, 2, i); });
-}
-
-Problem laplace3d(const Inputs& in, long elements, int steps) {
-  const long n = side_of(elements, 3);
-  return adding(n, steps, {array(n * n * n, in.x32)}, array<float>(n * n * n), kF32Tolerance,
-                [&in, n](long i) { return laplacian(in.x32.get(), n, 3, i); });
+Problem laplace(const Inputs& in, long elements, int steps) {
+  const long n = side_of(elements);
+  return adding(
+      n, steps, {array(n * n, in.x32)}, array<float>(n * n), kF32Tolerance, [&in, n](long at) {
+        const float* u = in.x32.get();
+        const bool is_edge = at < n || at >= n * (n - 1) || at % n == 0 || at % n == n - 1;
+        return is_edge ? 0 : -4.0 * u[at] + u[at - n] + u[at + n] + u[at - 1] + u[at + 1];
+      });
 }
 
 Problem dot(const Inputs& in, long n, int steps) {
@@ -142,7 +128,7 @@ Problem max_norm(const Inputs& in, long n, int steps) {
 }
 
 Problem matvec(const Inputs& in, long elements, int steps) {
-  const long n = side_of(elements, 2);
+  const long n = side_of(elements);
   return adding(n, steps, {array(n * n, in.x32), array(n, in.y32)}, array<float>(n),
                 kF32Tolerance * std::sqrt(n), [&in, n](long i) {
                   return static_cast<double>(precise_dot(&in.x32[i * n], in.y32.get(), n));
@@ -211,7 +197,7 @@ Problem cool(const Inputs& in, long elements, int steps) {
   constexpr int kPipes = 64;
   // A device may stop iterating one round sooner or later than gcc does.
   constexpr double kTolerance = 1e-7;
-  const long n = side_of(elements, 2);
+  const long n = side_of(elements);
   const pp_value plate = array<double>(n * n);
   const pp_value pipes = array<double>(kPipes + 2);
   const auto answer = [=, &in] {
@@ -252,8 +238,7 @@ Inputs::Inputs(long count)
 std::span<const Subject> matrix_subjects() {
   static constexpr Subject kSubjects[] = {{"triad f32", kMatrixFile, "triad", triad},
                                           {"axpy f64", kMatrixFile, "axpy", axpy},
-                                          {"laplace2d f64", kMatrixFile, "laplace2d", laplace2d},
-                                          {"laplace3d f32", kMatrixFile, "laplace3d", laplace3d},
+                                          {"laplace f32", kMatrixFile, "laplace", laplace},
                                           {"dot f64", kMatrixFile, "dot", dot},
                                           {"max norm f32", kMatrixFile, "max_norm", max_norm},
                                           {"matvec f32", kMatrixFile, "matvec", matvec},
