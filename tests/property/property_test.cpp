@@ -92,7 +92,11 @@ class Properties : public testing::Test {
         fs::remove_all(entry);
       }
     }
-    return passes_in_child([&] { World(scenario, dir_.path(), mock_, *transcript_).run(); });
+    return passes_in_child([&] {
+      // Not destroyed by a failure, since queued work still uses its memory.
+      static World world(scenario, dir_.path(), mock_, *transcript_);
+      world.run();
+    });
   }
 
   // Drops ever shorter runs of steps while it still fails, and gives what the rest did.

@@ -66,13 +66,11 @@ class Injected : public Runtime, public testing::WithParamInterface<std::tuple<p
   // Whether a launch that may go anywhere has no excuse.
   bool must_fall_back() const {
     const std::set<std::string_view> before_any_work{
-        "enumerate", "device_open", "compile", "module_load", "module_function", "memory_allocate"};
+        "enumerate",   "device_open",     "queue_create",   "compile",
+        "module_load", "module_function", "memory_allocate"};
     const auto [function, call, status, reach] = control_->injection;
-    // The queues for copies come later, when the device may hold results.
-    const bool is_first_queue = function == "queue_create" && call == 0;
     return control_->struck_plugin.ends_with("gpu") && status != PP_ERROR_INTERNAL &&
-           reach != Reach::kThatPlugin &&
-           (is_first_queue || before_any_work.contains(control_->struck_function));
+           reach != Reach::kThatPlugin && before_any_work.contains(control_->struck_function);
   }
 
   Tracked track(const Bytes& bytes) { return {make_buffer(bytes), bytes}; }
