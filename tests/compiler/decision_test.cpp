@@ -3,10 +3,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "frontend/frontend.hpp"
 #include "schedule/describe.hpp"
-#include "schedule/schedule.hpp"
+#include "schedule/rivals.hpp"
 #include "support/files.hpp"
 
 namespace pp::compiler {
@@ -37,6 +38,9 @@ class Call {
   }
 
   Choice on(const Target& target) const { return choose({nest, arguments, facts, target}).choice; }
+  std::vector<Rival> rivals_on(const Target& target, std::string_view wanted = {}) const {
+    return list_rivals({nest, arguments, facts, target}, wanted);
+  }
   std::string described_on(const Target& target) const { return describe_choice(nest, on(target)); }
 
   const BindingFacts& binding(const std::string& name) const {
@@ -144,6 +148,63 @@ TEST(Choice, OneVariantServesAFlatLoopOfAnyLength) {
     EXPECT_EQ(Call("triad", {{"n", 3}}, 3).on(target),
               Call("triad", {{"n", kMillion + 1}}, kMillion + 1).on(target));
   }
+}
+
+std::set<std::string> names_of(const std::vector<Rival>& rivals) {
+  std::set<std::string> names;
+  for (const Rival& rival : rivals) {
+    EXPECT_TRUE(names.insert(rival.name).second) << rival.name;
+  }
+  return names;
+}
+
+TEST(Rivals, AreFewAndKeepTheirNamesAcrossNearbyExtents) {
+  for (const Target& target : {kGpu, kCpu}) {
+    const Call call("triad", {{"n", 4 * kMillion}}, 4 * kMillion);
+    const std::set<std::string> names = names_of(call.rivals_on(target));
+    EXPECT_GE(names.size(), target.is_cpu ? 4 : 8);
+    EXPECT_LE(names.size(), 15);
+    const Call longer("triad", {{"n", 4 * kMillion + 48}}, 4 * kMillion + 48);
+    EXPECT_EQ(names_of(longer.rivals_on(target)), names);
+    for (const std::string& name : names) {
+      EXPECT_EQ(names_of(longer.rivals_on(target, name)), std::set{name});
+    }
+  }
+}
+
+TEST(Rivals, StayWithinTheDevicesLimits) {
+  Target small = kGpu;
+  small.max_group_size = 128;
+  const Call call = matvec(4096, 4096, true, PP_FP_FUSED);
+  ASSERT_FALSE(call.rivals_on(small).empty());
+  for (const Rival& rival : call.rivals_on(small)) {
+    const Mapping& mapping = rival.decision.choice.mapping;
+    EXPECT_LE(mapping.group_size, 128) << rival.name;
+    EXPECT_EQ(mapping.group_size % mapping.lanes, 0) << rival.name;
+  }
+  const Schedule schedule = make_schedule(call.nest, call.on(kGpu));
+  EXPECT_TRUE(fits(schedule, kGpu));
+  small.shared_bytes = 4096;
+  EXPECT_FALSE(fits(schedule, small));
+}
+
+TEST(Rivals, OnlyASmallLoopIsTriedOnOneThread) {
+  const auto tries = [](int64_t n) {
+    return !Call("triad", {{"n", n}}, n).rivals_on(kCpu, "ranges-simd-one-thread").empty();
+  };
+  EXPECT_TRUE(tries(100'000));
+  EXPECT_FALSE(tries(64 * kMillion));
+}
+
+TEST(Rivals, SayWhetherTheyRegroupASum) {
+  const auto count_regrouping = [](pp_fp_mode fp) {
+    const std::vector<Rival> rivals = matvec(16384, 4096, true, fp).rivals_on(kGpu);
+    return std::pair(std::ranges::count(rivals, true, &Rival::regroups), std::ssize(rivals));
+  };
+  EXPECT_EQ(count_regrouping(PP_FP_FUSED).first, 0);  // the sum keeps its order
+  const auto [regrouping, all] = count_regrouping(PP_FP_REORDER);
+  EXPECT_GT(regrouping, 0);
+  EXPECT_LT(regrouping, all);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "language/variants.hpp"
 
 #include <gtest/gtest.h>
+#include <sched.h>
 
 #include <cstdlib>
 #include <optional>
@@ -12,6 +13,23 @@ namespace {
 
 // A loop's first launch, a round of at most 16 variants, and the launch that ends the round.
 constexpr int kMaxCalls = 18;
+
+// Oclgrind crashes if two threads compile at once, and tuning starts one for each allowed CPU.
+class OneCpu {
+ public:
+  OneCpu() {
+    sched_getaffinity(0, sizeof allowed_, &allowed_);
+    cpu_set_t one{};
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+  }
+  OneCpu(const OneCpu&) = delete;
+  OneCpu& operator=(const OneCpu&) = delete;
+  ~OneCpu() { sched_setaffinity(0, sizeof allowed_, &allowed_); }
+
+ private:
+  cpu_set_t allowed_{};
+};
 
 struct Listing {
   std::string names;
@@ -89,6 +107,7 @@ void expect_every_variant_right(pp_context* context, const Case& test_case, cons
   if (!wants_all_variants() && !calls.empty()) {
     calls.erase(calls.begin(), calls.end() - 1);
   }
+  const auto one_cpu = target.is_simulated ? std::make_unique<OneCpu>() : nullptr;
   const Oracle oracle(test_case);
   for (Call& call : calls) {
     const testing::ScopedTrace trace(test_case.file.c_str(), call.line, "the call");

@@ -130,8 +130,7 @@ SharedVerdict Kernel::verdict(Device& device, const pp_launch_desc& launch) {
       return made;
     }
   }
-  remember(device, depends_on_key ? std::optional(launch.key) : std::nullopt, made);
-  return made;
+  return remember(device, launch.key, depends_on_key, made);
 }
 
 SharedVerdict Kernel::known_verdict(const Device& device, uint64_t key) {
@@ -194,21 +193,26 @@ inline const SharedVerdict& Kernel::look_up(const Device& device, uint64_t key) 
   return standing.recent.front().verdict;
 }
 
-void Kernel::remember(const Device& device, std::optional<uint64_t> key,
-                      const SharedVerdict& verdict) {
+// Threads that raced to make a verdict all get the first one, so that they share its tuning.
+SharedVerdict Kernel::remember(const Device& device, uint64_t key, bool depends_on_key,
+                               const SharedVerdict& verdict) {
   SharedVerdict dropped;  // outlives the lock, since unloading its code waits for the device
   const std::lock_guard lock(mutex_);
+  if (const SharedVerdict& known = look_up(device, key)) {
+    return known;
+  }
   Standing& standing = standing_of(device);
   standing.has_code = standing.has_code || verdict->loaded;
-  if (!key) {
+  if (!depends_on_key) {
     standing.for_every_key = verdict;
-    return;
+    return verdict;
   }
   if (standing.recent.size() == kMemoSize) {
     dropped = std::move(standing.recent.back().verdict);
     standing.recent.pop_back();
   }
-  standing.recent.insert(standing.recent.begin(), {*key, verdict});
+  standing.recent.insert(standing.recent.begin(), {key, verdict});
+  return verdict;
 }
 
 // The first variant for the device's dialect that neither declines it, passes its limits, nor holds

@@ -72,7 +72,8 @@ class Kernel : public pp_kernel, public Counted<Kernel> {
   std::optional<Error> find_unfitness(const Device& device) const;
   void assess(const Device& device, Standing& standing) const;
   const SharedVerdict& look_up(const Device& device, uint64_t key);
-  void remember(const Device& device, std::optional<uint64_t> key, const SharedVerdict& verdict);
+  SharedVerdict remember(const Device& device, uint64_t key, bool depends_on_key,
+                         const SharedVerdict& verdict);
   Verdict load(Device& device, const pp_launch_desc& launch, bool& depends_on_key);
   Verdict accept(Device& device, const pp_launch_desc& launch, Offer offer);
   Offer ask(const std::shared_ptr<const pp_provider>& provider, Device& device,
