@@ -35,7 +35,7 @@ class ReferenceRun final : public Interpreter {
       LoopReport& entry = call_.report->entry(loop.position, kReference, false);
       entry.launches++;
       entry.seconds += std::chrono::duration<double>(Clock::now() - start).count();
-      entry.explanation.add("interpreted serially, with every index checked");
+      entry.notes.add("interpreted serially, with every index checked");
     }
   }
 

@@ -42,7 +42,7 @@ void collect_candidate(void* list, const pp_candidate* given) {
 
 void add_notes(LoopReport& entry, const Loop& loop, const Nest& nest, const Shape& shape,
                const std::string& why_serial) {
-  Lines& notes = entry.explanation;
+  Lines& notes = entry.notes;
   if (!nest.is_parallel) {
     notes.add("serial because " + (loop.is_sequential() ? "no directive covers it" : why_serial));
   }
@@ -104,28 +104,19 @@ void find_ceiling(LoopReport& entry, pp_device* device) {
 
 }  // namespace
 
-void Recorder::before(pp_launch_desc& launch) {
-  launch.flags |= (flags_ & PP_CALL_TIME_LOOPS) != 0 ? PP_LAUNCH_TIMED : 0;
-  if (explains()) {
-    candidates_.clear();
-    moved_before_ = bytes_moved();
-    launch.explain = collect_candidate;
-    launch.explain_user = &candidates_;
-  }
-}
-
 void Recorder::before(const Loop& loop, const Shape& shape, pp_launch_desc& launch) {
-  before(launch);
+  launch.flags |= (flags_ & PP_CALL_TIME_LOOPS) != 0 ? PP_LAUNCH_TIMED : 0;
   if (!explains()) {
     return;
   }
+  candidates_.clear();
+  moved_before_ = bytes_moved();
   // Explaining costs placement a full evaluation.
   const Story& story = report_->story(loop.source.position);
   const bool is_news =
       story.latest == nullptr || story.has_moved || work_of(shape) > story.latest->placed_work;
-  if (!is_news || loop.is_sequential()) {
-    launch.explain = nullptr;
-  }
+  launch.explain = is_news && !loop.is_sequential() ? collect_candidate : nullptr;
+  launch.explain_user = &candidates_;
 }
 
 void Recorder::after(const Loop& loop, Kernel& kernel, const Shape& shape, pp_device* device,
@@ -174,8 +165,7 @@ void Recorder::note(const Loop& loop, pp_device* device, const std::string& line
     if (device == nullptr) {
       report_->story(position).notes.add(line);
     } else {
-      report_->entry(position, describe_device(device).id, loop.is_sequential())
-          .explanation.add(line);
+      report_->entry(position, describe_device(device).id, loop.is_sequential()).notes.add(line);
     }
   }
 }

@@ -13,7 +13,6 @@ class Recorder {
 
   // Around a launch. `launches` counts it and its repeats, all of which ran on `device`.
   void before(const Loop& loop, const Shape& shape, pp_launch_desc& launch);
-  void before(pp_launch_desc& launch);
   void after(const Loop& loop, Kernel& kernel, const Shape& shape, pp_device* device,
              const std::string& why_serial, uint64_t launches = 1);
 

@@ -38,7 +38,7 @@ pp_loop_report LoopReport::describe() const {
   loop.schedule = schedule.c_str();
   loop.resources = &resources;
   loop.candidate_count = candidates.size();
-  loop.notes = keep(all_notes, explanation.text() + story.notes.text());
+  loop.notes = keep(all_notes, notes.text() + story.notes.text());
   std::string text = schedules.text() + all_notes;
   for (const Candidate& candidate : candidates) {
     text += explain_candidate(describe(candidate)) + '\n';

@@ -40,7 +40,7 @@ struct LoopReport {
   double seconds = 0;
   pp_loop_report figures{};  // the other numbers
   pp_resources resources{sizeof resources};
-  Lines explanation;  // the notes
+  Lines notes;
 
   Lines schedules;  // of every size
   uint64_t noted_shape = 0;
