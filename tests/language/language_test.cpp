@@ -305,13 +305,14 @@ GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Refused);
 
 // By default only some cases, and for each its last call, since every variant is a compilation.
 std::vector<Trial> tuned_trials() {
+  const Words simulated{"gather_and_scatter", "columns_declared", "update_operators"};
   std::vector<Trial> trials;
   for (const Trial& trial : accepted_trials()) {
     const Target& target = trial.target;
     const auto number = static_cast<std::size_t>(trial.test_case - all_cases().data());
-    const bool is_sampled = target.is_simulated               ? number % 40 == 1
-                            : target.id.starts_with("opencl") ? false
-                                                              : number % 10 == 1;
+    const bool is_sampled = target.is_simulated
+                                ? std::ranges::count(simulated, trial.test_case->function) > 0
+                                : !target.id.starts_with("opencl") && number % 10 == 1;
     if (!target.is_reference() && target.id != "auto" && !target.is_bundled && !target.is_absent &&
         (is_sampled || wants_all_variants())) {
       trials.push_back(trial);
