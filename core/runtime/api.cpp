@@ -188,10 +188,13 @@ pp_status pp_buffer_map(pp_view view, pp_access access, void** data) {
   return guarded([&] {
     check_access(access);
     void*& result = output(data);
-    result = is_nothing(view) ? nullptr : object(view.buffer).map(range_of(view), access);
-    if (view.size != 0) {
-      note_host_access(object(view.buffer), access, view.size);
+    if (is_nothing(view)) {
+      result = nullptr;
+      return;
     }
+    note_host_arrival(object(view.buffer).context());
+    result = object(view.buffer).map(range_of(view), access);
+    note_host_access(object(view.buffer), access, view.size);
   });
 }
 
@@ -206,6 +209,7 @@ pp_status pp_buffer_unmap(pp_view view) {
 pp_status pp_buffer_read(pp_view view, void* data) {
   return guarded([&] {
     if (view.size != 0) {
+      note_host_arrival(object(view.buffer).context());
       object(view.buffer).read(range_of(view), &output(static_cast<std::byte*>(data)));
       note_host_access(object(view.buffer), PP_ACCESS_READ, view.size);
     }

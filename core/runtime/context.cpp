@@ -228,13 +228,14 @@ void Context::finish() {
   if (!discovered_) {
     return;
   }
-  note_host_wait(*this);
+  note_host_arrival(*this);
   for (const std::unique_ptr<Device>& device : devices_) {
     if (device->started()) {
       device->drain();
       device->timer().poll();
     }
   }
+  note_host_wait(*this);
   for (const std::unique_ptr<Device>& device : devices_) {
     device->report_fault();
   }

@@ -12,6 +12,8 @@ using namespace runtime;
 
 constexpr double kNoise = 0.05;  // of each measurement
 
+const Outcome* running = nullptr;  // whose time is the host's clock
+
 pp_work work_of(const Job& job, const Step& step) {
   pp_work work{0, step.operations, step.fp64_operations};
   for (const Operand& operand : step.operands) {
@@ -171,7 +173,7 @@ std::vector<Profile> Machine::claims() const {
 Outcome Machine::run(const Job& job, pp_tuning tuning) {
   std::atomic<int64_t> trials_left{0};
   Planner planner(
-      claims(), [] { return 0.0; }, trials_left);
+      claims(), [] { return running->seconds; }, trials_left);
   planner.set_tuning(tuning);
   std::map<int, KernelSites> kernels;
   for (const auto& [kernel, sites] : history_) {
@@ -198,6 +200,7 @@ Outcome Machine::run(const Job& job, pp_tuning tuning) {
   std::vector<Trail> trails(job.buffer_bytes.size());
   State state = initial_state(job);
   Outcome outcome;
+  running = &outcome;
   for (size_t at = 0; at < job.steps.size(); ++at) {
     const Step& step = job.steps[at];
     std::vector<Use> uses;
@@ -206,13 +209,13 @@ Outcome Machine::run(const Job& job, pp_tuning tuning) {
                       access != PP_ACCESS_READ, false, false});
     }
     if (step.kernel < 0) {
+      outcome.seconds += advance(job, at, -1, state);
       if (uses[0].reads) {
         planner.note_host_read(*uses[0].trail, uses[0].bytes, Flow::Kind::kHostAccess);
       }
       if (uses[0].writes) {
         planner.note_host_write(*uses[0].trail, uses[0].bytes);
       }
-      outcome.seconds += advance(job, at, -1, state);
       continue;
     }
     const Request request{kernels[step.kernel], work_of(job, step), step.trip_count, false, uses};
@@ -250,6 +253,7 @@ Outcome Machine::run(const Job& job, pp_tuning tuning) {
     outcome.trial_launches += booking.is_trial ? 1 : 0;
   }
 
+  running = nullptr;
   calibrations_.clear();
   for (const Profile& profile : planner.profiles()) {
     calibrations_.push_back(profile.measured);

@@ -164,6 +164,11 @@ TEST(Learning, OneSpikeMovesNothing) {
   }
 }
 
+TEST(Learning, AColdFirstLaunchStartsNoDriver) {
+  const Job job = streaming(2e7, 100, true);
+  EXPECT_EQ(Machine({gpu(), slowed(cpu(), 0, 1, 8)}).run(job).count_on(kGpu), 0);
+}
+
 TEST(Learning, ADeviceThatSlowsDownIsLeft) {
   const Job job = streaming(1e8, 3000, true);
   Machine machine({slowed(gpu(), 1000, 3000, 500), cpu()});

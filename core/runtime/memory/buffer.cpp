@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "placement/hooks.hpp"
 #include "support/log.hpp"
 
 namespace pp::runtime {
@@ -45,9 +46,10 @@ void Buffer::release() {
   }
   const std::unique_ptr<Buffer> self(this);
   if (borrowed_) {
-    trail_.note_return(*context_);
+    note_host_arrival(*context_);
     const std::lock_guard lock(mutex_);
     acquire_host(whole(), PP_ACCESS_READ, nullptr);
+    note_return(*this);
   } else if (is_imported()) {
     const std::lock_guard lock(mutex_);
     mappings_.clear();

@@ -12,5 +12,6 @@ target_sources(pp-runtime PRIVATE
   profile.cpp
   replays.cpp
   review.cpp
+  sampling.cpp
   site.cpp)
 target_sources(perfport PRIVATE api.cpp)

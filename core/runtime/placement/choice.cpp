@@ -1,10 +1,15 @@
 #include "placement/choice.hpp"
 
+#include "placement/forecast.hpp"
+
 namespace pp::runtime {
 namespace {
 
 // Data that does not stay where it is put is tried there again only this much more slowly.
 constexpr double kThrashingDamper = 16;
+
+// Two routes to one piece of hardware mostly differ by noise.
+constexpr double kRouteMargin = 0.1;
 
 bool is_fresh(const Request& request) {
   return std::ranges::all_of(
@@ -71,34 +76,38 @@ Estimate estimate_device(const Snapshot& snapshot, size_t rank) {
   }
   estimate.startup_seconds = estimate.one_off_seconds / snapshot.request.trip_count;
   add_transfers(snapshot, rank, estimate);
+  if (const std::optional<double> whole = recall(site, rank, profile, Measure::kLent);
+      whole && site.is_lent && !snapshot.company.has_others()) {
+    estimate.run_seconds = profile.model.in_place ? *whole : std::min(estimate.run_seconds, *whole);
+    estimate.transfer_seconds = *whole - estimate.run_seconds;
+  }
 
-  const Samples& samples = standing.timings.single;
+  const Samples& samples = standing.timings.kernel();
   estimate.roofline_seconds = profile.roofline(site.work);
-  estimate.measured_seconds = samples.value() * site.amount;
+  estimate.measured_seconds = samples.value() * growth_of(site.amount);
   estimate.samples = samples.count();
   return estimate;
 }
 
 const char* find_reason(const Estimate& loser, const Estimate& winner) {
   if (loser.total() < winner.total()) {
-    return "its gain is within the margin for moving";
+    return "its gain is within the margin";
   }
   const double startup = loser.startup_seconds - winner.startup_seconds;
   const double transfer = loser.transfer_seconds - winner.transfer_seconds;
   const double run = loser.run_seconds - winner.run_seconds;
   const double company = loser.company_seconds - winner.company_seconds;
-  if (run > 0 && run + company > 0 && run >= company) {
-    return "it runs this more slowly";
-  }
-  if (run + company > 0) {
-    return "other launches would finish later";
-  }
-  if (std::max(startup, transfer) <= 0) {
+  const double most = std::max({startup, transfer, run, company});
+  if (most <= 0) {
     return "it is no faster";
   }
-  return transfer + run + company >= 0 && transfer > 0
-             ? "moving the data would cost more than it saves"
-             : "starting it would cost more than it saves";
+  if (most == run) {
+    return "it runs this more slowly";
+  }
+  if (most == company) {
+    return "other launches would finish later";
+  }
+  return most == transfer ? "moving the data costs too much" : "starting it costs too much";
 }
 
 // The margin is a share of the work that would move, not of all that surrounds it.
@@ -145,7 +154,13 @@ std::optional<size_t> choose(const Snapshot& snapshot, std::span<Estimate> estim
       continue;
     }
     estimates[rank] = estimate_device(snapshot, rank);
-    if (!best || estimates[rank].total() < estimates[*best].total()) {
+    const bool is_rival_route =
+        best && snapshot.profiles[*best].model.hardware == snapshot.profiles[rank].model.hardware;
+    const double margin =
+        is_rival_route
+            ? kRouteMargin * (estimates[*best].run_seconds + estimates[*best].transfer_seconds)
+            : 0;
+    if (!best || estimates[rank].total() < estimates[*best].total() - margin) {
       best = rank;
     }
   }

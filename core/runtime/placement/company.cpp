@@ -15,7 +15,8 @@ double compile_owed(const Standing& standing, const Profile& profile) {
     return 0;
   }
   const Timings& timings = standing.timings;
-  const bool is_cached = timings.single.count() != 0 || timings.replayed.count() != 0;
+  const bool is_cached =
+      timings.kernel().count() != 0 || timings.of(Measure::kReplayed).count() != 0;
   return std::max(profile.compile() * (is_cached ? kLoadShare : 1) - standing.forgone_seconds, 0.0);
 }
 

@@ -10,8 +10,6 @@ constexpr double kExplorationShare = 0.03;
 // How many times too high a forecast may be, while running and while tuning ahead.
 constexpr double kOptimism = 3;
 constexpr double kOptimismAhead = 8;
-// A kernel of this many launch costs takes the same time, replayed or not.
-constexpr double kLongKernel = 20;
 
 // What the estimate's run would shrink to, as a share of it.
 double hoped_share(const Snapshot& snapshot, size_t rank, double optimism) {
@@ -22,7 +20,7 @@ double hoped_share(const Snapshot& snapshot, size_t rank, double optimism) {
   const double seconds = site.run_seconds(rank);
   const double least = site.is_replayed && profile.replay_seconds > 0
                            ? profile.replay_seconds
-                           : single_seconds(site, profile, 0);
+                           : std::lerp(profile.launch(), profile.round_trip(), wait_rate(site));
   return seconds > 0 ? std::min(std::max(seconds - saved, least) / seconds, 1.0) : 1;
 }
 
@@ -42,11 +40,13 @@ std::optional<size_t> find_affordable_trial(const Snapshot& snapshot,
     if (rank == best || estimate.refusal != nullptr) {
       continue;
     }
+    const double launches =
+        is_short(site, rank, snapshot.profiles[rank]) ? kTrialLimit : kTrialLaunches;
     // The data must come back too, if the device loses.
     const double loss = std::max(estimate.steady_seconds - winner.steady_seconds, 0.0);
     const double price =
-        2 * estimate.one_off_seconds + kTrialLaunches * snapshot.profiles[rank].round_trip() +
-        std::max(loss, kTrialLaunches * std::min(loss, kHopeless * winner.steady_seconds));
+        2 * estimate.one_off_seconds + launches * snapshot.profiles[rank].round_trip() +
+        std::max(loss, launches * std::min(loss, kHopeless * winner.steady_seconds));
     const int failures = site.standings[rank].timings.failed_trials;
     if (std::ldexp(price, failures) > kExplorationShare * site.unspent_seconds) {
       continue;
@@ -66,9 +66,8 @@ bool is_owed_trial(const Snapshot& snapshot, std::span<const Estimate> estimates
   const Site& site = snapshot.site;
   const Standing& standing = site.standings[rank];
   const Timings& timings = standing.timings;
-  const bool is_known = needs_replays(site, rank, snapshot.profiles[rank])
-                            ? timings.replayed.is_enough()
-                            : timings.single.is_enough() && timings.is_provisional == 0;
+  const bool is_known = timings.of(measure_for(site, rank, snapshot.profiles[rank])).is_enough() &&
+                        timings.is_provisional == 0;
   const Estimate& estimate = estimates[rank];
   if (estimate.refusal != nullptr || is_known || standing.was_tried) {
     return false;
@@ -82,9 +81,17 @@ bool is_owed_trial(const Snapshot& snapshot, std::span<const Estimate> estimates
              estimates[best].total() - estimates[best].startup_seconds;
 }
 
-bool needs_replays(const Site& site, size_t rank, const Profile& profile) {
-  return site.is_replayed &&
-         site.standings[rank].kernel_seconds < kLongKernel * profile.model.launch_seconds;
+Measure measure_for(const Site& site, size_t rank, const Profile& profile) {
+  if (site.is_lent && !has_partners(site)) {
+    return Measure::kLent;
+  }
+  if (!is_short(site, rank, profile)) {
+    return Measure::kKernel;
+  }
+  if (site.is_replayed) {
+    return Measure::kReplayed;
+  }
+  return wait_rate(site) == 1 ? Measure::kAwaited : Measure::kKernel;
 }
 
 }  // namespace pp::runtime

@@ -7,6 +7,8 @@ namespace pp::runtime {
 
 // The first is dropped.
 constexpr uint32_t kTrialLaunches = Samples::kEnough + 1;
+// Short launches get more, to warm the device up. A trial gives up on samples that do not come.
+constexpr uint32_t kTrialLimit = 12;
 
 // A trial ends at the first launch that takes this many times what the best device would.
 constexpr double kHopeless = 4;
@@ -20,7 +22,7 @@ std::optional<size_t> find_affordable_trial(const Snapshot& snapshot,
 bool is_owed_trial(const Snapshot& snapshot, std::span<const Estimate> estimates, size_t best,
                    size_t rank);
 
-// Whether what matters of the site on a device is the time of its replays.
-bool needs_replays(const Site& site, size_t rank, const Profile& profile);
+// The one that says most about the site's launches as they are now.
+Measure measure_for(const Site& site, size_t rank, const Profile& profile);
 
 }  // namespace pp::runtime

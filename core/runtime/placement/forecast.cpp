@@ -8,11 +8,11 @@ constexpr double kCredibleSurprise = 8;
 constexpr double kLongestHiccup = 50e-3;
 
 bool is_measured(const Site& site, size_t rank) {
-  return site.standings[rank].timings.single.count() != 0;
+  return site.standings[rank].timings.kernel().count() != 0 && !site.standings[rank].is_cold;
 }
 
 double measured_seconds(const Site& site, size_t rank) {
-  return site.standings[rank].timings.single.value() * site.amount;
+  return site.standings[rank].timings.kernel().value() * growth_of(site.amount);
 }
 
 // How much slower than its roofline the site ran, leaving out what may be fixed costs and noise.
@@ -28,7 +28,7 @@ const Site* find_neighbour(const Site& site, size_t rank) {
     return std::max(other->key, site.key) - std::min(other->key, site.key);
   };
   for (const Site* other : site.kernel->sites) {
-    if (other != &site && other->standings[rank].timings.single.count() > 1 &&
+    if (other != &site && other->standings[rank].timings.kernel().count() > 1 &&
         (nearest == nullptr || distance(other) < distance(nearest))) {
       nearest = other;
     }
@@ -52,7 +52,8 @@ double expect(const Site& site, size_t rank, std::span<const Profile> profiles) 
   double least = 0;
   for (size_t other = 0; other < profiles.size(); ++other) {
     if (other != rank && is_measured(site, other)) {
-      const double best = site.standings[other].timings.best * site.amount;  // before any slowdown
+      const double best =
+          site.standings[other].timings.best * growth_of(site.amount);  // before any slowdown
       const double seconds = best > 0 ? best : measured_seconds(site, other);
       const double factor = std::max(excess(site, seconds, profiles[other]), 1.0);
       least = least == 0 ? factor : std::min(least, factor);
@@ -62,18 +63,20 @@ double expect(const Site& site, size_t rank, std::span<const Profile> profiles) 
 }
 
 double kernel_seconds(const Site& site, size_t rank, std::span<const Profile> profiles) {
-  const uint32_t count = site.standings[rank].timings.single.count();
+  const uint32_t count = site.standings[rank].timings.kernel().count();
   const double measured = measured_seconds(site, rank);
   if (count > 1) {
     return measured;
   }
   const double expected = expect(site, rank, profiles);
-  if (count == 0) {
+  if (!is_measured(site, rank)) {
     return expected;
   }
   const double credible = kCredibleSurprise * (expected + profiles[rank].model.launch_seconds);
   return std::max(std::min(measured, credible), measured - kLongestHiccup);
 }
+
+}  // namespace
 
 double wait_rate(const Site& site) {
   if (site.is_awaited) {
@@ -83,6 +86,30 @@ double wait_rate(const Site& site) {
   const double least = 1 / std::max(site.trip_count, static_cast<double>(site.launches) + 1);
   return site.waits.gap != 0 ? site.waits.rate(site.launches) : least;
 }
+
+double rescale(Measure measure, const Profile& profile, double seconds, double factor) {
+  const double replay = profile.replay_seconds > 0 ? profile.replay_seconds : profile.launch();
+  const double fixed = measure == Measure::kKernel     ? 0
+                       : measure == Measure::kReplayed ? replay
+                                                       : profile.round_trip();
+  return std::min(seconds, fixed) + std::max(seconds - fixed, 0.0) * factor;
+}
+
+std::optional<double> recall(const Site& site, size_t rank, const Profile& profile,
+                             Measure measure) {
+  const Samples& samples = site.standings[rank].timings.of(measure);
+  if (samples.count() < 2) {
+    return std::nullopt;
+  }
+  return rescale(measure, profile, samples.value(), growth_of(site.amount));
+}
+
+bool is_short(const Site& site, size_t rank, const Profile& profile) {
+  constexpr double kLaunches = 40;
+  return site.standings[rank].kernel_seconds < kLaunches * profile.model.launch_seconds;
+}
+
+namespace {
 
 // While the queue is busy, the host's time and the device's overlap.
 double queued_seconds(const Profile& profile, double kernel_seconds) {
@@ -94,9 +121,17 @@ double replayed_seconds(const Site& site, size_t rank, const Profile& profile) {
   const double guess = profile.replay_seconds > 0
                            ? profile.replay_seconds + standing.kernel_seconds
                            : queued_seconds(profile, standing.kernel_seconds);
-  const Samples& replayed = standing.timings.replayed;
-  return (replayed.count() > 1 ? replayed.value() * site.amount : guess) +
+  return recall(site, rank, profile, Measure::kReplayed).value_or(guess) +
          std::min(wait_rate(site), 1 / site.trip_count) * profile.round_trip();
+}
+
+double single_seconds(const Site& site, size_t rank, const Profile& profile) {
+  const double kernel = site.standings[rank].kernel_seconds;
+  double awaited = profile.round_trip() + kernel;
+  if (is_short(site, rank, profile)) {
+    awaited = recall(site, rank, profile, Measure::kAwaited).value_or(awaited);
+  }
+  return std::lerp(queued_seconds(profile, kernel), awaited, wait_rate(site));
 }
 
 }  // namespace
@@ -113,7 +148,7 @@ void forecast(Site& site, std::span<const Profile> profiles) {
       standing.kernel_seconds =
           std::max(standing.kernel_seconds, site.standings[rank - 1].kernel_seconds);
     }
-    standing.single_seconds = single_seconds(site, profile, standing.kernel_seconds);
+    standing.single_seconds = single_seconds(site, rank, profile);
     standing.replayed_seconds = replayed_seconds(site, rank, profile);
     if (is_guessed_route && !site.standings[rank - 1].is_refused) {
       const Standing& earlier = site.standings[rank - 1];
@@ -126,16 +161,11 @@ void forecast(Site& site, std::span<const Profile> profiles) {
 double hope_for(const Site& site, size_t rank, const Profile& profile, double optimism) {
   const Standing& standing = site.standings[rank];
   const double lowest = std::min(standing.kernel_seconds, profile.roofline(site.work));
-  if (!standing.timings.single.is_enough()) {
+  if (!standing.timings.kernel().is_enough()) {
     return lowest / optimism;
   }
   // It may have been busy with something else then.
-  return std::min<double>(lowest, standing.timings.best * site.amount);
-}
-
-double single_seconds(const Site& site, const Profile& profile, double kernel_seconds) {
-  return std::lerp(queued_seconds(profile, kernel_seconds), profile.round_trip() + kernel_seconds,
-                   wait_rate(site));
+  return std::min<double>(lowest, standing.timings.best * growth_of(site.amount));
 }
 
 }  // namespace pp::runtime

@@ -1,6 +1,8 @@
 // How long a site's launch will take on each device, if its data is there.
 #pragma once
 
+#include <optional>
+
 #include "placement/site.hpp"
 
 namespace pp::runtime {
@@ -11,7 +13,17 @@ void forecast(Site& site, std::span<const Profile> profiles);
 // The least that a trial could plausibly find `kernel_seconds` to be.
 double hope_for(const Site& site, size_t rank, const Profile& profile, double optimism);
 
-// A launch and the wait that may follow it, for a kernel that takes so long.
-double single_seconds(const Site& site, const Profile& profile, double kernel_seconds);
+// How often the host waits after a launch.
+double wait_rate(const Site& site);
+
+// Whether fixed costs matter to it on the device.
+bool is_short(const Site& site, size_t rank, const Profile& profile);
+
+// A time of that measure, for so many times the work. Its fixed part does not grow.
+double rescale(Measure measure, const Profile& profile, double seconds, double factor);
+
+// What was measured, if more than once, at the size of the site's latest launch.
+std::optional<double> recall(const Site& site, size_t rank, const Profile& profile,
+                             Measure measure);
 
 }  // namespace pp::runtime

@@ -13,6 +13,12 @@ void note_transfer(Device& device, Direction direction, uint64_t bytes, double s
 }
 
 // Before the devices are known there has been no launch, and they must not be probed for this.
+void note_host_arrival(Context& context) {
+  if (context.has_discovered() && context.placement().is_clocking()) {
+    context.placement().planner()->note_arrival();
+  }
+}
+
 void note_host_access(Buffer& buffer, pp_access access, uint64_t bytes) {
   if (!buffer.context().has_discovered()) {
     return;
@@ -27,12 +33,13 @@ void note_host_access(Buffer& buffer, pp_access access, uint64_t bytes) {
 }
 
 void note_host_wait(Context& context) {
-  context.placement().planner()->note_wait();
+  context.placement().planner()->note_wait(Wait::kForAll);
 }
 
-void Trail::note_return(Context& context) {
-  if (major.tick != 0) {
-    context.placement().planner()->note_host_read(*this, major.bytes, Flow::Kind::kLoan);
+void note_return(Buffer& buffer) {
+  if (Trail& trail = buffer.trail(); trail.major.tick != 0) {
+    buffer.context().placement().planner()->note_host_read(trail, trail.major.bytes,
+                                                           Flow::Kind::kLoan);
   }
 }
 

@@ -120,7 +120,7 @@ void Placement::store(KernelSites& kernel) {
         Standing& standing = site->standings[rank];
         const Habits habits = habits_of(*site);
         const bool has_new_habits = access->is_learning() && habits != site->stored_habits &&
-                                    standing.timings.single.count() != 0;
+                                    standing.timings.kernel().count() != 0;
         if (std::exchange(standing.is_changed, false) || has_new_habits) {
           changed.push_back({site->work, standing.timings, habits});
         }

@@ -25,6 +25,7 @@ class Placement final : public SpanSink, public std::enable_shared_from_this<Pla
     std::lock_guard<std::mutex> lock_;
   };
   Access planner() { return Access(*this); }
+  bool is_clocking() const { return planner_.is_clocking(); }
 
   // Before a kernel's launch: reads its history, the first time.
   void prepare(Kernel& kernel);

@@ -326,11 +326,14 @@ SharedVerdict Placer::attempt(const Booking& booking) {
   if (booking.is_trial) {
     ++device.statistics().trials;
   }
-  if (!booking.wants_sample) {
-    return launch_.attempt(device);
+  const Receiver sample = booking.wants_sample
+                              ? placement_.receiver_for(booking.ticket, amount_of(request_.work))
+                              : Receiver();
+  SharedVerdict refusal = launch_.attempt(device, booking.wants_sample ? &sample : nullptr);
+  if (booking.is_clocked) {
+    placement_.planner()->note_enqueued();
   }
-  const Receiver sample = placement_.receiver_for(booking.ticket, amount_of(request_.work));
-  return launch_.attempt(device, &sample);
+  return refusal;
 }
 
 // Starts the device and compiles, if need be, and learns how long those take.

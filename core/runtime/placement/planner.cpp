@@ -2,25 +2,11 @@
 #include "placement/planner.hpp"
 
 #include <bit>
-#include <limits>
 #include <utility>
 
 #include "placement/forecast.hpp"
 
 namespace pp::runtime {
-namespace {
-
-// Timing a launch costs a few launches, so this keeps it under a percent of the run.
-constexpr double kLaunchesPerSample = 400;
-constexpr double kLeastSampleInterval = 200e-6;
-// A first launch this long is mostly the kernel, and may be all that a process ever sees of it.
-constexpr double kTellingFirstLaunch = 1e-3;
-// What else one may pay for, such as loading its code and touching new pages.
-constexpr double kFirstLaunchCosts = 20e-3;
-// A sample this far from the median is checked at once.
-constexpr double kSurprise = 1.5;
-
-}  // namespace
 
 Planner::Planner(std::vector<Profile> profiles, Now now, std::atomic<int64_t>& trials_left)
     : profiles_(std::move(profiles)),
@@ -71,11 +57,17 @@ void Planner::describe(const Request& request, Site& site) {
   site.trip_count = request.trip_count;
   site.is_replayed = request.is_replayed;
   site.is_awaited = false;
+  site.is_lent = request.trip_count == 1;
   site.footprint = 0;
+  bool borrows = false;
   for (const Use& use : request.uses) {
     site.is_awaited = site.is_awaited || (use.is_mailbox && use.writes);
     site.footprint += use.bytes;
+    site.is_lent =
+        site.is_lent && (use.is_borrowed ? use.trail->used_at == 0 : use.bytes <= kFewBytes);
+    borrows = borrows || use.is_borrowed;
   }
+  site.is_lent = site.is_lent && borrows;
 }
 
 // ---- Warm launches ----
@@ -117,20 +109,24 @@ Booking Planner::book(const Request& request, Site& site, size_t rank, bool is_p
   }
   site.is_pinned = is_pinned;
   site.device = static_cast<uint32_t>(rank);
+  Standing& standing = site.standings[rank];
+  const bool is_first = !std::exchange(standing.has_run, true);
+  standing.has_code = true;
+  Booking booking{rank, site.trial.launches_left != 0, is_first};
+  site.trial.launches_left -= site.trial.launches_left > 1 ? 1 : 0;
+  site.unspent_seconds += site.run_seconds(rank);
+  stop_clock();
+  if (is_learning()) {
+    plan_samples(request, site, booking);
+  }
+
   ++site.launches;
   ++tick_;
   add_load(site.device, site.run_seconds(rank));
   follow_data(request, site, site.device);
   site.tick = tick_;
   unawaited_ = site.ref();
-
-  Standing& standing = site.standings[rank];
-  const bool is_first = !std::exchange(standing.has_run, true);
-  standing.has_code = true;
-  const bool is_trial = site.trial.launches_left != 0;
-  site.trial.launches_left -= is_trial && site.trial.launches_left > 1 ? 1 : 0;
-  return {rank, is_trial, is_first, wants_sample(site, rank, is_first),
-          ticket_for(site, is_first, false)};
+  return booking;
 }
 
 void Planner::follow_data(const Request& request, Site& site, uint32_t rank) {
@@ -168,79 +164,6 @@ void Planner::follow_data(const Request& request, Site& site, uint32_t rank) {
   }
 }
 
-// ---- Samples ----
-
-bool Planner::wants_sample(Site& site, size_t rank, bool is_first) {
-  const Standing& standing = site.standings[rank];
-  const Timings& timings = standing.timings;
-  site.unspent_seconds += site.run_seconds(rank);
-  site.unsampled_seconds += site.run_seconds(rank);
-  const bool is_known = timings.single.is_enough() && timings.is_provisional == 0;
-  if (!is_learning() || (is_first && is_known)) {
-    return false;
-  }
-  // Samples come late, so asking for each that is missing would time a whole queue.
-  const bool is_urgent = site.trial.launches_left != 0 || site.trials_owed != 0 ||
-                         (!is_known && site.standings[rank].requests++ <= Samples::kEnough);
-  const double interval =
-      std::max(kLaunchesPerSample * profiles_[rank].launch(), kLeastSampleInterval);
-  if (!is_urgent && site.unsampled_seconds < interval) {
-    return false;
-  }
-  site.unsampled_seconds = 0;
-  return true;
-}
-
-Ticket Planner::ticket_for(const Site& site, bool is_first, bool is_replay) {
-  return {site.index, site.generation, site.device, is_first, is_replay};
-}
-
-void Planner::take_sample(Ticket ticket, double amount, double seconds) {
-  Site& site = *sites_[ticket.site];
-  if (ticket_for(site, false, false).generation != ticket.generation || site.kernel == nullptr ||
-      !is_learning() || !std::isfinite(seconds)) {
-    return;
-  }
-  Standing& standing = site.standings[ticket.rank];
-  Timings& timings = standing.timings;
-  Samples& samples = ticket.is_replay ? timings.replayed : timings.single;
-  const double noise = ticket.is_replay ? 0 : profiles_[ticket.rank].empty_span();
-  seconds = std::max(seconds - noise, 0.0);
-  if (site.trial.launches_left != 0 && site.device == ticket.rank &&
-      seconds > site.trial.hopeless_seconds + (ticket.is_first ? kFirstLaunchCosts : 0)) {
-    site.trial.launches_left = 1;
-  }
-  if (ticket.is_first) {
-    if (seconds < kTellingFirstLaunch || (samples.count() != 0 && timings.is_provisional == 0)) {
-      return;
-    }
-    timings.is_provisional = 1;
-  } else if (!ticket.is_replay && std::exchange(timings.is_provisional, 0) != 0) {
-    samples = {};
-  }
-  const double before = samples.value() * amount + noise;
-  const bool was_enough = samples.is_enough();
-  samples.add(seconds / amount);
-  standing.is_changed = true;
-  standing.samples += ticket.is_first ? 0 : 1;
-  standing.replays += ticket.is_replay;
-
-  const auto differs = [&](double value, double factor) {
-    return value + noise > factor * before || factor * (value + noise) < before;
-  };
-  if (was_enough && differs(seconds, kSurprise) && seconds > kLeastSampleInterval) {
-    site.unsampled_seconds = std::numeric_limits<double>::infinity();
-  }
-  if (differs(samples.value() * amount, 1 + kSwitchMargin / 2)) {
-    site.next_review = 0;
-  }
-  if (!ticket.is_replay && samples.is_enough()) {
-    const auto value = static_cast<float>(samples.value());
-    timings.best = timings.best == 0 ? value : std::min(timings.best, value);
-    timings.failed_trials = differs(value * amount, 2) && was_enough ? 0 : timings.failed_trials;
-  }
-}
-
 // ---- Replays ----
 
 uint64_t Planner::rounds_before_review(const Site& site, double round_seconds) const {
@@ -249,7 +172,7 @@ uint64_t Planner::rounds_before_review(const Site& site, double round_seconds) c
   constexpr double kShortestStretch = 4e-3;
   constexpr double kLongestStretch = 100e-3;
   const bool is_tried = site.trial.launches_left != 0 || site.trials_owed != 0;
-  if (is_tried && !site.trial.needs_replays) {
+  if (is_tried && site.trial.measure != Measure::kReplayed) {
     return 0;
   }
   const double so_far = static_cast<double>(site.launches) * round_seconds;
@@ -275,7 +198,8 @@ bool Planner::book_replay(Site& site, uint64_t rounds) {
   site.unreplayed_seconds += seconds;
   add_load(site.device, seconds);
   const bool is_due =
-      site.trial.launches_left != 0 || !site.standings[site.device].timings.replayed.is_enough() ||
+      site.trial.launches_left != 0 ||
+      !site.standings[site.device].timings.of(Measure::kReplayed).is_enough() ||
       site.unreplayed_seconds > kLaunchesPerSample * profiles_[site.device].launch();
   site.unreplayed_seconds = is_due ? 0 : site.unreplayed_seconds;
   return is_learning() && is_due;
@@ -289,7 +213,9 @@ void Planner::note_host_read(Trail& trail, double bytes, Flow::Kind kind) {
       note_host_flow(*writer, kind, false, std::min(bytes, write->bytes), tick_);
     }
   }
-  note_wait();
+  note_wait(kind == Flow::Kind::kLoan ? Wait::kForLoan
+            : bytes <= kFewBytes      ? Wait::kForResult
+                                      : Wait::kForData);
 }
 
 void Planner::note_host_write(Trail& trail, double bytes) {
@@ -297,7 +223,10 @@ void Planner::note_host_write(Trail& trail, double bytes) {
   trail.by_host = {{}, tick_ + 1, bytes + (is_unread ? trail.by_host.bytes : 0)};
 }
 
-void Planner::note_wait() {
+void Planner::note_wait(Wait wait) {
+  if (is_clocking()) {
+    clock_wait(wait);
+  }
   if (Site* site = std::exchange(unawaited_, {}).get()) {
     const uint64_t gap = site->waits.gap;
     site->waits.beat(site->launches);

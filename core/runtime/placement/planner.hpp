@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <mutex>
+#include <thread>
 
 #include "placement/choice.hpp"
 
@@ -11,21 +12,25 @@ namespace pp::runtime {
 
 // Where a measurement belongs. It may arrive after its kernel has gone.
 struct Ticket {
-  uint64_t site : 26;
+  uint64_t site : 24;
   uint64_t generation : 24;
   uint64_t rank : 12;
+  uint64_t measure : 2;
   uint64_t is_first : 1;
-  uint64_t is_replay : 1;
+  uint64_t was_idle : 1;
 };
 
 // A launch that is about to run.
 struct Booking {
   size_t rank;
   bool is_trial;
-  bool is_first;  // of the site on the device, in this process
-  bool wants_sample;
-  Ticket ticket;
+  bool is_first;              // of the site on the device, in this process
+  bool wants_sample = false;  // by the device's clock, for this ticket
+  Ticket ticket{};
+  bool is_clocked = false;  // so `note_enqueued` must follow
 };
+
+enum class Wait : uint8_t { kForAll, kForResult, kForLoan, kForData };
 
 class Planner {
  public:
@@ -57,7 +62,7 @@ class Planner {
               std::span<Estimate> estimates, size_t chosen, bool is_pinned);
 
   Booking book(const Request& request, Site& site, size_t rank, bool is_pinned);
-  static Ticket ticket_for(const Site& site, bool is_first, bool is_replay);
+  static Ticket ticket_for(const Site& site, Measure measure);
   void take_sample(Ticket ticket, double amount, double seconds);
 
   // For loops that are replayed: see placer.hpp. `book_replay` returns whether to time it.
@@ -66,15 +71,36 @@ class Planner {
 
   void note_host_read(Trail& trail, double bytes, Flow::Kind kind);
   void note_host_write(Trail& trail, double bytes);
-  void note_wait();
+  void note_wait(Wait wait);
+
+  // While the host's clock times a launch, it must be told when the host leaves that launch, and
+  // when it arrives for a wait. Only the first of these needs no lock.
+  bool is_clocking() const { return is_clocking_.load(std::memory_order_relaxed); }
+  void note_enqueued();
+  void note_arrival();
 
  private:
+  // Timing a launch costs a few launches, so this keeps it under a percent of the run.
+  static constexpr double kLaunchesPerSample = 400;
+  static constexpr double kFewBytes = 4096;  // whose transfer is all latency
+
+  struct Stopwatch {
+    Ticket ticket{};
+    double amount = 0;
+    std::thread::id thread;
+    uint32_t waits_left = 0;
+    double started_at = 0;
+    double left_at = 0;
+  };
+
   void describe(const Request& request, Site& site);
   uint64_t signature_of(const Request& request, const Site& site) const;
   void follow_data(const Request& request, Site& site, uint32_t rank);
   void add_load(uint32_t rank, double seconds);
   Load find_rivals(const Request& request, const Site& site) const;
-  bool wants_sample(Site& site, size_t rank, bool is_first);
+  void plan_samples(const Request& request, Site& site, Booking& booking);
+  void clock_wait(Wait wait);
+  void stop_clock() { is_clocking_.store(false, std::memory_order_relaxed); }
 
   bool continues_trial(Site& site, std::span<const Prospect> prospects) const;
   std::optional<size_t> find_trial(const Snapshot& snapshot, Site& site,
@@ -94,6 +120,9 @@ class Planner {
   std::vector<Site*> spare_sites_;
   uint64_t tick_ = 0;
   SiteRef unawaited_;  // of the latest launch, until the host waits
+
+  std::atomic<bool> is_clocking_{false};
+  Stopwatch stopwatch_;
 
   std::vector<double> forgone_seconds_;  // by not starting each device
   Load load_{};

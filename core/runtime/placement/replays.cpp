@@ -69,7 +69,7 @@ void note_replay(std::span<const Placed> round, uint64_t rounds, Receivers& rece
       const bool is_new = std::ranges::count(round.first(i), &site, &Placed::site) == 0;
       if (is_new && site.device == round[i].device->rank()) {
         parts.push_back(
-            {placement.receiver_for(Planner::ticket_for(site, false, true), site.amount),
+            {placement.receiver_for(Planner::ticket_for(site, Measure::kReplayed), site.amount),
              seconds_of(round[i]) / total});
       }
     }

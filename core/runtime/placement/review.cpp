@@ -14,8 +14,7 @@ constexpr double kSecondsPerReview = 200e-6;
 constexpr double kMostLaunchesPerReview = 256;
 // Shorter launches leave no backlog worth avoiding: the host is slower than the device.
 constexpr double kLongLaunch = 100e-6;
-// A trial gives up on samples that do not come, as while variants are being tried.
-constexpr uint32_t kTrialLimit = 2 * kTrialLaunches;
+// Ahead, it waits for the variants to be tried first.
 constexpr uint32_t kTrialLimitAhead = 200;
 constexpr uint16_t kMostFailedTrials = 10;
 
@@ -190,8 +189,7 @@ bool Planner::continues_trial(Site& site, std::span<const Prospect> prospects) c
     return false;
   }
   const Standing& standing = site.standings[site.device];
-  const uint32_t samples = site.trial.needs_replays ? standing.replays : standing.samples;
-  return samples - site.trial.samples_before < Samples::kEnough;
+  return standing.samples[static_cast<size_t>(site.trial.measure)] < site.trial.samples_needed;
 }
 
 std::optional<size_t> Planner::find_trial(const Snapshot& snapshot, Site& site,
@@ -213,12 +211,14 @@ std::optional<size_t> Planner::find_trial(const Snapshot& snapshot, Site& site,
     return tried;
   }
   const Standing& standing = site.standings[*tried];
-  const bool replays = needs_replays(site, *tried, profiles_[*tried]);
-  const bool is_patient = tuning_ == PP_TUNING_AHEAD && !replays;
+  const Profile& profile = profiles_[*tried];
+  const Measure measure = measure_for(site, *tried, profile);
+  const bool is_patient = tuning_ == PP_TUNING_AHEAD && measure != Measure::kReplayed;
   site.trial = {.launches_left = 1 + (is_patient ? kTrialLimitAhead : kTrialLimit),
-                .samples_before = replays ? standing.replays : standing.samples,
+                .samples_needed = standing.samples[static_cast<size_t>(measure)] +
+                                  Samples::kEnough * (is_short(site, *tried, profile) ? 2 : 1),
                 .came_from = tuning_ == PP_TUNING_AHEAD ? kHost : static_cast<uint32_t>(best),
-                .needs_replays = replays,
+                .measure = measure,
                 .hopeless_seconds =
                     *tried == best ? std::numeric_limits<double>::infinity()
                                    : std::max(kHopeless * estimates[best].total(), kLongLaunch)};

@@ -64,6 +64,12 @@ void note_host_flow(Site& site, Flow::Kind kind, bool is_incoming, double bytes,
   ++flow.count;
 }
 
+bool has_partners(const Site& site) {
+  return std::ranges::any_of(site.flows, [&](const Flow& flow) {
+    return flow.kind == Flow::Kind::kSite && flow.here.rate(site.launches) > 0;
+  });
+}
+
 Habits habits_of(const Site& site) {
   if (site.launches < kHabitCount) {
     return site.stored_habits;

@@ -8,13 +8,26 @@
 
 namespace pp::runtime {
 
-// A site's times on one device, for each unit of work. Plain bytes, since they are stored as is.
+// What a sample is of. Near the point where devices break even, fixed costs decide, and no sum of
+// parts gets those right. So the ways in which they are usually paid are also timed whole.
+enum class Measure : uint8_t {
+  kKernel,    // by the device's clock, less what that clock adds
+  kReplayed,  // a launch in a replay
+  kAwaited,   // by the host's clock: a launch on data that is there, and the wait for it
+  kLent,      // the same on newly borrowed memory, until that has its results
+};
+constexpr size_t kMeasures = 4;
+
+// A site's times on one device. Plain bytes, since they are stored as they are.
 struct Timings {
-  Samples single;    // without what the device's clock adds
-  Samples replayed;  // with the launch
-  float best = 0;    // the lowest that `single` has been; 0 if it never had enough samples
+  Samples& of(Measure measure) { return samples[static_cast<size_t>(measure)]; }
+  const Samples& of(Measure measure) const { return samples[static_cast<size_t>(measure)]; }
+  const Samples& kernel() const { return of(Measure::kKernel); }
+
+  std::array<Samples, kMeasures> samples;  // seconds, scaled to the least amount of the site
+  float best = 0;  // the lowest that the kernel has been; 0 if it never had enough samples
   uint16_t failed_trials = 0;
-  uint16_t is_provisional = 0;  // `single` holds only first launches, which pay for much else
+  uint16_t is_provisional = 0;  // the kernel has only first launches, which pay for much else
 };
 
 // How a site stands with one device.
@@ -26,10 +39,10 @@ struct Standing {
 
   // In this process.
   bool has_run = false;
+  bool is_cold = false;    // all that it knows is one first launch, and the next will tell more
   bool was_tried = false;  // ahead
   uint32_t requests = 0;   // for its first samples
-  uint32_t samples = 0;
-  uint32_t replays = 0;  // of those
+  std::array<uint32_t, kMeasures> samples{};
 
   // For one launch, by `forecast`.
   double kernel_seconds = 0;
@@ -75,10 +88,10 @@ struct Habits {
 };
 
 struct Trial {
-  uint32_t launches_left = 0;  // plus one; 0 if there is no trial
-  uint32_t samples_before = 0;
+  uint32_t launches_left = 0;   // plus one; 0 if there is no trial
+  uint32_t samples_needed = 0;  // in all, of that measure
   uint32_t came_from = kHost;
-  bool needs_replays = false;
+  Measure measure = Measure::kKernel;
   double hopeless_seconds = 0;
 };
 
@@ -99,6 +112,7 @@ struct Site {
   bool is_pinned = false;
   bool is_replayed = false;
   bool is_awaited = false;  // it writes a mailbox
+  bool is_lent = false;     // its data was borrowed for this one launch
 
   uint64_t launches = 0;
   Cadence waits;
@@ -135,6 +149,11 @@ inline double amount_of(const pp_work& work) {
   return work.bytes + work.operations + work.fp64_operations + 1;
 }
 
+// The amount over the least that its site has.
+inline double growth_of(double amount) {
+  return std::scalbn(amount, -std::ilogb(amount));
+}
+
 // Launches share a site within a factor of 2 in amount and, below a million, 16 in parallelism.
 inline uint32_t key_of(const pp_work& work) {
   constexpr int kWidest = 5;
@@ -146,6 +165,9 @@ inline uint32_t key_of(const pp_work& work) {
 void note_handover(Site& producer, Site& consumer, double bytes, uint64_t tick);
 // The same with the host at the other end.
 void note_host_flow(Site& site, Flow::Kind kind, bool is_incoming, double bytes, uint64_t tick);
+
+// Whether it keeps exchanging data with other sites.
+bool has_partners(const Site& site);
 
 Habits habits_of(const Site& site);
 // Before its first launch.

@@ -32,9 +32,6 @@ struct Trail {
     double bytes = 0;
   };
 
-  // Borrowed memory goes back to the host.
-  void note_return(Context& context);
-
   Write major;
   Write minor;  // later, and much smaller
   Write by_host;
