@@ -94,7 +94,9 @@ void LaunchQueue::send(size_t first, Run run, const char* cause) {
             .flags = PP_LAUNCH_ANY_DEVICE,
             .work = rehearsal.shape->facts.work,
             .trip_count = run_[step].trip_count};
-    recorder_.before(*loop, *rehearsal.shape, desc);
+    if (!loop->is_scalar) {
+      recorder_.before(*loop, *rehearsal.shape, desc);
+    }
     steps_[step] = {rehearsal.kernel->prepare(*rehearsal.shape, desc), &desc};
     slots += inputs * ((run.length - step - 1) / run.round + 1);
     fate->round = repeats ? run.round : fate->round;
