@@ -1,5 +1,7 @@
 #include "device/transfer.hpp"
 
+#include <perfport/plugin_interop.h>
+
 #include <cstring>
 
 #include "context.hpp"
@@ -21,7 +23,9 @@ constexpr uint64_t kTimedDownloadPeriod = 7;
 }  // namespace
 
 void Transfers::open() {
-  if (!device_.in_place()) {
+  // A device that works in place has memory of its own only by import, such as a cl_mem on a CPU.
+  const auto extension = device_.plugin().extension;
+  if (!device_.in_place() || (extension != nullptr && extension(PP_EXTENSION_INTEROP) != nullptr)) {
     uploads_.open();
     downloads_.open();
   }
