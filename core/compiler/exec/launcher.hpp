@@ -126,6 +126,7 @@ class Launcher {
   pp_device* cells_device_ = nullptr;  // the last to store into them
   const pp_device* judged_device_ = nullptr;
   bool can_keep_there_ = false;
+  bool is_judged_a_cpu_ = false;
 
   // Of the launch in hand; members, so that their memory is reused.
   bool has_retried_ = false;

@@ -17,6 +17,8 @@ int site_after(const Program& program, int site, int steps) {
 }
 
 // Whether the core refused a launch for being what it is, where smaller ones might run.
+constexpr double kLongLoop = 32;  // trips
+
 bool is_refusal(pp_status status) {
   return status == PP_ERROR_NO_DEVICE || status == PP_ERROR_UNSUPPORTED ||
          status == PP_ERROR_COMPILE || status == PP_ERROR_OUT_OF_MEMORY ||
@@ -71,18 +73,23 @@ void Launcher::note_device(int number) {
   }
 }
 
-// A CPU has finished when its launch returns, and a bundle has no code that keeps results.
+// A CPU has finished when its launch returns, so it gains only the replay of a long loop. That also
+// lets placement compare it with a GPU that does not wait. A bundle has no code that keeps results.
 bool Launcher::is_waiting_costly(int number) {
-  const pp_device* device = pinned_ != nullptr ? pinned_ : executable_.latest_device(number).load();
+  const bool is_long = outlook_.longest() >= kLongLoop;
+  pp_device* device = pinned_ != nullptr ? pinned_ : executable_.latest_device(number).load();
+  if (is_long && pinned_ == nullptr) {
+    pp_context_get_device(executable_.context(), 0, &device);  // the best, if there is any
+  }
   if (device != nullptr && device != judged_device_) {
     judged_device_ = device;
     const pp_device_info info = describe_device(device);
-    can_keep_there_ = info.kind != PP_DEVICE_CPU && *info.no_compiler == '\0' &&
-                      pp_device_capability(device, PP_CAP_FP64) != 0 &&
+    is_judged_a_cpu_ = info.kind == PP_DEVICE_CPU;
+    can_keep_there_ = *info.no_compiler == '\0' && pp_device_capability(device, PP_CAP_FP64) != 0 &&
                       pp_device_capability(device, PP_CAP_EXACT_FP) != 0 &&
                       executable_.binaries().served().empty();
   }
-  return device != nullptr && can_keep_there_;
+  return device != nullptr && can_keep_there_ && (is_long || !is_judged_a_cpu_);
 }
 
 Launcher::Shortcut Launcher::find_shortcut(int first) {

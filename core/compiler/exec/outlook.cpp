@@ -15,6 +15,13 @@ void Outlook::begin_trip(int64_t done, int64_t total) {
   // device once the time lost by staying has reached the cost of moving.
   loop.length = static_cast<double>(total < 0 ? 2 * done + 1 : total);
   loop.remaining = loop.length - static_cast<double>(done);
+  if (done == 0 && total > 0) {
+    double trips = 1;
+    for (size_t depth = 1; depth < loops_.size(); depth++) {
+      trips *= loops_[depth].length;
+    }
+    longest_ = std::max(longest_, trips);
+  }
 }
 
 double Outlook::trip_count() const {

@@ -16,6 +16,8 @@ class Outlook {
 
   // Of all the loops around a launch, and of the calls, this trip included.
   double trip_count() const;
+  // The most trips of any nest of counted loops that this call has entered.
+  double longest() const { return longest_; }
 
  private:
   struct Loop {
@@ -24,6 +26,7 @@ class Outlook {
   };
 
   std::vector<Loop> loops_;  // the calls themselves, then the loops around the launch
+  double longest_ = 1;
 };
 
 }  // namespace pp::compiler

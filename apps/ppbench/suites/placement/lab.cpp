@@ -41,6 +41,10 @@ void compile_here(const Subject& subject, long most_elements, const Device& devi
   for (long elements = kFewestElements; elements < 10 * most_elements; elements *= 10) {
     rehearse(device.context, function, device.id,
              subject.pose(none, std::min(elements, most_elements), 1));
+    if (elements <= kMostInLongLoop) {
+      rehearse(device.context, function, device.id,
+               subject.pose(none, std::min(elements, most_elements), kLongLoop));
+    }
   }
 }
 

@@ -11,6 +11,9 @@ namespace pp::bench {
 class Lab;
 
 constexpr long kFewestElements = 100;
+// A long time loop may get other code than a single step does.
+constexpr int kLongLoop = 32;
+constexpr long kMostInLongLoop = 1'000'000;
 constexpr double kMicroseconds = 1e6;
 
 // `auto` against every pinned device: the matrix, and a program with small and large phases.

@@ -76,7 +76,9 @@ Side::Side(const Lab& lab, const Lab::Folder& cache, const Subject& subject, con
     const Inputs none;
     for (const Device& route : every_device(context.get())) {
       check(pp_device_start(route.handle));
-      rehearse(context.get(), function, route.id, subject.pose(none, kFewestElements, 1));
+      for (const int steps : {1, kLongLoop}) {
+        rehearse(context.get(), function, route.id, subject.pose(none, kFewestElements, steps));
+      }
     }
     check(pp_context_set_tuning(context.get(), PP_TUNING_ON));
   }
