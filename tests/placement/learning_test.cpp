@@ -90,6 +90,14 @@ TEST_F(History, TuningAheadCountsItsTrialsDown) {
   EXPECT_GE(statistics().trials, 8U);
 }
 
+TEST_F(History, AKernelThatIsNoLongerLaunchedOwesNoTrials) {
+  begin(PP_TUNING_AHEAD);
+  const auto abandoned = make_kernel("mix");
+  run(abandoned, 1);
+  run(20);
+  EXPECT_EQ(statistics().trials_left, 0U);
+}
+
 TEST_F(History, FrozenFollowsItAndOffIgnoresIt) {
   begin(PP_TUNING_AHEAD);
   run(12);

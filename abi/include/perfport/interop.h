@@ -35,7 +35,8 @@ PP_API pp_status pp_device_wait_stream(pp_device* device, void* stream);
  * every buffer whose home it is. */
 PP_API pp_status pp_device_signal_stream(pp_device* device, void* stream);
 
-/* The in-order stream of all the device's work. What the caller enqueues there is ordered with it.
+/* From this call on, one in-order stream takes all the device's kernels, so they no longer overlap.
+ * What the caller enqueues there is ordered with all the device's work.
  * Both handles live as long as the pp_context, and must not be destroyed. */
 PP_API pp_status pp_device_get_stream(pp_device* device, void** stream);
 

@@ -15,6 +15,9 @@ constexpr int kMaxUnroll = 4;
 // their neighbours in its cache.
 constexpr int kRowLanes = 64;
 
+// So small a band seldom runs on a GPU, and is not worth code of its own.
+constexpr double kFewPoints = 4096;
+
 // Expression nodes in all the copies of a body; past this, compiling takes longer than it gains.
 constexpr int kMaxCopiedNodes = 3000;
 
@@ -281,7 +284,11 @@ class GroupChooser {
     });
     const bool is_split = split(splittable, survey_.points, 64);
     const bool is_short = has_loops && !is_split && survey_.points < resident_;
-    const int64_t bytes = diverges || is_short ? 0 : vectorise({survey_.lane_loop()}, true);
+    // Where lanes are to spare, a vector only adds the latency of each row's ragged ends.
+    const bool has_spare_lanes =
+        survey_.band.size() > 1 && survey_.points >= kFewPoints && starvation(survey_.points) > 1;
+    const int64_t bytes =
+        diverges || is_short || has_spare_lanes ? 0 : vectorise({survey_.lane_loop()}, true);
     // Longer pieces of wider rows suit memory better than many short ones.
     geometry_.splits = is_split ? std::max<int64_t>(1, geometry_.splits * mapping_.width / 2) : 1;
 

@@ -77,7 +77,8 @@ bool is_owed_trial(const Snapshot& snapshot, std::span<const Estimate> estimates
     return other.refusal != nullptr || share * estimate.run_seconds <= other.run_seconds;
   };
   return rank == best || std::ranges::all_of(estimates, is_no_faster) ||
-         estimate.total() - estimate.startup_seconds - hoped_saving(estimate, share) <
+         estimate.total() - estimate.startup_seconds - hoped_saving(estimate, share) -
+                 estimate.transfer_seconds / 2 <
              estimates[best].total() - estimates[best].startup_seconds;
 }
 

@@ -101,7 +101,9 @@ std::optional<double> recall(const Site& site, size_t rank, const Profile& profi
   if (samples.count() < 2) {
     return std::nullopt;
   }
-  return rescale(measure, profile, samples.value(), growth_of(site.amount));
+  // A stretch may have been short, or have had to make its graphs.
+  const double seconds = measure == Measure::kReplayed ? samples.least() : samples.value();
+  return rescale(measure, profile, seconds, growth_of(site.amount));
 }
 
 bool is_short(const Site& site, size_t rank, const Profile& profile) {

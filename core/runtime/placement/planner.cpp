@@ -168,17 +168,21 @@ void Planner::follow_data(const Request& request, Site& site, uint32_t rank) {
 
 uint64_t Planner::rounds_before_review(const Site& site, double round_seconds) const {
   // Long enough to hide the round between stretches, and short enough to notice a slowdown.
-  constexpr double kTrialStretch = 300e-6;
+  constexpr double kTrialStretch = 500e-6;
   constexpr double kShortestStretch = 4e-3;
   constexpr double kLongestStretch = 100e-3;
+  constexpr uint64_t kFewestRounds = 2;
   const bool is_tried = site.trial.launches_left != 0 || site.trials_owed != 0;
   if (is_tried && site.trial.measure != Measure::kReplayed) {
     return 0;
   }
   const double so_far = static_cast<double>(site.launches) * round_seconds;
-  const double stretch =
-      is_tried ? kTrialStretch : std::clamp(so_far, kShortestStretch, kLongestStretch);
-  return static_cast<uint64_t>(stretch / std::max(round_seconds, 1e-7));
+  const double stretch = is_tried && tuning_ == PP_TUNING_ON
+                             ? kTrialStretch
+                             : std::clamp(so_far, kShortestStretch, kLongestStretch);
+  // A power of two, so that the same graphs serve again.
+  return std::bit_floor(
+      std::max(static_cast<uint64_t>(stretch / std::max(round_seconds, 1e-7)), kFewestRounds));
 }
 
 bool Planner::book_replay(Site& site, uint64_t rounds) {
@@ -235,6 +239,9 @@ void Planner::note_wait(Wait wait) {
     }
   }
   load_at_wait_ = load_;
+  if (wait == Wait::kForAll && tick_ != tick_at_finish_) {
+    forgive_trials(std::exchange(tick_at_finish_, tick_));
+  }
 }
 
 }  // namespace pp::runtime

@@ -106,6 +106,7 @@ class Planner {
   std::optional<size_t> find_trial(const Snapshot& snapshot, Site& site,
                                    std::span<const Estimate> estimates, size_t best);
   void owe_trials(Site& site, int64_t launches);
+  void forgive_trials(uint64_t tick);
   void add_regrets(Site& site, std::span<const Estimate> estimates, size_t chosen,
                    const Company& company);
   void send(const Company& company, const Estimate& estimate, size_t rank);
@@ -119,6 +120,8 @@ class Planner {
   std::vector<std::unique_ptr<Site>> sites_;
   std::vector<Site*> spare_sites_;
   uint64_t tick_ = 0;
+  uint64_t tick_at_finish_ = 0;
+  int64_t trials_owed_ = 0;
   SiteRef unawaited_;  // of the latest launch, until the host waits
 
   std::atomic<bool> is_clocking_{false};

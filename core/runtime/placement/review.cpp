@@ -9,13 +9,15 @@
 namespace pp::runtime {
 namespace {
 
-// A review costs a microsecond or so for each member of the company.
-constexpr double kSecondsPerReview = 200e-6;
+// A review costs a few microseconds for each member of the company.
+constexpr double kSecondsPerReview = 500e-6;
 constexpr double kMostLaunchesPerReview = 256;
 // Shorter launches leave no backlog worth avoiding: the host is slower than the device.
 constexpr double kLongLaunch = 100e-6;
 // Ahead, it waits for the variants to be tried first.
 constexpr uint32_t kTrialLimitAhead = 200;
+// Ahead, launches as brief as this get more samples, since threads and caches start cold.
+constexpr double kBriefLaunch = 10e-3;
 constexpr uint16_t kMostFailedTrials = 10;
 
 // Where the data that the site last wrote is: one kernel may serve arrays on several devices.
@@ -214,20 +216,33 @@ std::optional<size_t> Planner::find_trial(const Snapshot& snapshot, Site& site,
   const Profile& profile = profiles_[*tried];
   const Measure measure = measure_for(site, *tried, profile);
   const bool is_patient = tuning_ == PP_TUNING_AHEAD && measure != Measure::kReplayed;
-  site.trial = {.launches_left = 1 + (is_patient ? kTrialLimitAhead : kTrialLimit),
-                .samples_needed = standing.samples[static_cast<size_t>(measure)] +
-                                  Samples::kEnough * (is_short(site, *tried, profile) ? 2 : 1),
-                .came_from = tuning_ == PP_TUNING_AHEAD ? kHost : static_cast<uint32_t>(best),
-                .measure = measure,
-                .hopeless_seconds =
-                    *tried == best ? std::numeric_limits<double>::infinity()
-                                   : std::max(kHopeless * estimates[best].total(), kLongLaunch)};
+  const bool is_brief = tuning_ == PP_TUNING_AHEAD && estimates[*tried].total() < kBriefLaunch;
+  site.trial = {
+      .launches_left = 1 + (is_patient ? kTrialLimitAhead : kTrialLimit),
+      .samples_needed = standing.samples[static_cast<size_t>(measure)] +
+                        Samples::kEnough * (is_short(site, *tried, profile) || is_brief ? 2 : 1),
+      .came_from = tuning_ == PP_TUNING_AHEAD ? kHost : static_cast<uint32_t>(best),
+      .measure = measure,
+      .hopeless_seconds = *tried == best
+                              ? std::numeric_limits<double>::infinity()
+                              : std::max(kHopeless * estimates[best].total(), kLongLaunch)};
   site.unspent_seconds = 0;
   return tried;
 }
 
 void Planner::owe_trials(Site& site, int64_t launches) {
-  trials_left_ += launches - std::exchange(site.trials_owed, launches);
+  const int64_t change = launches - std::exchange(site.trials_owed, launches);
+  trials_owed_ += change;
+  trials_left_ += change;
+}
+
+// A site that has not run since then may never run again.
+void Planner::forgive_trials(uint64_t tick) {
+  for (size_t i = 0; trials_owed_ != 0 && i < sites_.size(); ++i) {
+    if (sites_[i]->tick <= tick) {
+      owe_trials(*sites_[i], 0);
+    }
+  }
 }
 
 // ---- Independent work ----

@@ -17,6 +17,7 @@ class Samples {
   bool is_enough() const { return count_ >= kEnough; }
   // The median, or the lower of two: noise only ever adds time.
   double value() const { return value_; }
+  double least() const { return *std::min_element(latest_.begin(), latest_.begin() + count_); }
   double value_or(double otherwise) const { return count_ != 0 ? value_ : otherwise; }
 
   void add(double sample) {

@@ -30,6 +30,11 @@ constexpr double kHopelessIfLong = 2;
 // A device that is hopeless at this size, where fixed costs no longer matter, tries no larger one.
 constexpr long kDecisiveElements = 10'000'000;
 
+// Among hundreds of short cases, noise alone makes the worst. So where `auto` is this far behind,
+// it and the best device get more turns, whose samples count with the others.
+constexpr double kDoubtful = 1.2;
+constexpr long kFurtherTurns = 6;
+
 constexpr long kMostWarmUpCalls = 10;
 constexpr long kFirstFewCalls = 9;
 
@@ -184,6 +189,17 @@ Outcome Contest::measure_case(const Subject& subject, const Case& which,
         }
         entry.take_turn(planned * turn / turns, planned);
       });
+    }
+  }
+  Entry& leader = *std::ranges::min_element(
+      pinned, {}, [](const Entry& entry) { return entry.seconds.median(); });
+  if (automatic[0].seconds.median() > kDoubtful * leader.seconds.median()) {
+    for (long turn = 0; turn < kFurtherTurns; ++turn) {
+      for (Entry* entry : {&leader, &automatic[0]}) {
+        entry->is_done = false;
+        const long until = entry->count() + planned / 2 + 1;
+        entry->attempt([&] { entry->take_turn(until, until); });
+      }
     }
   }
   for (Entry& entry : entries) {
