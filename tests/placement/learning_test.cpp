@@ -85,9 +85,52 @@ TEST_F(History, TuningAheadCountsItsTrialsDown) {
   const auto kernel = make_kernel("mix");
   run(kernel, 1);
   EXPECT_GT(statistics().trials_left, 0U);
-  EXPECT_TRUE(run(kernel, 12).ends_with("cc"));
+  EXPECT_TRUE(run(kernel, 20).ends_with("cc"));
   EXPECT_EQ(statistics().trials_left, 0U);
   EXPECT_GE(statistics().trials, 8U);
+}
+
+TEST_F(History, TuningAheadJudgesEachDeviceAfterItsVariantsHaveRaced) {
+  begin(PP_TUNING_AHEAD);
+  const auto kernel = make_kernel("mix");
+  for (const uint32_t group_size : {2, 4, 8}) {
+    check(pp_kernel_add_source(kernel.get(), "mock", "source", "mix", group_size));
+  }
+  EXPECT_TRUE(run(kernel, 200).ends_with("cc"));
+  EXPECT_GE(seen_["cpu:0"].samples, 3U);
+  EXPECT_EQ(statistics().trials_left, 0U);
+}
+
+TEST_F(History, TuningAheadForgetsABusySpell) {
+  begin(PP_TUNING_AHEAD);
+  EXPECT_TRUE(run(12).ends_with("c"));
+  begin(PP_TUNING_AHEAD, 1e-3);
+  EXPECT_TRUE(run(40).ends_with("g"));
+}
+
+TEST_F(History, ADriverThatRanOutOfMemoryIsSeldomAskedAgain) {
+  const ScopedEnv full("MOCK_NO_MEMORY", "gpu");
+  begin(PP_TUNING_OFF);
+  EXPECT_EQ(run(200), std::string(200, 'c'));
+  EXPECT_LT(count("gpu allocate"), 30);
+}
+
+TEST_F(History, ListingDevicesDoesNotForbidAFork) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto list_and_fork = [&] {
+    begin(PP_TUNING_ON);
+    devices();
+    context_.reset();
+    int status = 1;
+    if (fork() == 0) {
+      pp_context* context = nullptr;
+      _exit(pp_context_create(nullptr, &context));
+    }
+    wait(&status);
+    fs::remove_all(dir_ / "");
+    _exit(status == 0 ? 0 : 1);
+  };
+  EXPECT_EXIT(list_and_fork(), testing::ExitedWithCode(0), "");
 }
 
 TEST_F(History, AKernelThatIsNoLongerLaunchedOwesNoTrials) {
@@ -175,6 +218,7 @@ TEST_F(History, CalibrationIsDoneOnceWithinTheLimitAndIsNotTheApplications) {
     EXPECT_EQ(count("gpu copy") - copies > 3, is_first);
     EXPECT_EQ(statistics().bytes_moved, 3 * kBytes);
     EXPECT_LE(mock_.peak_bytes[0], kLimit);
+    EXPECT_LT(mock_.held_bytes[0], 3 * kBytes);
   }
 }
 

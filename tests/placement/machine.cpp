@@ -243,6 +243,13 @@ Outcome Machine::run(const Job& job, pp_tuning tuning) {
     }
     const auto device = static_cast<int>(rank.value_or(0));
     const Booking booking = planner.book(request, site, device, false);
+    for (const Operand& operand : step.operands) {
+      const double bytes = find_gap(job, state, operand, memory_of(device)).upload;
+      if (bytes != 0 && planner.is_learning()) {  // the way back is taken to be like it
+        planner.profiles()[device].measured.upload.add(bytes, link_seconds(device, bytes));
+        planner.profiles()[device].measured.download.add(bytes, link_seconds(device, bytes));
+      }
+    }
     outcome.seconds += advance(job, at, device, state);
     if (booking.wants_sample) {
       const double noise = std::uniform_real_distribution(1 - kNoise, 1 + kNoise)(random);

@@ -60,6 +60,8 @@ class Machine {
  public:
   explicit Machine(std::vector<Chip> chips) : chips_(std::move(chips)) {}
 
+  Chip& chip(int device) { return chips_[device]; }
+
   // As a fresh process that has the history of the earlier ones.
   Outcome run(const Job& job, pp_tuning tuning = PP_TUNING_ON);
   double best_seconds(const Job& job) const;

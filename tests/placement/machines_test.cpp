@@ -186,6 +186,15 @@ TEST(Learning, ADeviceThatRecoversIsNotBannedForGood) {
   EXPECT_EQ(outcome.count_moves(), 2);
 }
 
+TEST(Learning, ALinkThatWasOnceSlowIsMeasuredAgain) {
+  Machine machine(
+      {with(gpu(), &Chip::link_bytes_per_second, 1e9), with(cpu(), &Chip::fp32_per_second, 1e10)});
+  const Job job = frames(1e7, 20000, true);
+  EXPECT_NE(machine.run(job).devices.back(), kGpu);
+  machine.chip(kGpu).link_bytes_per_second = 1e11;
+  EXPECT_EQ(machine.run(job).devices.back(), kGpu);
+}
+
 TEST(Learning, NearlyEqualDevicesDoNotFlap) {
   const Chip twin = with(gpu(), &Chip::startup_seconds, 0);
   Machine machine({twin, twin});

@@ -20,6 +20,8 @@ constexpr uint64_t kInboxBytes = uint64_t{32} << 10;
 // prime, so that it does not keep falling on the same array of a loop.
 constexpr uint64_t kTimedDownloadPeriod = 7;
 
+thread_local bool is_exercising = false;
+
 }  // namespace
 
 void Transfers::open() {
@@ -51,6 +53,19 @@ void Transfers::download(std::byte* destination, DeviceAddress source, uint64_t 
     device_.wait(after);
     report(Direction::kDownload, size, downloads_.transfer(source, destination, size), true);
   }
+}
+
+void Transfers::exercise(DeviceAddress far, std::byte* near, uint64_t size) {
+  is_exercising = true;
+  try {
+    upload(far, near, size);
+    device_.finish();
+    download(near, far, size);
+  } catch (...) {
+    is_exercising = false;
+    throw;
+  }
+  is_exercising = false;
 }
 
 void Transfers::read_visible(std::byte* destination, const std::byte* source, uint64_t size,
@@ -121,12 +136,14 @@ void Transfers::add_barrier(Horizon& after) {
 
 void Transfers::report(Direction direction, uint64_t size, Clock::time_point start,
                        bool was_alone) {
-  device_.statistics().bytes_moved += size;
   if (was_alone) {
     note_transfer(device_, direction, size,
                   std::chrono::duration<double>(Clock::now() - start).count());
   }
-  device_.context().observers().transferred(device_, direction, size, start);
+  if (!is_exercising) {
+    device_.statistics().bytes_moved += size;
+    device_.context().observers().transferred(device_, direction, size, start);
+  }
 }
 
 void Transfers::close() noexcept {

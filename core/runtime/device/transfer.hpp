@@ -27,6 +27,9 @@ class Transfers {
   // The same from host memory that the device stores into.
   void read_visible(std::byte* destination, const std::byte* source, uint64_t size, Horizon after);
 
+  // There and back, for placement alone: neither is counted or shown as the application's.
+  void exercise(DeviceAddress far, std::byte* near, uint64_t size);
+
   // Frees the queues and staging memory of an idle device.
   void close() noexcept;
 

@@ -19,6 +19,7 @@ class Launch {
   // that left every buffer's data as it was. `sample`, if any, gets the launch's time, unless it
   // tries out a variant.
   SharedVerdict attempt(Device& device, const Receiver* sample = nullptr);
+  bool is_trial() const { return is_trial_; }  // of a variant, after `attempt`
   // Throws if the plan does not suit the launch's scalars and ranges.
   void check_plan(const Plan& plan) const;
 

@@ -17,6 +17,7 @@ class Scratch {
   Scratch(Device& device, uint64_t size) : device_(device) {
     const std::variant<Block, Shortage> result = device.pool().try_allocate(size);
     block_ = std::holds_alternative<Block>(result) ? std::get<Block>(result) : Block();
+    device.wait(block_.users);
   }
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
@@ -24,6 +25,7 @@ class Scratch {
     if (memory() != nullptr) {
       device_.drain();
       device_.pool().release(block_);
+      device_.pool().trim(0);
     }
   }
 
@@ -114,10 +116,7 @@ void exercise_link(Device& device, uint64_t room) {
   std::vector<std::byte> near(far.memory() != nullptr ? largest : 0);
   for (uint64_t size = near.size(); size >= 1024; size /= 8) {
     for (int repeat = 0; repeat < kRepeats; ++repeat) {
-      device.transfers().upload({far.memory(), 0}, near.data(), size);
-      device.finish();
-      device.transfers().download(near.data(), {far.memory(), 0}, size);
-      device.statistics().bytes_moved -= 2 * size;  // none of it is the application's
+      device.transfers().exercise({far.memory(), 0}, near.data(), size);
     }
   }
 }

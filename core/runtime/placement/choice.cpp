@@ -76,6 +76,7 @@ Estimate estimate_device(const Snapshot& snapshot, size_t rank) {
   }
   estimate.startup_seconds = estimate.one_off_seconds / snapshot.request.trip_count;
   add_transfers(snapshot, rank, estimate);
+  estimate.link_seconds = estimate.transfer_seconds;
   if (const std::optional<double> whole = recall(site, rank, profile, Measure::kLent);
       whole && site.is_lent && !snapshot.company.has_others()) {
     estimate.run_seconds = profile.model.in_place ? *whole : std::min(estimate.run_seconds, *whole);
@@ -147,10 +148,22 @@ void give_reasons(std::span<Estimate> estimates, size_t winner) {
 }
 
 std::optional<size_t> choose(const Snapshot& snapshot, std::span<Estimate> estimates) {
+  const auto is_shunned = [&](size_t rank) {
+    return snapshot.site.launches < snapshot.site.standings[rank].shunned_until;
+  };
+  bool has_alternative = false;
+  for (size_t rank = 0; rank < estimates.size(); ++rank) {
+    has_alternative |= snapshot.prospects[rank].refusal == nullptr && !is_shunned(rank);
+  }
   std::optional<size_t> best;
   for (size_t rank = 0; rank < estimates.size(); ++rank) {
     if (const char* refusal = snapshot.prospects[rank].refusal) {
       estimates[rank] = {.refusal = refusal, .reason = "it cannot serve"};
+      continue;
+    }
+    // Finding out again would evict everything else.
+    if (is_shunned(rank) && has_alternative) {
+      estimates[rank] = {.refusal = "it has lately run out of memory", .reason = "it cannot serve"};
       continue;
     }
     estimates[rank] = estimate_device(snapshot, rank);
@@ -158,7 +171,7 @@ std::optional<size_t> choose(const Snapshot& snapshot, std::span<Estimate> estim
         best && snapshot.profiles[*best].model.hardware == snapshot.profiles[rank].model.hardware;
     const double margin =
         is_rival_route
-            ? kRouteMargin * (estimates[*best].run_seconds + estimates[*best].transfer_seconds)
+            ? kRouteMargin * (estimates[*best].total() - estimates[*best].company_seconds)
             : 0;
     if (!best || estimates[rank].total() < estimates[*best].total() - margin) {
       best = rank;

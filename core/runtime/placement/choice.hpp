@@ -56,6 +56,7 @@ struct Estimate {
 
   double one_off_seconds = 0;  // the start-up and the transfers, if nothing is spread
   double steady_seconds = 0;   // and the sum without them
+  double link_seconds = 0;     // the transfers, going by the link alone
   Company::Move move;
 
   double roofline_seconds = 0;

@@ -11,22 +11,35 @@ constexpr double kExplorationShare = 0.03;
 constexpr double kOptimism = 3;
 constexpr double kOptimismAhead = 8;
 
-// What the estimate's run would shrink to, as a share of it.
-double hoped_share(const Snapshot& snapshot, size_t rank, double optimism) {
+// The least that a trial could plausibly find the launch to take. What was measured earlier may
+// have been measured while the device was busy.
+double hoped_run(const Snapshot& snapshot, size_t rank, double optimism) {
   const Site& site = snapshot.site;
   const Profile& profile = snapshot.profiles[rank];
-  const Standing& standing = site.standings[rank];
-  const double saved = standing.kernel_seconds - hope_for(site, rank, profile, optimism);
-  const double seconds = site.run_seconds(rank);
-  const double least = site.is_replayed && profile.replay_seconds > 0
-                           ? profile.replay_seconds
-                           : std::lerp(profile.launch(), profile.round_trip(), wait_rate(site));
-  return seconds > 0 ? std::min(std::max(seconds - saved, least) / seconds, 1.0) : 1;
+  const double kernel = hope_for(site, rank, profile, optimism);
+  if (site.is_replayed && profile.replay_seconds > 0) {
+    return profile.replay_seconds + kernel;
+  }
+  return std::lerp(std::max(profile.launch(), kernel), profile.round_trip() + kernel,
+                   wait_rate(site));
 }
 
-// Those that would come along are taken to be misjudged alike.
-double hoped_saving(const Estimate& estimate, double share) {
-  return (estimate.run_seconds + estimate.move.moved_seconds) * (1 - share);
+// The same for the estimate's sum, without start-up. Those that would come along are taken to be
+// misjudged alike.
+double hoped_total(const Snapshot& snapshot, size_t rank, const Estimate& estimate,
+                   double optimism) {
+  const Profile& profile = snapshot.profiles[rank];
+  const double run = std::min(hoped_run(snapshot, rank, optimism), estimate.run_seconds);
+  const double saved_share = estimate.run_seconds > 0 ? 1 - run / estimate.run_seconds : 0;
+
+  const double bytes = snapshot.site.footprint;
+  const double measured = profile.upload(bytes) + profile.download(bytes);
+  const double stated =
+      profile.launch() + profile.round_trip() + 2 * bytes / profile.model.link_bytes_per_second;
+  const double link_share =
+      std::min(measured > stated ? stated / measured : 1, kOptimism / optimism);
+  return run + std::min(estimate.link_seconds * link_share, estimate.transfer_seconds) +
+         estimate.company_seconds - saved_share * estimate.move.moved_seconds;
 }
 
 }  // namespace
@@ -47,12 +60,11 @@ std::optional<size_t> find_affordable_trial(const Snapshot& snapshot,
     const double price =
         2 * estimate.one_off_seconds + launches * snapshot.profiles[rank].round_trip() +
         std::max(loss, launches * std::min(loss, kHopeless * winner.steady_seconds));
-    const int failures = site.standings[rank].timings.failed_trials;
+    const int failures = site.standings[rank].failed_trials;
     if (std::ldexp(price, failures) > kExplorationShare * site.unspent_seconds) {
       continue;
     }
-    const double hoped = estimate.total() - estimate.startup_seconds -
-                         hoped_saving(estimate, hoped_share(snapshot, rank, kOptimism));
+    const double hoped = hoped_total(snapshot, rank, estimate, kOptimism);
     const double margin = kSwitchMargin * (winner.run_seconds + estimate.move.left_seconds);
     if (hoped < winner.total() - margin) {
       return rank;
@@ -65,20 +77,17 @@ bool is_owed_trial(const Snapshot& snapshot, std::span<const Estimate> estimates
                    size_t rank) {
   const Site& site = snapshot.site;
   const Standing& standing = site.standings[rank];
-  const Timings& timings = standing.timings;
-  const bool is_known = timings.of(measure_for(site, rank, snapshot.profiles[rank])).is_enough() &&
-                        timings.is_provisional == 0;
+  const auto measure = static_cast<size_t>(measure_for(site, rank, snapshot.profiles[rank]));
   const Estimate& estimate = estimates[rank];
-  if (estimate.refusal != nullptr || is_known || standing.was_tried) {
+  if (estimate.refusal != nullptr || standing.was_tried.at(measure)) {
     return false;
   }
-  const double share = hoped_share(snapshot, rank, kOptimismAhead);
+  const double run = hoped_run(snapshot, rank, kOptimismAhead);
   const auto is_no_faster = [&](const Estimate& other) {
-    return other.refusal != nullptr || share * estimate.run_seconds <= other.run_seconds;
+    return other.refusal != nullptr || run <= other.run_seconds;
   };
   return rank == best || std::ranges::all_of(estimates, is_no_faster) ||
-         estimate.total() - estimate.startup_seconds - hoped_saving(estimate, share) -
-                 estimate.transfer_seconds / 2 <
+         hoped_total(snapshot, rank, estimate, kOptimismAhead) <
              estimates[best].total() - estimates[best].startup_seconds;
 }
 

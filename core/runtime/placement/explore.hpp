@@ -17,8 +17,8 @@ constexpr double kHopeless = 4;
 std::optional<size_t> find_affordable_trial(const Snapshot& snapshot,
                                             std::span<const Estimate> estimates, size_t best);
 
-// Whether tuning ahead should time the device: it lacks samples, and might win, here or with its
-// data in place.
+// Whether tuning ahead should time the device: it has not yet, and the device might win, here or
+// with its data in place.
 bool is_owed_trial(const Snapshot& snapshot, std::span<const Estimate> estimates, size_t best,
                    size_t rank);
 

@@ -120,8 +120,11 @@ double queued_seconds(const Profile& profile, double kernel_seconds) {
 
 double replayed_seconds(const Site& site, size_t rank, const Profile& profile) {
   const Standing& standing = site.standings[rank];
+  // A single launch's time includes some of its way to the device, which a graph saves.
+  const double in_graph = std::max(standing.kernel_seconds - profile.launch(),
+                                   std::min(standing.kernel_seconds, profile.roofline(site.work)));
   const double guess = profile.replay_seconds > 0
-                           ? profile.replay_seconds + standing.kernel_seconds
+                           ? profile.replay_seconds + in_graph
                            : queued_seconds(profile, standing.kernel_seconds);
   return recall(site, rank, profile, Measure::kReplayed).value_or(guess) +
          std::min(wait_rate(site), 1 / site.trip_count) * profile.round_trip();

@@ -65,7 +65,7 @@ void Placement::load_calibrations() {
     for (Member& member : members_) {
       if (const std::optional<Calibration> stored = member.history.load_calibration()) {
         planner()->profiles()[member.device.rank()].measured = *stored;
-        member.is_calibrated = stored->round_trip.is_enough();
+        member.has_stored_calibration = stored->round_trip.is_enough();
       }
     }
   });
@@ -130,6 +130,10 @@ void Placement::store(KernelSites& kernel) {
       members_[rank].history.store_sites(kernel.identity, std::move(changed));
     }
   }
+  const Access access = planner();
+  for (Site* site : kernel.sites) {
+    site->stored_habits = access->is_learning() ? habits_of(*site) : site->stored_habits;
+  }
 }
 
 void Placement::retire(KernelSites& kernel) noexcept {
@@ -190,8 +194,9 @@ void Placement::collect(const Device* awaited) noexcept {
 
 bool Placement::needs_calibration(const Device& device) const {
   const pp_tuning tuning = context_.tuning();
-  return !members_[device.rank()].is_calibrated.load(std::memory_order_relaxed) &&
-         (tuning == PP_TUNING_ON || tuning == PP_TUNING_AHEAD);
+  const Member& member = members_[device.rank()];
+  return !member.is_calibrated &&
+         (tuning == PP_TUNING_AHEAD || (tuning == PP_TUNING_ON && !member.has_stored_calibration));
 }
 
 void Placement::calibrate(Device& device) noexcept {

@@ -61,7 +61,8 @@ class Placement final : public SpanSink, public std::enable_shared_from_this<Pla
 
     Device& device;
     History history;
-    std::atomic<bool> is_calibrated{false};
+    std::atomic<bool> is_calibrated{false};  // in this context
+    std::atomic<bool> has_stored_calibration{false};
     bool is_changed = false;  // its calibration, since it was stored
   };
 

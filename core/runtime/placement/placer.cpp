@@ -330,7 +330,11 @@ SharedVerdict Placer::attempt(const Booking& booking) {
                               ? placement_.receiver_for(booking.ticket, amount_of(request_.work))
                               : Receiver();
   SharedVerdict refusal = launch_.attempt(device, booking.wants_sample ? &sample : nullptr);
-  if (booking.is_clocked) {
+  if (refusal && refusal->refusal && refusal->refusal->status() == PP_ERROR_OUT_OF_MEMORY) {
+    placement_.planner()->note_shortage(*site_, booking.rank);
+  } else if (launch_.is_trial()) {
+    placement_.planner()->note_variant_trial(*site_);
+  } else if (booking.is_clocked) {
     placement_.planner()->note_enqueued();
   }
   return refusal;

@@ -1,4 +1,5 @@
-// The planner's bookkeeping, which every launch pays for. Its decisions are in review.cpp.
+// The planner's work at every launch, replay and wait. What it does only now and then is in
+// review.cpp and sampling.cpp.
 #include "placement/planner.hpp"
 
 #include <bit>
@@ -200,7 +201,7 @@ bool Planner::book_replay(Site& site, uint64_t rounds) {
   site.launches += rounds;
   site.unspent_seconds += seconds;
   site.unreplayed_seconds += seconds;
-  add_load(site.device, seconds);
+  add_load(site.device, site.run_seconds(site.device), count);
   const bool is_due =
       site.trial.launches_left != 0 ||
       !site.standings[site.device].timings.of(Measure::kReplayed).is_enough() ||

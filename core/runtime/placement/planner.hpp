@@ -63,6 +63,9 @@ class Planner {
 
   Booking book(const Request& request, Site& site, size_t rank, bool is_pinned);
   static Ticket ticket_for(const Site& site, Measure measure);
+  // The launch that was booked tried out a variant, or found the device out of memory.
+  void note_variant_trial(Site& site);
+  void note_shortage(Site& site, size_t rank);
   void take_sample(Ticket ticket, double amount, double seconds);
 
   // For loops that are replayed: see placer.hpp. `book_replay` returns whether to time it.
@@ -96,7 +99,7 @@ class Planner {
   void describe(const Request& request, Site& site);
   uint64_t signature_of(const Request& request, const Site& site) const;
   void follow_data(const Request& request, Site& site, uint32_t rank);
-  void add_load(uint32_t rank, double seconds);
+  void add_load(uint32_t rank, double launch_seconds, double launches = 1);
   Load find_rivals(const Request& request, const Site& site) const;
   void plan_samples(const Request& request, Site& site, Booking& booking);
   void clock_wait(Wait wait);

@@ -16,6 +16,14 @@ double transfer(const Profile& profile, const Link& link, double bytes, double l
   return seconds >= 0 ? seconds : latency + bytes / profile.model.link_bytes_per_second;
 }
 
+// The first time often pays for much else, and too high a figure would never be measured again.
+double one_off(const Samples& samples, double stated) {
+  if (samples.count() == 0) {
+    return stated;
+  }
+  return samples.is_enough() ? samples.value() : std::min(samples.least(), stated);
+}
+
 }  // namespace
 
 void Link::add(double bytes, double seconds) {
@@ -69,6 +77,14 @@ bool Calibration::is_sound() const {
 double Profile::round_trip() const {
   const double guess = (model.in_place ? 1 : kLaunchesPerRoundTrip) * model.launch_seconds;
   return std::max(measured.round_trip.value_or(guess), launch());
+}
+
+double Profile::startup() const {
+  return one_off(measured.startup, model.startup_seconds);
+}
+
+double Profile::compile() const {
+  return one_off(measured.compile, model.compile_seconds);
 }
 
 double Profile::empty_span() const {

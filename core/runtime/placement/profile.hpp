@@ -14,7 +14,7 @@ namespace pp::runtime {
 class Link {
  public:
   void add(double bytes, double seconds);
-  // Interpolated between the sizes that were measured. Negative if there are none.
+  // Interpolated between the sizes that were measured. Negative if those say nothing of it.
   double seconds(double bytes) const;
   bool is_sound() const;
 
@@ -49,8 +49,8 @@ struct Profile {
   double launch() const { return measured.launch.value_or(model.launch_seconds); }
   double round_trip() const;
   double empty_span() const;
-  double startup() const { return measured.startup.value_or(model.startup_seconds); }
-  double compile() const { return measured.compile.value_or(model.compile_seconds); }
+  double startup() const;
+  double compile() const;
   double bytes_per_second() const;
 
   // Both are 0 for a device that works in place. A download includes a wait.

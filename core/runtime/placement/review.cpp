@@ -14,10 +14,9 @@ constexpr double kSecondsPerReview = 500e-6;
 constexpr double kMostLaunchesPerReview = 256;
 // Shorter launches leave no backlog worth avoiding: the host is slower than the device.
 constexpr double kLongLaunch = 100e-6;
-// Ahead, it waits for the variants to be tried first.
-constexpr uint32_t kTrialLimitAhead = 200;
-// Ahead, launches as brief as this get more samples, since threads and caches start cold.
-constexpr double kBriefLaunch = 10e-3;
+// Ahead, a trial lasts this long, within these counts, since threads and caches start cold.
+constexpr double kTrialSecondsAhead = 5e-3;
+constexpr double kMostSamplesAhead = 100;
 constexpr uint16_t kMostFailedTrials = 10;
 
 // Where the data that the site last wrote is: one kernel may serve arrays on several devices.
@@ -117,10 +116,10 @@ std::optional<size_t> Planner::decide(const Request& request, Site& site,
   add_regrets(site, estimates, *choice, company);
   if (has_ended) {
     Standing& tried = site.standings[site.device];
-    const auto failures = std::min<uint16_t>(tried.timings.failed_trials + 1, kMostFailedTrials);
+    const auto failures = std::min<uint16_t>(tried.failed_trials + 1, kMostFailedTrials);
     const bool counts = tuning_ == PP_TUNING_ON && *choice != site.device;
-    tried.timings.failed_trials = counts ? failures : 0;
-    tried.was_tried = tuning_ == PP_TUNING_AHEAD;
+    tried.failed_trials = counts ? failures : 0;
+    tried.was_tried.at(static_cast<size_t>(site.trial.measure)) = tuning_ == PP_TUNING_AHEAD;
     site.trial = {};
   }
   const std::optional<size_t> tried =
@@ -215,19 +214,35 @@ std::optional<size_t> Planner::find_trial(const Snapshot& snapshot, Site& site,
   const Standing& standing = site.standings[*tried];
   const Profile& profile = profiles_[*tried];
   const Measure measure = measure_for(site, *tried, profile);
-  const bool is_patient = tuning_ == PP_TUNING_AHEAD && measure != Measure::kReplayed;
-  const bool is_brief = tuning_ == PP_TUNING_AHEAD && estimates[*tried].total() < kBriefLaunch;
-  site.trial = {
-      .launches_left = 1 + (is_patient ? kTrialLimitAhead : kTrialLimit),
-      .samples_needed = standing.samples[static_cast<size_t>(measure)] +
-                        Samples::kEnough * (is_short(site, *tried, profile) || is_brief ? 2 : 1),
-      .came_from = tuning_ == PP_TUNING_AHEAD ? kHost : static_cast<uint32_t>(best),
-      .measure = measure,
-      .hopeless_seconds = *tried == best
-                              ? std::numeric_limits<double>::infinity()
-                              : std::max(kHopeless * estimates[best].total(), kLongLaunch)};
+  double samples = Samples::kEnough * (is_short(site, *tried, profile) ? 2 : 1);
+  if (tuning_ == PP_TUNING_AHEAD && measure != Measure::kReplayed) {
+    const double seconds =
+        std::max(estimates[best].run_seconds + estimates[best].transfer_seconds, 1e-9);
+    samples = std::clamp(kTrialSecondsAhead / seconds, samples, kMostSamplesAhead);
+  }
+  const auto count = static_cast<uint32_t>(samples);
+  site.trial = {.launches_left = 1 + std::max(kTrialLimit, 2 * count),
+                .samples_needed = standing.samples[static_cast<size_t>(measure)] + count,
+                .came_from = tuning_ == PP_TUNING_AHEAD ? kHost : static_cast<uint32_t>(best),
+                .measure = measure,
+                .hopeless_seconds =
+                    *tried == best
+                        ? std::numeric_limits<double>::infinity()
+                        : std::max(kHopeless * estimates[best].total(),
+                                   tuning_ == PP_TUNING_AHEAD ? kTrialSecondsAhead : kLongLaunch)};
   site.unspent_seconds = 0;
   return tried;
+}
+
+void Planner::note_variant_trial(Site& site) {
+  stop_clock();
+  // Ahead, a device is judged by its best variant, so its trial waits for theirs.
+  site.trial.launches_left += tuning_ == PP_TUNING_AHEAD && site.trial.launches_left > 1 ? 1 : 0;
+}
+
+void Planner::note_shortage(Site& site, size_t rank) {
+  stop_clock();
+  site.standings[rank].shunned_until = 2 * site.launches + kTrialLimit;
 }
 
 void Planner::owe_trials(Site& site, int64_t launches) {
@@ -247,9 +262,10 @@ void Planner::forgive_trials(uint64_t tick) {
 
 // ---- Independent work ----
 
-void Planner::add_load(uint32_t rank, double seconds) {
+void Planner::add_load(uint32_t rank, double launch_seconds, double launches) {
   const DeviceModel& model = profiles_[rank].model;
-  if (seconds < kLongLaunch || model.in_place || model.hardware >= load_.size()) {
+  const double seconds = launches * launch_seconds;
+  if (launch_seconds < kLongLaunch || model.in_place || model.hardware >= load_.size()) {
     return;
   }
   load_[model.hardware] += seconds;

@@ -128,8 +128,7 @@ void Planner::take_sample(Ticket ticket, double amount, double seconds) {
   if (site.trial.launches_left != 0 && site.device == ticket.rank) {
     const bool is_hopeless =
         seconds > site.trial.hopeless_seconds + (ticket.is_first ? kFirstLaunchCosts : 0);
-    site.trial.launches_left =
-        std::min(site.trial.launches_left, is_hopeless ? 1 : kTrialLimit + 1);
+    site.trial.launches_left = is_hopeless ? 1 : site.trial.launches_left;
   }
   if (ticket.is_first) {
     if (seconds < kTellingFirstLaunch || (samples.count() != 0 && timings.is_provisional == 0)) {
@@ -160,7 +159,7 @@ void Planner::take_sample(Ticket ticket, double amount, double seconds) {
   if (is_kernel && samples.is_enough()) {
     const auto value = static_cast<float>(samples.value());
     timings.best = timings.best == 0 ? value : std::min(timings.best, value);
-    timings.failed_trials = differs(value, 2) && was_enough ? 0 : timings.failed_trials;
+    standing.failed_trials = differs(value, 2) && was_enough ? 0 : standing.failed_trials;
   }
 }
 

@@ -26,8 +26,7 @@ struct Timings {
 
   std::array<Samples, kMeasures> samples;  // seconds, scaled to the least amount of the site
   float best = 0;  // the lowest that the kernel has been; 0 if it never had enough samples
-  uint16_t failed_trials = 0;
-  uint16_t is_provisional = 0;  // the kernel has only first launches, which pay for much else
+  uint32_t is_provisional = 0;  // the kernel has only first launches, which pay for much else
 };
 
 // How a site stands with one device.
@@ -38,10 +37,12 @@ struct Standing {
   bool has_code = false;
 
   // In this process.
+  uint16_t failed_trials = 0;
   bool has_run = false;
-  bool is_cold = false;    // all that it knows is one first launch, and the next will tell more
-  bool was_tried = false;  // ahead
-  uint32_t requests = 0;   // for its first samples
+  bool is_cold = false;  // all that it knows is one first launch, and the next will tell more
+  std::array<bool, kMeasures> was_tried{};  // ahead
+  uint64_t shunned_until = 0;               // the site's launches, after it ran out of memory
+  uint32_t requests = 0;                    // for its first samples
   std::array<uint32_t, kMeasures> samples{};
 
   // For one launch, by `forecast`.

@@ -18,10 +18,7 @@ namespace {
 std::atomic<bool> forked{false};
 
 struct Drivers {
-  Drivers() {
-    pthread_atfork(nullptr, nullptr, [] { forked = true; });
-  }
-
+  std::once_flag forks_watched;
   std::mutex mutex;
   std::map<const void*, std::function<void()>> drains;
 };
@@ -95,6 +92,8 @@ std::vector<int> allowed_cpus() {
 
 void register_driver(const void* owner, std::function<void()> drain) {
   const std::lock_guard lock(drivers().mutex);
+  std::call_once(drivers().forks_watched,
+                 [] { pthread_atfork(nullptr, nullptr, [] { forked = true; }); });
   drivers().drains[owner] = std::move(drain);
   drain_before_exit_handlers();
   // For an exit from another thread. Handlers run last first, so it is added at each start.
