@@ -18,6 +18,7 @@ using Report = std::unique_ptr<pp_report, decltype(&pp_report_release)>;
 
 const char* const kCases = "tests/language/cases/fusion.c";
 const char* const kLimits = "tests/fusion/limits.c";
+const char* const kKept = "tests/fusion/kept.c";
 
 void append_to(void* text, const char* bytes, size_t size) {
   static_cast<std::string*>(text)->append(bytes, size);
@@ -252,6 +253,45 @@ TEST_F(Fusion, ACpuAndAResultThatIsReadAtOnceKeepTheMailbox) {
   EXPECT_EQ(count_in(on_cpu.explanation, "stay on the device"), 0);
   load(kLimits);
   EXPECT_EQ(count_in(run("eager", "n=9 steps=5 a=all(1):n").explanation, "stay on the device"), 0);
+}
+
+TEST_F(Fusion, ReturningAKeptResultLaunchesNothing) {
+  load(kKept);
+  const Outcome outcome = run("breaks", "n=9 steps=5 a=all(1):n");
+  EXPECT_TRUE(contains(outcome.explanation, "stay on the device"));
+  EXPECT_EQ(outcome.launches, 5);
+  EXPECT_EQ(statistics().compiles, 1);
+}
+
+TEST_F(Fusion, ALoopOfOneTripKeepsTheMailbox) {
+  load(kKept);
+  const Outcome once = run("smooth", "n=9 steps=1 x=random:n");
+  EXPECT_EQ(count_in(once.explanation, "stay on the device"), 0);
+  EXPECT_EQ(once.launches, 1);
+  EXPECT_TRUE(contains(run("smooth", "n=9 steps=2 x=random:n").explanation, "stay on the device"));
+}
+
+TEST_F(Fusion, ALoopThatMayEndEarlyIsAsLongAsItsBound) {
+  load(kKept);
+  for (const char* name : {"breaks", "tests"}) {
+    const auto keeps = [&](const std::string& steps) {
+      return contains(run(name, "n=9 a=all(1):n steps=" + steps, "c_cpu").explanation,
+                      "stay on the device");
+    };
+    EXPECT_FALSE(keeps("31")) << name;
+    EXPECT_TRUE(keeps("32")) << name;
+  }
+}
+
+TEST_F(Fusion, PlacementKeepsResultsOnlyWhereTheMovedCodeCanRun) {
+  start_controlled({"c_far", "c_alt"}, {.device_mask = "c_cpu,c_gpu"});
+  load(kKept);
+  // This starts the card that has no double, which placement then prefers.
+  const std::string values = "n=9 x=random:n steps=";
+  EXPECT_EQ(count_in(run("smooth", values + "40", "c_far").explanation, "stay on the device"), 0);
+  const Outcome outcome = run("smooth", values + "400", "auto");
+  EXPECT_TRUE(contains(outcome.explanation, "stay on the device")) << outcome.explanation;
+  EXPECT_EQ(std::ranges::count(mock_.work, "c_far", &MockWork::plugin), 0);
 }
 
 // A time loop around loops over four arrays, with scalar code between them.

@@ -33,7 +33,7 @@ function deviceOf(track) {
 const tracks = run.tracks.filter((track) => track.kind in KINDS);
 for (const track of tracks) {
   const kind = KINDS[track.kind];
-  const line = /, line (\d+)$/.exec(track.name)?.[1];
+  const line = /, line (\d+)(?: and \d+ more, fused)?$/.exec(track.name)?.[1];
   track.loop = track.kind === LAUNCH ? loopAt(Number(line), track.device) : undefined;
   track.colour = track.loop?.colour ?? kind.colour ?? "--soft";
   track.label = track.loop?.name ?? ([LAUNCH, RANGE].includes(track.kind) ? track.name : kind.noun);

@@ -41,6 +41,7 @@ struct Form {
   std::vector<Hazard> hazards;
   // In place of results and an epilogue: what one lane runs once the accumulators are final.
   Block finale;
+  bool is_host_code = false;  // all of `body` was moved from the host, as `finale` always is
 
   const Result& add_result(const Variable& variable);
   VariableSet accumulated() const;

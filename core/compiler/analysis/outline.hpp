@@ -37,9 +37,10 @@ struct Loop {
   // Not a loop of the source, but code between loops that a device runs if its inputs are there.
   bool is_scalar = false;
   bool may_keep_results = false;  // in cells
-  int tail = -1;                  // the scalar code launched straight after it
-  CellSet takes;                  // its inputs
-  CellSet needs;                  // those of them that the host must know
+  int futile_depth = 0;  // if not 0, keeping gains nothing when so many loops around have one trip
+  int tail = -1;         // the scalar code launched straight after it
+  CellSet takes;         // its inputs
+  CellSet needs;         // those of them that the host must know
   CellSet epilogue_takes;
 
   bool is_sequential() const { return source.marking == Marking::None; }

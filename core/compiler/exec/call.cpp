@@ -1,5 +1,6 @@
 #include "exec/call.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdlib>
@@ -14,6 +15,28 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::string_view kReference = "reference";
+
+// The term `counter < limit` or `counter <= limit` of a loop's condition. Null if it has none that
+// is safe to evaluate.
+Expr find_limit(const Expr& test, const Stmt& loop) {
+  if (test->op == Op::And) {
+    const Expr first = find_limit(test->operands[0], loop);
+    return first ? first : find_limit(test->operands[1], loop);
+  }
+  const auto may_fail = [](const Expr& node) {
+    return node->op == Op::Load || node->op == Op::Address || node->op == Op::Divide ||
+           node->op == Op::Remainder;
+  };
+  const auto steps_counter = [&](const Stmt& stmt) {
+    return stmt.kind == StmtKind::Assign && stmt.value->op == Op::Add &&
+           is_read_of(stmt.value->operands[0], stmt.variable) &&
+           is_constant(stmt.value->operands[1], 1) && mentions(test->operands[0], stmt.variable);
+  };
+  const bool is_limit = (test->op == Op::Less || test->op == Op::LessEqual) &&
+                        is_integer(test->operands[0]->type) && !any_node(test, may_fail) &&
+                        std::ranges::any_of(loop.body, steps_counter);
+  return is_limit ? test : nullptr;
+}
 
 // Interprets the function as it was written.
 class ReferenceRun final : public Interpreter {
@@ -78,7 +101,7 @@ class DeviceRun final : public Interpreter {
     const bool outer_may_end =
         std::exchange(may_end_early_, !is_interpreting_ && breaks_out(loop.body));
     progress_.enter_loop();
-    outlook_.enter_loop();
+    outlook_.enter_loop(is_interpreting_ ? -1 : find_bound(loop));
     replay_.enter_loop(loop);
     try {
       Interpreter::run_loop(loop);
@@ -93,6 +116,25 @@ class DeviceRun final : public Interpreter {
     outlook_.leave_loop();
     progress_.leave_loop();
     may_end_early_ = outer_may_end;
+  }
+
+  // The most trips that the loop is likely to make, or -1. Only the keeping of results asks.
+  int64_t find_bound(const Stmt& loop) {
+    if (program_.cells.empty()) {
+      return -1;
+    }
+    if (loop.kind == StmtKind::For) {
+      return value_of(loop.end).i;
+    }
+    const Stmt& head = loop.body.front();
+    const Expr limit =
+        head.kind == StmtKind::If && head.value->op == Op::Not && breaks_out(head.body)
+            ? find_limit(head.value->operands[0], loop)
+            : nullptr;
+    return limit ? static_cast<int64_t>(value_of(limit->operands[1]).u -
+                                        value_of(limit->operands[0]).u +
+                                        (limit->op == Op::LessEqual ? 1 : 0))
+                 : -1;
   }
 
   void begin_trip(const Stmt& loop, int64_t done, int64_t total) override {

@@ -28,6 +28,11 @@ std::vector<pp_capability> requirements_of(const Nest& nest) {
     has_doubles = has_doubles || type == Type::F64;
     has_floats = has_floats || is_float(type);
   };
+  for (const Stmt& stmt : nest.finale) {
+    for_each_node(stmt, [&](const Expr& node) { note(node->type); });
+  }
+  // Code that was moved from the host must round as it would there.
+  const bool has_host_floats = has_floats;
   for (const Stmt& outer : nest.body) {
     for_each_node(outer, [&](const Expr& node) { note(node->type); });
     has_wide_atomics = has_wide_atomics || any_stmt(outer, [](const Stmt& stmt) {
@@ -37,7 +42,8 @@ std::vector<pp_capability> requirements_of(const Nest& nest) {
   std::ranges::for_each(nest.inputs, [&](const Input& input) { note(input.variable->type); });
   return {{PP_CAP_FP64, has_doubles},
           {PP_CAP_ATOMICS64, has_wide_atomics},
-          {PP_CAP_EXACT_FP, has_floats && nest.fp == PP_FP_EXACT}};
+          {PP_CAP_EXACT_FP,
+           has_host_floats || (has_floats && (nest.fp == PP_FP_EXACT || nest.is_host_code))}};
 }
 
 // What the nest computes, and nothing of where it stands in its file.
@@ -53,7 +59,7 @@ std::string identity_of(const Nest& nest) {
   for (const Result& result : nest.results) {
     text += cat(", ", name_of(result.variable->type), "& ", result.variable->name);
   }
-  return cat(text, '\n', to_text(nest.body));
+  return cat(text, '\n', to_text(nest.body), to_text(nest.finale));
 }
 
 void describe_touches(const Nest& nest, Shape& shape) {

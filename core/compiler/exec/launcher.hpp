@@ -14,6 +14,7 @@ namespace pp::compiler {
 struct LauncherState {
   uint64_t revision = 0;
   CellSet on_device;
+  int single_trips = 0;
 
   bool operator==(const LauncherState&) const = default;
 };
@@ -58,7 +59,7 @@ class Launcher {
 
   // Launches nothing. The loop must have at least one trip.
   Rehearsal rehearse(int number, bool may_decline);
-  LauncherState state() const { return {revision_, scalars_.on_device()}; }
+  LauncherState state() const { return {revision_, scalars_.on_device(), outlook_.single_trips()}; }
   // After enqueueing a rehearsed launch, in place of `launch`.
   void did(const Rehearsal& rehearsal);
   Recorder& recorder() { return recorder_; }

@@ -16,9 +16,9 @@ int site_after(const Program& program, int site, int steps) {
   return site;
 }
 
-// Whether the core refused a launch for being what it is, where smaller ones might run.
 constexpr double kLongLoop = 32;  // trips
 
+// Whether the core refused a launch for being what it is, where smaller ones might run.
 bool is_refusal(pp_status status) {
   return status == PP_ERROR_NO_DEVICE || status == PP_ERROR_UNSUPPORTED ||
          status == PP_ERROR_COMPILE || status == PP_ERROR_OUT_OF_MEMORY ||
@@ -162,9 +162,9 @@ int Launcher::count_alike(int first, int most) {
 
 Launcher::Shortcut Launcher::try_group(int first, int count, std::string& why) {
   const Program& program = executable_.program();
-  const Derivation derivation =
-      choose_derivation(program, first, count, scalars_.on_device(),
-                        !program.cells.empty() && is_waiting_costly(first));
+  const Derivation derivation = choose_derivation(
+      program, first, count, scalars_.on_device(),
+      !program.cells.empty() && is_waiting_costly(first), outlook_.single_trips());
   if (count == 1 && !derivation.keeps && derivation.taken.none()) {
     return {};
   }

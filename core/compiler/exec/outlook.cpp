@@ -9,16 +9,21 @@ Outlook::Outlook(uint64_t call_count) {
   loops_.push_back({calls, calls});
 }
 
+void Outlook::enter_loop(int64_t bound) {
+  loops_.push_back({.bound = bound, .single_trips = bound == 1 ? single_trips() + 1 : 0});
+}
+
 void Outlook::begin_trip(int64_t done, int64_t total) {
   Loop& loop = loops_.back();
   // A loop of unknown length is expected to go on for as long again. It then moves to a better
   // device once the time lost by staying has reached the cost of moving.
   loop.length = static_cast<double>(total < 0 ? 2 * done + 1 : total);
   loop.remaining = loop.length - static_cast<double>(done);
-  if (done == 0 && total > 0) {
+  if (done == 0 && loop.bound > 0) {
     double trips = 1;
     for (size_t depth = 1; depth < loops_.size(); depth++) {
-      trips *= loops_[depth].length;
+      const Loop& around = loops_[depth];
+      trips *= around.bound > 0 ? static_cast<double>(around.bound) : around.length;
     }
     longest_ = std::max(longest_, trips);
   }

@@ -1,6 +1,7 @@
 #include "fusion/cells.hpp"
 
 #include <span>
+#include <unordered_set>
 #include <utility>
 
 #include "analysis/liveness.hpp"
@@ -68,7 +69,8 @@ class CellPlanner {
   void run() {
     list(program_.host);
     for (size_t i = 0; i < steps_.size(); i++) {
-      if (is_launch(*steps_[i].stmt) && can_keep(loop_at(i)) && !is_read_soon(i)) {
+      if (is_launch(*steps_[i].stmt) && can_keep(loop_at(i)) && !is_read_soon(i, 0)) {
+        loop_at(i).futile_depth = find_futile_depth(i);
         loop_at(i).may_keep_results = add_cells(assigned_variables(loop_at(i).parallel->epilogue));
       }
     }
@@ -79,6 +81,9 @@ class CellPlanner {
     for (size_t i = 0; i < steps_.size(); i++) {
       if (is_launch(*steps_[i].stmt) && loop_at(i).parallel) {
         describe_inputs(steps_[i].stmt->site);
+      } else if (steps_[i].is_movable && cells_of(steps_[i].effects.used).any() &&
+                 is_only_for_host(i)) {
+        staying_.insert(steps_[i].stmt);
       }
     }
     outline_scalar_code(program_.host);
@@ -95,8 +100,8 @@ class CellPlanner {
     const Stmt* stmt;
     bool is_movable;
     Effects effects;             // if it is movable or a launch
-    std::optional<Span> loop;    // the innermost around it
-    std::optional<Span> branch;  // likewise, of those that few trips of a loop take
+    std::vector<Span> loops;     // around it, from the innermost outwards
+    std::optional<Span> branch;  // the innermost of those that few trips of a loop take
   };
 
   Loop& loop_at(size_t step) const { return program_.loops[steps_[step].stmt->site]; }
@@ -117,8 +122,11 @@ class CellPlanner {
         const bool is_seldom =
             is_in_loop && stmt.kind == StmtKind::If && picks_few_trips(stmt.value);
         for (size_t i = begin; i < steps_.size() && (is_seldom || is_loop(stmt)); i++) {
-          std::optional<Span>& around = is_loop(stmt) ? steps_[i].loop : steps_[i].branch;
-          around = around.value_or(Span{begin, steps_.size()});
+          if (is_loop(stmt)) {
+            steps_[i].loops.push_back({begin, steps_.size()});
+          } else if (!steps_[i].branch) {
+            steps_[i].branch = Span{begin, steps_.size()};
+          }
         }
       }
     }
@@ -137,23 +145,58 @@ class CellPlanner {
 
   // Whether the host is likely to read the launch's results, or something computed from them,
   // before the launch comes round again. It would wait in any case, and a mailbox is the quickest
-  // way.
-  bool is_read_soon(size_t launch) {
+  // way. The innermost `single_trips` loops around it are taken not to repeat.
+  bool is_read_soon(size_t launch, size_t single_trips) {
     VariableSet followed = assigned_variables(loop_at(launch).parallel->epilogue);
-    const std::optional<Span> loop = steps_[launch].loop;
     size_t i = launch;
     for (size_t seen = 0; seen < kLookahead && !followed.empty(); seen++) {
-      i = loop && i + 1 == loop->end ? loop->begin : i + 1;
+      i = step_after(i, launch, single_trips);
       if (i == launch || i == steps_.size()) {
         return i != launch && followed.contains(program_.source.result);
       }
-      const std::optional<Span> branch = steps_[i].branch;
-      if ((!branch || (branch->begin <= launch && launch < branch->end)) &&
-          follow(steps_[i], followed)) {
+      if (mostly_follows(i, launch) && follow(steps_[i], followed)) {
         return true;
       }
     }
     return false;
+  }
+
+  int find_futile_depth(size_t launch) {
+    for (size_t depth = 1; depth <= steps_[launch].loops.size(); depth++) {
+      if (is_read_soon(launch, depth)) {
+        return static_cast<int>(depth);
+      }
+    }
+    return 0;
+  }
+
+  // Whether the host reads what the scalar statement gives, or returns, before any loop is
+  // launched. Fetching its inputs then saves a launch.
+  bool is_only_for_host(size_t start) {
+    VariableSet followed = steps_[start].effects.assigned;
+    size_t i = start;
+    for (size_t seen = 0; seen < kLookahead; seen++) {
+      i = step_after(i, start, 0);
+      if (i == steps_.size() || (mostly_follows(i, start) && follow(steps_[i], followed))) {
+        return true;
+      }
+      if (is_launch(*steps_[i].stmt)) {
+        break;
+      }
+    }
+    return false;
+  }
+
+  // On the way from `start` round the innermost loop around it that repeats.
+  size_t step_after(size_t step, size_t start, size_t single_trips) const {
+    const std::vector<Span>& loops = steps_[start].loops;
+    const bool wraps = single_trips < loops.size() && step + 1 == loops[single_trips].end;
+    return wraps ? loops[single_trips].begin : step + 1;
+  }
+
+  bool mostly_follows(size_t step, size_t start) const {
+    const std::optional<Span> branch = steps_[step].branch;
+    return !branch || (branch->begin <= start && start < branch->end);
   }
 
   // Gives whether the host reads one of the variables.
@@ -241,7 +284,7 @@ class CellPlanner {
         continue;
       }
       const Effects effects = effects_of(stmt);
-      if (can_run_on_device(stmt) && cells_of(effects.used).any() &&
+      if (can_run_on_device(stmt) && !staying_.contains(&stmt) && cells_of(effects.used).any() &&
           all_have_cells(effects.assigned)) {
         if (!effects.commute_with(of_postponed)) {
           end_run();
@@ -274,6 +317,7 @@ class CellPlanner {
 
   Program& program_;
   std::vector<Step> steps_;
+  std::unordered_set<const Stmt*> staying_;        // on the host, though they could move
   std::vector<std::optional<VariableSet>> needs_;  // for each loop
 };
 

@@ -81,7 +81,7 @@ void keep_results(const Program& program, Substitution values, DerivedLoop& deri
 }  // namespace
 
 Derivation choose_derivation(const Program& program, int first, int count, const CellSet& on_device,
-                             bool is_waiting_costly) {
+                             bool is_waiting_costly, int single_trips) {
   if (program.cells.empty()) {
     return {first, count};
   }
@@ -98,7 +98,8 @@ Derivation choose_derivation(const Program& program, int first, int count, const
     finale_takes |= loop->epilogue_takes;
     if (loop->parallel && !loop->parallel->results.empty()) {
       has_results = true;
-      may_keep = may_keep && loop->may_keep_results;
+      may_keep = may_keep && loop->may_keep_results &&
+                 (loop->futile_depth == 0 || single_trips < loop->futile_depth);
     }
   }
   const bool keeps = has_results && may_keep;
@@ -115,6 +116,7 @@ DerivedLoop derive_loop(const Program& program, const Derivation& derivation) {
   const Substitution loads = cell_loads(program, taken);
   Form& form = loop.is_scalar ? loop.serial : *loop.parallel;
   if (loop.is_scalar) {
+    form.is_host_code = true;
     form.body = {loop.source};
     form.body[0].body = for_device(program, loop.source.body, loads, derived.outputs);
   } else {

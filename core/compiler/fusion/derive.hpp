@@ -14,9 +14,10 @@ struct Derivation {
   bool operator==(const Derivation&) const = default;
 };
 
-// What suits the loops from `first` on, when the scalars `on_device` are in their cells.
+// What suits the loops from `first` on, when the scalars `on_device` are in their cells and the
+// innermost `single_trips` loops around them have one trip each.
 Derivation choose_derivation(const Program& program, int first, int count, const CellSet& on_device,
-                             bool is_waiting_costly);
+                             bool is_waiting_costly, int single_trips);
 
 struct DerivedLoop {
   Loop loop;
