@@ -211,7 +211,8 @@ TEST_F(Launches, ExplainsItsChoice) {
   EXPECT_TRUE(seen["cpu:0"].candidate.chosen);
   EXPECT_TRUE(contains(seen["far:0"].refusal, "fp64"));
   EXPECT_DOUBLE_EQ(seen["gpu:0"].candidate.startup_seconds, 0.25);
-  EXPECT_NEAR(seen["gpu:0"].candidate.transfer_seconds, 4.1e-6 + 6.05e-6, 1e-12) << "there and back";
+  EXPECT_NEAR(seen["gpu:0"].candidate.transfer_seconds, 4.1e-6 + 6.05e-6, 1e-12)
+      << "there and back";
 
   launch.desc.work.bytes = 1e9;
   launch.desc.trip_count = 100;

@@ -29,11 +29,11 @@ double one_off(const Samples& samples, double stated) {
 void Link::add(double bytes, double seconds) {
   const size_t index = std::ilogb(std::max(bytes, 1.0)) / 2;
   Point& point = points_[std::min(index, points_.size() - 1)];
-  if (point.seconds.count() == 0) {
-    point.bytes = static_cast<float>(std::max(bytes, 1.0));
-  } else if (const double expected = this->seconds(bytes); expected > 0) {
-    seconds *= point.seconds.value() / expected;  // as if it were of the point's size
+  // The point moves to the size in use, which then depends on no neighbour's older figure.
+  if (const double expected = this->seconds(bytes); expected > 0 && point.seconds.value() > 0) {
+    point.seconds.scale(expected / point.seconds.value());
   }
+  point.bytes = static_cast<float>(std::max(bytes, 1.0));
   point.seconds.add(seconds);
 }
 

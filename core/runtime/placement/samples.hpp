@@ -29,6 +29,13 @@ class Samples {
     value_ = sorted[(count_ - 1) / 2];
   }
 
+  void scale(double factor) {
+    for (float& each : latest_) {
+      each = static_cast<float>(each * factor);
+    }
+    value_ = static_cast<float>(value_ * factor);
+  }
+
   bool is_sound() const {
     const auto is_time = [](float each) { return std::isfinite(each) && each >= 0; };
     return count_ <= latest_.size() && is_time(value_) && std::ranges::all_of(latest_, is_time);
