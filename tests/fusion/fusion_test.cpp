@@ -284,6 +284,7 @@ TEST_F(Fusion, ALoopThatMayEndEarlyIsAsLongAsItsBound) {
 }
 
 TEST_F(Fusion, PlacementKeepsResultsOnlyWhereTheMovedCodeCanRun) {
+  mock_.clock = [](const MockWork& work) { return work.plugin == "c_far" ? 1e-6 : 0.1; };
   start_controlled({"c_far", "c_alt"}, {.device_mask = "c_cpu,c_gpu"});
   load(kKept);
   // This starts the card that has no double, which placement then prefers.

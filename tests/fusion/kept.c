@@ -1,8 +1,8 @@
 /* Time loops whose results may stay on the device. */
 
 /* The loop needs only float, and the statement after it needs double. */
-double smooth(int n, int steps, const float *x) {
-  double mean = 0;
+float smooth(int n, int steps, const float *x) {
+  float mean = 0;
   for (int step = 0; step < steps; step++) {
     float most = 0;
     #pragma omp parallel for reduction(max : most)
