@@ -104,7 +104,9 @@ Context::~Context() {
 
 void Context::set_tuning(pp_tuning tuning) {
   require(tuning >= PP_TUNING_ON && tuning <= PP_TUNING_OFF, tuning, " is not a PP_TUNING_* value");
-  tuning_ = tuning;
+  if (tuning_.exchange(tuning) == PP_TUNING_AHEAD && tuning != PP_TUNING_AHEAD) {
+    tuners_.forgive_all(statistics_);
+  }
 }
 
 std::span<const Plugin> Context::plugins() {
@@ -236,6 +238,7 @@ void Context::finish() {
     }
   }
   note_host_wait(*this);
+  tuners_.note_finish(statistics_);
   for (const std::unique_ptr<Device>& device : devices_) {
     device->report_fault();
   }

@@ -1,5 +1,6 @@
 // pp_launch_loop, against the same launches on the host.
 #include <perfport/loop.h>
+#include <perfport/observe.h>
 
 #include <deque>
 #include <thread>
@@ -232,6 +233,49 @@ TEST_F(Loop, TimedLaunchesAreEachSeen) {
   double seconds = 0;
   check(pp_kernel_get_seconds(kernel_.get(), device("gpu"), &seconds));
   EXPECT_NEAR(seconds, 50, 1e-6);
+}
+
+TEST_F(Loop, AProfilerSeesEachStretchAndALateSubscriberEveryLaunch) {
+  struct Watch {
+    pp_subscription* subscribe(pp_event_kind kinds) {
+      const auto notify = [](void* user, const pp_event* event) {
+        ++static_cast<Watch*>(user)->heard[{event->kind, event->name == std::string("replay")}];
+      };
+      const pp_subscriber subscriber{sizeof subscriber, notify, this, kinds};
+      pp_subscription* subscription = nullptr;
+      check(pp_context_subscribe(context, &subscriber, &subscription));
+      return subscription;
+    }
+
+    pp_context* context;
+    std::map<std::pair<pp_event_kind, bool>, uint64_t> heard;
+    pp_subscription* late = nullptr;
+    uint64_t stretches = 0;
+    uint64_t later_launches = 0;
+  };
+  begin();
+  Ring ring = make_ring(2);
+  Watch watch{context_.get()};
+  pp_subscription* profiler = watch.subscribe(PP_EVENT_ENTER | PP_EVENT_LEAVE);
+  pp_loop_desc desc{sizeof desc, ring.steps.data(), 1, 40000};
+  desc.user = &watch;
+  desc.launched = [](void* user, size_t, pp_device*, uint64_t count) -> pp_status {
+    auto& self = *static_cast<Watch*>(user);
+    self.stretches += count > 1 ? 1 : 0;
+    self.later_launches += self.late != nullptr ? count : 0;
+    if (self.late == nullptr && count == 4096) {  // the longest, so another follows at once
+      self.late = self.subscribe(PP_EVENT_LAUNCH);
+    }
+    return PP_OK;
+  };
+  check(pp_launch_loop(&desc));
+  check(pp_context_finish(context_.get()));
+  pp_subscription_release(profiler);
+  pp_subscription_release(watch.late);
+  EXPECT_GT(watch.later_launches, 0);
+  EXPECT_EQ((watch.heard[{PP_EVENT_LAUNCH, false}]), watch.later_launches);
+  EXPECT_GE((watch.heard[{PP_EVENT_ENTER, true}]), watch.stretches);
+  EXPECT_EQ((watch.heard[{PP_EVENT_ENTER, true}]), (watch.heard[{PP_EVENT_LEAVE, true}]));
 }
 
 TEST_F(Loop, GoesOnWithoutAGraphThatFailsToBeMadeOrUpdated) {

@@ -9,6 +9,7 @@ namespace pp::test {
 
 constexpr double kMillisecond = 1e-3;
 constexpr int kLaunchesBeforeTuning = 500;  // of a millisecond: ten of the mock's compiles
+constexpr int kEndless = 100;               // calls
 constexpr size_t kBytes = 64;
 
 struct Variant {
@@ -77,12 +78,15 @@ class Tuning : public Runtime {
         .user = this,
         .keep =
             [](void* user, const pp_launch_desc*) {
-              ++static_cast<Tuning*>(user)->kept_;
+              auto& self = *static_cast<Tuning*>(user);
+              ++self.kept_;
+              self.in_provider_();
               return user;
             },
         .propose =
             [](void* kept, pp_device*, const char*, pp_plan_list* plans) {
               auto& self = *static_cast<Tuning*>(kept);
+              self.in_provider_();
               for (size_t i = 1; i < self.variants_.size(); ++i) {
                 EXPECT_OK(self.add(self.variants_[i], plans));
               }
@@ -162,6 +166,16 @@ class Tuning : public Runtime {
     return launch();
   }
 
+  // The loop that docs/tuning.md prescribes. Gives the number of calls.
+  int tune(const std::function<void()>& call) {
+    int calls = 0;
+    do {
+      call();
+      check(pp_context_finish(context_.get()));
+    } while (++calls < kEndless && statistics().trials_left > 0);
+    return calls;
+  }
+
   // Leaves a rival's compile under way.
   void begin_held() {
     mock_.hold_compiles("fast");
@@ -175,6 +189,7 @@ class Tuning : public Runtime {
 
   std::vector<Variant> variants_;
   std::function<double(const std::string& name, int run)> disturb_;
+  std::function<void()> in_provider_ = [] {};  // in keep and propose
   std::map<std::string, int> runs_;
   std::string last_;
   const char* identity_ = "sample";

@@ -141,6 +141,12 @@ TEST_F(Tuning, AStoredWinnerThatCannotRunGivesWayToTheFirstVariant) {
   make();
   EXPECT_EQ(settle(), "usual");
   EXPECT_EQ(list()["fast"].state, PP_VARIANT_DROPPED);
+  const int kept = kept_;
+  ++key_;
+  EXPECT_EQ(launch(), "usual");
+  EXPECT_EQ(kept_, kept) << "another key does not ask for it again";
+  reopen();
+  EXPECT_EQ(launch(), "fast");
 }
 
 TEST_F(Tuning, AheadCountsDownItsTrials) {
@@ -159,6 +165,43 @@ TEST_F(Tuning, AheadCountsDownItsTrials) {
   EXPECT_GT(statistics().trials_left, 0);
   kernel_.reset();
   EXPECT_EQ(statistics().trials_left, 0);
+}
+
+TEST_F(Tuning, AheadForgivesWhatIsNoLongerLaunched) {
+  begin({{"usual"}, {"fast", 0.5}}, PP_TUNING_AHEAD);
+  launch();
+  check(pp_context_finish(context_.get()));
+  check(pp_context_finish(context_.get()));
+  EXPECT_GT(statistics().trials_left, 0);
+  for (int size = 0; size < 12; ++size) {
+    work_ *= 4;
+    EXPECT_LT(tune([&] { launch(); }), kEndless);
+    EXPECT_EQ(list()["fast"].state, PP_VARIANT_IN_USE);
+  }
+  work_ *= 4;
+  launch();
+  check(pp_context_set_tuning(context_.get(), PP_TUNING_ON));
+  EXPECT_LT(statistics().trials_left, 20) << "only placement's are left";
+}
+
+TEST_F(Tuning, AheadEndsThoughKeysNeverRepeatOrAreForgotten) {
+  begin({{"usual"}, {"fast", 0.5}}, PP_TUNING_AHEAD);
+  const auto launch_new_key = [&] {
+    ++key_;
+    launch();
+  };
+  EXPECT_LT(tune(launch_new_key), kEndless);
+  make();
+  const auto sweep = [&] {
+    for (key_ = 0; key_ < 33; ++key_) {
+      launch();
+    }
+  };
+  EXPECT_LT(tune(sweep), kEndless);
+  check(pp_context_set_tuning(context_.get(), PP_TUNING_ON));
+  check(pp_context_set_tuning(context_.get(), PP_TUNING_AHEAD));
+  tune([&] { launch(); });
+  EXPECT_EQ(list()["fast"].state, PP_VARIANT_IN_USE);
 }
 
 TEST_F(Tuning, ALaterRunCompilesOnlyTheWinnerWhateverItsKey) {

@@ -27,7 +27,8 @@ enum {
   PP_EVENT_RANGE = 64,
 
   /* For profilers that keep their own time: the thread is about to enqueue a launch or has begun a
-   * range, and then has done or ended it. They nest, and have no duration. */
+   * range, and then has done or ended it. They nest, and have no duration. A stretch of launches
+   * that pp_launch_loop replays gives one pair, named "replay", with a device and no variant. */
   PP_EVENT_ENTER = 128,
   PP_EVENT_LEAVE = 256
 };
@@ -67,9 +68,10 @@ typedef struct pp_subscriber {
 } pp_subscriber;
 
 /* Either may be called at any time. A subscriber hears of all that begins after it subscribed, and
- * perhaps of what was then under way, so its first PP_EVENT_LEAVE may have no PP_EVENT_ENTER. Once
- * the release returns, `notify` is not running on another thread and is never called again. A
- * subscription may outlive its context, and then hears of the last launches as that goes. */
+ * perhaps of what was then under way, such as a stretch of a replay, so its first PP_EVENT_LEAVE
+ * may have no PP_EVENT_ENTER. Once the release returns, `notify` is not running on another thread
+ * and is never called again. A subscription may outlive its context, and then hears of the last
+ * launches as that goes. */
 PP_API pp_status pp_context_subscribe(pp_context* context, const pp_subscriber* subscriber,
                                       pp_subscription** subscription);
 PP_API void pp_subscription_release(pp_subscription* subscription);

@@ -24,8 +24,22 @@ bool speaks(const std::vector<std::string>& dialects, const Device& device) {
 std::string identify(const std::string& name, const Plan& plan) {
   CacheKey key("plan");
   key.add(name).add(plan.name);
+  const auto add_numbers = [&](const auto& numbers) {
+    key.add(std::string_view(reinterpret_cast<const char*>(std::data(numbers)),
+                             std::size(numbers) * sizeof numbers[0]));
+  };
+  add_numbers(plan.scratch_sizes);
   for (const Step& step : plan.steps) {
-    key.add(step.entry).add(step.kind == PP_STEP_DISPATCH ? step.program->code() : "");
+    key.add(step.entry).add(step.constants);
+    add_numbers(step.slots);
+    add_numbers(step.group_size);
+    add_numbers(step.groups);
+    add_numbers(std::array<uint64_t, 6>{static_cast<uint64_t>(step.kind),
+                                        step.covers_extent ? 1U : 0U, step.size, step.repeats,
+                                        step.step_count, plan.flags});
+    if (step.kind == PP_STEP_DISPATCH) {
+      step.program->add_to(key);
+    }
   }
   return key.digest();
 }
@@ -60,12 +74,15 @@ void Kernel::add_source(const char* dialect, const char* source, const char* ent
                      .program = program.get(),
                      .entry = entry,
                      .group_size = {group_size}};
-  const std::string name = concat(dialect, ":", or_empty(entry));
+  std::string name = concat(dialect, ":", or_empty(entry));
+  if (group_size > 1 && program->dialect() != PP_DIALECT_C) {
+    name += concat("-", group_size);
+  }
   add_plan({.name = name.c_str(), .dialect = dialect, .steps = &step, .step_count = 1});
 }
 
 void Kernel::add_plan(const pp_plan& plan) {
-  auto copy = std::make_shared<const Plan>(*context_, parameters_.size(), plan);
+  auto copy = std::make_shared<Plan>(*context_, parameters_.size(), plan);
   add_variant({.dialects = {copy->dialect}, .plan = copy, .digest = identify(name_, *copy)});
 }
 
@@ -91,6 +108,14 @@ void Kernel::add_provider(const pp_provider& provider) {
 void Kernel::add_variant(Variant variant) {
   std::vector<Standing> dropped;  // outlive the lock, since unloading code waits for the device
   const std::lock_guard lock(mutex_);
+  // A winner is stored by its name.
+  const auto is_namesake = [&](const Variant& other) {
+    return other.plan && other.dialects == variant.dialects &&
+           other.plan->name == variant.plan->name;
+  };
+  while (variant.plan && std::ranges::any_of(variants_, is_namesake)) {
+    variant.plan->name += concat("#", variants_.size() + 1);
+  }
   if (variants_.empty() && identity_.empty() && variant.plan) {
     identity_ = variant.digest;
   }

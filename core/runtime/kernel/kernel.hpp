@@ -52,8 +52,8 @@ class Kernel : public pp_kernel, public Counted<Kernel> {
   // A plan, or else a provider.
   struct Variant {
     std::vector<std::string> dialects;
-    std::shared_ptr<const Plan> plan;
-    std::string digest;                           // of the plan's name and code
+    std::shared_ptr<Plan> plan;                   // never changed once it is added
+    std::string digest;                           // of the plan's name, code and geometry
     std::shared_ptr<const pp_provider> provider;  // destroyed with the last verdict that may ask it
   };
   struct Memo {

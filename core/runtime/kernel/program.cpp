@@ -160,12 +160,16 @@ std::optional<CacheKey> Program::cache_key(const Device& device) const {
     return std::nullopt;
   }
   CacheKey key("code");
-  key.add(device.plugin_name()).add(record.compiler).add(record.target).add(dialect_);
-  key.add(generator_).add(concat(flags_)).add(code_);
+  key.add(device.plugin_name()).add(record.compiler).add(record.target);
+  add_to(key);
+  return key;
+}
+
+void Program::add_to(CacheKey& key) const {
+  key.add(dialect_).add(generator_).add(concat(flags_)).add(code_);
   for (const std::string& option : options_) {
     key.add(option);
   }
-  return key;
 }
 
 bool Program::may_read_files() const {

@@ -22,6 +22,8 @@ class Program : public pp_program, public Counted<Program> {
   const std::string& dialect() const { return dialect_; }
   const std::string& code() const { return code_; }
   const std::string& binary_target() const { return binary_target_; }
+  // Adds all of its own that its compiled code depends on.
+  void add_to(CacheKey& key) const;
 
   // Compiles and loads for a started device if need be. The function lives as long as the program.
   pp_backend_function* function(Device& device, const std::string& entry);

@@ -8,13 +8,13 @@ Pick Verdict::pick_tuned(const pp_launch_desc& launch, Receivers& receivers) con
   return tuner->pick(launch, receivers);
 }
 
-const LoadedPlan* Verdict::settled() const {
-  return tuner ? tuner->settled() : &loaded.value();
+const LoadedPlan* Verdict::settled(const pp_launch_desc& launch) const {
+  return tuner ? tuner->settled(launch) : &loaded.value();
 }
 
-void Verdict::count_replays(uint64_t launches) const {
+void Verdict::count_replays(const pp_launch_desc& launch, uint64_t count) const {
   if (tuner) {
-    tuner->count_replays(launches);
+    tuner->count_replays(launch, count);
   }
 }
 

@@ -25,10 +25,10 @@ struct Verdict {
   Pick pick(const pp_launch_desc& launch, Receivers& receivers) const {
     return tuner ? pick_tuned(launch, receivers) : Pick{&loaded.value(), false};
   }
-  // The variant for replayed launches of the latest size, or null while `pick` must see the next.
-  const LoadedPlan* settled() const;
+  // The variant for replayed launches of that size, or null while `pick` must see the next.
+  const LoadedPlan* settled(const pp_launch_desc& launch) const;
   // Replayed launches count towards the run time that pays for tuning.
-  void count_replays(uint64_t launches) const;
+  void count_replays(const pp_launch_desc& launch, uint64_t count) const;
 
   // What to try after a variant failed with nothing enqueued, or null. If the stand-in runs, the
   // fault was the variant's and not the launch's, and `reject` retires it.

@@ -97,6 +97,7 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   // Saves what only the device has, and takes its memory away.
   void evict(Device& device);
   const Rhythm& rhythm() const { return rhythm_; }
+  uint64_t number() const { return number_; }  // rises in order of creation
 
   // Adds to `order` the device's work that this access must follow. A barrier follows it anyway.
   void add_hazards(const Device& device, Range range, pp_access access, Order& order) const;
@@ -165,6 +166,8 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   const uint64_t address_bits_ = 0;  // at least as unaligned as byte 0 of lent memory
   Device* const importer_ = nullptr;
   const Extent loan_;
+  static inline std::atomic<uint64_t> created_{0};
+  const uint64_t number_ = ++created_;
   Trail trail_;
 
   std::mutex mutex_;

@@ -110,7 +110,7 @@ bool Residency::make_room() {
   return std::ranges::any_of(device_.hardware().routes, frees_a_block) || evict_one();
 }
 
-// The buffer whose next use seems furthest off.
+// The buffer whose next use seems furthest off. No tie goes by address, so that runs repeat.
 bool Residency::evict_one() {
   const uint64_t now = device_.statistics().launches + 1;
   double furthest = 0;
@@ -123,7 +123,11 @@ bool Residency::evict_one() {
     const std::lock_guard lock(device_.hardware().mutex);
     for (const auto& [buffer, device] : device_.hardware().residents) {
       const bool ours = std::ranges::find(uses_, buffer, &BufferUse::buffer) != uses_.end();
-      if ((ours && device == &device_) || buffer == victim) {
+      if (ours && device == &device_) {
+        continue;
+      }
+      if (buffer == victim) {
+        holder = device->rank() < holder->rank() ? device : holder;
         continue;
       }
       std::unique_lock buffer_lock(buffer->mutex(), std::defer_lock);
@@ -132,7 +136,8 @@ bool Residency::evict_one() {
         continue;
       }
       const double distance = buffer->rhythm().launches_until_use(now);
-      if (victim == nullptr || distance > furthest) {
+      if (victim == nullptr || distance > furthest ||
+          (distance == furthest && buffer->number() < victim->number())) {
         furthest = distance;
         victim = buffer;
         holder = device;

@@ -29,8 +29,6 @@ class SpanSink {
  public:
   virtual ~SpanSink() = default;
   virtual void take(const Span& span, const Receiver& receiver) noexcept = 0;
-  // The span could not be measured.
-  virtual void miss(const Receiver& /*receiver*/) noexcept {}
 };
 
 struct Receiver {

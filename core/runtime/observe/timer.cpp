@@ -22,12 +22,6 @@ bool any(const Receivers& receivers, bool Receiver::*wish) {
   return std::ranges::any_of(receivers.all(), wish);
 }
 
-void miss(const Receivers& receivers) {
-  for (const Receiver& receiver : receivers.all()) {
-    receiver.sink->miss(receiver);
-  }
-}
-
 }  // namespace
 
 struct Timer::Slot {
@@ -79,7 +73,6 @@ bool Timer::begin(pp_backend_queue* queue, const Receivers& receivers) {
     collect_ended();
     Lane& lane = lane_of(queue);
     if (!make_room(lane, is_required)) {
-      miss(receivers);
       return false;
     }
     Slot& next = lane.at(lane.in_flight);
@@ -89,7 +82,6 @@ bool Timer::begin(pp_backend_queue* queue, const Receivers& receivers) {
     record(queue, next.begin);
     return true;
   } catch (const Error&) {
-    miss(receivers);
     if (is_required || device_.failed()) {
       throw;
     }
@@ -107,7 +99,6 @@ void Timer::end(pp_backend_queue* queue, uint64_t serial, const Receivers& recei
     next.receivers = receivers;
     ++lane.in_flight;
   } catch (const Error& error) {
-    miss(receivers);
     if (any(receivers, &Receiver::is_required)) {
       missed_ = error;
     }
@@ -221,7 +212,6 @@ void Timer::collect_oldest(Lane& lane) {
       span.start_ns = place(lane, oldest, span.seconds);
     }
   } catch (const Error& error) {
-    miss(receivers);
     if (any(receivers, &Receiver::is_required)) {
       missed_ = error;
     }

@@ -33,11 +33,17 @@ class LoopRun {
   uint64_t rounds_left() const { return (desc_.launch_count - done_) / loop_.size(); }
 
   bool may_replay(uint64_t rounds_before) {
-    bool may = rounds_left() >= rounds_before + kFewestRounds;
-    for (size_t step = 0; may && step < loop_.size(); ++step) {
-      may = !loop_.kernel(step).context().observers().times(loop_.launch(step, round()));
+    return rounds_left() >= rounds_before + kFewestRounds && !is_timed();
+  }
+
+  // A subscriber may come at any time.
+  bool is_timed() {
+    for (size_t step = 0; step < loop_.size(); ++step) {
+      if (loop_.kernel(step).context().observers().times(loop_.launch(step, round()))) {
+        return true;
+      }
     }
-    return may;
+    return false;
   }
 
   // Or what a replay left of one.
@@ -76,7 +82,7 @@ class LoopRun {
         return;
       }
       rounds -= length;
-    } while (rounds > 0 && stretch.settle());
+    } while (rounds > 0 && !is_timed() && stretch.settle());
   }
 
   void report(uint64_t launches) {

@@ -1,6 +1,7 @@
 #include "replay/stretch.hpp"
 
 #include "kernel/plan_runner.hpp"
+#include "observe/subscribers.hpp"
 #include "replay/graphs.hpp"
 
 namespace pp::runtime {
@@ -23,6 +24,26 @@ double roofline_seconds(const Launch& launch, const DeviceModel& model) {
       (work.bytes > 0 ? work.bytes : touched) / model.bytes_per_second,
       work.operations / model.fp32_per_second + work.fp64_operations / model.fp64_per_second);
 }
+
+// A profiler sees a stretch as one launch.
+class Bracket {
+ public:
+  explicit Bracket(Device& device) : device_(device) { tell(PP_EVENT_ENTER); }
+  Bracket(const Bracket&) = delete;
+  Bracket& operator=(const Bracket&) = delete;
+  ~Bracket() { tell(PP_EVENT_LEAVE); }
+
+ private:
+  void tell(pp_event_kind kind) const noexcept {
+    if (Observers& observers = device_.context().observers(); observers.hears(kind)) {
+      pp_event event = make_event(kind, "replay");
+      event.device = &device_;
+      observers.subscribers()->publish(event);
+    }
+  }
+
+  Device& device_;
+};
 
 }  // namespace
 
@@ -54,7 +75,8 @@ bool Stretch::settle() {
   scratch_sizes_.clear();
   for (size_t step = 0; step < parts_.size(); ++step) {
     const Part& part = parts_[step];
-    plans_[step] = part.verdict && !part.verdict->refusal ? part.verdict->settled() : nullptr;
+    const bool serves = part.verdict && !part.verdict->refusal;
+    plans_[step] = serves ? part.verdict->settled(part.launch->desc()) : nullptr;
     if (plans_[step] == nullptr) {
       return false;
     }
@@ -96,6 +118,7 @@ void Stretch::run(uint64_t first_round, uint64_t rounds) {
   Arena arena;
   Residency residency(device_, uses_, scratch_sizes_, arena);
   if (bind(residency)) {
+    const Bracket bracket(device_);
     enqueue(first_round, rounds);
   }
 }
@@ -146,7 +169,7 @@ void Stretch::enqueue(uint64_t first_round, uint64_t rounds) {
     device_.timer().end(batch.queue(), batch.serial(), receivers);
   }
   for (const Part& part : parts_) {
-    part.verdict->count_replays(launched_ / parts_.size());
+    part.verdict->count_replays(part.launch->desc(), launched_ / parts_.size());
   }
 }
 

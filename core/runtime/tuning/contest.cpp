@@ -68,6 +68,10 @@ void Contest::adopt(const pp_launch_desc& launch, pp_tuning mode) {
     return;
   }
   const auto winner = std::ranges::find(finding->table, PP_VARIANT_IN_USE, &Entrant::state);
+  // A provider may have given two plans one name.
+  if (std::ranges::count(finding->table, winner->name, &Entrant::name) > 1) {
+    return;
+  }
   if (const LoadedPlan* loaded = lineup_.load_named(winner->name, launch)) {
     conclude(*loaded, finding->table);
     is_measured_ = !finding->is_inherited;
@@ -82,6 +86,7 @@ Pick Contest::visit(const pp_launch_desc& launch, double size, pp_tuning mode,
   const bool is_hurried = mode == PP_TUNING_AHEAD;
   const std::lock_guard lock(mutex_);
   if (is_hurried && !is_measured_) {
+    const std::lock_guard table_lock(table_mutex_);
     result_.clear();
   }
   if (!result_.empty() || mode == PP_TUNING_FROZEN) {
@@ -101,7 +106,10 @@ Pick Contest::visit(const pp_launch_desc& launch, double size, pp_tuning mode,
   if (!result_.empty()) {
     return {in_use_, false};
   }
-  if (is_hurried) {
+  if (is_hurried && !has_credit_) {
+    has_credit_ = ledger_.gives_credit(lineup_.context().tuners().period());
+  }
+  if (is_hurried && has_credit_) {
     owe(race_ ? static_cast<int64_t>(race_->launches_left()) + 1 : kUsualTrials);
   } else {
     owe(0);
@@ -136,6 +144,7 @@ bool Contest::prepare(const pp_launch_desc& launch, bool is_hurried) {
     }
     lineup_.first();
     workshop_.emplace(lineup_, launch);
+    is_under_way_ = true;
   }
   if (is_hurried) {
     workshop_->finish();
@@ -143,7 +152,9 @@ bool Contest::prepare(const pp_launch_desc& launch, bool is_hurried) {
     rest_for(kPollSeconds);
     return false;
   }
-  race_ = std::make_shared<Race>(workshop_->table());
+  auto race = std::make_shared<Race>(workshop_->table());
+  const std::lock_guard table_lock(table_mutex_);
+  race_ = std::move(race);
   return true;
 }
 
@@ -182,6 +193,7 @@ bool Contest::has_all_times(bool is_hurried) {
 }
 
 void Contest::conclude(const LoadedPlan& winner, Table table) {
+  const std::lock_guard table_lock(table_mutex_);
   result_ = std::move(table);
   std::ranges::find(result_, PP_VARIANT_IN_USE, &Entrant::state)->resources = winner.resources;
   in_use_ = &winner;
@@ -209,13 +221,14 @@ void Contest::reject(const LoadedPlan& loaded, const std::string& reason) {
     if (!result_.empty()) {
       table[0].state = PP_VARIANT_IN_USE;
       table[0].reason = "the fastest variant failed";
+      ledger_.overrule(topic_, {&lineup_.device(), table, true, !is_measured_});
       conclude(*in_use_, std::move(table));
     }
   }
 }
 
 Table Contest::table() {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(table_mutex_);
   return current_table();
 }
 
@@ -229,7 +242,7 @@ Table Contest::current_table() {
   Entrant& entrant = named != table.end() ? *named : table[0];
   entrant.name = in_use.plan->name;
   entrant.state = PP_VARIANT_IN_USE;
-  entrant.reason = workshop_ ? "tuning is under way" : "not tuned yet";
+  entrant.reason = is_under_way_ ? "tuning is under way" : "not tuned yet";
   entrant.resources = in_use.resources;
   return table;
 }
@@ -246,7 +259,9 @@ void Contest::rest_for(double seconds) {
 }
 
 void Contest::owe(int64_t trials) {
-  lineup_.context().statistics().trials_left += trials - std::exchange(owed_, trials);
+  if (trials != 0 || debt_.trials != 0) {
+    lineup_.context().tuners().owe(debt_, trials, lineup_.context().statistics());
+  }
 }
 
 }  // namespace pp::runtime

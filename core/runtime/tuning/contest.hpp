@@ -61,11 +61,17 @@ class Contest {
   std::mutex mutex_;
   int64_t granted_ = 0;  // what `rest_` was last set to
   int64_t launches_ = 0;
-  int64_t owed_ = 0;  // its part of the context's trials_left
+  bool has_credit_ = false;
+  Debt debt_;
   const std::shared_ptr<Pace> pace_;
   SharedFinding considered_;
+
+  // These change under both locks. This one is never held across a compile, a wait or a provider.
+  std::mutex table_mutex_;
   Table result_;  // empty until it is over
   std::shared_ptr<Race> race_;
+
+  std::atomic<bool> is_under_way_{false};
   std::optional<Workshop> workshop_;
 };
 

@@ -12,6 +12,9 @@ namespace {
 constexpr std::string_view kFormat = "perfport tuning 1";
 constexpr double kTicksPerSecond = 1e12;
 
+// Each device that placement tries brings new contests.
+constexpr int kMostCreditedPeriods = 8;
+
 // Each field ends with a zero byte, which no name holds.
 class FieldReader {
  public:
@@ -112,6 +115,9 @@ void Ledger::note(const std::string& topic, const Finding& finding) {
   const Device& device = *finding.device;
   const std::lock_guard lock(mutex_);
   SharedFinding& entry = findings_[device.id() + ' ' + topic];
+  if (finding.is_final && (!entry || !entry->is_final || entry->is_inherited)) {
+    credited_periods_ = 0;
+  }
   if (finding.is_final || !entry || !entry->is_final) {
     entry = std::make_shared<const Finding>(finding);
   }
@@ -120,6 +126,25 @@ void Ledger::note(const std::string& topic, const Finding& finding) {
     const CacheKey key = key_of(device, topic);
     device.context().cache().store(key, write_table(finding.table, key.digest()));
   }
+}
+
+void Ledger::overrule(const std::string& topic, const Finding& finding) {
+  const std::lock_guard lock(mutex_);
+  findings_[finding.device->id() + ' ' + topic] = std::make_shared<const Finding>(finding);
+}
+
+bool Ledger::gives_credit(uint64_t period) {
+  const std::lock_guard lock(mutex_);
+  if (period != credited_period_ && credited_periods_ < kMostCreditedPeriods) {
+    credited_period_ = period;
+    ++credited_periods_;
+  }
+  return period == credited_period_;
+}
+
+void Ledger::renew_credit() {
+  const std::lock_guard lock(mutex_);
+  credited_periods_ = 0;
 }
 
 std::vector<SharedFinding> Ledger::findings() {

@@ -32,6 +32,13 @@ class Ledger {
   SharedFinding find(Device& device, const std::string& topic);
   // One that is not final never replaces one that is. A final one persists.
   void note(const std::string& topic, const Finding& finding);
+  // For this run only: what failed here, such as for lack of memory, may serve the next.
+  void overrule(const std::string& topic, const Finding& finding);
+
+  // Whether a new contest may add to trials_left. Not once a few periods have brought new ones and
+  // no new winner: keys that never come again, or are forgotten first, would be owed for ever.
+  bool gives_credit(uint64_t period);
+  void renew_credit();
 
   std::vector<SharedFinding> findings();
 
@@ -42,6 +49,8 @@ class Ledger {
   const std::string identity_;
   std::mutex mutex_;
   std::map<std::string, SharedFinding> findings_;  // by device and topic
+  uint64_t credited_period_ = 0;
+  int credited_periods_ = 0;
 };
 
 // A table as bytes. Reading gives an empty table unless the bytes are whole, in today's format, and

@@ -30,6 +30,7 @@ class Lineup {
     const LoadedPlan* known = first_.load(std::memory_order_acquire);
     return known != nullptr ? *known : load_first();
   }
+  const LoadedPlan* first_if_loaded() const { return first_; }
 
   // What the proposer needs of a launch, for later.
   std::shared_ptr<void> keep(const pp_launch_desc& launch) const;

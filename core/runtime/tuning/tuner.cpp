@@ -64,18 +64,14 @@ Pick Tuner::pick(const pp_launch_desc& launch, Receivers& receivers) {
   return contest.visit(launch, size, mode, receivers);
 }
 
-const LoadedPlan* Tuner::settled() {
+const LoadedPlan* Tuner::settled(const pp_launch_desc& launch) {
   const pp_tuning mode = lineup_.context().tuning();
-  if (mode == PP_TUNING_OFF) {
-    return &lineup_.first();
-  }
-  const Contest* contest = latest_;
-  return contest != nullptr ? contest->peek(mode) : nullptr;
+  return mode == PP_TUNING_OFF ? &lineup_.first() : contest_for(size_of(launch)).peek(mode);
 }
 
-void Tuner::count_replays(uint64_t launches) {
-  if (Contest* contest = latest_) {
-    contest->count(static_cast<int64_t>(launches));
+void Tuner::count_replays(const pp_launch_desc& launch, uint64_t count) {
+  if (lineup_.context().tuning() != PP_TUNING_OFF) {
+    contest_for(size_of(launch)).count(static_cast<int64_t>(count));
   }
 }
 
@@ -92,8 +88,11 @@ void Tuner::reject(const pp_launch_desc& launch, const LoadedPlan& failed, const
 
 Table Tuner::table(const pp_launch_desc& launch) {
   if (lineup_.context().tuning() == PP_TUNING_OFF) {
-    const LoadedPlan& first = lineup_.first();
-    return {{first.plan->name, 0, PP_VARIANT_IN_USE, "tuning is off", 0, 0, first.resources}};
+    const LoadedPlan* first = lineup_.first_if_loaded();
+    if (first == nullptr) {
+      return {};
+    }
+    return {{first->plan->name, 0, PP_VARIANT_IN_USE, "tuning is off", 0, 0, first->resources}};
   }
   std::unique_lock lock(mutex_);
   const auto found = std::ranges::find(contests_, bucket_of(size_of(launch)), &Contest::bucket);

@@ -15,8 +15,8 @@ class Tuner {
   const LoadedPlan& open(const pp_launch_desc& launch);
 
   Pick pick(const pp_launch_desc& launch, Receivers& receivers);
-  const LoadedPlan* settled();
-  void count_replays(uint64_t launches);
+  const LoadedPlan* settled(const pp_launch_desc& launch);
+  void count_replays(const pp_launch_desc& launch, uint64_t count);
   const LoadedPlan* stand_in(const LoadedPlan& failed);
   void reject(const pp_launch_desc& launch, const LoadedPlan& failed, const Error& error);
 

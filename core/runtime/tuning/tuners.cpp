@@ -4,6 +4,8 @@
 
 #include "support/error.hpp"
 #include "support/process.hpp"
+#include "support/statistics.hpp"
+#include "tuning/ledger.hpp"
 
 namespace pp::runtime {
 
@@ -35,6 +37,36 @@ std::vector<std::shared_ptr<Ledger>> Tuners::ledgers() {
 size_t Tuners::count_jobs() {
   const std::lock_guard lock(mutex_);
   return jobs_;
+}
+
+void Tuners::owe(Debt& debt, int64_t trials, Statistics& statistics) {
+  const std::lock_guard lock(mutex_);
+  const int64_t standing = debt.period + 1 >= period_ ? debt.trials : 0;
+  owed_[debt.period % 2] -= standing;
+  owed_[period_ % 2] += trials;
+  statistics.trials_left += trials - standing;
+  debt = {trials, period_};
+}
+
+void Tuners::note_finish(Statistics& statistics) {
+  const std::lock_guard lock(mutex_);
+  const uint64_t launches = statistics.launches;
+  if (std::exchange(launches_at_finish_, launches) != launches) {
+    end_period(statistics);
+  }
+}
+
+void Tuners::forgive_all(Statistics& statistics) {
+  for (const std::shared_ptr<Ledger>& ledger : ledgers()) {
+    ledger->renew_credit();
+  }
+  const std::lock_guard lock(mutex_);
+  end_period(statistics);
+  end_period(statistics);
+}
+
+void Tuners::end_period(Statistics& statistics) {
+  statistics.trials_left -= std::exchange(owed_[++period_ % 2], 0);
 }
 
 void Tuners::begin_job() {

@@ -1,6 +1,8 @@
-// What the tuning of all a context's kernels shares: threads, and the list of their ledgers.
+// What the tuning of all a context's kernels shares: threads, ledgers, and the trials that are
+// owed.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <condition_variable>
 #include <functional>
@@ -12,6 +14,13 @@
 namespace pp::runtime {
 
 class Ledger;
+struct Statistics;
+
+// A contest's part of trials_left, as of the period in which it was last launched.
+struct Debt {
+  int64_t trials = 0;
+  uint64_t period = 0;
+};
 
 class Tuners {
  public:
@@ -25,11 +34,19 @@ class Tuners {
 
   size_t count_jobs();
 
+  // A period ends at each finish that follows launches. A debt that it did not renew is forgiven,
+  // since that launch may never come again.
+  uint64_t period() const { return period_; }
+  void owe(Debt& debt, int64_t trials, Statistics& statistics);
+  void note_finish(Statistics& statistics);
+  void forgive_all(Statistics& statistics);
+
  private:
   friend class Job;
 
   void begin_job();
   void end_job();
+  void end_period(Statistics& statistics);
 
   const bool are_enabled_;
   std::once_flag registration_;
@@ -39,6 +56,9 @@ class Tuners {
   size_t jobs_ = 0;
   bool is_exiting_ = false;
   std::vector<std::weak_ptr<Ledger>> ledgers_;
+  std::atomic<uint64_t> period_{1};
+  std::array<int64_t, 2> owed_{};  // as of this period and the one before, by parity
+  uint64_t launches_at_finish_ = 0;
 };
 
 // Work on a thread of its own, which the destructor and the process's exit wait for. There is no
