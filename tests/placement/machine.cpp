@@ -190,7 +190,7 @@ Outcome Machine::run(const Job& job, pp_tuning tuning) {
     known.launch.add(chips_[device].launch_seconds);
     known.round_trip.add(chips_[device].launch_seconds);
     known.empty_span.add(0);
-    for (double bytes = 1024; memory_of(device) != 0 && bytes < 1e8; bytes *= 8) {
+    for (int bytes = 1024; memory_of(device) != 0 && bytes < 100'000'000; bytes *= 8) {
       known.upload.add(bytes, link_seconds(device, bytes));
       known.download.add(bytes, link_seconds(device, bytes));
     }

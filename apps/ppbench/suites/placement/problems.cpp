@@ -52,7 +52,7 @@ Answer sampled(long count, double tolerance, const std::function<double(long)>& 
   Answer answer{tolerance};
   const long stretch = std::max(1L, count / kCheckedElements);
   for (long begin = 0; begin < count; begin += stretch) {
-    const long i = std::min<long>(begin + random_bits(0, begin) % stretch, count - 1);
+    const long i = std::min(begin + static_cast<long>(random_bits(0, begin) % stretch), count - 1);
     answer.elements.emplace_back(i, element(i));
   }
   answer.elements.emplace_back(count - 1, element(count - 1));
