@@ -6,8 +6,10 @@
 #include <set>
 
 #include "frontend/frontend.hpp"
+#include "ir/evaluate.hpp"
 #include "schedule/describe.hpp"
 #include "schedule/rivals.hpp"
+#include "schedule/schedule.hpp"
 #include "support/files.hpp"
 
 namespace pp::compiler {
@@ -63,6 +65,81 @@ Call matvec(int64_t n, int64_t m, bool is_row_major, pp_fp_mode fp) {
           {{"n", n}, {"m", m}, {"row", is_row_major ? m : 1}, {"column", is_row_major ? 1 : n}},
           n * m,
           fp};
+}
+
+// Follows groups of one lane through a grid, by their code's index arithmetic.
+class Walk {
+ public:
+  Walk(int64_t height, int64_t width, int64_t workers) {
+    const Call call("rows_first", {{"n", 7}, {"m", 9}}, 63);
+    schedule_ =
+        make_schedule(call.nest, {.strategy = Strategy::Points, .depth = 2, .lane_dimension = 1});
+    values_[schedule_.workers.get()].i = workers;
+    for (const Variable& input : call.nest.shape_inputs) {
+      values_[input.get()].i = input->name == "m" ? width : height;
+    }
+    run(schedule_.setup);
+  }
+
+  int64_t groups() const { return value_of(schedule_.stages[0].groups); }
+
+  // The first few elements that it stores.
+  std::vector<int64_t> stores_of(int64_t group) {
+    Block body = schedule_.stages[0].body;
+    rewrite(body, [&](const Expr& node) {
+      return node->op == Op::Group ? integer(group) : node->op == Op::Lane ? integer(0) : node;
+    });
+    stores_.clear();
+    run(body);
+    return stores_;
+  }
+
+  static constexpr size_t kMostStores = 20;
+
+ private:
+  int64_t value_of(const Expr& expr) const { return try_evaluate(expr, values_).value().i; }
+
+  // False after a break.
+  bool run(const Block& block) {
+    return std::ranges::all_of(block, [&](const Stmt& stmt) {
+      if (stmt.kind == StmtKind::Assign) {
+        values_[stmt.variable.get()].i = value_of(stmt.value);
+      } else if (stmt.kind == StmtKind::Store) {
+        stores_.push_back(value_of(stmt.index));
+      } else if (stmt.kind == StmtKind::If) {
+        return run(value_of(stmt.value) != 0 ? stmt.body : stmt.otherwise);
+      }
+      while (stmt.kind == StmtKind::While && stores_.size() < kMostStores && run(stmt.body)) {
+      }
+      return stmt.kind != StmtKind::Break;
+    });
+  }
+
+  Schedule schedule_;
+  Values values_;
+  std::vector<int64_t> stores_;
+};
+
+TEST(Tiles, GroupsTakeThemInTurnInAGridOfAnySize) {
+  constexpr int64_t kWidths[] = {
+      1, 3, 1000, kMillion + 1, 2 * kMillion - 1, 2 * kMillion + 1, INT32_MAX};
+  for (const int64_t width : kWidths) {
+    for (const int64_t height : {int64_t{5}, 8 * kMillion}) {
+      for (const int64_t workers : {7, INT32_MAX}) {
+        Walk walk(height, width, workers);
+        const int64_t last = walk.groups() - 1;
+        const int64_t row_start = last / width * width;
+        for (const int64_t group : {std::max<int64_t>(row_start - 1, 0), row_start, last}) {
+          std::vector<int64_t> expected;
+          for (int64_t at = group; at < height * width && expected.size() < Walk::kMostStores;
+               at += walk.groups()) {
+            expected.push_back(at);
+          }
+          EXPECT_EQ(walk.stores_of(group), expected) << height << " x " << width;
+        }
+      }
+    }
+  }
 }
 
 TEST(Facts, AnUploadIsSkippedOnlyForAFullOverwrite) {

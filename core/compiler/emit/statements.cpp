@@ -113,6 +113,7 @@ class StatementPrinter {
     case StmtKind::For:
       return print_for(stmt);
     case StmtKind::While:
+      print_hint(stmt);
       line("for (;;) {");
       block(stmt.body);
       return line('}');
@@ -134,6 +135,14 @@ class StatementPrinter {
     }
   }
 
+  void print_hint(const Stmt& loop) {
+    if (loop.hint == LoopHint::Simd) {
+      line("#pragma omp simd");
+    } else if (loop.hint != LoopHint::None && dialect_.has_groups) {
+      line("#pragma unroll ", loop.hint == LoopHint::Unroll ? 8 : 1);
+    }
+  }
+
   void print_for(const Stmt& loop) {
     const std::string counter = printer_.name(loop.variable);
     const std::string begin = printer_.text(loop.begin);
@@ -146,11 +155,7 @@ class StatementPrinter {
       line("const i64 ", counter, "_end = ", end, ';');
       end = counter + "_end";
     }
-    if (loop.hint == LoopHint::Simd) {
-      line("#pragma omp simd");
-    } else if (loop.hint != LoopHint::None && dialect_.has_groups) {
-      line("#pragma unroll ", loop.hint == LoopHint::Unroll ? 8 : 1);
-    }
+    print_hint(loop);
     const bool is_simple = loop.end->operands.empty() || keeps_end;
     line("for (i64 ", counter, " = ", begin, "; ", counter, " < ",
          is_simple ? end : cat('(', end, ')'), "; ", counter, " += ", step, ") {");

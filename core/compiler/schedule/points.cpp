@@ -51,6 +51,47 @@ Block visit_points(const Builder& builder, const Band& band, const Mapping& mapp
                   widen(builder, body, counter, firsts, mapping.width, band.accumulators), {edge})};
 }
 
+struct Tiling {
+  Variable down = make_variable("down", Type::I64);
+  Variable column = make_variable("column", Type::I64);
+  Expr height;
+  Expr across;
+};
+
+// Groups take the tiles of one row in turn.
+Stage visit_line(Builder& builder, const Tiling& tiling, Block body) {
+  const Expr groups =
+      builder.on_host("groups", minimum(tiling.across, read(builder.schedule.workers)));
+  Stmt loop = for_range(tiling.column, group(), tiling.across, groups, std::move(body));
+  loop.hint = LoopHint::Rolled;
+  return {.body = {loop}, .groups = groups};
+}
+
+// The same, row after row. A short kernel lasts as long as the path to its first load, so that has
+// no division and no test: every group has a tile.
+Stage visit_plane(Builder& builder, const Tiling& tiling, Block body) {
+  const auto& [down, column, height, across] = tiling;
+  // With numbers of so many bits, multiplying by the reciprocal is exact and cannot overflow.
+  constexpr int64_t kBits = 21;
+  const Expr most_groups = integer(int64_t{1} << kBits);
+  const Expr groups = builder.on_host(
+      "groups", minimum(across * height, minimum(read(builder.schedule.workers), most_groups)));
+  const Expr divisor = maximum(across, integer(1));
+  const Expr reciprocal =
+      builder.on_host("reciprocal", most_groups * most_groups / minimum(divisor, most_groups) + 1);
+
+  body.push_back(assign(down, read(down) + builder.on_host("step_down", groups / divisor)));
+  body.push_back(assign(column, read(column) + builder.on_host("step_across", groups % divisor)));
+  body.push_back(if_then(at_most(across, read(column)),
+                         {assign(column, read(column) - across), assign(down, read(down) + 1)}));
+  body.push_back(if_then(at_most(height, read(down)), {simple_stmt(StmtKind::Break)}));
+  Stmt loop = while_true(std::move(body));
+  loop.hint = LoopHint::Rolled;
+  return {.body = {assign(down, binary(Op::ShiftRight, group() * reciprocal, integer(2 * kBits))),
+                   assign(column, group() - read(down) * across), loop},
+          .groups = groups};
+}
+
 }  // namespace
 
 Stage map_points(Builder& builder, const Band& band, const Mapping& mapping) {
@@ -59,26 +100,26 @@ Stage map_points(Builder& builder, const Band& band, const Mapping& mapping) {
   const int64_t tile_height = mapping.group_size / mapping.lanes;
   const Expr count = builder.on_host("count", band.dimensions.back().count);
   const Expr rows = builder.on_host("rows", count_points(outer));
-  const Expr across =
-      builder.on_host("tiles_across", ceil_divide(count + mapping.shift, integer(tile_width)));
-  const Expr tiles = builder.on_host("tiles", across * ceil_divide(rows, integer(tile_height)));
-  const Expr groups = builder.on_host("groups", minimum(tiles, read(builder.schedule.workers)));
+  const Tiling tiling{
+      .height = builder.on_host("tiles_down", ceil_divide(rows, integer(tile_height))),
+      .across =
+          builder.on_host("tiles_across", ceil_divide(count + mapping.shift, integer(tile_width)))};
 
-  const Variable tile = make_variable("tile", Type::I64);
   Block body;
-  const Expr down = outer.empty() ? integer(0) : let(body, "down", read(tile) / across);
+  const Expr down = outer.empty() ? integer(0) : read(tiling.down);
   const Expr row = let(
       body, "row", down * tile_height + (tile_height > 1 ? lane() / mapping.lanes : integer(0)));
   const Expr first =
       let(body, "first",
-          (read(tile) - down * across) * tile_width +
+          read(tiling.column) * tile_width +
               (tile_height > 1 ? lane() % mapping.lanes : lane()) * mapping.width - mapping.shift);
   Block work = locate_point(outer, row);
   append(work, visit_points(builder, band, mapping, first, count));
   append_if(body, less(row, rows), std::move(work));
-  Stmt loop = for_range(tile, group(), tiles, groups, std::move(body));
-  loop.hint = LoopHint::Rolled;
-  return {.body = {loop}, .group_size = mapping.group_size, .groups = groups};
+  Stage stage = outer.empty() ? visit_line(builder, tiling, std::move(body))
+                              : visit_plane(builder, tiling, std::move(body));
+  stage.group_size = mapping.group_size;
+  return stage;
 }
 
 }  // namespace pp::compiler
