@@ -60,8 +60,10 @@ void Cycle::take_snapshot(const Stmt& loop, int64_t done) {
 
 int64_t Cycle::repeat(int64_t most, Queued first, bool is_outermost) {
   const int64_t times =
-      launches_.empty() ? most
-                        : std::min<int64_t>(most, LaunchQueue::kCapacity / launches_.size() + 1);
+      launches_.empty()
+          ? most
+          : std::min<int64_t>(most,
+                              static_cast<int64_t>(LaunchQueue::kCapacity / launches_.size()) + 1);
   for (int64_t time = 0; time < times && !launches_.empty(); time++) {
     const uint64_t* scalars = scalars_.data();
     for (const Queued& launch : launches_) {

@@ -97,7 +97,7 @@ uint64_t Stretch::most_rounds(double seconds_per_round) const {
   const uint64_t most = kMostLaunches / parts_.size();
   const bool is_slow = seconds * static_cast<double>(most) > kStretchSeconds;
   const uint64_t rounds = is_slow ? static_cast<uint64_t>(kStretchSeconds / seconds) : most;
-  return in_whole_graphs(std::max<uint64_t>(rounds, 1));
+  return in_whole_graphs(std::max<uint64_t>(rounds, 2));  // one round is no replay
 }
 
 uint64_t Stretch::in_whole_graphs(uint64_t rounds) const {
