@@ -46,7 +46,9 @@ SharedVerdict Launch::attempt(Device& device, const Receiver* sample) {
   if (!verdict->loaded) {
     return verdict;
   }
-  receivers_ = {};
+  if (!receivers_.all().empty()) {
+    receivers_ = {};
+  }
   const Pick pick = verdict->pick(desc_, receivers_);
   is_trial_ = pick.is_trial;
   if (sample != nullptr && !is_trial_) {

@@ -104,7 +104,8 @@ Company::Move Company::best_move(size_t rank) const {
     const auto [site, weight] = members_[member];
     move.company_seconds += weight * site->run_seconds(site->device);
     elsewhere += site->device != device ? 1 : 0;
-    if (site->device != device && !site->is_pinned && !site->standings[rank].is_refused) {
+    if (site->device != device && !site->is_pinned && site->trial.launches_left == 0 &&
+        !site->standings[rank].is_refused) {
       order[movable++] = member;
     }
   }

@@ -240,8 +240,9 @@ void Planner::note_wait(Wait wait) {
     }
   }
   load_at_wait_ = load_;
-  if (wait == Wait::kForAll && tick_ != tick_at_finish_) {
-    forgive_trials(std::exchange(tick_at_finish_, tick_));
+  if (wait == Wait::kForAll && tick_ != finish_ticks_[0]) {
+    forgive_trials(finish_ticks_[1]);
+    finish_ticks_ = {tick_, finish_ticks_[0]};
   }
 }
 

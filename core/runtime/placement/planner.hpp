@@ -84,7 +84,7 @@ class Planner {
 
  private:
   // Timing a launch costs a few launches, so this keeps it under a percent of the run.
-  static constexpr double kLaunchesPerSample = 400;
+  static constexpr double kLaunchesPerSample = 2000;
   static constexpr double kFewBytes = 4096;  // whose transfer is all latency
 
   struct Stopwatch {
@@ -123,7 +123,7 @@ class Planner {
   std::vector<std::unique_ptr<Site>> sites_;
   std::vector<Site*> spare_sites_;
   uint64_t tick_ = 0;
-  uint64_t tick_at_finish_ = 0;
+  std::array<uint64_t, 2> finish_ticks_{};  // the latest first
   int64_t trials_owed_ = 0;
   SiteRef unawaited_;  // of the latest launch, until the host waits
 

@@ -119,7 +119,6 @@ std::optional<size_t> Planner::decide(const Request& request, Site& site,
     const auto failures = std::min<uint16_t>(tried.failed_trials + 1, kMostFailedTrials);
     const bool counts = tuning_ == PP_TUNING_ON && *choice != site.device;
     tried.failed_trials = counts ? failures : 0;
-    tried.was_tried.at(static_cast<size_t>(site.trial.measure)) = tuning_ == PP_TUNING_AHEAD;
     site.trial = {};
   }
   const std::optional<size_t> tried =
@@ -141,8 +140,10 @@ std::optional<size_t> Planner::decide(const Request& request, Site& site,
   site.escorted_until = 0;
   site.signature = signature_of(request, site);
   site.reviewed_at = site.launches;
+  site.reviewed_tick = tick_;
   site.reviewed_trip_count = request.trip_count;
-  site.next_review = site.launches + (tried ? 0 : static_cast<uint64_t>(launches));
+  site.next_review =
+      site.launches + (tried || site.trials_owed != 0 ? 0 : static_cast<uint64_t>(launches));
   return choice;
 }
 
@@ -154,13 +155,12 @@ void Planner::send(const Company& company, const Estimate& estimate, size_t rank
     Site& site = *members[i].site;
     if (estimate.move.members[i]) {
       site.device = static_cast<uint32_t>(rank);
-      site.trial = {};
       site.escorted_until = site.launches + 1;
       site.next_review = 0;
     }
-    if (leader.trial.launches_left != 0 && site.device == rank && !site.is_pinned) {
+    if (leader.trial.launches_left != 0 && site.device == rank && !site.is_pinned &&
+        site.trial.launches_left == 0) {
       site.escorted_until = site.launches + static_cast<uint64_t>(std::ceil(members[i].weight));
-      site.trial = {};
     }
     site.patience = std::max(site.patience, leader.patience * members[i].weight);
   }
@@ -208,12 +208,17 @@ std::optional<size_t> Planner::find_trial(const Snapshot& snapshot, Site& site,
     tried = find_affordable_trial(snapshot, estimates, best);
   }
   owe_trials(site, owed);
-  if (!tried) {
-    return tried;
+  // A company's trials take turns, since each may move the others.
+  const auto is_on_trial = [](const Company::Member& each) {
+    return each.site->trial.launches_left != 0;
+  };
+  if (!tried || std::ranges::any_of(snapshot.company.members(), is_on_trial)) {
+    return std::nullopt;
   }
-  const Standing& standing = site.standings[*tried];
+  Standing& standing = site.standings[*tried];
   const Profile& profile = profiles_[*tried];
   const Measure measure = measure_for(site, *tried, profile);
+  standing.was_tried.at(static_cast<size_t>(measure)) = tuning_ == PP_TUNING_AHEAD;
   double samples = Samples::kEnough * (is_short(site, *tried, profile) ? 2 : 1);
   if (tuning_ == PP_TUNING_AHEAD && measure != Measure::kReplayed) {
     const double seconds =
@@ -251,10 +256,10 @@ void Planner::owe_trials(Site& site, int64_t launches) {
   trials_left_ += change;
 }
 
-// A site that has not run since then may never run again.
+// A site that has not been reviewed since then may never be again.
 void Planner::forgive_trials(uint64_t tick) {
   for (size_t i = 0; trials_owed_ != 0 && i < sites_.size(); ++i) {
-    if (sites_[i]->tick <= tick) {
+    if (sites_[i]->reviewed_tick < tick) {
       owe_trials(*sites_[i], 0);
     }
   }

@@ -9,7 +9,10 @@
 namespace pp::runtime {
 namespace {
 
+// Timing a launch on an idle device delays it, so a median call should never be a timed one.
+constexpr double kLeastLaunchesPerSample = 8;
 constexpr double kLeastSampleInterval = 200e-6;
+constexpr double kLongestSampleInterval = 50e-3;
 // A first launch this long is mostly the kernel, and may be all that a process ever sees of it.
 constexpr double kTellingFirstLaunch = 1e-3;
 // What else one may pay for, such as loading its code and touching new pages.
@@ -32,7 +35,10 @@ bool wants_kernel_sample(Site& site, const Booking& booking, double interval, Me
   // Samples come late, so asking for each that is missing would time a whole queue.
   const bool is_urgent = booking.is_trial ? !is_known || wanted == Measure::kKernel
                                           : !is_known && standing.requests++ <= Samples::kEnough;
-  if (!is_urgent && site.unsampled_seconds < std::max(interval, kLeastSampleInterval)) {
+  if (!is_urgent && site.unsampled_seconds <
+                        std::max({interval, kLeastSampleInterval,
+                                  std::min(kLeastLaunchesPerSample * site.run_seconds(booking.rank),
+                                           kLongestSampleInterval)})) {
     return false;
   }
   site.unsampled_seconds = 0;

@@ -123,6 +123,7 @@ struct Site {
   // The decision stands while launches look the same, until the next review.
   uint64_t signature = 0;
   uint64_t reviewed_at = 0;
+  uint64_t reviewed_tick = 0;
   uint64_t next_review = 0;
   double reviewed_trip_count = 0;
   uint64_t escorted_until = 0;  // launches that go to `device` on another site's decision

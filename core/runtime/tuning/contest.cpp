@@ -152,7 +152,10 @@ bool Contest::prepare(const pp_launch_desc& launch, bool is_hurried) {
     rest_for(kPollSeconds);
     return false;
   }
-  auto race = std::make_shared<Race>(workshop_->table());
+  // The time of a launch through a driver varies by much of what that launch costs.
+  const DeviceModel& model = lineup_.device().model();
+  auto race =
+      std::make_shared<Race>(workshop_->table(), model.in_place ? 0 : model.launch_seconds / 4);
   const std::lock_guard table_lock(table_mutex_);
   race_ = std::move(race);
   return true;

@@ -70,6 +70,7 @@ size_t Race::find_leader() const {
   size_t leader = 0;
   for (size_t i = 1; i < table_.size() && table_[0].samples > 0; ++i) {
     if (is_running(i) && table_[i].samples > 0 &&
+        table_[i].median_seconds + resolution_ < table_[0].median_seconds &&
         table_[i].median_seconds * handicap(i) < table_[leader].median_seconds * handicap(leader)) {
       leader = i;
     }

@@ -31,7 +31,9 @@ class Race final : public SpanSink {
  public:
   static constexpr size_t kEnoughSamples = 9;
 
-  explicit Race(Table table) : table_(std::move(table)), times_(table_.size()) {}
+  // A rival must also win by `resolution` seconds, below which single launches tell nothing.
+  Race(Table table, double resolution)
+      : resolution_(resolution), table_(std::move(table)), times_(table_.size()) {}
 
   // Nothing at the end of a round.
   std::optional<size_t> next();
@@ -59,6 +61,7 @@ class Race final : public SpanSink {
   bool has_enough(size_t entrant) const;
   void set_loser(size_t entrant, size_t leader);
 
+  const double resolution_;
   std::mutex mutex_;
   Table table_;
   std::vector<Times> times_;
