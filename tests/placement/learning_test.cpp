@@ -223,8 +223,8 @@ TEST_F(History, CalibrationIsDoneOnceWithinTheLimitAndIsNotTheApplications) {
 }
 
 TEST_F(History, ALearningLaunchAllocatesNothingAndSeldomTimes) {
-  start({"gpu", "alt", "far", "cpu"});
-  check(pp_context_set_tuning(context_.get(), PP_TUNING_ON));
+  const ScopedEnv no_journal("MOCK_JOURNAL", std::nullopt);  // whose file a sanitizer would count
+  start_controlled({"gpu", "alt", "far", "cpu"}, {.tuning = PP_TUNING_ON});
   const auto kernel = make_kernel("mix");
   const auto out = make_buffer(64);
   MockLaunch launch(whole(out), {}, nullptr);
@@ -232,13 +232,13 @@ TEST_F(History, ALearningLaunchAllocatesNothingAndSeldomTimes) {
     launch.desc.flags = i < 50 ? PP_LAUNCH_TIMED : 0;  // so that the plugin makes its events now
     check(launch.run(kernel));
   }
-  const int records = count("cpu record");
+  const int records = mock_.calls["event_record"];
   const uint64_t before = allocation_count();
   for (int i = 0; i < 2000; ++i) {
     check(launch.run(kernel));
   }
   EXPECT_EQ(allocation_count(), before);
-  EXPECT_LT(count("cpu record") - records, 40);
+  EXPECT_LT(mock_.calls["event_record"] - records, 40);
 }
 
 TEST_F(History, DataThatIsAlwaysEvictedIsNotTakenToStay) {

@@ -202,6 +202,7 @@ TEST_F(Loop, APlansRepeatRunsAsAGraph) {
   MockLaunch launch(whole(ring.buffers[1]), whole(ring.buffers[0]), device("gpu"), 5);
   const pp_touch touches[] = {{0, 33, PP_ACCESS_READ_WRITE}, {0, 33, PP_ACCESS_READ_WRITE}};
   launch.desc.touches = touches;
+  const ScopedEnv no_journal("MOCK_JOURNAL", std::nullopt);  // whose file a sanitizer would count
   for (int call = 0; call < 4; ++call) {
     const uint64_t allocations = allocation_count();
     check(launch.run(kernel));

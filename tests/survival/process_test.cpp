@@ -138,6 +138,8 @@ TEST_F(Processes, ExitWaitsForQueuedWorkBeforeADriversOwnHandlersRun) {
 TEST_F(Processes, ForkAndExitAreSafeBesideBackgroundThreads) {
   install({"gpu"});
   const ScopedEnv trace("PP_TRACE", dir_ / "trace.json");
+  // To a forked child, whatever the other threads held looks leaked.
+  const ScopedEnv no_leak_check("LSAN_OPTIONS", "detect_leaks=0");
   EXPECT_TRUE(is_clean(run_process({host_path(), "background", "gpu"})));
   const std::string journal = read_file(dir_ / "journal");
   EXPECT_EQ(count("gpu held compile goes on"), 1);
