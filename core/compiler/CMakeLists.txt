@@ -1,12 +1,5 @@
-add_library(pp-ir STATIC
-  ir/arithmetic.cpp
-  ir/evaluate.cpp
-  ir/expr.cpp
-  ir/math.cpp
-  ir/print.cpp
-  ir/stmt.cpp
-  ir/verify.cpp
-  ir/walk.cpp)
+file(GLOB sources CONFIGURE_DEPENDS ir/*.cpp support/*.cpp)
+add_library(pp-ir STATIC ${sources})
 target_include_directories(pp-ir PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pp-ir PUBLIC perfport::abi)
 # Constants are folded, and the reference runs, with C's unfused arithmetic.
@@ -14,85 +7,15 @@ target_compile_options(pp-ir PRIVATE -ffp-contract=off)
 
 add_subdirectory(frontend)
 
-add_library(pp-passes STATIC
-  analysis/accesses.cpp
-  analysis/dependence.cpp
-  analysis/doubts.cpp
-  analysis/facts.cpp
-  analysis/form.cpp
-  analysis/forward.cpp
-  analysis/induction.cpp
-  analysis/iterations.cpp
-  analysis/liveness.cpp
-  analysis/nest.cpp
-  analysis/outline.cpp
-  analysis/pointers.cpp
-  analysis/polynomial.cpp
-  analysis/promote.cpp
-  analysis/propagate.cpp
-  analysis/provable.cpp
-  analysis/ranges.cpp
-  analysis/reductions.cpp
-  analysis/regions.cpp
-  analysis/tallies.cpp
-  analysis/typical.cpp
-  fusion/cells.cpp
-  fusion/chains.cpp
-  fusion/derive.cpp
-  fusion/legality.cpp
-  fusion/merge.cpp
-  schedule/band.cpp
-  schedule/choose_cpu.cpp
-  schedule/choose_groups.cpp
-  schedule/collectives.cpp
-  schedule/describe.cpp
-  schedule/formula.cpp
-  schedule/lockstep.cpp
-  schedule/points.cpp
-  schedule/privatise.cpp
-  schedule/ranges.cpp
-  schedule/recipe.cpp
-  schedule/rivals.cpp
-  schedule/rows.cpp
-  schedule/schedule.cpp
-  schedule/split.cpp
-  schedule/strips.cpp
-  schedule/survey.cpp
-  schedule/widen.cpp
-  emit/atomics.cpp
-  emit/dialect.cpp
-  emit/expressions.cpp
-  emit/listing.cpp
-  emit/prelude.cpp
-  emit/statements.cpp
-  emit/unit.cpp)
+file(GLOB sources CONFIGURE_DEPENDS
+  analysis/*.cpp restructure/*.cpp fusion/*.cpp schedule/*.cpp emit/*.cpp)
+add_library(pp-passes STATIC ${sources})
 target_link_libraries(pp-passes PUBLIC pp-ir)
 
 find_package(nlohmann_json 3.10 REQUIRED)
 
-add_library(perfport-compiler SHARED
-  api.cpp
-  bundle/bundle.cpp
-  bundle/foresee.cpp
-  bundle/match.cpp
-  exec/binaries.cpp
-  exec/call.cpp
-  exec/device_code.cpp
-  exec/device_scalars.cpp
-  exec/executable.cpp
-  exec/explain.cpp
-  exec/interpreter.cpp
-  exec/kernel.cpp
-  exec/launcher.cpp
-  exec/launcher_derived.cpp
-  exec/memory.cpp
-  exec/module.cpp
-  exec/outlook.cpp
-  exec/recorder.cpp
-  exec/replay.cpp
-  exec/replay_cycle.cpp
-  exec/replay_queue.cpp
-  exec/report.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp bundle/*.cpp exec/*.cpp verify/*.cpp)
+add_library(perfport-compiler SHARED ${sources})
 add_library(perfport::compiler ALIAS perfport-compiler)
 set_target_properties(perfport-compiler PROPERTIES
   EXPORT_NAME compiler

@@ -163,9 +163,10 @@ pp_status pp_function_get_parameter(const pp_function* function, size_t index,
   return guarded([&] {
     require(index < pp_function_count_parameters(function),
             "the function has no parameter of that number");
-    const auto& [variable, is_plain_char] = function->program().source.parameters[index];
+    const Parameter& found = function->program().source.parameters[index];
+    const Variable& variable = found.variable;
     write_sized(parameter, {0, variable->name.c_str(), static_cast<pp_type>(variable->type),
-                            variable->is_pointer, function->writes(variable), is_plain_char});
+                            variable->is_pointer, function->writes(variable), found.is_plain_char});
   });
 }
 

@@ -14,6 +14,7 @@ extern "C" {
 
 typedef struct pp_module pp_module;
 typedef struct pp_function pp_function; /* owned by its module; not counted */
+typedef struct pp_record pp_record;     /* a struct's layout; likewise */
 typedef struct pp_report pp_report;
 
 /* ---- Modules ---- */
@@ -26,6 +27,12 @@ enum {
   PP_FP_REORDER = 3  /* also reassociation of sums and products that no clause declares */
 };
 
+typedef struct pp_source {
+  const char* path; /* as in pp_module_desc */
+  const char* text;
+  size_t text_size;
+} pp_source;
+
 typedef struct pp_module_desc {
   size_t struct_size;
   const char* path; /* the file to read, or only its name if `text` is given */
@@ -36,6 +43,8 @@ typedef struct pp_module_desc {
   const char* const* include_dirs;
   size_t include_dir_count;
   pp_fp_mode fp;
+  const pp_source* more_sources; /* further C files, linked with the first as a linker would */
+  size_t more_source_count;
 } pp_module_desc;
 
 /* Preprocesses a file and finds its functions. Their bodies are checked only when asked for. With
@@ -82,7 +91,8 @@ enum {
   PP_TYPE_I64 = 8,
   PP_TYPE_U64 = 9,
   PP_TYPE_F32 = 10,
-  PP_TYPE_F64 = 11
+  PP_TYPE_F64 = 11,
+  PP_TYPE_RECORD = 12 /* a struct */
 };
 
 typedef struct pp_parameter {
@@ -90,9 +100,32 @@ typedef struct pp_parameter {
   const char* name;
   pp_type type; /* of the value, or of the array's elements */
   int32_t is_array;
-  int32_t is_written;    /* the function may store into the array */
-  int32_t is_plain_char; /* declared `char`, neither signed nor unsigned */
+  int32_t is_written;      /* the function may store into the array */
+  int32_t is_plain_char;   /* declared `char`, neither signed nor unsigned */
+  const pp_record* record; /* of PP_TYPE_RECORD. A struct by value is passed as an array of one */
 } pp_parameter;
+
+typedef struct pp_record_info {
+  size_t struct_size;
+  const char* name; /* as C spells it: "struct body", or a typedef's name */
+  size_t size;
+  size_t alignment;
+  size_t member_count;
+} pp_record_info;
+
+typedef struct pp_member {
+  size_t struct_size;
+  const char* name;
+  size_t offset;
+  pp_type type;
+  int32_t is_plain_char;
+  const pp_record* record;
+  const int64_t* extents; /* of an array, outermost first */
+  size_t rank;
+} pp_member;
+
+PP_API pp_status pp_record_get_info(const pp_record* record, pp_record_info* info);
+PP_API pp_status pp_record_get_member(const pp_record* record, size_t index, pp_member* member);
 
 PP_API pp_type pp_function_result_type(const pp_function* function);
 PP_API size_t pp_function_count_parameters(const pp_function* function);
@@ -146,8 +179,10 @@ typedef struct pp_value {
 } pp_value;
 
 enum {
-  PP_CALL_EXPLAIN = 1,   /* fill the report's explanations */
-  PP_CALL_TIME_LOOPS = 2 /* fill the report's times, at a few microseconds a launch */
+  PP_CALL_EXPLAIN = 1,    /* fill the report's explanations */
+  PP_CALL_TIME_LOOPS = 2, /* fill the report's times, at a few microseconds a launch */
+  /* Also runs the reference, with checks of bounds and races, and compares the device with it. */
+  PP_CALL_VERIFY = 4
 };
 
 typedef struct pp_call_desc {
@@ -163,6 +198,10 @@ typedef struct pp_call_desc {
    * at `line` runs. `total` is 0 if unknown. Returning non-zero cancels the call. */
   int32_t (*progress)(void* user, uint32_t line, uint64_t done, uint64_t total);
   void* progress_user;
+  /* Optional. Takes what the function prints, on the calling thread, in place of the process's
+   * `stream`: 1 for stdout, 2 for stderr. */
+  void (*output)(void* user, int32_t stream, const char* text, size_t size);
+  void* output_user;
 } pp_call_desc;
 
 /* Runs the function. Work on buffer arguments may still be in flight when it returns;
@@ -170,6 +209,47 @@ typedef struct pp_call_desc {
  * partial result, and bytes of a buffer may be lost. `result` may be NULL. */
 PP_API pp_status pp_function_call(pp_function* function, const pp_call_desc* call,
                                   pp_scalar* result);
+
+/* ---- File-scope variables ----
+ *
+ * They belong to the module, start as C says, and keep their values from call to call. Calls that
+ * use any of them take turns. */
+
+typedef int32_t pp_variable_kind;
+enum { PP_VARIABLE_SCALAR = 1, PP_VARIABLE_ARRAY = 2 /* or a struct */, PP_VARIABLE_POINTER = 3 };
+
+typedef struct pp_variable {
+  size_t struct_size;
+  const char* name;
+  pp_variable_kind kind;
+  pp_type type; /* of the value, or of the elements */
+  const pp_record* record;
+  /* Of an array, or of what a pointer points to; outermost first, and 0 where none is declared. */
+  const int64_t* extents;
+  size_t rank;
+  int32_t is_const;
+  int32_t is_extern; /* no file defines it, so it must be set before a call that uses it */
+} pp_variable;
+
+/* Finds one by name, `static` or not. Where several files have one of that name, say "FILE:NAME".
+ * PP_ERROR_NOT_FOUND if there is none. */
+PP_API pp_status pp_module_find_variable(pp_module* module, const char* name,
+                                         pp_variable* variable);
+
+/* The variables that the function, or what it calls, uses. */
+PP_API size_t pp_function_count_variables(const pp_function* function);
+PP_API pp_status pp_function_get_variable(const pp_function* function, size_t index,
+                                          pp_variable* variable);
+
+/* A scalar takes the value. An array or a pointer is bound to the memory, which calls then use in
+ * place; an array's must have the declared size. Host memory is lent during each call, and must
+ * outlive the binding. A buffer is retained. NULL puts the variable back as it started, and frees
+ * what the module's code had allocated for it. */
+PP_API pp_status pp_module_set_variable(pp_module* module, const char* name, const pp_value* value);
+
+/* Gives a scalar's value, an array's memory, or that from a pointer to the end of its array. The
+ * memory is valid until the next call that uses the variable, or until it is set. */
+PP_API pp_status pp_module_get_variable(pp_module* module, const char* name, pp_value* value);
 
 /* ---- Reports ----
  *

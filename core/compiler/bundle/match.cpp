@@ -73,13 +73,17 @@ std::string interface_of(int loop, const Nest& nest) {
 
 std::string key_of(const Choice& choice, const Nest& nest) {
   // Named one by one, so that a new field cannot be forgotten.
-  const auto& [strategy, depth, lane_dimension, mapping, shuffle_width, vector_loops, split_loop,
-               is_lockstep, streams, layouts, checked, tallies, fixed_inputs] = choice;
+  const auto& [strategy, depth, lane_dimension, mapping, tiling, shuffle_width, vector_loops,
+               split_loop, is_lockstep, streams, layouts, checked, tallies, fixed_inputs] = choice;
   const auto& [group_size, lanes, width, unroll, shift, is_transposed] = mapping;
   std::string key = cat(kChoiceVersion);
   key += list(
       {static_cast<int>(strategy), depth, lane_dimension, shuffle_width, split_loop, is_lockstep});
   key += list({group_size, lanes, width, unroll, shift, is_transposed});
+  const auto& [row_dimension, rows, columns, staged, lane_rows, lane_columns, staging] = tiling;
+  if (rows > 0) {
+    key += list({row_dimension, rows, columns, staged, lane_rows, lane_columns}) + list(staging);
+  }
   key += list(vector_loops) + list(streams) + list(checked);
   for (const auto& [stride, phase, family, offset] : layouts) {
     key += list({stride, phase, family, offset});

@@ -92,18 +92,24 @@ Expr read(const Variable& variable) {
 }
 
 Expr load(const Variable& pointer, Expr index, Position position) {
+  return load_as(pointer->type, pointer, std::move(index), std::move(position));
+}
+
+Expr load_as(Type type, const Variable& pointer, Expr index, Position position) {
   return make({.op = Op::Load,
-               .type = pointer->type,
+               .type = type,
                .operands = {std::move(index)},
                .variable = pointer,
                .position = std::move(position)});
 }
 
 Expr address(const Variable& pointer, Expr index) {
-  return make({.op = Op::Address,
-               .type = pointer->type,
-               .operands = {std::move(index)},
-               .variable = pointer});
+  return address_as(pointer->type, pointer, std::move(index));
+}
+
+Expr address_as(Type type, const Variable& pointer, Expr index) {
+  return make(
+      {.op = Op::Address, .type = type, .operands = {std::move(index)}, .variable = pointer});
 }
 
 Expr null_address(Type element) {

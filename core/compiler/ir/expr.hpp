@@ -16,9 +16,13 @@ struct MathFunction;
 // scopes; a variable holds an unspecified value until it is assigned.
 struct VariableInfo {
   std::string name;
-  Type type = Type::Void;   // of the value, or of the elements that it points to
+  // Of the value, or of the elements that it points to. A struct's elements are unsigned integers
+  // as wide as its alignment, and those of `void` are bytes.
+  Type type = Type::Void;
   bool is_pointer = false;  // arrays of any rank are flat, and indexed in elements
   Position position;
+  // Of a pointer that stands for a view in an outlined loop: the pointer that it views.
+  std::shared_ptr<const VariableInfo> viewed;
 };
 using Variable = std::shared_ptr<const VariableInfo>;
 
@@ -27,6 +31,10 @@ Variable make_pointer(std::string name, Type element, Position position = {});
 
 // Nothing converts implicitly. Unless noted, operands and result have one type, which for
 // arithmetic is 32 bits or wider. Signed overflow is undefined, as in C.
+//
+// An access or an Address whose type is not its pointer's is a *view*: it treats the memory there
+// as an array of its own type, in which its index counts. That is how a struct's members are
+// reached, and how pointers are cast. Outlined loops have a pointer for each view instead.
 enum class Op : uint8_t {
   Constant,
   Read,       // of a scalar `variable`
@@ -93,6 +101,8 @@ Expr read(const Variable& variable);
 Expr load(const Variable& pointer, Expr index, Position position = {});
 Expr address(const Variable& pointer, Expr index);
 Expr null_address(Type element);
+Expr load_as(Type type, const Variable& pointer, Expr index, Position position = {});
+Expr address_as(Type type, const Variable& pointer, Expr index);
 Expr cast(Type type, Expr value);
 Expr exact_cast(Type type, Expr value);
 Expr unary(Op op, Expr operand);

@@ -15,8 +15,23 @@ std::string list_text(const std::vector<Expr>& exprs) {
   return join(parts, ", ");
 }
 
+std::string element_text(const Variable& pointer, Type type, const Expr& index) {
+  return cat(pointer->name, type == pointer->type ? "" : cat('.', name_of(type)), '[',
+             to_text(index), ']');
+}
+
 std::string target_text(const Stmt& stmt) {
-  return stmt.index ? cat(stmt.variable->name, '[', to_text(stmt.index), ']') : stmt.variable->name;
+  return stmt.index ? element_text(stmt.variable, accessed_type(stmt), stmt.index)
+                    : stmt.variable->name;
+}
+
+std::string request_text(const Stmt& stmt) {
+  constexpr std::string_view kServices[] = {"allocate", "reallocate", "free",    "copy", "fill",
+                                            "print",    "clock",      "library", "fail"};
+  return cat(
+      stmt.variable ? stmt.variable->name + " = " : "",
+      stmt.service == Service::Library ? stmt.text : kServices[static_cast<int>(stmt.service)], '(',
+      list_text(stmt.values), ')');
 }
 
 std::string header_text(const Stmt& stmt) {
@@ -44,6 +59,11 @@ std::string header_text(const Stmt& stmt) {
     return "region";
   case StmtKind::Critical:
     return "critical";
+  case StmtKind::Declare:
+    return cat(name_of(stmt.variable->type), ' ', stmt.variable->name, '[', to_text(stmt.value),
+               ']');
+  case StmtKind::Request:
+    return request_text(stmt);
   case StmtKind::Launch:
     return cat("launch ", stmt.site);
   case StmtKind::LoadVector: {
@@ -102,9 +122,9 @@ std::string to_text(const Expr& expr) {
   case Op::Read:
     return expr->variable->name;
   case Op::Load:
-    return cat(expr->variable->name, '[', to_text(operands[0]), ']');
+    return element_text(expr->variable, expr->type, operands[0]);
   case Op::Address:
-    return expr->variable ? cat('&', expr->variable->name, '[', to_text(operands[0]), ']') : "null";
+    return expr->variable ? "&" + element_text(expr->variable, expr->type, operands[0]) : "null";
   case Op::Cast:
   case Op::ExactCast:
     return as_call(name_of(expr->type));

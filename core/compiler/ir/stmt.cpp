@@ -59,6 +59,21 @@ Stmt while_true(Block body, Position position) {
   return stmt;
 }
 
+Stmt declare_array(const Variable& pointer, Expr length, Position position) {
+  Stmt stmt = assign(pointer, std::move(length), std::move(position));
+  stmt.kind = StmtKind::Declare;
+  return stmt;
+}
+
+Stmt request(Service service, std::vector<Expr> arguments, const Variable& result,
+             Position position) {
+  Stmt stmt = simple_stmt(StmtKind::Request, std::move(position));
+  stmt.service = service;
+  stmt.values = std::move(arguments);
+  stmt.variable = result;
+  return stmt;
+}
+
 void append(Block& block, Block more) {
   block.insert(block.end(), std::make_move_iterator(more.begin()),
                std::make_move_iterator(more.end()));

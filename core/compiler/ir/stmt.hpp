@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "ir/data.hpp"
 #include "ir/expr.hpp"
 
 namespace pp::compiler {
@@ -41,9 +42,22 @@ enum class Marking : uint8_t {
 // Device level: how a printer should treat a loop.
 enum class LoopHint : uint8_t { None, Simd, Unroll, Rolled };
 
+// What only the host can do. Pointers among the arguments are Addresses, and sizes are U64 bytes.
+enum class Service : uint8_t {
+  Allocate,    // (size): gives zeroed memory
+  Reallocate,  // (pointer, size)
+  Free,        // (pointer)
+  Copy,        // (to, from, size), which may overlap
+  Fill,        // (to, byte, size)
+  Print,       // (stream, arguments...) with `text` as the format; the stream is 1 or 2
+  Clock,       // gives seconds, as an F64
+  Library,     // any other: `text` names it
+  Fail,        // ends the call, with `text` as the reason
+};
+
 enum class StmtKind : uint8_t {
   Assign,  // variable = value
-  Store,   // variable[index] = value
+  Store,   // variable[index] = value, in a view if the value's type is another
   // Indivisibly: old = target; target = value. The target is variable[index], or the scalar
   // `variable` if there is no index. `value` has no loads and may read `old`; a pure read has none.
   Atomic,
@@ -55,6 +69,11 @@ enum class StmtKind : uint8_t {
   Break,     // leaves the innermost For or While
   Region,    // `body` under a `parallel`, `teams`, `target`, `kernels` or `serial` directive
   Critical,  // `body` under `omp critical`
+  // The pointer `variable`, which nothing else assigns, points to a new local array of `value`
+  // elements (an I64) with unspecified contents. It lives until this statement runs again.
+  Declare,
+  // Has the host do `service` with `values`, and gives the result to `variable`, if there is one.
+  Request,
   // Host level: runs the outlined loop numbered `site`. If that is not parallel on this call and
   // there is an `otherwise`, runs that instead.
   Launch,
@@ -86,6 +105,8 @@ struct Stmt {
   LoopHint hint = LoopHint::None;
   std::vector<Variable> results;
   std::vector<Expr> values;
+  Service service = Service::Allocate;
+  std::string text;
   int site = -1;  // its number among an analysed loop's accesses, or among its loops
 };
 
@@ -98,6 +119,9 @@ Stmt if_then(Expr condition, Block body, Block otherwise = {}, Position position
 Stmt for_range(const Variable& counter, Expr begin, Expr end, Expr step, Block body);
 Stmt for_count(const Variable& counter, Expr count, Block body, Position position = {});
 Stmt while_true(Block body, Position position = {});
+Stmt declare_array(const Variable& pointer, Expr length, Position position = {});
+Stmt request(Service service, std::vector<Expr> arguments, const Variable& result,
+             Position position = {});
 Stmt simple_stmt(StmtKind kind, Position position = {});
 
 void append(Block& block, Block more);
@@ -106,9 +130,40 @@ inline bool is_loop(const Stmt& stmt) {
   return stmt.kind == StmtKind::For || stmt.kind == StmtKind::While;
 }
 
+// The type that a Store or an Atomic accesses.
+inline Type accessed_type(const Stmt& stmt) {
+  return stmt.kind == StmtKind::Atomic  ? stmt.old->type
+         : stmt.kind == StmtKind::Store ? stmt.value->type
+                                        : stmt.variable->type;
+}
+
 struct Parameter {
   Variable variable;
   bool is_plain_char = false;
+  std::shared_ptr<const Record> record;  // if it points to structs, or is one
+  bool is_copied =
+      false;  // a struct by value: `variable` points to the caller's, and only reads it
+};
+
+// A variable that belongs to the module: file-scope, or `static` in a function.
+struct Global {
+  std::string name;  // empty if it cannot be set and read by name
+  std::string key;   // the same in every function, and unique in the module
+  Position position;
+  DataType type;  // of a pointer: what it points to
+  bool is_pointer = false;
+  bool is_const = false;
+  bool is_defined = true;     // false for an `extern` that no file defines
+  std::string initial;        // the bytes that it starts with; the rest are zero
+  std::string target;         // of a pointer: the key of what it starts in; empty for null
+  int64_t target_offset = 0;  // in bytes
+
+  // What stands for it in one function. A scalar or a pointer has its value when the body starts,
+  // and gives it back at the end. Anything else, and a scalar whose address is taken, is reached
+  // through a pointer that nothing assigns.
+  Variable variable;
+
+  bool is_in_memory() const { return variable->is_pointer && !is_pointer; }
 };
 
 // An entry point, with everything that it calls inlined.
@@ -116,7 +171,8 @@ struct Function {
   std::string name;
   Position position;
   std::vector<Parameter> parameters;
-  Variable result;  // holds the returned value when `body` ends; null for void
+  std::vector<Global> globals;  // those that it uses, and those that they start out pointing into
+  Variable result;              // holds the returned value when `body` ends; null for void
   Block body;
 };
 

@@ -63,9 +63,11 @@ bool is_well_typed(const Stmt& stmt) {
     return stmt.variable->is_pointer ? stmt.value->op == Op::Address
                                      : has_type(stmt.value, stmt.variable->type);
   case StmtKind::Store:
-    return stmt.index && has_type(stmt.value, stmt.variable->type);
+    return stmt.index && stmt.value && stmt.value->op != Op::Address;
+  case StmtKind::Declare:
+    return stmt.variable->is_pointer && has_type(stmt.value, Type::I64);
   case StmtKind::Atomic:
-    return stmt.old->type == stmt.variable->type &&
+    return (stmt.index || stmt.old->type == stmt.variable->type) &&
            (!stmt.value || has_type(stmt.value, stmt.old->type));
   case StmtKind::If:
     return has_type(stmt.value, Type::Bool);

@@ -12,7 +12,9 @@ struct Builder {
   const Choice& choice;
   Schedule schedule;
 
-  bool is_cpu() const { return choice.strategy == Strategy::Ranges; }
+  bool is_cpu() const {
+    return choice.strategy == Strategy::Ranges || choice.strategy == Strategy::Blocks;
+  }
 
   // A value that the host computes once for each shape.
   Expr on_host(const std::string& name, const Expr& value) {

@@ -41,11 +41,26 @@ struct Mapping {
   bool operator==(const Mapping&) const = default;
 };
 
+// How two of the band's dimensions are cut into tiles. Columns run along the lane dimension.
+struct Tiling {
+  int row_dimension = 0;
+  int rows = 0;  // of a group's tile, or of a block that stays in a CPU's cache
+  int columns = 0;
+  int depth = 0;      // trips of the inner loop whose operands are staged at once
+  int lane_rows = 0;  // of the points that one lane, or one CPU thread, keeps in registers
+  int lane_columns = 0;
+  std::vector<int> staging;  // for each operand, as its schedule defines
+
+  bool operator==(const Tiling&) const = default;
+};
+
 enum class Strategy : uint8_t {
   Serial,
   Points,  // a lane for each point of the band
   Rows,    // a team for each point, sharing its inner loops
   Ranges,  // a thread for each range of points
+  Tiles,   // a group for each tile of points, sharing its operands
+  Blocks,  // a thread for each block of points, in registers and caches
 };
 
 enum class TallyPlace : uint8_t { Atomics, PerGroup, PerWorker };
@@ -55,6 +70,7 @@ struct Choice {
   int depth = 1;           // outer loops that form the band
   int lane_dimension = 0;  // the one of them that goes innermost
   Mapping mapping;
+  Tiling tiling;
   int shuffle_width = 0;
   std::vector<int> vector_loops;  // inner loops that go to lanes, or to SIMD
   int split_loop = -1;            // an inner reduction that is cut into pieces

@@ -7,7 +7,7 @@
 namespace pp::compiler {
 
 std::string name_choice(const Choice& choice) {
-  constexpr std::string_view kNames[] = {"serial", "points", "rows", "ranges"};
+  constexpr std::string_view kNames[] = {"serial", "points", "rows", "ranges", "tiles", "blocks"};
   const Mapping& mapping = choice.mapping;
   std::string name(kNames[static_cast<int>(choice.strategy)]);
   if (choice.strategy == Strategy::Points || choice.strategy == Strategy::Rows) {

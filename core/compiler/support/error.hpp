@@ -5,16 +5,20 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "support/text.hpp"
 
 namespace pp::compiler {
+
+struct Provenance;
 
 // Where the user wrote something; for a macro's tokens, where the macro was used.
 struct Position {
   std::shared_ptr<const std::string> file;
   uint32_t line = 0;
   uint32_t column = 0;
+  std::shared_ptr<const Provenance> provenance;  // for diagnostics alone; may be null
 
   std::string text() const { return cat(file ? *file : "<generated>", ':', line, ':', column); }
 };
@@ -32,8 +36,8 @@ class Error : public std::runtime_error {
 // The user's source is wrong, or asks for something that cannot run with its serial meaning.
 class SourceError : public Error {
  public:
-  SourceError(const Position& position, const std::string& message)
-      : Error(PP_ERROR_SOURCE, cat(position.text(), ": error: ", message)) {}
+  SourceError(const Position& position, const std::string& message);
+  explicit SourceError(const std::vector<SourceError>& errors);  // several, as one
 };
 
 // A bug of ours.
