@@ -44,10 +44,10 @@ enum class LoopHint : uint8_t { None, Simd, Unroll, Rolled };
 
 // What only the host can do. Pointers among the arguments are Addresses, and sizes are U64 bytes.
 enum class Service : uint8_t {
-  Allocate,    // (size): gives zeroed memory
+  Allocate,    // (size), which starts as zeros if `text` is "calloc"
   Reallocate,  // (pointer, size)
   Free,        // (pointer)
-  Copy,        // (to, from, size), which may overlap
+  Copy,        // (to, from, size), which may overlap if `text` is "memmove"
   Fill,        // (to, byte, size)
   Print,       // (stream, arguments...) with `text` as the format; the stream is 1 or 2
   Clock,       // gives seconds, as an F64
@@ -141,8 +141,8 @@ struct Parameter {
   Variable variable;
   bool is_plain_char = false;
   std::shared_ptr<const Record> record;  // if it points to structs, or is one
-  bool is_copied =
-      false;  // a struct by value: `variable` points to the caller's, and only reads it
+  // A struct by value: `variable` points to the caller's, and only reads it.
+  bool is_copied = false;
 };
 
 // A variable that belongs to the module: file-scope, or `static` in a function.

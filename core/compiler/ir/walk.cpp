@@ -179,8 +179,18 @@ bool accesses_memory(const Stmt& stmt) {
 }
 
 bool writes_memory(const Stmt& stmt) {
-  return accesses_memory(stmt) && stmt.kind != StmtKind::LoadVector &&
-         (stmt.kind != StmtKind::Atomic || stmt.value);
+  return written_pointer(stmt) != nullptr;
+}
+
+Variable written_pointer(const Stmt& stmt) {
+  if (is_request(stmt)) {
+    const bool writes = stmt.service == Service::Reallocate || stmt.service == Service::Free ||
+                        stmt.service == Service::Copy || stmt.service == Service::Fill;
+    return writes ? stmt.values[0]->variable : nullptr;
+  }
+  const bool writes = accesses_memory(stmt) && stmt.kind != StmtKind::LoadVector &&
+                      (stmt.kind != StmtKind::Atomic || stmt.value);
+  return writes ? stmt.variable : nullptr;
 }
 
 bool is_scalar_code(const Stmt& stmt) {
@@ -248,6 +258,19 @@ VariableSet used_variables(const Block& block) {
     used.insert(used_variables(stmt));
   }
   return used;
+}
+
+VariableSet live_at_end(const Function& function) {
+  VariableSet live;
+  if (function.result) {
+    live.insert(function.result);
+  }
+  for (const Global& global : function.globals) {
+    if (!global.is_in_memory() && !global.is_const) {
+      live.insert(global.variable);
+    }
+  }
+  return live;
 }
 
 }  // namespace pp::compiler

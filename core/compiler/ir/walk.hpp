@@ -69,7 +69,15 @@ bool has_load(const Expr& expr);
 
 // Whether `variable` names the array that the statement accesses.
 bool accesses_memory(const Stmt& stmt);
+
+// True also of a Request that changes or frees memory, whose `variable` is not that array.
 bool writes_memory(const Stmt& stmt);
+// The pointer through which it does so. Null if it does not.
+Variable written_pointer(const Stmt& stmt);
+
+inline bool is_request(const Stmt& stmt) {
+  return stmt.kind == StmtKind::Request;
+}
 
 // Whether the statement only assigns variables, with no loop and no load, and cannot fail.
 bool is_scalar_code(const Stmt& stmt);
@@ -82,5 +90,8 @@ VariableSet assigned_variables(const Stmt& stmt);
 VariableSet assigned_variables(const Block& block);
 VariableSet used_variables(const Stmt& stmt);
 VariableSet used_variables(const Block& block);
+
+// What outlives the body: its result, and the module's scalars and pointers.
+VariableSet live_at_end(const Function& function);
 
 }  // namespace pp::compiler
