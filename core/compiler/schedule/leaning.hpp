@@ -16,6 +16,9 @@ struct Leaning {
   bool flips_strategy = false;  // points for rows, or rows for points
   bool flips_tallies = false;   // atomics for private copies, or the reverse
   bool flips_streams = false;
+  bool flips_tiles = false;  // does without tiles or blocks, or takes them in a close call
+  double tile_factor = 0;    // on the usual points of a tile or a block
+  double depth_factor = 0;   // on the usual trips that are staged at once
 };
 
 }  // namespace pp::compiler

@@ -51,7 +51,7 @@ Block visit_points(const Builder& builder, const Band& band, const Mapping& mapp
                   widen(builder, body, counter, firsts, mapping.width, band.accumulators), {edge})};
 }
 
-struct Tiling {
+struct Grid {
   Variable down = make_variable("down", Type::I64);
   Variable column = make_variable("column", Type::I64);
   Expr height;
@@ -59,18 +59,18 @@ struct Tiling {
 };
 
 // Groups take the tiles of one row in turn.
-Stage visit_line(Builder& builder, const Tiling& tiling, Block body) {
+Stage visit_line(Builder& builder, const Grid& grid, Block body) {
   const Expr groups =
-      builder.on_host("groups", minimum(tiling.across, read(builder.schedule.workers)));
-  Stmt loop = for_range(tiling.column, group(), tiling.across, groups, std::move(body));
+      builder.on_host("groups", minimum(grid.across, read(builder.schedule.workers)));
+  Stmt loop = for_range(grid.column, group(), grid.across, groups, std::move(body));
   loop.hint = LoopHint::Rolled;
   return {.body = {loop}, .groups = groups};
 }
 
 // The same, row after row. A short kernel lasts as long as the path to its first load, so that has
 // no division and no test: every group has a tile.
-Stage visit_plane(Builder& builder, const Tiling& tiling, Block body) {
-  const auto& [down, column, height, across] = tiling;
+Stage visit_plane(Builder& builder, const Grid& grid, Block body) {
+  const auto& [down, column, height, across] = grid;
   // With numbers of so many bits, multiplying by the reciprocal is exact and cannot overflow.
   constexpr int64_t kBits = 21;
   const Expr most_groups = integer(int64_t{1} << kBits);
@@ -100,24 +100,23 @@ Stage map_points(Builder& builder, const Band& band, const Mapping& mapping) {
   const int64_t tile_height = mapping.group_size / mapping.lanes;
   const Expr count = builder.on_host("count", band.dimensions.back().count);
   const Expr rows = builder.on_host("rows", count_points(outer));
-  const Tiling tiling{
-      .height = builder.on_host("tiles_down", ceil_divide(rows, integer(tile_height))),
-      .across =
-          builder.on_host("tiles_across", ceil_divide(count + mapping.shift, integer(tile_width)))};
+  const Grid grid{.height = builder.on_host("tiles_down", ceil_divide(rows, integer(tile_height))),
+                  .across = builder.on_host(
+                      "tiles_across", ceil_divide(count + mapping.shift, integer(tile_width)))};
 
   Block body;
-  const Expr down = outer.empty() ? integer(0) : read(tiling.down);
+  const Expr down = outer.empty() ? integer(0) : read(grid.down);
   const Expr row = let(
       body, "row", down * tile_height + (tile_height > 1 ? lane() / mapping.lanes : integer(0)));
   const Expr first =
       let(body, "first",
-          read(tiling.column) * tile_width +
+          read(grid.column) * tile_width +
               (tile_height > 1 ? lane() % mapping.lanes : lane()) * mapping.width - mapping.shift);
   Block work = locate_point(outer, row);
   append(work, visit_points(builder, band, mapping, first, count));
   append_if(body, less(row, rows), std::move(work));
-  Stage stage = outer.empty() ? visit_line(builder, tiling, std::move(body))
-                              : visit_plane(builder, tiling, std::move(body));
+  Stage stage = outer.empty() ? visit_line(builder, grid, std::move(body))
+                              : visit_plane(builder, grid, std::move(body));
   stage.group_size = mapping.group_size;
   return stage;
 }
