@@ -6,7 +6,7 @@ set_target_properties(pp-compile-only-plugin PROPERTIES
 target_link_libraries(pp-compile-only-plugin PRIVATE perfport::abi ${CMAKE_DL_LIBS})
 
 add_library(pp-idle-device OBJECT idle_device.cpp)
-target_link_libraries(pp-idle-device PUBLIC pp-test-cases perfport::compiler perfport::core)
+target_link_libraries(pp-idle-device PUBLIC pp-test-running)
 target_compile_options(pp-idle-device PRIVATE -O0)
 
 # Their time goes to the vendors' compilers, which sanitizers do not see.

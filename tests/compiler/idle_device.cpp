@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "language/harness/oracle.hpp"
+#include "language/running.hpp"
 #include "support/files.hpp"
 
 namespace pp::test {
@@ -35,25 +35,17 @@ void IdleDevice::make_calls(const Case& test_case) const {
     if (call.huge || call.refusal) {
       continue;
     }
-    const pp_module_desc source{
-        .struct_size = sizeof source, .path = test_case.file.c_str(), .fp = call.fp};
-    pp_module* module = nullptr;
-    pp_function* function = nullptr;
-    ASSERT_EQ(pp_module_load(context_, &source, &module), PP_OK) << pp_last_error();
-    EXPECT_EQ(pp_module_get_function(module, test_case.function.c_str(), &function), PP_OK);
-    const Arguments arguments(oracle.parameters(), call);
+    const Module module = load(context_, test_case, call.fp);
+    Call lent = call;
+    lent.resident = false;
     // Nothing runs, so a loop that waits for convergence has to be stopped.
-    const pp_call_desc desc{
-        .struct_size = sizeof desc,
-        .arguments = arguments.values.data(),
-        .argument_count = arguments.values.size(),
-        .device = "idle:0",
-        .progress = [](void*, uint32_t, uint64_t done, uint64_t) { return int32_t{done > 100}; }};
-    const pp_status status = pp_function_call(function, &desc, nullptr);
+    const Outcome outcome =
+        run(Entry(context_, module.get(), test_case), oracle, lent, {.id = "idle:0"}, 0,
+            [](void*, uint32_t, uint64_t done, uint64_t) { return int32_t{done > 100}; });
     // A function may also trip over the results that it was not given.
+    const pp_status status = outcome.status;
     EXPECT_TRUE(status == PP_OK || status == PP_ERROR_CANCELLED || status == PP_ERROR_SOURCE)
-        << "line " << call.line << ": " << pp_last_error();
-    pp_module_release(module);
+        << "line " << call.line << ": " << outcome.error;
   }
 }
 

@@ -14,7 +14,8 @@ namespace pp::test {
 namespace {
 
 Arguments two_arrays(pp_type type, const std::string& x, const std::string& y) {
-  return {{{.name = "x", .type = type, .is_array = 1}, {.name = "y", .type = type, .is_array = 1}},
+  const Layout layout = Layout::of_scalar(type);
+  return {Interface{.parameters = {{"x", layout, true, true}, {"y", layout, true, true}}},
           {.values = {{"n", "5"}, {"x", x}, {"y", y}}}};
 }
 
@@ -84,6 +85,26 @@ TEST(Comparison, NoToleranceHidesSpecialValues) {
   EXPECT_NE(difference(PP_TYPE_F64, {.f = Limits::infinity()}, {.f = 1}, 1), "");
 }
 
+TEST(Oracle, KnowsStructsVariablesOutputAndOtherFiles) {
+  const std::filesystem::path file = source_dir() / "tests/language/harness/sample.c";
+  const std::vector<Case> cases = parse_cases(file, read_file(file));
+  const OracleLibrary library(cases, {});
+  const Oracle oracle(cases.at(0), library);
+  const Call& call = cases[0].calls.at(0);
+  const Arguments before(oracle.interface(), call);
+  for (int run = 0; run < 2; ++run) {
+    Arguments after(oracle.interface(), call);
+    EXPECT_EQ(oracle.call(after, call).i, 2);
+    EXPECT_EQ(difference(before, after, 0),
+              "shapes[1].corner[1].y[2] is 9, expected 1\n"
+              "calls[0] is 2, expected 123\n"
+              "scale[0] is 12, expected 3\n"
+              "grid[3] is 7, expected 5\n"
+              "cursor[1] is 4, expected 0\n"
+              "stdout is\n6 12 \nexpected\n\n");
+  }
+}
+
 // A case must stay inside its arrays, and do something that a comparison can see.
 TEST(Cases, AreSoundUnderGcc) {
   ASSERT_FALSE(all_cases().empty());
@@ -96,9 +117,9 @@ TEST(Cases, AreSoundUnderGcc) {
         continue;
       }
       const Oracle oracle(test_case);
-      const Arguments before(oracle.parameters(), call);
-      Arguments after(oracle.parameters(), call);
-      const pp_scalar result = oracle.call(after);
+      const Arguments before(oracle.interface(), call);
+      Arguments after(oracle.interface(), call);
+      const pp_scalar result = oracle.call(after, call);
       for (const Block& block : after.blocks) {
         EXPECT_TRUE(block.guards_are_intact()) << block.name() << ", line " << call.line;
       }

@@ -122,20 +122,21 @@ Module load_bundled(const Case& test_case, pp_fp_mode fp, const Target& target) 
 
 void expect_signature(const pp_function* function, const Oracle& oracle) {
   EXPECT_EQ(pp_function_result_type(function), oracle.result_type());
-  ASSERT_EQ(pp_function_count_parameters(function), oracle.parameters().size());
-  for (std::size_t i = 0; i < oracle.parameters().size(); ++i) {
-    const pp_parameter& expected = oracle.parameters()[i];
+  const std::vector<Declared>& parameters = oracle.interface().parameters;
+  ASSERT_EQ(pp_function_count_parameters(function), parameters.size());
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    const Declared& expected = parameters[i];
     pp_parameter actual = PP_INIT(pp_parameter);
     check(pp_function_get_parameter(function, i, &actual));
-    EXPECT_STREQ(actual.name, expected.name);
-    EXPECT_EQ(actual.type, expected.type) << expected.name;
-    EXPECT_EQ(actual.is_array, expected.is_array) << expected.name;
+    EXPECT_EQ(actual.name, expected.name);
+    EXPECT_EQ(actual.type, expected.layout.type) << expected.name;
+    EXPECT_EQ(actual.is_array != 0, expected.is_array) << expected.name;
   }
 }
 
-void expect_refused_call(pp_function* function, const Oracle& oracle, const Call& call,
+void expect_refused_call(const Entry& entry, const Oracle& oracle, const Call& call,
                          const Target& target, const Words& words) {
-  const Outcome outcome = run(context(target.is_bundled), function, oracle, call, target, 0);
+  const Outcome outcome = run(entry, oracle, call, target, 0);
   ASSERT_NE(outcome.status, PP_OK);
   EXPECT_NE(outcome.status, PP_ERROR_INTERNAL) << outcome.error;
   expect_words(outcome.error, words);
@@ -144,17 +145,16 @@ void expect_refused_call(pp_function* function, const Oracle& oracle, const Call
       EXPECT_TRUE(block.guards_are_intact()) << block.name();
     }
   } else {
-    EXPECT_EQ(difference(Arguments(oracle.parameters(), call), outcome.arguments, 0), "");
+    EXPECT_EQ(difference(Arguments(oracle.interface(), call), outcome.arguments, 0), "");
   }
 }
 
-void expect_same_as_gcc(pp_function* function, const Oracle& oracle, const Call& call,
+void expect_same_as_gcc(const Entry& entry, const Oracle& oracle, const Call& call,
                         const Target& target) {
-  const Outcome first =
-      run(context(target.is_bundled), function, oracle, call, target, PP_CALL_EXPLAIN);
+  const Outcome first = run(entry, oracle, call, target, PP_CALL_EXPLAIN);
   ASSERT_EQ(first.status, PP_OK) << first.error;
-  Arguments expected(oracle.parameters(), call);
-  const pp_scalar result = oracle.call(expected);
+  Arguments expected(oracle.interface(), call);
+  const pp_scalar result = oracle.call(expected, call);
   const std::string wrong = difference(oracle.result_type(), result, first.result, call.tolerance) +
                             difference(expected, first.arguments, call.tolerance);
   ASSERT_TRUE(wrong.empty()) << wrong << first.explanation;
@@ -175,7 +175,7 @@ void expect_same_as_gcc(pp_function* function, const Oracle& oracle, const Call&
     return;
   }
 
-  const Outcome second = run(context(target.is_bundled), function, oracle, call, target, 0);
+  const Outcome second = run(entry, oracle, call, target, 0);
   ASSERT_EQ(second.status, PP_OK) << second.error;
   const std::string changed = difference(oracle.result_type(), first.result, second.result, 0) +
                               difference(first.arguments, second.arguments, 0);
@@ -267,13 +267,12 @@ TEST_P(Accepted, AgreesWithGcc) {
       module = target.is_bundled ? load_bundled(test_case, call.fp, target)
                                  : load(context(), test_case, call.fp);
     }
-    pp_function* function = nullptr;
-    check(pp_module_get_function(module.get(), test_case.function.c_str(), &function));
-    ASSERT_NO_FATAL_FAILURE(expect_signature(function, oracle));
+    const Entry entry(context(target.is_bundled), module.get(), test_case);
+    ASSERT_NO_FATAL_FAILURE(expect_signature(entry.function, oracle));
     if (call.refusal) {
-      expect_refused_call(function, oracle, call, target, *call.refusal);
+      expect_refused_call(entry, oracle, call, target, *call.refusal);
     } else {
-      expect_same_as_gcc(function, oracle, call, target);
+      expect_same_as_gcc(entry, oracle, call, target);
     }
   }
 }

@@ -2,9 +2,15 @@
 
 #include <unistd.h>
 
+#include <cstring>
 #include <stdexcept>
 
 #include "support/devices.hpp"
+
+#pragma weak pp_module_set_variable
+#pragma weak pp_module_get_variable
+#pragma weak pp_function_count_variables
+#pragma weak pp_function_get_variable
 
 namespace pp::test {
 namespace {
@@ -25,15 +31,12 @@ class ResidentArrays {
     }
   }
 
-  std::vector<pp_value> values() const {
-    std::vector<pp_value> values = arguments_.values;
-    for (pp_value& value : values) {
-      if (value.kind == PP_VALUE_HOST) {
-        value.kind = PP_VALUE_BUFFER;
-        value.as.buffer = view_of(value.as.host);
-      }
+  pp_value place(pp_value value) const {
+    if (value.kind == PP_VALUE_HOST) {
+      value.kind = PP_VALUE_BUFFER;
+      value.as.buffer = view_of(value.as.host);
     }
-    return values;
+    return value;
   }
 
   void read_back() const {
@@ -59,6 +62,52 @@ class ResidentArrays {
   const Arguments& arguments_;
   std::vector<Buffer> buffers_;
 };
+
+void keep_output(void* arguments, std::int32_t stream, const char* text, std::size_t size) {
+  static_cast<Arguments*>(arguments)->printed.at(stream - 1).append(text, size);
+}
+
+// An array that was set is used in place.
+void fetch_variables(const Entry& entry, const Arguments& arguments) {
+  for (const Global& global : arguments.globals) {
+    if (global.declared.is_pointer || global.value.kind == PP_VALUE_HOST) {
+      continue;
+    }
+    pp_value value{};
+    check(pp_module_get_variable(entry.module, global.declared.name.c_str(), &value));
+    const std::size_t size =
+        value.kind == PP_VALUE_HOST ? value.as.host.size : value.as.buffer.size;
+    if (value.type != global.declared.layout.type ||
+        (value.kind != PP_VALUE_SCALAR && size != global.memory.size())) {
+      throw std::runtime_error(global.declared.name + " has another type or size than under gcc");
+    }
+    if (value.kind == PP_VALUE_SCALAR) {
+      store_scalar(value.type, value.as.scalar, global.memory);
+    } else if (value.kind == PP_VALUE_HOST) {
+      std::memcpy(global.memory.data(), value.as.host.data, size);
+    } else {
+      check(pp_buffer_read(value.as.buffer, global.memory.data()));
+    }
+  }
+}
+
+void reset_variables(const Entry& entry, const Arguments& arguments) {
+  if (&pp_function_count_variables == nullptr) {
+    return;
+  }
+  for (std::size_t i = 0; i < pp_function_count_variables(entry.function); ++i) {
+    pp_variable variable = PP_INIT(pp_variable);
+    check(pp_function_get_variable(entry.function, i, &variable));
+    if (variable.is_const == 0) {
+      check(pp_module_set_variable(entry.module, variable.name, nullptr));
+    }
+  }
+  for (const Global& global : arguments.globals) {
+    if (global.is_set) {
+      check(pp_module_set_variable(entry.module, global.declared.name.c_str(), nullptr));
+    }
+  }
+}
 
 void read_report(const pp_report* report, Outcome& outcome) {
   outcome.warnings = pp_report_warnings(report);
@@ -98,18 +147,43 @@ Target describe_device(pp_context* context, const std::string& id) {
 }
 
 Module load(pp_context* context, const Case& test_case, pp_fp_mode fp) {
-  const pp_module_desc desc{.struct_size = sizeof desc, .path = test_case.file.c_str(), .fp = fp};
+  std::vector<pp_source> more;
+  for (const std::filesystem::path& path : test_case.more_sources) {
+    more.push_back({.path = path.c_str()});
+  }
+  const pp_module_desc desc{.struct_size = sizeof desc,
+                            .path = test_case.file.c_str(),
+                            .fp = fp,
+                            .more_sources = more.data(),
+                            .more_source_count = more.size()};
   pp_module* module = nullptr;
   check(pp_module_load(context, &desc, &module));
   return Module(module);
 }
 
-Outcome run(pp_context* context, pp_function* function, const Oracle& oracle, const Call& call,
-            const Target& target, std::uint32_t flags) {
-  Outcome outcome{.arguments = Arguments(oracle.parameters(), call)};
+Entry::Entry(pp_context* owner, pp_module* loaded, const Case& test_case)
+    : context(owner), module(loaded) {
+  check(pp_module_get_function(module, test_case.function.c_str(), &function));
+}
+
+Outcome run(const Entry& entry, const Oracle& oracle, const Call& call, const Target& target,
+            std::uint32_t flags, Progress progress) {
+  Outcome outcome{.arguments = Arguments(oracle.interface(), call)};
   const auto resident =
-      call.resident ? std::make_unique<ResidentArrays>(context, outcome.arguments) : nullptr;
-  const std::vector<pp_value> values = resident ? resident->values() : outcome.arguments.values;
+      call.resident ? std::make_unique<ResidentArrays>(entry.context, outcome.arguments) : nullptr;
+  const auto place = [&](const pp_value& value) {
+    return resident ? resident->place(value) : value;
+  };
+  std::vector<pp_value> values;
+  for (const pp_value& value : outcome.arguments.values) {
+    values.push_back(place(value));
+  }
+  for (const Global& global : outcome.arguments.globals) {
+    if (global.is_set) {
+      const pp_value value = place(global.value);
+      check(pp_module_set_variable(entry.module, global.declared.name.c_str(), &value));
+    }
+  }
   pp_report* report = nullptr;
   check(pp_report_create(&report));
   const Report owner(report);
@@ -118,12 +192,21 @@ Outcome run(pp_context* context, pp_function* function, const Oracle& oracle, co
                           .argument_count = values.size(),
                           .device = target.id.c_str(),
                           .flags = flags,
-                          .report = report};
-  outcome.status = pp_function_call(function, &desc, &outcome.result);
+                          .report = report,
+                          .progress = progress,
+                          .output = keep_output,
+                          .output_user = &outcome.arguments};
+  for (int round = 0; round < call.rounds() && outcome.status == PP_OK; ++round) {
+    outcome.status = pp_function_call(entry.function, &desc, &outcome.result);
+  }
   outcome.error = outcome.status == PP_OK ? "" : pp_last_error();
   if (resident) {
     resident->read_back();
   }
+  if (outcome.status == PP_OK) {
+    fetch_variables(entry, outcome.arguments);
+  }
+  reset_variables(entry, outcome.arguments);
   read_report(report, outcome);
   return outcome;
 }

@@ -53,7 +53,19 @@ struct Outcome {
   std::vector<std::string> devices;  // Of the parallel loops that ran.
 };
 
-Outcome run(pp_context* context, pp_function* function, const Oracle& oracle, const Call& call,
-            const Target& target, std::uint32_t flags);
+// A case's function, in a module that outlives this.
+struct Entry {
+  Entry(pp_context* owner, pp_module* loaded, const Case& test_case);
+
+  pp_context* context;
+  pp_module* module;
+  pp_function* function = nullptr;
+};
+
+using Progress = decltype(pp_call_desc::progress);
+
+// Starts from the variables' initial values, and leaves them so.
+Outcome run(const Entry& entry, const Oracle& oracle, const Call& call, const Target& target,
+            std::uint32_t flags, Progress progress = nullptr);
 
 }  // namespace pp::test

@@ -64,13 +64,12 @@ std::uint64_t trials_left(pp_context* context) {
 void expect_call_right(pp_context* context, const Case& test_case, const Oracle& oracle,
                        const Call& call, const Target& target) {
   const Module module = load(context, test_case, call.fp);
-  pp_function* function = nullptr;
-  check(pp_module_get_function(module.get(), test_case.function.c_str(), &function));
-  Arguments expected(oracle.parameters(), call);
-  const pp_scalar result = oracle.call(expected);
+  const Entry entry(context, module.get(), test_case);
+  Arguments expected(oracle.interface(), call);
+  const pp_scalar result = oracle.call(expected, call);
   std::optional<Outcome> first;
   for (int index = 0; index < kMaxCalls && (index == 0 || trials_left(context) > 0); ++index) {
-    Outcome outcome = run(context, function, oracle, call, target, 0);
+    Outcome outcome = run(entry, oracle, call, target, 0);
     ASSERT_EQ(outcome.status, PP_OK) << outcome.error;
     std::string wrong = difference(oracle.result_type(), result, outcome.result, call.tolerance) +
                         difference(expected, outcome.arguments, call.tolerance);

@@ -22,7 +22,8 @@ void apply_flag(const std::string& flag, Call& call) {
       {"exact", PP_FP_EXACT}, {"fused", PP_FP_FUSED}, {"reorder", PP_FP_REORDER}};
   static const std::map<std::string, bool Call::*> switches = {
       {"resident", &Call::resident}, {"skewed", &Call::skewed}, {"large", &Call::large},
-      {"huge", &Call::huge},         {"racy", &Call::racy},     {"checked", &Call::checked}};
+      {"huge", &Call::huge},         {"racy", &Call::racy},     {"checked", &Call::checked},
+      {"twice", &Call::twice}};
   if (modes.contains(flag)) {
     call.fp = modes.at(flag);
   } else if (switches.contains(flag)) {
@@ -54,7 +55,8 @@ DeclaredParameter parse_declaration(const std::string& text) {
       head.begin(), head.end(), [](char c) { return c == '*' || c == '(' || c == ')'; }, ' ');
   Words words = split_words(head);
   std::erase_if(words, [](const std::string& word) {
-    return word == "const" || word == "restrict" || word == "static";
+    return word == "const" || word == "restrict" || word == "__restrict" ||
+           word == "__restrict__" || word == "static";
   });
   if (words.size() < 2) {
     throw std::invalid_argument("cannot read the declaration '" + text + "'");
@@ -91,6 +93,9 @@ class Parser {
     if (in_case()) {
       throw std::invalid_argument("the last case does not end");
     }
+    for (Case& test_case : cases_) {
+      test_case.more_sources = more_sources_;
+    }
     return std::move(cases_);
   }
 
@@ -112,6 +117,12 @@ class Parser {
       Call& call = case_.calls.emplace_back(defaults_);
       call.line = number;
       apply(flags, words, call);
+    } else if (keyword == "globals") {
+      case_.globals.insert(case_.globals.end(), words.begin(), words.end());
+    } else if (keyword == "sources") {
+      for (const std::string& word : words) {
+        more_sources_.push_back(file_.parent_path() / word);
+      }
     } else if (keyword == "refuse") {
       (case_.calls.empty() ? case_.refusal : case_.calls.back().refusal) = words;
     } else if (keyword == "explain") {
@@ -148,6 +159,7 @@ class Parser {
   }
 
   std::filesystem::path file_;
+  std::vector<std::filesystem::path> more_sources_;
   std::vector<Case> cases_;
   Case case_;
   Call defaults_;

@@ -27,8 +27,11 @@ struct Call {
   bool huge = false;
   bool racy = false;
   bool checked = false;
+  bool twice = false;
   Words explanation;
   std::optional<Words> refusal;
+
+  int rounds() const { return twice ? 2 : 1; }
 };
 
 struct DeclaredParameter {
@@ -39,9 +42,11 @@ struct DeclaredParameter {
 
 struct Case {
   std::filesystem::path file;
+  std::vector<std::filesystem::path> more_sources;
   std::string function;
   std::string result_type;
   std::vector<DeclaredParameter> parameters;  // Only of a case that has calls.
+  Words globals;
   std::vector<Call> calls;
   std::optional<Words> refusal;  // When checked. Such a case has no calls.
   std::vector<int> refused_lines;

@@ -37,16 +37,28 @@ std::string describe(const std::string& what, T expected, T actual) {
   return text.str();
 }
 
+std::string subscript(std::size_t index) {
+  return "[" + std::to_string(index) + "]";
+}
+
+// Padding is not compared, since C leaves it open what a store does to it.
 template <typename T>
-std::string element_differences(const Block& expected, const Block& actual, double tolerance) {
-  const auto* want = reinterpret_cast<const T*>(expected.elements().data());
-  const auto* got = reinterpret_cast<const T*>(actual.elements().data());
-  const std::size_t count = expected.elements().size() / sizeof(T);
+std::string field_differences(const Block& expected, const Block& actual, const Field& field,
+                              double tolerance) {
+  const std::size_t size = expected.layout().size;
+  const std::size_t count = expected.elements().size() / size * field.count;
+  const std::byte* expected_bytes = expected.elements().data() + field.offset;
+  const std::byte* actual_bytes = actual.elements().data() + field.offset;
   std::string text;
   std::size_t wrong = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    if (!agree(want[i], got[i], tolerance) && ++wrong <= kMostShown) {
-      text += describe(actual.name() + "[" + std::to_string(i) + "]", want[i], got[i]);
+    const std::size_t offset = i / field.count * size + i % field.count * sizeof(T);
+    const T want = *reinterpret_cast<const T*>(expected_bytes + offset);
+    const T got = *reinterpret_cast<const T*>(actual_bytes + offset);
+    if (!agree(want, got, tolerance) && ++wrong <= kMostShown) {
+      text += describe(actual.name() + subscript(i / field.count) + field.path +
+                           (field.count > 1 ? subscript(i % field.count) : ""),
+                       want, got);
     }
   }
   if (wrong > kMostShown) {
@@ -72,9 +84,11 @@ std::string difference(const Block& expected, const Block& actual, double tolera
       actual.guards_are_intact() ? "" : "a guard zone of " + actual.name() + " was written\n";
   const std::span<std::byte> bytes = expected.elements();
   if (std::memcmp(bytes.data(), actual.elements().data(), bytes.size()) != 0) {
-    text += visit_type(expected.type(), [&]<typename T>(T) {
-      return element_differences<T>(expected, actual, tolerance);
-    });
+    for (const Field& field : expected.layout().fields) {
+      text += visit_type(field.type, [&]<typename T>(T) {
+        return field_differences<T>(expected, actual, field, tolerance);
+      });
+    }
   }
   return text;
 }
@@ -83,6 +97,12 @@ std::string difference(const Arguments& expected, const Arguments& actual, doubl
   std::string text;
   for (std::size_t i = 0; i < expected.blocks.size(); ++i) {
     text += difference(expected.blocks[i], actual.blocks[i], tolerance);
+  }
+  for (std::size_t i = 0; i < expected.printed.size(); ++i) {
+    if (expected.printed[i] != actual.printed[i]) {
+      text += std::string(i == 0 ? "stdout" : "stderr") + " is\n" + actual.printed[i] +
+              "\nexpected\n" + expected.printed[i] + "\n";
+    }
   }
   return text;
 }

@@ -4,18 +4,16 @@
 #include <cstring>
 #include <limits>
 #include <numeric>
-#include <random>
 #include <stdexcept>
 #include <type_traits>
 #include <vector>
 
+#include "language/harness/draws.hpp"
 #include "language/harness/expression.hpp"
 #include "language/harness/types.hpp"
 
 namespace pp::test {
 namespace {
-
-using Engine = std::mt19937_64;
 
 struct Pattern {
   std::string kind;
@@ -36,26 +34,26 @@ Pattern parse_pattern(const std::string& text) {
 }
 
 // Eight bytes a draw, since these are the arrays that run to gigabytes.
-void fill_bits(std::span<std::byte> bytes, Engine& engine) {
+void fill_bits(std::span<std::byte> bytes, Draws& draws) {
   std::uint64_t bits = 0;
   for (; bytes.size() >= sizeof bits; bytes = bytes.subspan(sizeof bits)) {
-    bits = engine();
+    bits = draws.bits();
     std::memcpy(bytes.data(), &bits, sizeof bits);
   }
   for (std::byte& byte : bytes) {
-    byte = static_cast<std::byte>(engine());
-  }
-}
-
-template <typename T, typename Distribution>
-void draw(std::span<T> elements, Distribution distribution, Engine& engine) {
-  for (T& element : elements) {
-    element = static_cast<T>(distribution(engine));
+    byte = static_cast<std::byte>(draws.bits());
   }
 }
 
 template <typename T>
-void sprinkle_special_values(std::span<T> elements, Engine& engine) {
+void draw_reals(std::span<T> elements, double low, double high, Draws& draws) {
+  for (T& element : elements) {
+    element = static_cast<T>(draws.real(low, high));
+  }
+}
+
+template <typename T>
+void sprinkle_special_values(std::span<T> elements, Draws& draws) {
   using Limits = std::numeric_limits<T>;
   std::vector<T> special = {0, 1, static_cast<T>(-1), Limits::lowest(), Limits::max()};
   if constexpr (std::is_floating_point_v<T>) {
@@ -63,35 +61,37 @@ void sprinkle_special_values(std::span<T> elements, Engine& engine) {
                                    -T{0}, Limits::min(), Limits::min() / 3, Limits::denorm_min()});
   }
   for (T& element : elements) {
-    if (engine() % 2 == 0) {
-      element = special[engine() % special.size()];
+    if (draws.bits() % 2 == 0) {
+      element = special[draws.bits() % special.size()];
     }
   }
 }
 
 template <typename T>
-void fill_typed(std::span<T> elements, const Pattern& pattern, const Values& values,
-                Engine& engine) {
+void fill_typed(std::span<T> elements, const Pattern& pattern, const Values& values, Draws& draws) {
   constexpr bool kFloating = std::is_floating_point_v<T>;
   const std::string& kind = pattern.kind;
   if (kind == "special" || (kind == "random" && pattern.low.empty())) {
     if (kFloating) {
-      draw(elements, std::uniform_real_distribution<double>(-1, 1), engine);
+      draw_reals(elements, -1, 1, draws);
     } else {
-      fill_bits(std::as_writable_bytes(elements), engine);
+      fill_bits(std::as_writable_bytes(elements), draws);
     }
   } else if (kFloating && kind == "random") {
-    draw(elements, std::uniform_real_distribution(std::stod(pattern.low), std::stod(pattern.high)),
-         engine);
+    draw_reals(elements, std::stod(pattern.low), std::stod(pattern.high), draws);
   } else if (kFloating && kind == "all") {
     std::fill(elements.begin(), elements.end(), static_cast<T>(std::stod(pattern.low)));
   } else if (kind == "permutation") {
     std::iota(elements.begin(), elements.end(), T{0});
-    std::shuffle(elements.begin(), elements.end(), engine);
+    for (std::size_t i = elements.size(); i > 1; --i) {
+      std::swap(elements[i - 1], elements[draws.bits() % i]);
+    }
   } else if (kind == "random" || kind == "whole" || kind == "all" || kind == "sorted") {
     const std::int64_t low = evaluate(pattern.low, values);
     const std::int64_t high = std::max(low, evaluate(pattern.high, values));
-    draw(elements, std::uniform_int_distribution(low, high), engine);
+    for (T& element : elements) {
+      element = static_cast<T>(draws.between(low, high));
+    }
     if (kind == "sorted" && !elements.empty()) {
       std::sort(elements.begin(), elements.end());
       elements.back() = static_cast<T>(high);
@@ -101,7 +101,7 @@ void fill_typed(std::span<T> elements, const Pattern& pattern, const Values& val
     throw std::invalid_argument("unknown fill " + kind);
   }
   if (kind == "special") {
-    sprinkle_special_values(elements, engine);
+    sprinkle_special_values(elements, draws);
   }
 }
 
@@ -113,12 +113,12 @@ void fill(std::span<std::byte> bytes, pp_type type, const std::string& pattern,
     std::fill(bytes.begin(), bytes.end(), kPoison);
     return;
   }
-  const bool any_bool = type == PP_TYPE_BOOL && pattern == "random";
+  const bool any_bool = type == PP_TYPE_BOOL && (pattern == "random" || pattern == "special");
   const Pattern parsed = parse_pattern(any_bool ? "random(0,1)" : pattern);
-  Engine engine(seed);
+  Draws draws(seed);
   visit_type(type, [&]<typename T>(T) {
     fill_typed(std::span(reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)), parsed,
-               values, engine);
+               values, draws);
   });
 }
 

@@ -1,0 +1,3 @@
+float doubled(float x) {
+  return 2 * x;
+}
