@@ -70,7 +70,7 @@ struct Facts {
   std::vector<AccessFacts> accesses;
   std::vector<LoopFacts> loops;
   std::vector<BindingFacts> bindings;
-  std::vector<Interval> touched;   // for each array
+  std::vector<Interval> touched;   // for each array; of a private one, all that it needs room for
   std::vector<double> executions;  // for each scope
   pp_work work = {};
 };

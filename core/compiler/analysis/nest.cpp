@@ -157,6 +157,12 @@ bool Nest::may_alias(const Array& a, const Array& b) const {
          (is_cautious && a.binding != results_binding && b.binding != results_binding);
 }
 
+int Nest::pointer_count() const {
+  return static_cast<int>(std::ranges::count_if(arrays, [&](const Array& array) {
+    return !array.is_private && array.binding != results_binding;
+  }));
+}
+
 int Nest::array_of(const Variable& pointer) const {
   const auto found = std::ranges::find(arrays, pointer, &Array::pointer);
   return found == arrays.end() ? -1 : static_cast<int>(found - arrays.begin());

@@ -26,7 +26,14 @@ struct Input {
 struct Array {
   Variable pointer;
   int binding = 0;
-  bool is_constant = false;  // nothing in the loop stores into its binding
+  bool is_constant = false;  // nothing in the loop stores into what it accesses
+  int part = -1;             // as in Loop::parts
+
+  // A private array is declared in the nest, or is a view of one that is. No argument stands for
+  // it: its binding lies past the results' and has no facts, and its ArrayArgument is empty.
+  bool is_private = false;
+  int scope = -1;  // of its Declare
+  Expr length;
 };
 
 // The conditions under which a statement runs, as a tree. Scope 0 is the whole nest.
@@ -81,7 +88,7 @@ struct Nest : Form {
   pp_fp_mode fp = PP_FP_FUSED;
   bool is_cautious = false;
   std::vector<Input> inputs;
-  std::vector<Array> arrays;  // the loop's pointers, then the results' slots
+  std::vector<Array> arrays;  // the loop's pointers, the results' slots, then the private arrays
   int results_binding = 0;    // the last binding
   std::vector<Scope> scopes;
   std::vector<Access> accesses;  // by site
@@ -89,6 +96,8 @@ struct Nest : Form {
   std::vector<Division> divisions;
   VariableSet shape_inputs;  // those that indices, bounds and guards depend on
 
+  int pointer_count() const;
+  bool has_private_arrays() const { return !arrays.empty() && arrays.back().is_private; }
   int array_of(const Variable& pointer) const;
   bool may_alias(const Array& a, const Array& b) const;
   bool is_inside(int scope, int loop) const;

@@ -19,6 +19,8 @@ struct Loop {
   VariableSet live_after;
   std::vector<Variable> pointers;  // to the arrays that it accesses
   VariableSet written;
+  // Views of one pointer that are in different parts share no byte, as with a struct's members.
+  std::unordered_map<Variable, int> parts;
   // Integers at constant indices, such as the `*n` of Fortran-callable code. The host reads them
   // where the loop cannot change them, so that they count as inputs.
   std::vector<Expr> fixed_loads;
