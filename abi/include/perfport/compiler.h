@@ -328,6 +328,17 @@ PP_API pp_status pp_report_get_candidate(const pp_report* report, size_t loop, s
 /* `file:line:column: warning: ...` lines, or "". */
 PP_API const char* pp_report_warnings(const pp_report* report);
 
+/* What the calls with PP_CALL_VERIFY have checked. */
+typedef struct pp_verification {
+  size_t struct_size;
+  uint64_t launches;
+  uint64_t accesses;
+  uint64_t values;       /* compared with the reference */
+  uint64_t open_values;  /* not compared: rounding or the order of atomics leaves them open */
+  int32_t is_repeatable; /* nothing allowed other bits than those of the reference */
+} pp_verification;
+PP_API pp_status pp_report_get_verification(const pp_report* report, pp_verification* verification);
+
 #ifdef __cplusplus
 }
 #endif

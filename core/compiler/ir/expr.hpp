@@ -10,6 +10,7 @@
 
 namespace pp::compiler {
 
+struct DataType;
 struct MathFunction;
 
 // A variable is its address: names are only for people, and need not be unique. There are no
@@ -23,6 +24,9 @@ struct VariableInfo {
   Position position;
   // Of a pointer that stands for a view in an outlined loop: the pointer that it views.
   std::shared_ptr<const VariableInfo> viewed;
+  bool is_punned = false;  // of a view whose bytes its loop may also access as another type
+  // Of a pointer, if known: the struct or array that it points to. Only for naming parts of it.
+  std::shared_ptr<const DataType> layout;
 };
 using Variable = std::shared_ptr<const VariableInfo>;
 

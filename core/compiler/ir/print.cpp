@@ -27,7 +27,7 @@ std::string target_text(const Stmt& stmt) {
 
 std::string request_text(const Stmt& stmt) {
   constexpr std::string_view kServices[] = {"allocate", "reallocate", "free",    "copy", "fill",
-                                            "print",    "clock",      "library", "fail"};
+                                            "print",    "clock",      "library", "fail", "inspect"};
   return cat(
       stmt.variable ? stmt.variable->name + " = " : "",
       stmt.service == Service::Library ? stmt.text : kServices[static_cast<int>(stmt.service)], '(',

@@ -50,9 +50,10 @@ enum class Service : uint8_t {
   Copy,        // (to, from, size), which may overlap if `text` is "memmove"
   Fill,        // (to, byte, size)
   Print,       // (stream, arguments...) with `text` as the format; the stream is 1 or 2
-  Clock,       // gives seconds, as an F64
-  Library,     // any other: `text` names it
-  Fail,        // ends the call, with `text` as the reason
+  Clock,       // gives the seconds of the clock `text`, as an F64
+  Library,     // any other: `text` names it. It writes through its first argument, if it has one
+  Fail,        // ends the call, with `text` as the reason, and perhaps an exit status
+  Inspect,     // shows any values to the call's Inspector, and changes nothing
 };
 
 enum class StmtKind : uint8_t {

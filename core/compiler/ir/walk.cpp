@@ -185,7 +185,8 @@ bool writes_memory(const Stmt& stmt) {
 Variable written_pointer(const Stmt& stmt) {
   if (is_request(stmt)) {
     const bool writes = stmt.service == Service::Reallocate || stmt.service == Service::Free ||
-                        stmt.service == Service::Copy || stmt.service == Service::Fill;
+                        stmt.service == Service::Copy || stmt.service == Service::Fill ||
+                        (stmt.service == Service::Library && !stmt.values.empty());
     return writes ? stmt.values[0]->variable : nullptr;
   }
   const bool writes = accesses_memory(stmt) && stmt.kind != StmtKind::LoadVector &&
