@@ -85,7 +85,11 @@ class PairTest {
         write_(write),
         other_(other) {}
 
-  bool is_independent() const {
+  bool is_independent() const { return never_meet(false) || never_meet(true); }
+
+  // With `parts_counters`, the loop's counter is an unknown of its own on each side. That shows
+  // that a[i][j] and a[j][i] meet only within an iteration.
+  bool never_meet(bool parts_counters) const {
     std::vector<Unknown> unknowns;
     auto add = [&](Wide coefficient, const Interval& range) {
       // Terms of one size act as a single subscript.
@@ -99,7 +103,12 @@ class PairTest {
     };
     const Wide stride = write_.facts.coefficient_of(counter_);
     const bool is_uniform = stride != 0 && stride == other_.facts.coefficient_of(counter_);
+    if (parts_counters &&
+        (is_uniform || stride == 0 || other_.facts.coefficient_of(counter_) == 0)) {
+      return false;
+    }
     Interval counters;
+    std::vector<Unknown> own;
     for (const Side* side : {&write_, &other_}) {
       const Side& opposite = side == &write_ ? other_ : write_;
       for (const auto& term : side->facts.terms) {
@@ -108,6 +117,9 @@ class PairTest {
         });
         if (is_uniform && is_read_of(term.symbol, counter_)) {
           counters = hull(counters, term.range);
+        } else if (parts_counters && is_read_of(term.symbol, counter_)) {
+          own.push_back({side == &write_ ? term.coefficient : -term.coefficient, term.range, false,
+                         counter_.get()});
         } else if (twin == opposite.facts.terms.end() || nest_.varies_in(term.symbol, loop_)) {
           add(side == &write_ ? term.coefficient : -term.coefficient, term.range);
         } else if (side == &write_) {
@@ -118,8 +130,18 @@ class PairTest {
     if (is_uniform) {
       unknowns.push_back({stride, {1 - counters.size(), counters.size() - 1}, true});
     }
+    unknowns.insert(unknowns.end(), own.begin(), own.end());
     Equation equation(std::move(unknowns));
-    return !equation.solve(gap(), [] { return true; }) && !equation.gave_up();
+    const auto differ = [&] {
+      std::vector<Wide> values;
+      for (const Unknown& unknown : equation.unknowns()) {
+        if (unknown.counter != nullptr) {
+          values.push_back(unknown.value);
+        }
+      }
+      return values.empty() || values[0] != values[1];
+    };
+    return !equation.solve(gap(), differ) && !equation.gave_up();
   }
 
   bool has_conflict(double trips) const {

@@ -15,6 +15,16 @@
 namespace pp::compiler {
 namespace {
 
+void find_constant_arrays(Nest& nest) {
+  const VariableSet written = written_pointers(nest.body);
+  for (Array& array : nest.arrays) {
+    array.is_constant = array.binding != nest.results_binding &&
+                        std::ranges::none_of(nest.arrays, [&](const Array& other) {
+                          return nest.may_alias(array, other) && written.contains(other.pointer);
+                        });
+  }
+}
+
 void add_arrays(Nest& nest, const Loop& loop, const Sharing& sharing) {
   for (size_t i = 0; i < loop.pointers.size(); i++) {
     nest.arrays.push_back({loop.pointers[i], sharing.bindings[i]});
@@ -23,13 +33,7 @@ void add_arrays(Nest& nest, const Loop& loop, const Sharing& sharing) {
   for (const Result& result : nest.results) {
     nest.arrays.push_back({result.slot, nest.results_binding});
   }
-  const VariableSet written = written_pointers(nest.body);
-  for (Array& array : nest.arrays) {
-    array.is_constant = array.binding != nest.results_binding &&
-                        std::ranges::none_of(nest.arrays, [&](const Array& other) {
-                          return nest.may_alias(array, other) && written.contains(other.pointer);
-                        });
-  }
+  find_constant_arrays(nest);
 }
 
 Expr add_input(Nest& nest, const std::string& name, const Expr& source) {
@@ -120,6 +124,14 @@ VariableSet inner_carried(const Nest& nest) {
     }
   });
   return carried;
+}
+
+void promote(Nest& nest) {
+  auto may_alias = [&](const Variable& a, const Variable& b) {
+    return nest.may_alias(nest.arrays[nest.array_of(a)], nest.arrays[nest.array_of(b)]);
+  };
+  promote_elements(nest.body[0].body, may_alias, constant_arrays(nest));
+  simplify(nest, inner_carried(nest));
 }
 
 Nest start_nest(const Loop& loop, const Form& form, const Sharing& sharing, pp_fp_mode fp) {
@@ -216,12 +228,22 @@ Nest make_nest(const Loop& loop, const Form& form, const Sharing& sharing, pp_fp
     nest.body = rename(std::move(nest.body), twins);
     forward_elements(nest);
   } else if (nest.is_parallel) {
-    auto may_alias = [&](const Variable& a, const Variable& b) {
-      return nest.may_alias(nest.arrays[nest.array_of(a)], nest.arrays[nest.array_of(b)]);
-    };
-    promote_elements(nest.body[0].body, may_alias, constant_arrays(nest));
-    simplify(nest, inner_carried(nest));
+    promote(nest);
   }
+  collect_accesses(nest);
+  return nest;
+}
+
+Nest with_body(Nest nest, Stmt outer) {
+  nest.body = {std::move(outer)};
+  nest.scopes.clear();
+  nest.accesses.clear();
+  nest.loops.clear();
+  nest.divisions.clear();
+  nest.shape_inputs = {};
+  find_constant_arrays(nest);
+  simplify(nest);
+  promote(nest);
   collect_accesses(nest);
   return nest;
 }

@@ -115,6 +115,9 @@ constexpr int64_t kSlotBytes = 8;
 
 Nest make_nest(const Loop& loop, const Form& form, const Sharing& sharing, pp_fp_mode fp);
 
+// A parallel nest around another outer loop, which uses the same inputs and arrays.
+Nest with_body(Nest nest, Stmt outer);
+
 // Without the optimisations that depend on aliasing, so that accesses stand as they were written.
 Nest make_plain_nest(const Loop& loop, const Form& form);
 

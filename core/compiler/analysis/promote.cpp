@@ -87,10 +87,28 @@ struct Promoter {
     return nullptr;
   }
 
+  // When the loop surely stores the element, and otherwise does not use it. Null if that depends on
+  // more than the counts of loops.
+  Expr find_condition(const Stmt& element, const Stmt& loop, const VariableSet& assigned) const {
+    if (loop.kind != StmtKind::For || breaks_out(loop.body) || !is_stable(loop.end, assigned)) {
+      return nullptr;
+    }
+    const Expr runs = less(loop.begin, loop.end);
+    if (std::ranges::any_of(loop.body, [&](const Stmt& s) { return is_store_to(s, element); })) {
+      return runs;
+    }
+    const auto uses = [&](const Stmt& s) { return used_variables(s).contains(element.variable); };
+    if (std::ranges::count_if(loop.body, uses) != 1) {
+      return nullptr;
+    }
+    const Expr inner = find_condition(element, *std::ranges::find_if(loop.body, uses), assigned);
+    return inner ? both(runs, inner) : nullptr;
+  }
+
   void promote(const Stmt& element, Block& before, Stmt& loop, Block& after) const {
     const VariableSet assigned = assigned_variables(loop);
-    if (!is_stable(element.index, assigned) || !is_stable(loop.end, assigned) ||
-        !is_alone(element, loop)) {
+    if (assigned.contains(element.variable) || !is_stable(element.index, assigned) ||
+        !is_stable(loop.end, assigned) || !is_alone(element, loop)) {
       return;
     }
     const Variable& array = element.variable;
@@ -99,18 +117,26 @@ struct Promoter {
     if (Stmt* start = find_start(element, before)) {
       *start = assign(held, start->value, start->position);
       after.push_back(write_back);
-    } else if (!breaks_out(loop.body) && std::ranges::any_of(loop.body, [&](const Stmt& stmt) {
-                 return is_store_to(stmt, element);
-               })) {
+    } else if (const Expr runs = find_condition(element, loop, assigned)) {
       // A loop with no trips must not touch the element, which may not exist.
-      const Expr runs = less(loop.begin, loop.end);
       before.push_back(assign(held, select(runs, load(array, element.index, element.position),
                                            integer(0, array->type))));
       append_if(after, runs, {write_back});
     } else {
       return;
     }
+    // A clause that frees the order of an array's updates frees that of its element's.
+    const bool is_declared = std::ranges::any_of(loop.clauses.reductions, [&](const auto& clause) {
+      return clause.variable == array && clause.is_implied;
+    });
+    const auto declare = [&](Stmt& stmt) {
+      if (is_declared && stmt.kind == StmtKind::For) {
+        stmt.clauses.reductions.push_back({.variable = held, .is_implied = true});
+      }
+    };
+    declare(loop);
     edit_each_stmt(loop.body, [&](Stmt& stmt) {
+      declare(stmt);
       if (is_store_to(stmt, element)) {
         stmt = assign(held, stmt.value, stmt.position);
       }

@@ -60,7 +60,11 @@ std::optional<Combine> tally_kind(const Block& body, const Variable& array) {
 
 std::vector<Tally> find_tallies(Stmt& loop) {
   std::vector<Tally> tallies;
+  const VariableSet declared = assigned_variables(loop.body);
   for (const Variable& array : written_pointers(loop.body)) {
+    if (declared.contains(array)) {
+      continue;
+    }
     const ReductionClause* clause = nullptr;
     for (const ReductionClause& candidate : loop.clauses.reductions) {
       clause = candidate.variable == array ? &candidate : clause;

@@ -6,6 +6,7 @@
 #include "analysis/typical.hpp"
 #include "bundle/match.hpp"
 #include "fusion/legality.hpp"
+#include "restructure/course.hpp"
 #include "schedule/survey.hpp"
 
 namespace pp::compiler {
@@ -95,7 +96,7 @@ Choice generalise(Choice choice, const Nest& nest, bool checks_indices) {
 
 // A cautious nest is scheduled with all its pointers in one binding, and called with one for each.
 void separate_bindings(Schedule& schedule, const Nest& nest) {
-  const auto pointers = static_cast<int>(nest.arrays.size() - nest.results.size());
+  const int pointers = nest.pointer_count();
   const int added = pointers - nest.results_binding;
   for (int i = 0; i < std::ssize(schedule.arrays); i++) {
     int& binding = schedule.arrays[i].binding;
@@ -146,6 +147,27 @@ class Foreseer {
         add(nest, generalise(*generic, nest, false), true);
         add(nest, *fast, false);
       }
+    }
+    add_pieces(nest, interface_of(number, nest));
+  }
+
+  // Of the arrangement that a square shape would run. For other shapes, the nest as written serves.
+  void add_pieces(const Nest& nest, const std::string& interface) {
+    const std::vector<Arrangement> arrangements = list_arrangements(nest);
+    const Arguments arguments = with_tallies(typical_arguments(nest), nest, kTypicalExtent);
+    if (arrangements.empty() || !try_choose(nest, nest, arguments, target_, false)) {
+      return;
+    }
+    const Facts facts = find_facts(nest, arguments);
+    const auto arranged = prove_arrangement(arrangements, nest, arguments, facts);
+    const Course course = choose_course({nest, arguments, facts, target_}, arranged);
+    for (size_t i = 0; course.arranged != nullptr && i < course.legs.size(); i++) {
+      Situation situation = course.legs[i].situation;
+      const Nest& piece = situation.nest;
+      nests_.push_back({piece_interface(interface, piece)});
+      situation.is_generic = true;
+      add(piece, generalise(choose(situation).choice, piece, false), true);
+      add(piece, course.legs[i].decision.choice, false);
     }
   }
 

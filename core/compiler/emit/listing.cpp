@@ -6,6 +6,7 @@
 #include "emit/unit.hpp"
 #include "fusion/legality.hpp"
 #include "ir/print.hpp"
+#include "restructure/course.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -14,16 +15,24 @@ constexpr Target kTypicalCpu = {.is_cpu = true, .compute_units = 16, .cache_byte
 constexpr Target kTypicalGpu = {
     .compute_units = 128, .lanes_per_unit = 2048, .max_group_size = 256, .shared_bytes = 32 << 10};
 
-Schedule typical_schedule(const Loop& loop, pp_fp_mode fp, const Target& target, bool is_parallel) {
+// One for each leg.
+std::vector<Schedule> typical_schedules(const Loop& loop, pp_fp_mode fp, const Target& target,
+                                        bool is_parallel) {
   Nest nest = make_nest(loop, is_parallel ? *loop.parallel : loop.serial, no_sharing(loop), fp);
   // A made-up divisor may be zero, and made-up extents may make rows overlap.
   nest.divisions.clear();
   const Arguments arguments = typical_arguments(nest);
   const Facts facts = find_facts(nest, arguments);
   if (is_parallel && !facts.loops[0].is_parallel && loop.source.marking != Marking::Parallel) {
-    return typical_schedule(loop, fp, target, false);
+    return typical_schedules(loop, fp, target, false);
   }
-  return make_schedule(nest, choose({nest, arguments, facts, target}).choice);
+  const std::vector<Arrangement> arrangements = list_arrangements(nest);
+  const auto arranged = prove_arrangement(arrangements, nest, arguments, facts);
+  std::vector<Schedule> schedules;
+  for (const Leg& leg : choose_course({nest, arguments, facts, target}, arranged).legs) {
+    schedules.push_back(make_schedule(leg.situation.nest, leg.decision.choice));
+  }
+  return schedules;
 }
 
 }  // namespace
@@ -48,15 +57,16 @@ std::string make_listing(const std::vector<const Program*>& programs, std::strin
       loops.push_back(std::move(fused));
     }
     for (const Loop& loop : loops) {
-      const Schedule schedule =
-          typical_schedule(loop, program->fp, target, loop.parallel.has_value());
-      const std::string name =
-          cat("loop", number++, '_', sanitised(program->source.name),
-              loop.members.empty() ? "_line" : "_fused_from_line", loop.source.position.line);
-      unit.add(name, schedule);
-      for (const Stage& stage : schedule.stages) {
-        ir += cat('\n', Unit::entry_name(name, stage), ": ", schedule.description, '\n',
-                  to_text(stage.body, 1));
+      for (const Schedule& schedule :
+           typical_schedules(loop, program->fp, target, loop.parallel.has_value())) {
+        const std::string name =
+            cat("loop", number++, '_', sanitised(program->source.name),
+                loop.members.empty() ? "_line" : "_fused_from_line", loop.source.position.line);
+        unit.add(name, schedule);
+        for (const Stage& stage : schedule.stages) {
+          ir += cat('\n', Unit::entry_name(name, stage), ": ", schedule.description, '\n',
+                    to_text(stage.body, 1));
+        }
       }
     }
   }

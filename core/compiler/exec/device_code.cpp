@@ -6,15 +6,34 @@
 namespace pp::compiler {
 namespace {
 
-std::vector<uint32_t> slot_for_each_pointer(const Nest& nest, size_t scratch_count) {
+// A plan's slots are the launch's bindings, the temporaries that its legs share, then scratch.
+std::vector<uint32_t> find_slots(const Nest& nest, const DeviceCode& code, size_t temporaries) {
+  const auto results = static_cast<uint32_t>(nest.results_binding - temporaries);
   std::vector<uint32_t> slots;
-  for (size_t i = 0; i < nest.arrays.size() - nest.results.size(); i++) {
-    slots.push_back(nest.arrays[i].binding);
+  if (code.binds_each_pointer && temporaries == 0) {
+    for (int i = 0; i < nest.pointer_count(); i++) {
+      slots.push_back(nest.arrays[i].binding);
+    }
+  } else {
+    for (uint32_t binding = 0; binding < results + temporaries; binding++) {
+      slots.push_back(binding < results ? binding : binding + 1);
+    }
   }
-  for (uint32_t i = 0; i <= scratch_count; i++) {
+  slots.push_back(results);
+  for (uint32_t i = 1; i <= code.recipe.scratch_bytes.size(); i++) {
     slots.push_back(nest.results_binding + i);
   }
   return slots;
+}
+
+std::vector<uint64_t> evaluate_each(const std::vector<Formula>& formulas,
+                                    const NamedValues& values) {
+  static_assert(sizeof(uint64_t) == kScalarSlot);
+  std::vector<uint64_t> results;
+  for (const Formula& formula : formulas) {
+    results.push_back(evaluate_formula(formula, values).u);
+  }
+  return results;
 }
 
 }  // namespace
@@ -54,40 +73,48 @@ ProgramHandle make_program(pp_context* context, const char* dialect, const Unit&
   return ProgramHandle(program);
 }
 
-void add_plan(pp_plan_list* plans, const DeviceCode& code, const Situation& situation,
-              const Geometry& geometry) {
-  const Recipe& recipe = code.recipe;
-  const NamedValues values = prepare_values(recipe, situation, geometry);
-  auto evaluate_each = [&](const std::vector<Formula>& formulas) {
-    std::vector<uint64_t> results;
-    for (const Formula& formula : formulas) {
-      results.push_back(evaluate_formula(formula, values).u);
-    }
-    return results;
-  };
-  static_assert(sizeof(uint64_t) == kScalarSlot);
-  const std::vector<uint64_t> constants = evaluate_each(recipe.constants);
-  const std::vector<uint64_t> scratch = evaluate_each(recipe.scratch_bytes);
-  const std::vector<uint32_t> slots = code.binds_each_pointer
-                                          ? slot_for_each_pointer(situation.nest, scratch.size())
-                                          : std::vector<uint32_t>();
+void add_plan(pp_plan_list* plans, const char* dialect, const Course& course,
+              const std::vector<DeviceCode>& legs) {
+  std::vector<uint64_t> scratch;
+  if (course.arranged != nullptr) {
+    scratch = course.arranged->temporary_bytes;
+  }
+  const size_t temporaries = scratch.size();
+  std::vector<std::vector<uint64_t>> constants(legs.size());
+  std::vector<std::vector<uint32_t>> slots(legs.size());
   std::vector<pp_step> steps;
-  for (const Recipe::Dispatch& dispatch : recipe.dispatches) {
-    if (const uint64_t groups = evaluate_formula(dispatch.groups, values).u; groups > 0) {
-      steps.push_back({.struct_size = sizeof(pp_step),
-                       .kind = PP_STEP_DISPATCH,
-                       .slots = slots.empty() ? nullptr : slots.data(),
-                       .slot_count = slots.size(),
-                       .program = code.program,
-                       .entry = dispatch.entry.c_str(),
-                       .group_size = {static_cast<uint32_t>(dispatch.group_size)},
-                       .groups = {groups},
-                       .constants = constants.data(),
-                       .constants_size = constants.size() * kScalarSlot});
+  for (size_t leg = 0; leg < legs.size(); leg++) {
+    const DeviceCode& code = legs[leg];
+    const Situation& situation = course.legs[leg].situation;
+    const NamedValues values = prepare_values(code.recipe, situation, code.geometry);
+    constants[leg] = evaluate_each(code.recipe.constants, values);
+    if (course.arranged != nullptr || code.binds_each_pointer) {
+      slots[leg] = find_slots(situation.nest, code, temporaries);
+    }
+    // Legs take turns with the same scratch.
+    const std::vector<uint64_t> needed = evaluate_each(code.recipe.scratch_bytes, values);
+    scratch.resize(std::max(scratch.size(), temporaries + needed.size()));
+    for (size_t i = 0; i < needed.size(); i++) {
+      scratch[temporaries + i] = std::max(scratch[temporaries + i], needed[i]);
+    }
+    for (const Recipe::Dispatch& dispatch : code.recipe.dispatches) {
+      if (const uint64_t groups = evaluate_formula(dispatch.groups, values).u; groups > 0) {
+        steps.push_back({.struct_size = sizeof(pp_step),
+                         .kind = PP_STEP_DISPATCH,
+                         .slots = slots[leg].empty() ? nullptr : slots[leg].data(),
+                         .slot_count = slots[leg].size(),
+                         .program = code.program,
+                         .entry = dispatch.entry.c_str(),
+                         .group_size = {static_cast<uint32_t>(dispatch.group_size)},
+                         .groups = {groups},
+                         .constants = constants[leg].data(),
+                         .constants_size = constants[leg].size() * kScalarSlot});
+      }
     }
   }
-  const pp_plan plan{sizeof plan,    recipe.name.c_str(), code.dialect, scratch.data(),
-                     scratch.size(), steps.data(),        steps.size(), code.flags};
+  const uint32_t flags = course.regroups ? uint32_t{PP_PLAN_ROUNDS_DIFFERENTLY} : 0;
+  const pp_plan plan{sizeof plan,    course.name.c_str(), dialect,      scratch.data(),
+                     scratch.size(), steps.data(),        steps.size(), flags};
   check(pp_plan_list_add(plans, &plan));
 }
 

@@ -3,6 +3,7 @@
 
 #include "emit/unit.hpp"
 #include "exec/handles.hpp"
+#include "restructure/course.hpp"
 #include "schedule/recipe.hpp"
 
 namespace pp::compiler {
@@ -14,15 +15,15 @@ Target target_of(const pp_device_info& device);
 ProgramHandle make_program(pp_context* context, const char* dialect, const Unit& unit,
                            pp_fp_mode fp);
 
+// For one leg of a course.
 struct DeviceCode {
   const Recipe& recipe;
   pp_program* program;
-  const char* dialect;
+  Geometry geometry;
   bool binds_each_pointer = false;  // rather than each of the nest's bindings
-  uint32_t flags = 0;               // of the plan
 };
 
-void add_plan(pp_plan_list* plans, const DeviceCode& code, const Situation& situation,
-              const Geometry& geometry);
+void add_plan(pp_plan_list* plans, const char* dialect, const Course& course,
+              const std::vector<DeviceCode>& legs);
 
 }  // namespace pp::compiler

@@ -6,7 +6,6 @@
 
 #include "exec/device_code.hpp"
 #include "ir/print.hpp"
-#include "schedule/describe.hpp"
 #include "schedule/rivals.hpp"
 
 namespace pp::compiler {
@@ -80,6 +79,7 @@ Kernel::Kernel(pp_context* context, Nest nest, std::string name,
                std::vector<Precompiled> precompiled)
     : context_(context),
       nest_(std::move(nest)),
+      arrangements_(list_arrangements(nest_)),
       name_(std::move(name)),
       precompiled_(std::move(precompiled)) {
   for (size_t i = 0; i < nest_.inputs.size(); i++) {
@@ -159,6 +159,7 @@ std::shared_ptr<const Shape> Kernel::find_shape(const std::vector<Scalar>& input
   shape->doubts = doubts;
   apply_doubts(doubts, shape->facts);
   shape->has_checks = needs_checks(shape->facts);
+  shape->arranged = prove_arrangement(arrangements_, nest_, shape->arguments, shape->facts);
   consult_binaries(*shape);
   describe_touches(nest_, *shape);
   shapes_.push_front(shape);
@@ -173,58 +174,108 @@ pp_kernel* Kernel::prepare(const Shape& shape, pp_launch_desc& launch) const {
   return handle_.get();
 }
 
-const Kernel::Variant* Kernel::find_code(pp_device* device, const Choice& choice, bool is_rival) {
-  const std::lock_guard lock(mutex_);
+Kernel::Variant* Kernel::find_variant(pp_device* device, const Leg& leg) {
   const auto found = std::ranges::find_if(variants_, [&](const Variant& variant) {
-    return variant.device == device && variant.choice == choice;
+    return variant.device == device && variant.nest == &leg.situation.nest &&
+           variant.choice == leg.decision.choice;
   });
-  if (found == variants_.end()) {
-    return nullptr;
-  }
-  found->is_rival = found->is_rival && is_rival;
-  return &*found;
+  return found == variants_.end() ? nullptr : &*found;
 }
 
-// The source is written with no lock held, so that tuning never holds up a launch.
-const Kernel::Variant& Kernel::make_code(pp_device* device, const Choice& choice,
-                                         const Schedule& schedule, bool is_rival) {
+// Makes it if need be. Null for a rival that the device cannot hold.
+const Kernel::Variant* Kernel::find_code(pp_device* device, const Leg& leg, bool is_rival) {
+  std::unique_lock lock(mutex_);
+  if (Variant* known = find_variant(device, leg)) {
+    known->is_rival = known->is_rival && is_rival;
+    return known;
+  }
+  // The source is written with no lock held, so that tuning never holds up a launch.
+  lock.unlock();
+  const Nest& nest = leg.situation.nest;
+  const Schedule schedule = make_schedule(nest, leg.decision.choice);
+  if (is_rival && !fits(schedule, leg.situation.target)) {
+    return nullptr;
+  }
   const char* dialect = describe_device(device).dialect;
   Unit unit(*find_dialect(dialect));
   unit.add(kEntryPrefix, schedule);
-  Variant made{device, choice, make_recipe(schedule, kEntryPrefix),
-               make_program(context_, dialect, unit, nest_.fp), is_rival};
-  const std::lock_guard lock(mutex_);
-  for (const Variant& variant : variants_) {
-    if (variant.device == device && variant.choice == choice) {
-      return variant;
-    }
-  }
-  return variants_.emplace_back(std::move(made));
+  Variant made{device,
+               &nest,
+               leg.decision.choice,
+               make_recipe(schedule, kEntryPrefix),
+               make_program(context_, dialect, unit, nest_.fp),
+               is_rival};
+  lock.lock();
+  const Variant* known = find_variant(device, leg);
+  return known != nullptr ? known : &variants_.emplace_back(std::move(made));
 }
 
-// Rivals do not count, so that tuning has no say in which code a shape starts with.
-bool Kernel::needs_generic(const Situation& situation, pp_device* device) {
+void Kernel::offer(pp_device* device, const Course& course, bool is_rival, pp_plan_list* plans) {
+  std::vector<DeviceCode> legs;
+  for (const Leg& leg : course.legs) {
+    const Variant* variant = find_code(device, leg, is_rival);
+    if (variant == nullptr) {
+      return;
+    }
+    legs.push_back({variant->recipe, variant->program.get(), leg.decision.geometry});
+  }
+  add_plan(plans, describe_device(device).dialect, course, legs);
+}
+
+// Rivals do not count towards the limit, so that tuning has no say in which code a shape starts
+// with.
+Situation Kernel::situate(const Shape& shape, pp_device* device, const Target& target) {
+  Situation situation{nest_, shape.arguments, shape.facts, target};
   const auto is_usual = [&](const Variant& each) {
     return each.device == device && !each.is_rival;
   };
+  const auto is_new = [&](const Leg& leg) {
+    const Variant* variant = find_variant(device, leg);
+    return variant == nullptr || variant->is_rival;
+  };
+  const auto pieces = shape.arranged ? std::ssize(shape.arranged->facts) : 1;
   const std::lock_guard lock(mutex_);
-  if (std::ranges::count_if(variants_, is_usual) < kMaxSpecialisedVariants) {
-    return false;
-  }
-  const Choice choice = choose(situation).choice;
-  return std::ranges::none_of(
-      variants_, [&](const Variant& each) { return is_usual(each) && each.choice == choice; });
+  situation.is_generic =
+      std::ranges::count_if(variants_, is_usual) >= kMaxSpecialisedVariants * pieces &&
+      std::ranges::any_of(choose_course(situation, shape.arranged).legs, is_new);
+  return situation;
 }
 
-std::optional<Match> Kernel::find_stored(const Shape& shape, pp_device* device,
-                                         bool may_check) const {
-  for (const auto& [served, stored] : precompiled_) {
-    if (served->device == device && stored != nullptr) {
-      const Target target = target_of(describe_device(device));
-      return find_match(*stored, {nest_, shape.arguments, shape.facts, target}, may_check);
+std::optional<Kernel::Stored> Kernel::find_stored(const Shape& shape, pp_device* device,
+                                                  const Target& target, bool may_check) const {
+  const auto found = std::ranges::find_if(precompiled_, [&](const Precompiled& each) {
+    return each.served->device == device && each.nest != nullptr;
+  });
+  if (found == precompiled_.end()) {
+    return std::nullopt;
+  }
+  const Situation situation{nest_, shape.arguments, shape.facts, target};
+  Stored stored{shape.arranged ? choose_course(situation, shape.arranged) : Course()};
+  if (stored.course.arranged != nullptr) {
+    const std::vector<StoredNest>& nests = found->served->binary->nests;
+    for (const Leg& leg : stored.course.legs) {
+      const auto piece =
+          std::ranges::find(nests, piece_interface(found->nest->interface, leg.situation.nest),
+                            &StoredNest::interface);
+      if (const auto match =
+              piece == nests.end() ? std::nullopt : find_match(*piece, leg.situation, false)) {
+        stored.matches.push_back(*match);
+      }
     }
   }
-  return std::nullopt;
+  if (stored.course.arranged == nullptr || stored.matches.size() < stored.course.legs.size()) {
+    const std::optional<Match> match = find_match(*found->nest, situation, may_check);
+    if (!match) {
+      return std::nullopt;
+    }
+    stored = {{.legs = {{situation}}}, {*match}};
+  }
+  std::vector<std::string> names;
+  for (const Match& match : stored.matches) {
+    names.push_back(match.variant->recipe.name);
+  }
+  stored.course.name = join(names, "+");
+  return stored;
 }
 
 // A cautious variant may check more than the shape needs.
@@ -232,27 +283,32 @@ void Kernel::consult_binaries(Shape& shape) const {
   if (nest_.is_parallel && !shape.facts.loops[0].is_parallel) {
     return;
   }
-  for (const auto& [served, stored] : precompiled_) {
-    const std::optional<Match> match = find_stored(shape, served->device, true);
-    if (match) {
-      shape.has_checks = shape.has_checks || match->variant->guards.checks_indices;
+  for (const Precompiled& each : precompiled_) {
+    const Target target = target_of(describe_device(each.served->device));
+    if (const std::optional<Stored> stored =
+            find_stored(shape, each.served->device, target, true)) {
+      shape.has_checks = shape.has_checks || stored->matches[0].variant->guards.checks_indices;
     } else {
-      shape.unmatched.push_back(served);
+      shape.unmatched.push_back(each.served);
     }
   }
 }
 
 void Kernel::provide_binary(const Shape& shape, pp_device* device, pp_plan_list* plans) {
-  const std::optional<Match> match = find_stored(shape, device, shape.has_checks);
   const pp_device_info info = describe_device(device);
-  if (!match) {
+  const Target target = target_of(info);
+  const std::optional<Stored> stored = find_stored(shape, device, target, shape.has_checks);
+  if (!stored) {
     throw Error(PP_ERROR_UNSUPPORTED,
                 cat("the bundle has no code of this loop for ", info.plugin, ':', info.target));
   }
   const auto serves = [&](const Precompiled& each) { return each.served->device == device; };
   pp_program* program = std::ranges::find_if(precompiled_, serves)->served->program.get();
-  add_plan(plans, {match->variant->recipe, program, info.dialect, true},
-           {nest_, shape.arguments, shape.facts, target_of(info)}, match->geometry);
+  std::vector<DeviceCode> legs;
+  for (const Match& match : stored->matches) {
+    legs.push_back({match.variant->recipe, program, match.geometry, true});
+  }
+  add_plan(plans, info.dialect, stored->course, legs);
 }
 
 void Kernel::provide_source(const Shape& shape, pp_device* device, pp_plan_list* plans) {
@@ -260,45 +316,20 @@ void Kernel::provide_source(const Shape& shape, pp_device* device, pp_plan_list*
   if (*info.no_compiler != '\0') {
     throw Error(PP_ERROR_UNSUPPORTED, info.no_compiler);
   }
-  if (find_stored(shape, device, shape.has_checks)) {
+  const Target target = target_of(info);
+  if (find_stored(shape, device, target, shape.has_checks)) {
     const std::lock_guard lock(mutex_);
     refused_binary_.insert(device);
   }
-  const Target target = target_of(info);
-  Situation situation{nest_, shape.arguments, shape.facts, target};
-  situation.is_generic = needs_generic(situation, device);
-  const auto [choice, geometry] = choose(situation);
-  const Variant* variant = find_code(device, choice, false);
-  if (variant == nullptr) {
-    variant = &make_code(device, choice, make_schedule(nest_, choice), false);
-  }
-  add_plan(plans, {variant->recipe, variant->program.get(), info.dialect}, situation, geometry);
+  offer(device, choose_course(situate(shape, device, target), shape.arranged), false, plans);
 }
 
 void Kernel::propose(const Shape& shape, pp_device* device, const char* wanted,
                      pp_plan_list* plans) {
-  const pp_device_info info = describe_device(device);
-  const Target target = target_of(info);
-  Situation situation{nest_, shape.arguments, shape.facts, target};
-  situation.is_generic = needs_generic(situation, device);
-  for (const Rival& rival : list_rivals(situation, wanted != nullptr ? wanted : "")) {
-    const auto& [choice, geometry] = rival.decision;
-    const Variant* variant = find_code(device, choice, true);
-    if (variant == nullptr) {
-      const Schedule schedule = make_schedule(nest_, choice);
-      if (!fits(schedule, target)) {
-        continue;
-      }
-      variant = &make_code(device, choice, schedule, true);
-    }
-    Recipe recipe = variant->recipe;
-    recipe.name = rival.name;
-    add_plan(plans,
-             {.recipe = recipe,
-              .program = variant->program.get(),
-              .dialect = info.dialect,
-              .flags = rival.regroups ? uint32_t{PP_PLAN_ROUNDS_DIFFERENTLY} : 0},
-             situation, geometry);
+  const Target target = target_of(describe_device(device));
+  for (const Course& course : list_rival_courses(situate(shape, device, target), shape.arranged,
+                                                 wanted != nullptr ? wanted : "")) {
+    offer(device, course, true, plans);
   }
 }
 
@@ -323,26 +354,27 @@ std::string Kernel::find_variant_in_use(const Shape& shape, pp_device* device) c
 }
 
 std::string Kernel::describe(const Shape& shape, pp_device* device) {
-  std::optional<Match> match = find_stored(shape, device, shape.has_checks);
+  const Target target = target_of(describe_device(device));
+  std::optional<Stored> stored = find_stored(shape, device, target, shape.has_checks);
   if (const std::lock_guard lock(mutex_); refused_binary_.contains(device)) {
-    match.reset();
+    stored.reset();
   }
-  if (match) {
-    const Recipe& recipe = match->variant->recipe;
-    return cat("schedule ", recipe.name, ": ", recipe.description, "; compiled ahead of time",
+  if (stored) {
+    std::vector<std::string> legs;
+    for (const Match& match : stored->matches) {
+      legs.push_back(match.variant->recipe.description);
+    }
+    return cat("schedule ", describe_course(stored->course, legs), "; compiled ahead of time",
                nest_.is_cautious ? ", for any arguments" : "");
   }
-  const Target target = target_of(describe_device(device));
-  Situation situation{nest_, shape.arguments, shape.facts, target};
-  situation.is_generic = needs_generic(situation, device);
-  const Choice usual = choose(situation).choice;
+  const Situation situation = situate(shape, device, target);
+  const Course usual = choose_course(situation, shape.arranged);
   if (const std::string name = find_variant_in_use(shape, device); !name.empty()) {
-    for (const Rival& rival : list_rivals(situation, name)) {
-      return cat("schedule ", name, ": ", describe_choice(nest_, rival.decision.choice),
-                 "; tuned, in place of ", name_choice(usual));
+    for (const Course& rival : list_rival_courses(situation, shape.arranged, name)) {
+      return cat("schedule ", describe_course(rival), "; tuned, in place of ", usual.name);
     }
   }
-  return cat("schedule ", name_choice(usual), ": ", describe_choice(nest_, usual));
+  return "schedule " + describe_course(usual);
 }
 
 double Kernel::take_seconds(pp_device* device) {

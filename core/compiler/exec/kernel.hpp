@@ -8,6 +8,7 @@
 #include "analysis/doubts.hpp"
 #include "bundle/match.hpp"
 #include "exec/binaries.hpp"
+#include "restructure/course.hpp"
 
 namespace pp::compiler {
 
@@ -18,6 +19,7 @@ struct Shape {
   Arguments arguments;
   Doubts doubts;
   Facts facts;
+  std::optional<Arranged> arranged;
   std::vector<pp_touch> touches;  // for each binding
   bool has_checks = false;
   std::vector<const Binaries::Served*> unmatched;  // whose binary has nothing for this shape
@@ -54,17 +56,24 @@ class Kernel {
  private:
   struct Variant {
     pp_device* device;
+    const Nest* nest;  // the kernel's own, or a piece of an arrangement
     Choice choice;
     Recipe recipe;
     ProgramHandle program;
     bool is_rival = false;  // only tuning has asked for it
   };
 
-  const Variant* find_code(pp_device* device, const Choice& choice, bool is_rival);
-  const Variant& make_code(pp_device* device, const Choice& choice, const Schedule& schedule,
-                           bool is_rival);
-  bool needs_generic(const Situation& situation, pp_device* device);
-  std::optional<Match> find_stored(const Shape& shape, pp_device* device, bool may_check) const;
+  struct Stored {
+    Course course;
+    std::vector<Match> matches;  // for each leg
+  };
+
+  Variant* find_variant(pp_device* device, const Leg& leg);  // under the lock
+  const Variant* find_code(pp_device* device, const Leg& leg, bool is_rival);
+  void offer(pp_device* device, const Course& course, bool is_rival, pp_plan_list* plans);
+  Situation situate(const Shape& shape, pp_device* device, const Target& target);
+  std::optional<Stored> find_stored(const Shape& shape, pp_device* device, const Target& target,
+                                    bool may_check) const;
   void consult_binaries(Shape& shape) const;
 
   template <void (Kernel::*kProvide)(const Shape&, pp_device*, pp_plan_list*)>
@@ -76,6 +85,7 @@ class Kernel {
 
   pp_context* context_;
   Nest nest_;
+  std::vector<Arrangement> arrangements_;
   std::string name_;
   std::vector<size_t> shape_inputs_;  // their numbers
   std::vector<Precompiled> precompiled_;

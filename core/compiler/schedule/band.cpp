@@ -5,9 +5,8 @@
 #include "ir/build.hpp"
 
 namespace pp::compiler {
-namespace {
 
-const Stmt* sole_loop(const Nest& nest, const Block& block) {
+const Stmt* sole_inner_loop(const Nest& nest, const Block& block) {
   if (block.empty()) {
     return nullptr;
   }
@@ -20,18 +19,17 @@ const Stmt* sole_loop(const Nest& nest, const Block& block) {
   });
   if (can_sink && last.kind == StmtKind::If && (last.body.empty() || last.otherwise.empty()) &&
       !nest.loads_written_array(last.value) && !mentions(last.value, assigned)) {
-    return sole_loop(nest, last.body.empty() ? last.otherwise : last.body);
+    return sole_inner_loop(nest, last.body.empty() ? last.otherwise : last.body);
   }
-  const bool is_plain = last.kind == StmtKind::For && nest.depends_on_inputs_only(last.end) &&
-                        nest.loops[last.site].reductions.empty();
+  const bool is_plain = last.kind == StmtKind::For && nest.loops[last.site].reductions.empty();
   return can_sink && is_plain ? &last : nullptr;
 }
 
-}  // namespace
-
 std::vector<const Stmt*> perfect_loops(const Nest& nest, const Stmt& outer) {
   std::vector<const Stmt*> loops;
-  for (const Stmt* loop = &outer; loop != nullptr; loop = sole_loop(nest, loop->body)) {
+  for (const Stmt* loop = &outer;
+       loop == &outer || (loop != nullptr && nest.depends_on_inputs_only(loop->end));
+       loop = sole_inner_loop(nest, loop->body)) {
     loops.push_back(loop);
   }
   return loops;

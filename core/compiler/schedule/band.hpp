@@ -16,8 +16,12 @@ struct Band {
   std::vector<Accumulator> accumulators;
 };
 
-// The loops, outermost first, whose shape lets them join the band: each is all that the one before
-// holds, apart from assignments and tests that can be repeated inside it.
+// The loop that is all that the block holds, apart from assignments and tests that can be repeated
+// inside it. Null if there is none.
+const Stmt* sole_inner_loop(const Nest& nest, const Block& block);
+
+// The loops, outermost first, whose shape lets them join the band: each is the sole inner loop of
+// the one before, with a count that the host knows.
 std::vector<const Stmt*> perfect_loops(const Nest& nest, const Stmt& outer);
 
 Band make_band(const Nest& nest, const Stmt& outer, int depth, int lane_dimension);
