@@ -2,6 +2,7 @@
 #include <perfport/compiler.h>
 #include <perfport/observe.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cfenv>
 #include <cstring>
@@ -54,6 +55,43 @@ std::vector<std::string> read_strings(const char* const* strings, size_t count) 
   return copies;
 }
 
+std::optional<std::string> read_text(const char* text, size_t size) {
+  return text == nullptr ? std::nullopt
+                         : std::optional(std::string(text, size > 0 ? size : std::strlen(text)));
+}
+
+const pp_record* handle_of(const std::shared_ptr<const Record>& record) {
+  return reinterpret_cast<const pp_record*>(record.get());
+}
+
+const Record& record_of(const pp_record* handle) {
+  require(handle != nullptr, "the record is null");
+  return *reinterpret_cast<const Record*>(handle);
+}
+
+Variables::State& find_variable(pp_module* module, const char* name) {
+  require(module != nullptr && name != nullptr, "a variable needs a module and a name");
+  return module->variable(name);
+}
+
+bool is_named(const Variables::State* state) {
+  return !state->global.name.empty();
+}
+
+pp_variable describe(const Variables::State& state) {
+  const Global& global = state.global;
+  return {.name = global.name.c_str(),
+          .kind = global.is_pointer   ? PP_VARIABLE_POINTER
+                  : state.is_scalar() ? PP_VARIABLE_SCALAR
+                                      : PP_VARIABLE_ARRAY,
+          .type = public_type(global.type),
+          .record = handle_of(global.type.record),
+          .extents = global.type.extents.data(),
+          .rank = global.type.extents.size(),
+          .is_const = global.is_const,
+          .is_extern = !global.is_defined};
+}
+
 // Folding and host code must round as C does, even if the caller flushes subnormals to zero.
 class DefaultFloatingPoint {
  public:
@@ -98,10 +136,7 @@ pp_status pp_module_load(pp_context* context, const pp_module_desc* desc, pp_mod
         .path = given.path,
         .defines = read_strings(given.defines, given.define_count),
         .include_dirs = read_strings(given.include_dirs, given.include_dir_count)};
-    if (given.text != nullptr) {
-      options.text.emplace(given.text,
-                           given.text_size > 0 ? given.text_size : std::strlen(given.text));
-    }
+    options.text = read_text(given.text, given.text_size);
     const DefaultFloatingPoint floating_point;
     *module = new pp_module(context, std::move(options), given.fp);
   });
@@ -165,8 +200,67 @@ pp_status pp_function_get_parameter(const pp_function* function, size_t index,
             "the function has no parameter of that number");
     const Parameter& found = function->program().source.parameters[index];
     const Variable& variable = found.variable;
-    write_sized(parameter, {0, variable->name.c_str(), static_cast<pp_type>(variable->type),
-                            variable->is_pointer, function->writes(variable), found.is_plain_char});
+    write_sized(parameter, {0, variable->name.c_str(),
+                            found.record ? PP_TYPE_RECORD : static_cast<pp_type>(variable->type),
+                            variable->is_pointer, function->writes(variable), found.is_plain_char,
+                            handle_of(found.record)});
+  });
+}
+
+pp_status pp_record_get_info(const pp_record* record, pp_record_info* info) {
+  return guarded([&] {
+    const Record& found = record_of(record);
+    write_sized(info, {0, found.name.c_str(), static_cast<size_t>(found.size),
+                       static_cast<size_t>(found.alignment), found.members.size()});
+  });
+}
+
+pp_status pp_record_get_member(const pp_record* record, size_t index, pp_member* member) {
+  return guarded([&] {
+    require(index < record_of(record).members.size(), "the struct has no member of that number");
+    const auto& [name, type, offset] = record_of(record).members[index];
+    write_sized(member, {0, name.c_str(), static_cast<size_t>(offset), public_type(type),
+                         type.is_plain_char, handle_of(type.record), type.extents.data(),
+                         type.extents.size()});
+  });
+}
+
+pp_status pp_module_find_variable(pp_module* module, const char* name, pp_variable* variable) {
+  return guarded([&] {
+    const DefaultFloatingPoint floating_point;
+    write_sized(variable, describe(find_variable(module, name)));
+  });
+}
+
+size_t pp_function_count_variables(const pp_function* function) {
+  return function == nullptr ? 0 : std::ranges::count_if(function->states(), is_named);
+}
+
+pp_status pp_function_get_variable(const pp_function* function, size_t index,
+                                   pp_variable* variable) {
+  return guarded([&] {
+    require(index < pp_function_count_variables(function),
+            "the function has no variable of that number");
+    std::vector<Variables::State*> named;
+    std::ranges::copy_if(function->states(), std::back_inserter(named), is_named);
+    write_sized(variable, describe(*named[index]));
+  });
+}
+
+pp_status pp_module_set_variable(pp_module* module, const char* name, const pp_value* value) {
+  return guarded([&] {
+    const DefaultFloatingPoint floating_point;
+    Variables::State& state = find_variable(module, name);
+    module->variables().set(state, value);
+  });
+}
+
+pp_status pp_module_get_variable(pp_module* module, const char* name, pp_value* value) {
+  return guarded([&] {
+    require(value != nullptr, "pp_module_get_variable needs an output");
+    const DefaultFloatingPoint floating_point;
+    Variables::State& state = find_variable(module, name);
+    *value = module->variables().get(state);
   });
 }
 

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <cstdlib>
 #include <utility>
 
+#include "exec/invocation.hpp"
 #include "exec/replay.hpp"
-#include "ir/arithmetic.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -15,6 +14,9 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::string_view kReference = "reference";
+
+// A loop that prints a few elements of a large array should not fetch all of it.
+constexpr int kAccessesBeforeMapping = 64;
 
 // The term `counter < limit` or `counter <= limit` of a loop's condition. Null if it has none that
 // is safe to evaluate.
@@ -38,11 +40,24 @@ Expr find_limit(const Expr& test, const Stmt& loop) {
   return is_limit ? test : nullptr;
 }
 
+// Of a loop that holds no launch. Empty if it prints, which costs more than interpreting does.
+std::string why_interpreted(const Stmt& loop) {
+  const auto prints = [](const Stmt& stmt) {
+    return is_request(stmt) && stmt.service == Service::Print;
+  };
+  const auto declares = [](const Stmt& stmt) { return stmt.kind == StmtKind::Declare; };
+  return any_stmt(loop, prints)       ? ""
+         : any_stmt(loop, is_request) ? "it allocates, frees or reads a timer"
+         : any_stmt(loop, declares)
+             ? "it has a large local array, or points one pointer into several arrays"
+             : "it points one pointer into several arrays";
+}
+
 // Interprets the function as it was written.
 class ReferenceRun final : public Interpreter {
  public:
-  ReferenceRun(Memory& memory, const pp_call_desc& call)
-      : Interpreter(memory), call_(call), progress_(call) {}
+  ReferenceRun(Memory& memory, const pp_call_desc& call, Inspector* inspector)
+      : Interpreter(memory, call), call_(call), inspector_(inspector), progress_(call) {}
 
  private:
   void run_loop(const Stmt& loop) override {
@@ -69,7 +84,12 @@ class ReferenceRun final : public Interpreter {
 
   void launch(const Stmt&) override { throw InternalError("a launch in the reference"); }
 
+  void inspect(const Stmt& request) override {
+    inspector_->inspect(request, *this, memory(), progress_);
+  }
+
   const pp_call_desc& call_;
+  Inspector* inspector_;
   Progress progress_;
   bool is_in_marked_loop_ = false;
 };
@@ -77,11 +97,12 @@ class ReferenceRun final : public Interpreter {
 // Interprets the host code, and launches the loops.
 class DeviceRun final : public Interpreter {
  public:
-  DeviceRun(Executable& executable, Memory& memory, const pp_call_desc& call)
-      : Interpreter(memory),
+  DeviceRun(Executable& executable, Memory& memory, const pp_call_desc& call, Inspector* inspector)
+      : Interpreter(memory, call),
+        context_(executable.context()),
         program_(executable.program()),
-        arrays_(memory),
         call_(call),
+        inspector_(inspector),
         progress_(call),
         outlook_(call.call_count),
         launcher_(executable, call, *this, memory, outlook_),
@@ -96,7 +117,7 @@ class DeviceRun final : public Interpreter {
   void run_loop(const Stmt& loop) override {
     if (!is_interpreting_ &&
         !any_stmt(loop, [](const Stmt& stmt) { return stmt.kind == StmtKind::Launch; })) {
-      return interpret(loop, "it points one pointer into several arrays");
+      return interpret(loop, why_interpreted(loop));
     }
     const bool outer_may_end =
         std::exchange(may_end_early_, !is_interpreting_ && breaks_out(loop.body));
@@ -151,8 +172,27 @@ class DeviceRun final : public Interpreter {
     return is_interpreting_ ? 0 : replay_.skip_trips(loop, done, total);
   }
 
-  void before_access(Pointer element, bool is_store) override {
-    replay_.before_access(element, is_store);
+  void before_access(const Touch& touch) override {
+    replay_.before_access(touch.at, touch.is_store);
+  }
+
+  void before_release() override { replay_.forget(); }
+
+  void print(int stream, std::string_view text) override {
+    replay_.disturb();
+    Interpreter::print(stream, text);
+  }
+
+  // A timer measures the work before it, not the enqueueing of that work.
+  double clock(std::string_view name) override {
+    replay_.flush("the host reads a timer between its launches");
+    check(pp_context_finish(context_));
+    return Interpreter::clock(name);
+  }
+
+  void inspect(const Stmt& request) override {
+    replay_.flush("it is being verified");
+    inspector_->inspect(request, *this, memory(), progress_);
   }
 
   void launch(const Stmt& stmt) override {
@@ -169,21 +209,22 @@ class DeviceRun final : public Interpreter {
   }
 
   void interpret(const Stmt& loop, const std::string& reason) {
-    if (call_.report != nullptr) {
+    if (call_.report != nullptr && !reason.empty()) {
       call_.report->warn(loop.position,
                          "this loop is interpreted, which is slow, because " + reason);
     }
     replay_.flush("the host interprets a loop between its launches");
-    arrays_.map();
+    memory().map(kAccessesBeforeMapping);
     is_interpreting_ = true;
     run_loop(loop);
     is_interpreting_ = false;
-    arrays_.unmap();
+    memory().unmap();
   }
 
+  pp_context* context_;
   const Program& program_;
-  Memory& arrays_;
   const pp_call_desc& call_;
+  Inspector* inspector_;
   Progress progress_;
   Outlook outlook_;
   Launcher launcher_;
@@ -192,74 +233,36 @@ class DeviceRun final : public Interpreter {
   bool may_end_early_ = false;
 };
 
-void pass_argument(const Executable& executable, const Variable& parameter, const pp_value& value,
-                   Memory& memory, Interpreter& host) {
-  auto refuse = [&](const std::string& why) {
-    throw Error(PP_ERROR_INVALID_ARGUMENT, cat('\'', parameter->name, "' ", why));
-  };
-  const Type type = parameter->type;
-  const bool is_array = value.kind == PP_VALUE_HOST || value.kind == PP_VALUE_BUFFER;
-  if (is_array != parameter->is_pointer || (!is_array && value.kind != PP_VALUE_SCALAR)) {
-    refuse(parameter->is_pointer ? "needs an array" : "needs a scalar");
-  }
-  if (value.type != static_cast<pp_type>(type)) {
-    const bool is_known = value.type >= PP_TYPE_VOID && value.type <= PP_TYPE_F64;
-    refuse(cat("needs ", name_of(type), ", not ",
-               is_known ? name_of(static_cast<Type>(value.type)) : "an unknown type"));
-  }
-  if (is_array) {
-    return host.set(parameter, memory.add(parameter, value, executable.writes(parameter)));
-  }
-  const Scalar given{.u = value.as.scalar.u};
-  const Scalar held = convert(given, is_float(type) ? Type::F64 : Type::I64, type);
-  if (is_float(type) ? std::isinf(held.f) && !std::isinf(given.f) : held.u != given.u) {
-    refuse(cat("does not fit in ", name_of(type)));
-  }
-  host.set(parameter, held);
-}
-
-void pass_arguments(const Executable& executable, const pp_call_desc& call, Memory& memory,
-                    Interpreter& host) {
-  const Function& function = executable.program().source;
-  if (call.argument_count != function.parameters.size() ||
-      (call.argument_count > 0 && call.arguments == nullptr)) {
-    throw Error(PP_ERROR_INVALID_ARGUMENT,
-                cat('\'', function.name, "' takes ", function.parameters.size(), " arguments, not ",
-                    call.arguments == nullptr ? 0 : call.argument_count));
-  }
-  for (size_t i = 0; i < call.argument_count; i++) {
-    pass_argument(executable, function.parameters[i].variable, call.arguments[i], memory, host);
-  }
-}
-
 }  // namespace
 
-Scalar call_function(Executable& executable, const pp_call_desc& call) {
-  const Program& program = executable.program();
-  auto result = [&](Interpreter& host) {
-    return program.source.result ? host.value_of(read(program.source.result)) : Scalar();
-  };
-  Memory memory;
+bool is_on_reference(const pp_call_desc& call) {
   const char* device = call.device != nullptr ? call.device : std::getenv("PP_DEVICE");
-  if (device != nullptr && device == kReference) {
-    ReferenceRun reference(memory, call);
-    pass_arguments(executable, call, memory, reference);
+  return device != nullptr && device == kReference;
+}
+
+Scalar call_function(Executable& executable, const pp_call_desc& call, Inspector* inspector) {
+  Invocation invocation(executable, call);
+  const Program& program = executable.program();
+  Memory& memory = invocation.memory();
+  if (is_on_reference(call)) {
+    ReferenceRun reference(memory, call, inspector);
+    invocation.start(reference);
     memory.map();
     reference.run(program.source.body);
     memory.unmap();
-    return result(reference);
+    return invocation.commit(reference);
   }
   if (executable.context() == nullptr) {
     throw Error(PP_ERROR_INVALID_ARGUMENT,
                 "a module with no context can run only on \"reference\"");
   }
-  DeviceRun host(executable, memory, call);
-  pass_arguments(executable, call, memory, host);
+  DeviceRun host(executable, memory, call, inspector);
+  invocation.start(host);
   memory.lend(executable.context());
   host.run(program.host);
   host.finish();
   memory.give_back();
-  return result(host);
+  return invocation.commit(host);
 }
 
 }  // namespace pp::compiler

@@ -1,10 +1,23 @@
 #pragma once
 
 #include "exec/executable.hpp"
+#include "exec/interpreter.hpp"
+#include "exec/progress.hpp"
 
 namespace pp::compiler {
 
+// Serves a function's Inspect requests, each after all that comes before it has been launched.
+class Inspector {
+ public:
+  virtual ~Inspector() = default;
+  virtual void inspect(const Stmt& request, Interpreter& host, const Memory& memory,
+                       Progress& progress) = 0;
+};
+
+bool is_on_reference(const pp_call_desc& call);
+
 // One call of the function, on devices or on the reference.
-Scalar call_function(Executable& executable, const pp_call_desc& call);
+Scalar call_function(Executable& executable, const pp_call_desc& call,
+                     Inspector* inspector = nullptr);
 
 }  // namespace pp::compiler

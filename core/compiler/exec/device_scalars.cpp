@@ -18,8 +18,8 @@ void DeviceScalars::attach(pp_context* context, BufferHandle& buffer) {
   uint64_t offset = 0;
   for (const Cell& cell : program_.cells) {
     const pp_view view{buffer.get(), offset, static_cast<uint64_t>(size_of(cell.pointer->type))};
-    const pp_value value{.kind = PP_VALUE_BUFFER, .as = {.buffer = view}};
-    host_.set(cell.pointer, memory_.add(cell.pointer, value, false));
+    host_.set(cell.pointer,
+              memory_.add_argument(cell.pointer->name, size_of(cell.pointer->type), {view}));
     offset += kSlotBytes;
   }
   host_.set_watcher(this);

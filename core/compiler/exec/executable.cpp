@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "analysis/liveness.hpp"
 #include "analysis/pointers.hpp"
+#include "analysis/requests.hpp"
 #include "fusion/cells.hpp"
 #include "fusion/chains.hpp"
 #include "fusion/merge.hpp"
@@ -11,23 +13,53 @@ namespace pp::compiler {
 namespace {
 
 Program make_program(Function function, pp_fp_mode fp) {
-  Program program = outline(std::move(function), fp);
+  Function for_devices = function;
+  compile_requests(for_devices.body);
+  Program program = outline(std::move(for_devices), fp);
+  program.source = std::move(function);
   link_neighbours(program);
   plan_cells(program);
   return program;
 }
 
+VariableSet find_outputs(const Function& function) {
+  VariableSet outputs = live_at_end(function);
+  if (!function.globals.empty()) {
+    const VariableSet assigned = assigned_variables(function.body);
+    for (const Global& global : function.globals) {
+      if (!assigned.contains(global.variable)) {
+        outputs.erase(global.variable);
+      }
+    }
+  }
+  return outputs;
+}
+
 }  // namespace
 
 Executable::Executable(pp_context* context, Function function, pp_fp_mode fp,
-                       std::span<const Binary> binaries)
+                       std::span<const Binary> binaries, Variables& variables)
     : context_(context),
       program_(make_program(std::move(function), fp)),
       written_(written_pointers(program_.source.body)),
+      stored_(binaries),
       binaries_(context, binaries, program_.source.name),
+      variables_(variables),
+      states_(variables.declare(program_.source.globals)),
+      outputs_(find_outputs(program_.source)),
+      inputs_(std::ranges::any_of(program_.source.globals, &Global::is_pointer)
+                  ? live_before(program_.source.body, outputs_)
+                  : VariableSet()),
       kernels_(program_.loops.size()),
       derived_(program_.loops.size()),
       latest_devices_(program_.loops.size()) {}
+
+std::unique_ptr<Executable> Executable::with_body(Block body) const {
+  Function function = program_.source;
+  function.body = std::move(body);
+  return std::make_unique<Executable>(context_, std::move(function), program_.fp, stored_,
+                                      variables_);
+}
 
 Derived& Executable::derive(const Derivation& derivation) {
   const std::lock_guard lock(mutex_);

@@ -6,18 +6,28 @@
 #include <mutex>
 
 #include "exec/derived.hpp"
+#include "exec/variables.hpp"
 
 namespace pp::compiler {
 
 class Executable {
  public:
   Executable(pp_context* context, Function function, pp_fp_mode fp,
-             std::span<const Binary> binaries);
+             std::span<const Binary> binaries, Variables& variables);
+
+  // The same function of the same module, with another body.
+  std::unique_ptr<Executable> with_body(Block body) const;
 
   pp_context* context() const { return context_; }  // may be null
   const Program& program() const { return program_; }
   Binaries& binaries() { return binaries_; }
   bool writes(const Variable& parameter) const { return written_.contains(parameter); }
+
+  Variables& variables() const { return variables_; }
+  std::span<Variables::State* const> states() const { return states_; }  // of each of its globals
+  const VariableSet& outputs() const { return outputs_; }  // its result, and the globals it assigns
+  bool assigns(const Variable& global) const { return outputs_.contains(global); }
+  bool reads_at_start(const Variable& global) const { return inputs_.contains(global); }
 
   Kernel& kernel(int loop, const Sharing& sharing, bool is_parallel);
   Kernel& kernel(Derived& derived, const Sharing& sharing);
@@ -44,7 +54,12 @@ class Executable {
   pp_context* context_;
   Program program_;
   VariableSet written_;
+  std::span<const Binary> stored_;
   Binaries binaries_;
+  Variables& variables_;
+  std::vector<Variables::State*> states_;
+  VariableSet outputs_;
+  VariableSet inputs_;
 
   std::mutex mutex_;
   std::vector<std::vector<Specialised>> kernels_;  // for each loop

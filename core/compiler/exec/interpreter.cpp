@@ -4,9 +4,21 @@
 
 namespace pp::compiler {
 
-Pointer Interpreter::element(const Variable& pointer, int64_t index) {
-  const Pointer base = pointers_[pointer.get()];
-  return {base.object, static_cast<int64_t>(static_cast<uint64_t>(base.index) + index)};
+Pointer Interpreter::pointer(const Variable& variable) {
+  const VariableInfo* root = variable.get();
+  while (root != nullptr && root->viewed) {
+    root = root->viewed.get();
+  }
+  return pointers_[root];
+}
+
+Pointer Interpreter::pointer_of(const Expr& address) {
+  const int64_t index = value_of(address->operands[0]).i;
+  return pointer(address->variable).moved(index, size_of(address->type));
+}
+
+Touch Interpreter::touch(const Variable& base, Type type, int64_t index, const Position& position) {
+  return {pointer(base).moved(index, size_of(type)), size_of(type), type, base, position};
 }
 
 void Interpreter::save_state(const Variable& except, std::vector<uint64_t>& state) const {
@@ -18,8 +30,10 @@ void Interpreter::save_state(const Variable& except, std::vector<uint64_t>& stat
   for (const auto& [variable, pointer] : pointers_) {
     state.push_back(reinterpret_cast<uintptr_t>(variable));
     state.push_back(pointer.object);
-    state.push_back(pointer.index);
+    state.push_back(pointer.offset);
+    state.push_back(memory_.is_dangling(pointer) ? 1 : 0);
   }
+  memory_.save_state(state);
   if (watcher_ != nullptr) {
     watcher_->save_state(state);
   }
@@ -38,13 +52,13 @@ Scalar Interpreter::read(const ExprNode& node) {
 }
 
 Scalar Interpreter::load(const ExprNode& node, int64_t index) {
-  const Pointer source = element(node.variable, index);
-  before_access(source, false);
-  return memory_.load(source, node.variable, node.position);
+  const Touch source = touch(node.variable, node.type, index, node.position);
+  before_access(source);
+  return memory_.load(source);
 }
 
 int64_t Interpreter::byte_address(const ExprNode& node, int64_t index) {
-  return memory_.byte_address(element(node.variable, index));
+  return memory_.byte_address(pointer(node.variable).moved(index, size_of(node.type)));
 }
 
 Scalar Interpreter::divide_by_zero(const ExprNode& node) {
@@ -53,46 +67,50 @@ Scalar Interpreter::divide_by_zero(const ExprNode& node) {
 
 bool Interpreter::run(const Block& block) {
   for (const Stmt& stmt : block) {
-    switch (stmt.kind) {
-    case StmtKind::Assign:
-      if (stmt.variable->is_pointer) {
-        set(stmt.variable, element(stmt.value->variable, value_of(stmt.value->operands[0]).i));
-      } else {
-        set(stmt.variable, value_of(stmt.value));
-      }
-      break;
-    case StmtKind::Store: {
-      const Pointer target = element(stmt.variable, value_of(stmt.index).i);
-      before_access(target, true);
-      memory_.store(target, value_of(stmt.value), stmt.variable, stmt.position);
-      break;
-    }
-    case StmtKind::Atomic:
-      run_atomic(stmt);
-      break;
-    case StmtKind::If:
-      if (!run(value_of(stmt.value).i != 0 ? stmt.body : stmt.otherwise)) {
-        return false;
-      }
-      break;
-    case StmtKind::For:
-    case StmtKind::While:
-      run_loop(stmt);
-      break;
-    case StmtKind::Break:
+    if (!run_statement(stmt)) {
       return false;
-    case StmtKind::Region:
-    case StmtKind::Critical:
-      if (!run(stmt.body)) {
-        return false;
-      }
-      break;
-    case StmtKind::Launch:
-      launch(stmt);
-      break;
-    default:
-      throw InternalError("a device-level statement on the host");
     }
+  }
+  return true;
+}
+
+bool Interpreter::run_statement(const Stmt& stmt) {
+  switch (stmt.kind) {
+  case StmtKind::Assign:
+    if (stmt.variable->is_pointer) {
+      set(stmt.variable, pointer_of(stmt.value));
+    } else {
+      set(stmt.variable, value_of(stmt.value));
+    }
+    break;
+  case StmtKind::Store:
+    run_store(stmt);
+    break;
+  case StmtKind::Atomic:
+    run_atomic(stmt);
+    break;
+  case StmtKind::If:
+    return run(value_of(stmt.value).i != 0 ? stmt.body : stmt.otherwise);
+  case StmtKind::For:
+  case StmtKind::While:
+    run_loop(stmt);
+    break;
+  case StmtKind::Break:
+    return false;
+  case StmtKind::Region:
+  case StmtKind::Critical:
+    return run(stmt.body);
+  case StmtKind::Declare:
+    declare(stmt);
+    break;
+  case StmtKind::Request:
+    serve(stmt);
+    break;
+  case StmtKind::Launch:
+    launch(stmt);
+    break;
+  default:
+    throw InternalError("a device-level statement on the host");
   }
   return true;
 }
@@ -124,18 +142,31 @@ void Interpreter::require_unchanged_bound(const Stmt& loop, int64_t trips) {
   }
 }
 
+void Interpreter::run_store(const Stmt& stmt) {
+  Touch target = touch(stmt.variable, stmt.value->type, value_of(stmt.index).i, stmt.position);
+  target.is_store = true;
+  const Scalar value = value_of(stmt.value);
+  before_access(target);
+  memory_.store(target, value);
+  after_store(target);
+}
+
 void Interpreter::run_atomic(const Stmt& stmt) {
-  const Pointer target = stmt.index ? element(stmt.variable, value_of(stmt.index).i) : Pointer();
-  if (stmt.index) {
-    before_access(target, true);
+  if (!stmt.index) {
+    set(stmt.old, scalar(stmt.variable));
+    if (stmt.value) {
+      set(stmt.variable, value_of(stmt.value));
+    }
+    return;
   }
-  const Scalar old =
-      stmt.index ? memory_.load(target, stmt.variable, stmt.position) : scalar(stmt.variable);
-  set(stmt.old, old);
-  if (stmt.value && stmt.index) {
-    memory_.store(target, value_of(stmt.value), stmt.variable, stmt.position);
-  } else if (stmt.value) {
-    set(stmt.variable, value_of(stmt.value));
+  Touch target = touch(stmt.variable, stmt.old->type, value_of(stmt.index).i, stmt.position);
+  target.is_store = stmt.value != nullptr;
+  target.is_atomic = true;
+  before_access(target);
+  set(stmt.old, memory_.load(target));
+  if (stmt.value) {
+    memory_.store(target, value_of(stmt.value));
+    after_store(target);
   }
 }
 

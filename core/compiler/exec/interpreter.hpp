@@ -20,7 +20,7 @@ class ScalarWatcher {
 
 class Interpreter : public Environment {
  public:
-  explicit Interpreter(Memory& memory) : memory_(memory) {}
+  Interpreter(Memory& memory, const pp_call_desc& call) : memory_(memory), call_(call) {}
 
   void set_watcher(ScalarWatcher* watcher) { watcher_ = watcher; }
 
@@ -31,7 +31,8 @@ class Interpreter : public Environment {
     }
   }
   void set(const Variable& variable, Pointer value) { pointers_[variable.get()] = value; }
-  Pointer pointer(const Variable& variable) { return pointers_[variable.get()]; }
+  Pointer pointer(const Variable& variable);  // that of a view is the one that it views
+  Pointer pointer_of(const Expr& address);
   Scalar value_of(const Expr& expr) { return evaluate(expr, *this); }
 
   // Gives false if a Break ended it.
@@ -57,8 +58,18 @@ class Interpreter : public Environment {
   virtual int64_t skip_trips(const Stmt& /*loop*/, int64_t /*done*/, int64_t /*total*/) {
     return 0;
   }
-  virtual void before_access(Pointer /*element*/, bool /*is_store*/) {}
   virtual void launch(const Stmt& stmt) = 0;
+
+  virtual bool run_statement(const Stmt& stmt);          // gives false if a Break ended it
+  virtual void before_access(const Touch& /*touch*/) {}  // which may yet prove out of bounds
+  virtual void after_store(const Touch& /*touch*/) {}
+  virtual void after_allocate(Pointer /*start*/) {}
+  virtual void before_release() {}  // of the buffers of objects that have ended
+  virtual void print(int stream, std::string_view text);
+  virtual double clock(std::string_view name);  // "real", "monotonic" or "processor"
+  virtual void inspect(const Stmt& /*request*/) {}
+
+  Memory& memory() const { return memory_; }
 
  private:
   Scalar scalar(const Variable& variable);
@@ -67,10 +78,27 @@ class Interpreter : public Environment {
   int64_t byte_address(const ExprNode& node, int64_t index) override;
   Scalar divide_by_zero(const ExprNode& node) override;
 
-  Pointer element(const Variable& pointer, int64_t index);
+  Touch touch(const Variable& base, Type type, int64_t index, const Position& position);
+  void run_store(const Stmt& stmt);
   void run_atomic(const Stmt& stmt);
 
+  // In interpreter_requests.cpp.
+  void declare(const Stmt& stmt);
+  void serve(const Stmt& stmt);
+  Pointer allocate(Origin origin, const Variable& name, uint64_t size, bool needs_zeros);
+  Pointer allocation_at(const Stmt& stmt);
+  void reallocate(const Stmt& stmt);
+  void copy_or_fill(const Stmt& stmt);
+  void call_library(const Stmt& stmt);
+  std::string format(const Stmt& stmt);
+  std::string read_string(const Expr& start, int64_t longest, const Position& position);
+  std::string read_bytes(Pointer from, int64_t size, const Variable& name,
+                         const Position& position);
+  void write_bytes(Pointer to, std::string_view bytes, const Variable& name,
+                   const Position& position);
+
   Memory& memory_;
+  const pp_call_desc& call_;
   ScalarWatcher* watcher_ = nullptr;
   Values scalars_;
   std::unordered_map<const VariableInfo*, Pointer> pointers_;

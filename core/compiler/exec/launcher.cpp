@@ -1,6 +1,7 @@
 #include "exec/launcher.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "emit/unit.hpp"
@@ -164,15 +165,42 @@ void Launcher::finish_parallel(int number) {
   host_.run(loop.parallel->epilogue);
 }
 
+// Null if the pointer reaches no memory.
+pp_buffer* Launcher::buffer_of(const Variable& pointer) {
+  const Pointer at = host_.pointer(pointer);
+  const bool is_empty = at.object < 0 || memory_.is_dangling(at) ||
+                        memory_.object(at.object).size() < size_of(pointer->type);
+  return is_empty ? nullptr : memory_.view_for_launch(at.object).buffer;
+}
+
+ArrayArgument Launcher::locate(const Loop& loop, const Variable& pointer) {
+  pp_buffer* buffer = buffer_of(pointer);
+  if (buffer == nullptr) {
+    return {.alignment = kUsefulAlignment};
+  }
+  const Pointer at = host_.pointer(pointer);
+  const Bytes& bytes = memory_.object(at.object).bytes;
+  const int64_t size = size_of(pointer->type);
+  const int64_t offset = static_cast<int64_t>(bytes.view.offset) + at.offset;
+  const int64_t alignment = std::min<int64_t>(pp_buffer_alignment(buffer), kUsefulAlignment);
+  if (((offset | alignment) & (size - 1)) != 0) {
+    throw SourceError(loop.source.position,
+                      cat("the loop uses '", pointer->name, "' as ", name_of(pointer->type),
+                          ", but it is not aligned to ", size,
+                          " bytes; align it, or copy the values out with memcpy"));
+  }
+  // The shifts round down, on either side of zero.
+  const int shift = std::countr_zero(static_cast<uint64_t>(size));
+  return {offset, -(at.offset >> shift), (bytes.size() - at.offset) >> shift, alignment};
+}
+
 void Launcher::find_sharing(const Loop& loop) {
   sharing_.bindings.clear();
   sharing_.twins.clear();
   views_.clear();
   for (const Variable& variable : loop.pointers) {
-    const Pointer pointer = host_.pointer(variable);
-    const bool is_empty = pointer.object < 0 || memory_.object(pointer.object).length() == 0;
-    pp_buffer* buffer =
-        is_empty ? workspace_.nothing.get() : memory_.object(pointer.object).view.buffer;
+    pp_buffer* buffer = buffer_of(variable);
+    buffer = buffer != nullptr ? buffer : workspace_.nothing.get();
     const auto found = std::ranges::find(views_, buffer, &pp_view::buffer);
     sharing_.bindings.push_back(static_cast<int>(found - views_.begin()));
     if (found == views_.end()) {
@@ -186,10 +214,10 @@ void Launcher::find_sharing(const Loop& loop) {
     return sharing_.bindings[std::ranges::find(loop.pointers, pointer) - loop.pointers.begin()];
   };
   for (const Expr& fixed : loop.fixed_loads) {
-    const Pointer pointer = host_.pointer(fixed->variable);
-    const Wide index = Wide{pointer.index} + fixed->operands[0]->value.i;
-    sharing_.fixed_loads.push_back(pointer.object >= 0 && index >= 0 &&
-                                   index < memory_.object(pointer.object).length() &&
+    const int64_t size = size_of(fixed->type);
+    const Pointer at = host_.pointer(fixed->variable).moved(fixed->operands[0]->value.i, size);
+    sharing_.fixed_loads.push_back(at.object >= 0 && !memory_.is_dangling(at) && at.offset >= 0 &&
+                                   at.offset + size <= memory_.object(at.object).size() &&
                                    std::ranges::none_of(loop.written, [&](const Variable& written) {
                                      return binding_of(written) == binding_of(fixed->variable);
                                    }));
@@ -220,27 +248,29 @@ std::shared_ptr<const Shape> Launcher::bind(const Loop& loop, Kernel& kernel, co
   const Nest& nest = kernel.nest();
   arrays_.clear();
   for (const Variable& variable : loop.pointers) {
-    const Pointer pointer = host_.pointer(variable);
-    if (pointer.object < 0 || memory_.object(pointer.object).length() == 0) {
-      arrays_.push_back({.alignment = kUsefulAlignment});
-      continue;
-    }
-    const Memory::Object& object = memory_.object(pointer.object);
-    arrays_.push_back(
-        {static_cast<int64_t>(object.view.offset) + pointer.index * size_of(variable->type),
-         -pointer.index, object.length() - pointer.index,
-         std::min<int64_t>(pp_buffer_alignment(object.view.buffer), kUsefulAlignment)});
+    arrays_.push_back(locate(loop, variable));
   }
   for (int64_t slot = 1; slot <= std::ssize(nest.results); slot++) {
     arrays_.push_back({slot * kSlotBytes, 0, 1, kSlotBytes});
   }
+  arrays_.resize(nest.arrays.size());  // the private ones
   inputs_.clear();
   for (const Input& input : nest.inputs) {
     // Reading a scalar may mean waiting for it.
     const bool is_needed = !is_only_for_shape || nest.shape_inputs.contains(input.variable);
     inputs_.push_back(is_needed ? host_.value_of(input.source) : Scalar());
   }
-  return kernel.find_shape(inputs_, arrays_, doubts);
+  try {
+    return kernel.find_shape(inputs_, arrays_, doubts);
+  } catch (const SourceError&) {
+    // To the analysis, memory that is gone is just an empty array.
+    for (const Variable& variable : loop.pointers) {
+      if (const Pointer at = host_.pointer(variable); memory_.is_dangling(at)) {
+        memory_.refuse_dangling(at, variable, loop.source.position);
+      }
+    }
+    throw;
+  }
 }
 
 pp_device* Launcher::device_for(const Loop& loop) const {
@@ -350,9 +380,9 @@ void Launcher::fetch_results(const Nest& nest, const Shape& shape) {
 }
 
 void Launcher::finish() {
-  // Its cell goes with the workspace.
-  if (const Variable& result = executable_.program().source.result) {
-    scalars_.before_read(result);
+  // Their cells go with the workspace.
+  for (const Variable& output : executable_.outputs()) {
+    scalars_.before_read(output);
   }
   recorder_.finish();
   executable_.return_workspace(std::move(workspace_));

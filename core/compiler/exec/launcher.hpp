@@ -84,6 +84,8 @@ class Launcher {
   Outcome launch_best_form(int number, bool may_decline);
   Outcome launch_serial_form(int number, const std::string& why_serial);
   void finish_parallel(int number);
+  ArrayArgument locate(const Loop& loop, const Variable& pointer);
+  pp_buffer* buffer_of(const Variable& pointer);
   void find_sharing(const Loop& loop);
   std::pair<Kernel&, std::shared_ptr<const Shape>> prepare(int number, bool is_parallel);
   std::shared_ptr<const Shape> bind(const Loop& loop, Kernel& kernel, const Doubts& doubts,
@@ -113,7 +115,7 @@ class Launcher {
   Executable& executable_;
   const pp_call_desc& call_;
   Interpreter& host_;
-  const Memory& memory_;
+  Memory& memory_;
   Outlook& outlook_;
   Recorder recorder_;
   pp_device* pinned_ = nullptr;

@@ -202,8 +202,8 @@ Launcher::Shortcut Launcher::try_group(int first, int count, std::string& why) {
 void Launcher::find_twins(const Loop& loop) {
   const auto place = [&](int number) {
     const Pointer pointer = host_.pointer(loop.pointers[number]);
-    const pp_view view = pointer.object < 0 ? pp_view{} : memory_.object(pointer.object).view;
-    return std::tuple(loop.pointers[number]->type, view.offset, view.size, pointer.index);
+    const pp_view view = pointer.object < 0 ? pp_view{} : memory_.object(pointer.object).bytes.view;
+    return std::tuple(loop.pointers[number]->type, view.offset, view.size, pointer.offset);
   };
   for (int later = 1; later < std::ssize(loop.pointers) && !loop.members.empty(); later++) {
     for (int earlier = 0; earlier < later; earlier++) {

@@ -1,10 +1,58 @@
 #include "exec/memory.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "ir/arithmetic.hpp"
 
 namespace pp::compiler {
+namespace {
+
+constexpr int64_t kFarOutside = int64_t{1} << 62;
+// A copy starts as far past a multiple of this as its original does.
+constexpr int64_t kCopyAlignment = 16;
+
+std::string quoted(const Variable& name) {
+  return name ? cat('\'', name->name, '\'') : "the pointer";
+}
+
+}  // namespace
+
+Pointer Pointer::moved(int64_t elements, int64_t element_size) const {
+  int64_t bytes = 0;
+  if (__builtin_mul_overflow(elements, element_size, &bytes) ||
+      __builtin_add_overflow(offset, bytes, &bytes)) {
+    bytes = elements < 0 ? -kFarOutside : kFarOutside;
+  }
+  return {object, life, std::clamp(bytes, -kFarOutside, kFarOutside)};
+}
+
+Memory::Memory(const Memory& other, Copy) : objects_(other.objects_) {
+  const auto start_of = [&](int number) { return other.byte_address({number}); };
+  std::vector<int> order(objects_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, start_of);
+  for (size_t first = 0, last = 0; first < order.size(); first = last) {
+    const int64_t begin = start_of(order[first]) / kCopyAlignment * kCopyAlignment;
+    int64_t end = start_of(order[first]);
+    for (; last < order.size() && start_of(order[last]) <= end; last++) {
+      end = std::max(end, start_of(order[last]) + objects_[order[last]].size());
+    }
+    const std::shared_ptr<Storage> storage = Storage::allocate(nullptr, end - begin);
+    if (!storage) {
+      throw std::bad_alloc();
+    }
+    for (size_t i = first; i < last; i++) {
+      Object& object = objects_[order[i]];
+      const Bytes copy = storage->bytes().part(start_of(order[i]) - begin, object.size());
+      object.bytes.read(copy.host);
+      object.bytes = copy;
+      object.storage = storage;
+      object.lender = nullptr;
+      object.is_read_only = false;
+    }
+  }
+}
 
 Memory::~Memory() {
   for (const pp_view& view : mapped_) {
@@ -12,44 +60,42 @@ Memory::~Memory() {
   }
 }
 
-Pointer Memory::add(const Variable& parameter, const pp_value& value, bool is_written) {
-  Object object{parameter, is_written};
-  const auto size = static_cast<uint64_t>(size_of(parameter->type));
-  auto refuse = [&](const std::string& why) {
-    throw Error(PP_ERROR_INVALID_ARGUMENT, cat("the array for '", parameter->name, "' ", why));
-  };
-  uint64_t start = 0;
-  if (value.kind == PP_VALUE_HOST) {
-    object.host = static_cast<std::byte*>(value.as.host.data);
-    object.view.size = value.as.host.size;
-    start = reinterpret_cast<uintptr_t>(object.host);
-  } else {
-    object.view = value.as.buffer;
-  }
-  if (pp_buffer* buffer = object.view.buffer) {
-    const uint64_t whole = pp_buffer_size(buffer);
-    if (object.view.offset > whole || object.view.size > whole - object.view.offset) {
-      refuse("reaches past the end of its buffer");
-    }
-    start = object.view.offset | pp_buffer_alignment(buffer);
-  } else if (object.host == nullptr) {
-    if (object.view.size > 0) {
-      refuse("is null, but has a size");
-    }
+Pointer Memory::add_argument(const std::string& name, int64_t element_size, const Bytes& bytes) {
+  if (bytes.is_null()) {
     return {};
   }
-  if (object.view.size > 0 && start % size != 0) {
-    refuse(cat("is not aligned to its ", size, "-byte elements"));
+  objects_.push_back({Origin::Argument, name, element_size, bytes});
+  return {count() - 1};
+}
+
+Pointer Memory::add_storage(const std::string& name, int64_t element_size,
+                            const std::shared_ptr<Storage>& storage) {
+  if (!storage) {
+    return {};
   }
-  objects_.push_back(std::move(object));
-  return {static_cast<int>(objects_.size()) - 1};
+  const auto known = std::ranges::find(objects_, storage, &Object::storage);
+  if (known != objects_.end()) {
+    return {static_cast<int>(known - objects_.begin())};
+  }
+  objects_.push_back({.origin = storage->is_from_malloc ? Origin::Heap : Origin::Module,
+                      .name = storage->is_from_malloc ? "" : name,
+                      .element_size = element_size,
+                      .bytes = storage->bytes(),
+                      .storage = storage,
+                      .is_ended = !storage->ending.empty()});
+  return {count() - 1};
 }
 
 void Memory::lend(pp_context* context) {
+  context_ = context;
+  const auto is_foreign = [](const Object& object) {
+    return object.bytes.host != nullptr && object.size() > 0 &&
+           !(object.storage && object.storage->owns_host_memory());
+  };
   std::vector<pp_host_span> spans;
   for (const Object& object : objects_) {
-    if (object.host != nullptr && object.view.size > 0) {
-      spans.push_back({object.host, object.view.size});
+    if (is_foreign(object)) {
+      spans.push_back({object.bytes.host, object.bytes.view.size});
     }
   }
   if (spans.empty()) {
@@ -59,10 +105,10 @@ void Memory::lend(pp_context* context) {
   loans_.reserve(spans.size());
   check(pp_buffer_borrow(context, spans.data(), spans.size(), views.data()));
   for (Object& object : objects_) {
-    if (object.host != nullptr && object.view.size > 0) {
-      object.view = views[loans_.size()];
-      object.host = nullptr;
-      loans_.emplace_back(object.view.buffer);
+    if (is_foreign(object)) {
+      object.lender = object.bytes.host;
+      object.bytes = {views[loans_.size()]};
+      loans_.emplace_back(object.bytes.view.buffer);
     }
   }
 }
@@ -71,40 +117,38 @@ void Memory::give_back() {
   for (BufferHandle& loan : loans_) {
     check(pp_buffer_release(loan.release()));
   }
-}
-
-void Memory::map() {
-  for (const Object& first : objects_) {
-    pp_buffer* buffer = first.view.buffer;
-    if (buffer == nullptr || first.host != nullptr || first.view.size == 0) {
-      continue;
-    }
-    // Arguments may overlap, so those of one buffer share a mapping.
-    uint64_t begin = first.view.offset;
-    uint64_t end = 0;
-    bool is_written = false;
-    for (const Object& other : objects_) {
-      if (other.view.buffer == buffer) {
-        begin = std::min(begin, other.view.offset);
-        end = std::max(end, other.view.offset + other.view.size);
-        is_written = is_written || other.is_written;
-      }
-    }
-    void* data = nullptr;
-    const pp_view view{buffer, begin, end - begin};
-    check(pp_buffer_map(view, is_written ? PP_ACCESS_READ_WRITE : PP_ACCESS_READ, &data));
-    mapped_.push_back(view);
-    for (Object& other : objects_) {
-      if (other.view.buffer == buffer) {
-        other.host = static_cast<std::byte*>(data) + (other.view.offset - begin);
-      }
+  for (Object& object : objects_) {
+    if (object.lender != nullptr) {
+      object.bytes = {{.size = object.bytes.view.size}, object.lender};
     }
   }
 }
 
-void Memory::unmap() {
+const pp_view& Memory::view_for_launch(int number) {
+  Object& object = objects_[number];
+  if (object.bytes.view.buffer == nullptr && object.storage) {
+    object.storage->move_to_buffer(context_);
+    object.bytes = object.storage->bytes();
+  }
+  return object.bytes.view;
+}
+
+void Memory::map(int patience) {
+  patience_ = patience;
   for (Object& object : objects_) {
-    object.host = object.view.buffer != nullptr ? nullptr : object.host;
+    object.accesses = 0;
+  }
+}
+
+void Memory::unmap() {
+  patience_ = -1;
+  unmap_all();
+}
+
+void Memory::unmap_all() {
+  for (Object& object : objects_) {
+    object.bytes.host = object.bytes.view.buffer != nullptr ? nullptr : object.bytes.host;
+    object.is_read_only = false;
   }
   while (!mapped_.empty()) {
     const pp_view view = mapped_.back();
@@ -113,56 +157,127 @@ void Memory::unmap() {
   }
 }
 
-pp_view Memory::locate(Pointer pointer, const Variable& name, const Position& position) const {
-  if (pointer.object < 0) {
-    throw SourceError(position, cat('\'', name->name, "' is null: it has 0 elements"));
+// Arguments may overlap, so those of one buffer share a mapping.
+void Memory::map_buffer(pp_buffer* buffer, bool is_store) {
+  uint64_t begin = UINT64_MAX;
+  uint64_t end = 0;
+  for (Object& object : objects_) {
+    if (const pp_view& view = object.bytes.view; view.buffer == buffer) {
+      begin = std::min(begin, view.offset);
+      end = std::max(end, view.offset + view.size);
+      object.bytes.host = nullptr;
+    }
   }
+  const pp_view whole{buffer, begin, end - begin};
+  if (const auto old = std::ranges::find(mapped_, buffer, &pp_view::buffer); old != mapped_.end()) {
+    const pp_view view = *old;
+    mapped_.erase(old);
+    check(pp_buffer_unmap(view));
+  }
+  void* data = nullptr;
+  mapped_.reserve(mapped_.size() + 1);
+  check(pp_buffer_map(whole, is_store ? PP_ACCESS_READ_WRITE : PP_ACCESS_READ, &data));
+  mapped_.push_back(whole);
+  for (Object& object : objects_) {
+    if (object.bytes.view.buffer == buffer) {
+      object.bytes.host = static_cast<std::byte*>(data) + (object.bytes.view.offset - begin);
+      object.is_read_only = !is_store;
+    }
+  }
+}
+
+Bytes Memory::reach(Pointer pointer, int64_t size, bool is_store) {
+  Object& object = objects_[pointer.object];
+  if (object.bytes.host != nullptr ? is_store && object.is_read_only
+                                   : patience_ >= 0 && object.accesses++ >= patience_) {
+    map_buffer(object.bytes.view.buffer, is_store);
+  }
+  return object.bytes.part(pointer.offset, size);
+}
+
+void Memory::require(const Touch& touch) const {
+  const Pointer& at = touch.at;
+  if (at.object < 0 || is_dangling(at) || at.offset < 0 || touch.size < 0 ||
+      touch.size > objects_[at.object].size() - at.offset) {
+    refuse_access(touch);
+  }
+}
+
+void Memory::refuse_access(const Touch& touch) const {
+  const Pointer& at = touch.at;
+  if (at.object < 0) {
+    throw SourceError(touch.position, cat(quoted(touch.through), " is null: it has 0 elements"));
+  }
+  if (is_dangling(at)) {
+    refuse_dangling(at, touch.through, touch.position);
+  }
+  const Object& object = objects_[at.object];
+  const std::string& through = touch.through->name;
+  const std::string& array = object.name.empty() ? through : object.name;
+  const int64_t unit = !object.name.empty()       ? object.element_size
+                       : touch.type != Type::Void ? touch.size
+                                                  : size_of(touch.through->type);
+  const int64_t reached =
+      at.offset < 0 ? -((unit - 1 - at.offset) / unit)
+                    : at.moved(touch.size < 0 ? INT64_MAX : touch.size - 1, 1).offset / unit;
+  throw SourceError(touch.position,
+                    cat('\'', array, "' is too short: the code reaches ", array, '[', reached, ']',
+                        through == array ? "" : cat(" through '", through, '\''), ", but it has ",
+                        object.size() / unit, " elements"));
+}
+
+bool Memory::is_dangling(Pointer pointer) const {
+  return pointer.object >= 0 &&
+         (objects_[pointer.object].life != pointer.life || objects_[pointer.object].is_ended);
+}
+
+void Memory::refuse_dangling(Pointer pointer, const Variable& name,
+                             const Position& position) const {
   const Object& object = objects_[pointer.object];
-  if (pointer.index < 0 || pointer.index >= object.length()) {
-    const std::string& array = object.parameter->name;
-    throw SourceError(
-        position, cat('\'', array, "' is too short: the code reaches ", array, '[', pointer.index,
-                      ']', name->name == array ? "" : cat(" through '", name->name, '\''),
-                      ", but it has ", object.length(), " elements"));
-  }
-  const auto size = static_cast<uint64_t>(size_of(name->type));
-  return {object.view.buffer, object.view.offset + pointer.index * size, size};
+  const bool is_latest = object.is_ended && object.life == pointer.life;
+  const std::string ending = !is_latest            ? "was freed, or has gone out of scope"
+                             : object.ended_at > 0 ? cat("was freed at line ", object.ended_at)
+                                                   : object.storage->ending;
+  throw SourceError(position, cat(quoted(name), " points to memory that ", ending));
 }
 
-Scalar Memory::load(Pointer pointer, const Variable& name, const Position& position) const {
-  const pp_view element = locate(pointer, name, position);
-  if (const std::byte* host = objects_[pointer.object].host) {
-    return load_scalar(host + pointer.index * element.size, name->type);
-  }
-  uint64_t bytes = 0;
-  check(pp_buffer_read(element, &bytes));
-  return load_scalar(&bytes, name->type);
+Scalar Memory::load(const Touch& touch) {
+  require(touch);
+  uint64_t bits = 0;
+  reach(touch.at, touch.size, false).read(&bits);
+  return load_scalar(&bits, touch.type);
 }
 
-void Memory::store(Pointer pointer, Scalar value, const Variable& name,
-                   const Position& position) const {
-  const pp_view element = locate(pointer, name, position);
-  if (std::byte* host = objects_[pointer.object].host) {
-    return store_scalar(host + pointer.index * element.size, name->type, value);
+void Memory::store(const Touch& touch, Scalar value) {
+  require(touch);
+  uint64_t bits = 0;
+  store_scalar(&bits, touch.type, value);
+  reach(touch.at, touch.size, true).write(&bits);
+}
+
+void Memory::read(Pointer pointer, void* data, int64_t size) const {
+  objects_[pointer.object].bytes.part(pointer.offset, size).read(data);
+}
+
+void Memory::write(Pointer pointer, const void* data, int64_t size) {
+  if (size > 0) {
+    reach(pointer, size, true).write(data);
   }
-  uint64_t bytes = 0;
-  store_scalar(&bytes, name->type, value);
-  check(pp_buffer_write(element, &bytes));
 }
 
 int64_t Memory::byte_address(Pointer pointer) const {
   if (pointer.object < 0) {
-    return 0;
+    return pointer.offset;
   }
-  const Object& object = objects_[pointer.object];
-  const int64_t offset = pointer.index * size_of(object.parameter->type);
-  if (object.view.buffer == nullptr) {
-    return reinterpret_cast<intptr_t>(object.host) + offset;
+  const Bytes& bytes = objects_[pointer.object].bytes;
+  if (bytes.view.buffer == nullptr) {
+    return reinterpret_cast<intptr_t>(bytes.host) + pointer.offset;
   }
   // A buffer has no address of its own, so each gets a stretch above the host's.
   const auto first = std::ranges::find_if(
-      objects_, [&](const Object& other) { return other.view.buffer == object.view.buffer; });
-  return ((first - objects_.begin() + 1) << 50) + static_cast<int64_t>(object.view.offset) + offset;
+      objects_, [&](const Object& other) { return other.bytes.view.buffer == bytes.view.buffer; });
+  const auto stretch = static_cast<uint64_t>(first - objects_.begin()) + 8;
+  return static_cast<int64_t>((stretch << 46) + bytes.view.offset + pointer.offset);
 }
 
 }  // namespace pp::compiler

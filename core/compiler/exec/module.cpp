@@ -19,7 +19,8 @@ size_t size_limit(std::string_view start) {
 
 }  // namespace
 
-Module::Module(pp_context* context, SourceOptions options, pp_fp_mode fp) : fp_(fp) {
+Module::Module(pp_context* context, SourceOptions options, pp_fp_mode fp)
+    : fp_(fp), variables_(context) {
   pp_context_retain(context);
   context_.reset(context);
   if (!options.text) {
@@ -59,9 +60,17 @@ pp_function& Module::function(const std::string& name) {
   if (!functions_.contains(name)) {
     Function lowered = source_->lower(name);
     verify(lowered);
-    functions_.try_emplace(name, context_.get(), std::move(lowered), fp_, binaries_);
+    functions_.try_emplace(name, context_.get(), std::move(lowered), fp_, binaries_, variables_);
   }
   return functions_.at(name);
+}
+
+Variables::State& Module::variable(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  if (!named_.contains(name)) {
+    throw Error(PP_ERROR_NOT_FOUND, cat("the module has no variable '", name, '\''));
+  }
+  return *named_.at(name);
 }
 
 std::string Module::bundle(std::span<pp_function* const> functions,

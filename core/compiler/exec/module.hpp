@@ -22,6 +22,9 @@ class Module {
 
   pp_function& function(const std::string& name);
 
+  Variables& variables() { return variables_; }
+  Variables::State& variable(const std::string& name);
+
   std::string bundle(std::span<pp_function* const> functions,
                      const std::vector<std::string>& targets);
 
@@ -34,7 +37,10 @@ class Module {
   std::optional<SourceFile> source_;
   std::vector<Binary> binaries_;
 
+  Variables variables_;
+
   std::mutex mutex_;
+  std::map<std::string, Variables::State*> named_;
   std::map<std::string, pp_function> functions_;
 };
 

@@ -62,10 +62,19 @@ void Replay::before_access(Pointer pointer, bool is_store) {
   if (queue_.launches().empty() || pointer.object < 0) {
     return;
   }
-  if (is_store || std::ranges::count(written_, memory_.object(pointer.object).view.buffer) != 0) {
+  const pp_buffer* buffer = memory_.object(pointer.object).bytes.view.buffer;
+  if (buffer != nullptr && (is_store || std::ranges::count(written_, buffer) != 0)) {
     flush(is_store ? "the host stores into an array between its launches"
                    : "the host reads what a launch has written");
   }
+}
+
+void Replay::forget() {
+  flush("its arrays are allocated anew in every trip");
+  for (std::vector<std::unique_ptr<Known>>& list : known_) {
+    list.clear();
+  }
+  written_.clear();
 }
 
 Launcher::Outcome Replay::launch(int number, bool may_decline) {
@@ -124,7 +133,8 @@ Replay::Known Replay::learn(int number, bool may_decline, bool was_tried) {
   }
   const Nest& nest = rehearsal.kernel->nest();
   for (const Variable& pointer : loop.pointers) {
-    known.pointers.push_back(host_.pointer(pointer));
+    const Pointer now = host_.pointer(pointer);
+    known.pointers.push_back({now.object, now.offset, memory_.is_dangling(now)});
   }
   for (const Input& input : nest.inputs) {
     if (nest.shape_inputs.contains(input.variable)) {
@@ -151,9 +161,10 @@ Replay::Known Replay::learn(int number, bool may_decline, bool was_tried) {
 
 // Pointers come first, because a condition may read through one.
 bool Replay::holds(const Known& known) {
-  const auto is_same = [&](const Variable& variable, const Pointer& then) {
+  const auto is_same = [&](const Variable& variable, const Place& then) {
     const Pointer now = host_.pointer(variable);
-    return now.object == then.object && now.index == then.index;
+    return now.object == then.object && now.offset == then.offset &&
+           memory_.is_dangling(now) == then.is_dangling;
   };
   return known.rehearsal.state == launcher_.state() &&
          std::ranges::equal(known.loop->pointers, known.pointers, is_same) &&

@@ -21,6 +21,10 @@ class Replay {
   // As the interpreter's functions of these names.
   int64_t skip_trips(const Stmt& loop, int64_t done, int64_t total);
   void before_access(Pointer pointer, bool is_store);
+  // The host did something that it must do again in every such trip.
+  void disturb() { cycle_.disturb(); }
+  // Some buffers are about to go.
+  void forget();
 
   // As the launcher's.
   Launcher::Outcome launch(int number, bool may_decline);
@@ -33,9 +37,16 @@ class Replay {
   void finish(bool is_timed);
 
  private:
+  // A pointer, in whichever life of its object.
+  struct Place {
+    int object;
+    int64_t offset;
+    bool is_dangling;
+  };
+
   // A launch, and the arguments that it was prepared for.
   struct Known : Prepared {
-    std::vector<Pointer> pointers;
+    std::vector<Place> pointers;
     std::vector<std::pair<Expr, int64_t>> conditions;
     bool has_loaded_bound = false;
     bool is_untried = false;  // it must succeed once by itself

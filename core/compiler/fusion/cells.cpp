@@ -64,7 +64,8 @@ VariableSet find_needs(const Loop& loop) {
 
 class CellPlanner {
  public:
-  explicit CellPlanner(Program& program) : program_(program), needs_(program.loops.size()) {}
+  explicit CellPlanner(Program& program)
+      : program_(program), outputs_(live_at_end(program.source)), needs_(program.loops.size()) {}
 
   void run() {
     list(program_.host);
@@ -152,7 +153,7 @@ class CellPlanner {
     for (size_t seen = 0; seen < kLookahead && !followed.empty(); seen++) {
       i = step_after(i, launch, single_trips);
       if (i == launch || i == steps_.size()) {
-        return i != launch && followed.contains(program_.source.result);
+        return i != launch && find_common(followed, outputs_);
       }
       if (mostly_follows(i, launch) && follow(steps_[i], followed)) {
         return true;
@@ -316,6 +317,7 @@ class CellPlanner {
   }
 
   Program& program_;
+  VariableSet outputs_;
   std::vector<Step> steps_;
   std::unordered_set<const Stmt*> staying_;        // on the host, though they could move
   std::vector<std::optional<VariableSet>> needs_;  // for each loop

@@ -76,9 +76,11 @@ class Linker {
     }
     for (const Loop* each : {&previous, &loop}) {
       if (each->counts.empty()) {
-        return cat(each == &loop ? "this one" : "that one",
-                   each->parallel ? " has atomics, or an inner loop that is not a whole dimension"
-                                  : " is serial");
+        return cat(
+            each == &loop ? "this one" : "that one",
+            each->parallel
+                ? " has atomics, local arrays, or an inner loop that is not a whole dimension"
+                : " is serial");
       }
     }
     if (previous.counts.size() != loop.counts.size()) {

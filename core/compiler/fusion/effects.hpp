@@ -29,7 +29,14 @@ struct Effects {
 };
 
 inline Effects effects_of(const Stmt& stmt) {
-  return {used_variables(stmt), assigned_variables(stmt)};
+  Effects effects{used_variables(stmt), assigned_variables(stmt)};
+  // A view stands for the host's pointer.
+  for (const Variable& used : VariableSet(effects.used)) {
+    for (Variable viewed = used->viewed; viewed; viewed = viewed->viewed) {
+      effects.used.insert(viewed);
+    }
+  }
+  return effects;
 }
 
 }  // namespace pp::compiler

@@ -24,10 +24,12 @@ std::string quoted(const Nest& nest, int array) {
 }
 
 // Whether one of the two may store into memory that the other uses.
-bool interfere(const Nest& nest, const Loop& first, const Loop& second) {
+bool interfere(const Nest& nest, const Loop& first, const Loop& second,
+               bool only_as_other_type = false) {
   return std::ranges::any_of(first.pointers, [&](const Variable& a) {
     return std::ranges::any_of(second.pointers, [&](const Variable& b) {
-      return (first.written.contains(a) || second.written.contains(b)) &&
+      return (!only_as_other_type || a->type != b->type) &&
+             (first.written.contains(a) || second.written.contains(b)) &&
              nest.may_alias(nest.arrays[nest.array_of(a)], nest.arrays[nest.array_of(b)]);
     });
   });
@@ -38,6 +40,10 @@ std::string find_member_obstacle(const Loop& fused, const Nest& nest) {
     const auto is_changed = [&](const Expr& count) { return nest.loads_written_array(count); };
     if (std::ranges::any_of((*member)->counts, is_changed)) {
       return "a trip count is in an array that one of them stores into";
+    }
+    const auto puns = [&](const Loop* later) { return interfere(nest, **member, *later, true); };
+    if (std::any_of(member + 1, fused.members.end(), puns)) {
+      return "they use one array as different types";
     }
     const auto spoils = [&](const Loop* later) { return interfere(nest, **member, *later); };
     if (!(*member)->parallel->hazards.empty() &&
@@ -129,7 +135,7 @@ std::string find_fusion_loss(const Analysed& fused, const std::vector<Analysed>&
 }
 
 int64_t count_bindings(const Nest& nest, bool binds_each_pointer) {
-  const auto pointers = static_cast<int64_t>(nest.arrays.size() - nest.results.size());
+  const auto pointers = static_cast<int64_t>(nest.pointer_count());
   return (binds_each_pointer ? pointers : nest.results_binding) + 1 +
          std::ssize(variables_of(nest.accumulators));
 }

@@ -54,7 +54,8 @@ std::optional<Box> as_box(const Form& parallel) {
   append(box.body, *block);
   bool is_plain = std::ranges::none_of(parallel.results, &Result::starts_from_host);
   for_each_stmt(box.body, [&](const Stmt& stmt) {
-    is_plain = is_plain && !is_loop(stmt) && stmt.kind != StmtKind::Atomic;
+    is_plain = is_plain && !is_loop(stmt) && stmt.kind != StmtKind::Atomic &&
+               stmt.kind != StmtKind::Declare;
   });
   return is_plain ? std::optional(std::move(box)) : std::nullopt;
 }
