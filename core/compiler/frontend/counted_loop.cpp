@@ -45,7 +45,7 @@ Expr wide(const Expr& value) {
 // Whether `expr` is the counter, perhaps converted to an integer type that is no narrower.
 bool is_counter(const Expr& expr, const Variable& counter) {
   if (counter->is_pointer) {
-    return expr->op == Op::Address && expr->variable == counter &&
+    return expr->op == Op::Address && expr->variable == counter && expr->type == counter->type &&
            is_constant(expr->operands[0], 0);
   }
   return is_read_of(expr, counter) ||
@@ -86,11 +86,6 @@ Expr with_one_bound(const Expr& test) {
   const Op nearer = first->op == Op::Less || first->op == Op::LessEqual ? Op::Min : Op::Max;
   return binary(first->op, first->operands[0],
                 binary(nearer, first->operands[1], second->operands[1]));
-}
-
-bool may_alias(Type left, Type right) {
-  return left == right || size_of(left) == 1 || size_of(right) == 1 ||
-         (is_integer(left) && is_integer(right) && size_of(left) == size_of(right));
 }
 
 class LoopCounter {
@@ -137,7 +132,7 @@ class LoopCounter {
   std::string find_step() {
     Expr sum = increment_->value;
     if (counter_->is_pointer) {
-      step_ = sum->variable == counter_ ? sum->operands[0] : nullptr;
+      step_ = sum->variable == counter_ && sum->type == counter_->type ? sum->operands[0] : nullptr;
     } else if (counter_->type != Type::Bool) {
       sum = sum->op == Op::Cast ? sum->operands[0] : sum;
       step_ = step_of(sum);
@@ -195,7 +190,7 @@ class LoopCounter {
                    "', which changes in the loop");
       }
     }
-    if (any_stmt(header, writes_memory)) {
+    if (any_stmt(header, writes_memory) || any_stmt(header, is_request)) {
       return "its condition has side effects";
     }
     assigned_ = std::move(assigned);
@@ -206,7 +201,10 @@ class LoopCounter {
     bool found = false;
     for_each_node(header, [&](const Expr& node) {
       const auto visit = [&](const Stmt& stmt) {
-        found = found || (writes_memory(stmt) && may_alias(stmt.variable->type, node->type));
+        found =
+            found ||
+            (writes_memory(stmt) && !parts_.are_apart(written_pointer(stmt), node->variable) &&
+             (is_request(stmt) || parts_.may_pun || may_alias(accessed_type(stmt), node->type)));
       };
       if (node->op == Op::Load) {
         for_each_stmt(parts_.body, visit);
@@ -289,7 +287,7 @@ class LoopCounter {
     }
     const bool is_address = value->op == Op::Address;
     if (is_address && value->variable && !assigned_.contains(value->variable)) {
-      return address(value->variable, pinned(value->operands[0], role, before));
+      return with_operands(value, {pinned(value->operands[0], role, before)});
     }
     const Variable variable = (is_address ? make_pointer : make_variable)(
         cat(counter_->name, '_', role), value->type, parts_.position);
@@ -350,7 +348,7 @@ class LoopCounter {
     const Expr value = is_constant(step, -1)
                            ? binary(Op::Subtract, first, trip)
                            : binary(Op::Add, first, binary(Op::Multiply, trip, step));
-    return counter_->is_pointer ? address(start->variable, value) : value;
+    return counter_->is_pointer ? with_operands(start, {value}) : value;
   }
 
   Stmt set_counter(const Expr& value, bool is_exact) const {
@@ -408,6 +406,11 @@ class LoopCounter {
 };
 
 }  // namespace
+
+bool may_alias(Type left, Type right) {
+  return left == right || size_of(left) == 1 || size_of(right) == 1 ||
+         (is_integer(left) && is_integer(right) && size_of(left) == size_of(right));
+}
 
 CountedLoop count_loop(LoopParts& parts) {
   return LoopCounter(parts).run();

@@ -1,6 +1,8 @@
 // Recognises the `for` loops whose trip count is known when they start.
 #pragma once
 
+#include <functional>
+
 #include "ir/stmt.hpp"
 
 namespace pp::compiler::frontend {
@@ -15,6 +17,8 @@ struct LoopParts {
   Expr test;
   Block body;
   Block step;
+  bool may_pun = false;  // through a union, so that types say nothing about overlap
+  std::function<bool(const Variable&, const Variable&)> are_apart;  // two pointers, for certain
 };
 
 struct CountedLoop {
@@ -24,6 +28,9 @@ struct CountedLoop {
   Stmt loop;
   Block after;
 };
+
+// Whether C lets a store of one type change a value of the other.
+bool may_alias(Type left, Type right);
 
 // Consumes the parts if the loop is counted, and else leaves them as they were.
 CountedLoop count_loop(LoopParts& parts);

@@ -1,32 +1,62 @@
 #include "frontend/frontend.hpp"
 
 #include "frontend/lowering.hpp"
-#include "frontend/parser.hpp"
 #include "frontend/preprocess.hpp"
 
 namespace pp::compiler {
 
+namespace {
+
+bool is_static_local(const std::string& name) {
+  return name.find('.', name.rfind(':') + 1) != std::string::npos;
+}
+
+}  // namespace
+
 struct SourceFile::State {
   State(std::string name, std::vector<frontend::Token> tokens)
-      : path(std::move(name)), parser(std::move(tokens)) {
-    const frontend::TopLevel& top_level = parser.top_level();
-    for (const std::string& defined : top_level.function_order) {
-      const frontend::FunctionSyntax& function = top_level.functions.at(defined);
-      definitions.push_back({defined, function.has_directives,
-                             function.declaration.storage == frontend::Storage::Static});
+      : path(std::move(name)), linker(std::move(tokens)) {
+    std::set<std::string> listed;  // Several files may define one inline function.
+    for (size_t unit = 0; unit < linker.unit_count(); unit++) {
+      const frontend::TopLevel& top_level = linker.top_level(unit);
+      for (const std::string& defined : top_level.function_order) {
+        const frontend::FunctionSyntax& function = top_level.functions.at(defined);
+        if (const auto [entry, is_new] = listed.insert(linker.name_of(function)); is_new) {
+          definitions.push_back({*entry, function.has_directives,
+                                 function.declaration.storage == frontend::Storage::Static});
+        }
+      }
     }
   }
 
   std::string path;
-  frontend::Parser parser;
+  frontend::Linker linker;
   std::vector<Definition> definitions;
   std::vector<std::string> headers;
+  std::map<std::string, std::vector<Global>> static_locals;  // of the functions lowered so far
 };
 
 SourceFile::SourceFile(const SourceOptions& options) {
-  frontend::SourceSet sources(options);
-  state_ = std::make_unique<State>(options.path, frontend::preprocess(sources));
-  state_->headers = sources.headers();
+  std::vector<frontend::Token> tokens;
+  std::vector<std::string> headers;
+  const auto add = [&](const SourceOptions& one) {
+    frontend::SourceSet sources(one);
+    std::ranges::move(frontend::preprocess(sources), std::back_inserter(tokens));
+    for (std::string& header : sources.headers()) {
+      if (std::ranges::find(headers, header) == headers.end()) {
+        headers.push_back(std::move(header));
+      }
+    }
+  };
+  add(options);
+  for (const auto& [path, text] : options.more_sources) {
+    if (!text) {
+      headers.push_back(path);
+    }
+    add({path, text, options.defines, options.include_dirs});
+  }
+  state_ = std::make_unique<State>(options.path, std::move(tokens));
+  state_->headers = std::move(headers);
 }
 
 SourceFile::SourceFile(std::string path, std::vector<frontend::Token> preprocessed)
@@ -39,7 +69,7 @@ const std::string& SourceFile::path() const {
 }
 
 const std::vector<frontend::Token>& SourceFile::tokens() const {
-  return state_->parser.tokens();
+  return state_->linker.tokens();
 }
 
 const std::vector<std::string>& SourceFile::headers() const {
@@ -51,14 +81,36 @@ const std::vector<Definition>& SourceFile::definitions() const {
 }
 
 Function SourceFile::lower(const std::string& name) {
-  const frontend::FunctionSyntax* function = state_->parser.function(name);
-  if (function == nullptr) {
-    const std::vector<std::string>& names = state_->parser.top_level().function_order;
-    throw Error(PP_ERROR_NOT_FOUND,
-                cat('\'', state_->path, "' defines no function '", name, "'; it defines ",
-                    names.empty() ? "none" : join(names, ", ")));
+  const frontend::FunctionSyntax& syntax = state_->linker.find_function(name);
+  frontend::Lessons lessons;
+  std::optional<Function> function;
+  while (!function) {
+    function = frontend::Lowering(state_->linker, lessons).lower_entry(syntax);
   }
-  return frontend::Lowering(state_->parser).lower_entry(*function);
+  for (const Global& global : function->globals) {
+    if (is_static_local(global.name) && !state_->static_locals.contains(global.name)) {
+      std::vector<Global>& found = state_->static_locals[global.name] = {global};
+      std::ranges::copy_if(function->globals, std::back_inserter(found),
+                           [&](const Global& other) { return other.key == global.target; });
+    }
+  }
+  return std::move(*function);
+}
+
+std::vector<std::string> SourceFile::variable_names() const {
+  return state_->linker.variable_names();
+}
+
+std::vector<Global> SourceFile::variable(const std::string& name) {
+  if (is_static_local(name) && !state_->static_locals.contains(name)) {
+    lower(name.substr(0, name.find('.', name.rfind(':') + 1)));
+  }
+  if (const auto local = state_->static_locals.find(name); local != state_->static_locals.end()) {
+    return local->second;
+  }
+  frontend::Lessons lessons;
+  return frontend::Lowering(state_->linker, lessons)
+      .lower_variable(state_->linker.find_variable(name));
 }
 
 }  // namespace pp::compiler

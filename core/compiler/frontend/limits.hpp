@@ -20,6 +20,9 @@ constexpr size_t kMaxInlinedNesting = 512;     // the same, through calls and ea
 constexpr size_t kMaxExpressionDepth = 2500;   // operators in a chain such as a + b + c
 constexpr size_t kMaxInlineDepth = 64;         // calls within calls
 constexpr size_t kMaxOperations = 500'000;     // in an entry point, with its calls inlined
+constexpr size_t kMaxErrors = 20;              // reported by one run
+constexpr int64_t kMaxObjectBytes = int64_t{1} << 47;    // of an array or a struct
+constexpr int64_t kMaxInitialBytes = int64_t{64} << 20;  // up to a table's last given element
 
 // Counts one level of recursion for as long as it lives.
 class NestingGuard {

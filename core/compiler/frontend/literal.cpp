@@ -71,6 +71,34 @@ Expr integer_literal(const std::string& text, bool in_condition, const Position&
   return constant(type, {.u = value});
 }
 
+// What stands between the quotes.
+std::optional<std::string> unescaped(std::string_view quoted) {
+  constexpr std::string_view kEscapes = "abefnrtv\\'\"?%";
+  constexpr std::string_view kEscaped = "\a\b\x1b\f\n\r\t\v\\'\"?%";
+  std::string bytes;
+  for (std::string_view rest = quoted.substr(1, quoted.size() - 2); !rest.empty();) {
+    if (rest[0] != '\\' || rest.size() == 1) {
+      bytes += rest[0];
+      rest.remove_prefix(1);
+    } else if (const size_t escape = kEscapes.find(rest[1]); escape != std::string_view::npos) {
+      bytes += kEscaped[escape];
+      rest.remove_prefix(2);
+    } else {
+      const bool is_hex = rest[1] == 'x';
+      const std::string_view digits = is_hex ? rest.substr(2) : rest.substr(1, 3);
+      uint8_t byte = 0;
+      const auto [end, error] =
+          std::from_chars(digits.data(), digits.data() + digits.size(), byte, is_hex ? 16 : 8);
+      if (error != std::errc()) {
+        return std::nullopt;
+      }
+      bytes += static_cast<char>(byte);
+      rest.remove_prefix(end - rest.data());
+    }
+  }
+  return bytes;
+}
+
 }  // namespace
 
 Expr number_literal(std::string_view text, const Position& position) {
@@ -88,29 +116,18 @@ Expr condition_literal(std::string_view text, const Position& position) {
   return integer_literal(lower, /*in_condition=*/true, position);
 }
 
+std::optional<std::string> string_literal(std::string_view text) {
+  text.remove_prefix(text.starts_with("u8") ? 2 : 0);
+  return text.starts_with('"') ? unescaped(text) : std::nullopt;
+}
+
 Expr character_literal(std::string_view text, const Position& position) {
-  constexpr std::string_view kEscapes = "abefnrtv\\'\"?";
-  constexpr std::string_view kEscaped = "\a\b\x1b\f\n\r\t\v\\'\"?";
-  const std::string_view body = text.substr(1, text.size() - 2);
-  if (text[0] == '\'' && body.size() == 1) {
-    return integer(body[0], Type::I32);
+  const std::optional<std::string> bytes = text[0] == '\'' ? unescaped(text) : std::nullopt;
+  if (!bytes || bytes->size() != 1) {
+    throw SourceError(position,
+                      "a character constant that is not one byte is not supported; write a number");
   }
-  if (text[0] == '\'' && body.starts_with('\\')) {
-    if (const size_t escape = kEscapes.find(body[1]);
-        body.size() == 2 && escape != std::string_view::npos) {
-      return integer(kEscaped[escape], Type::I32);
-    }
-    const bool is_hex = body[1] == 'x';
-    const char* last = body.data() + body.size();
-    uint8_t byte = 0;
-    const auto [end, error] =
-        std::from_chars(body.data() + (is_hex ? 2 : 1), last, byte, is_hex ? 16 : 8);
-    if (error == std::errc() && end == last && (is_hex || body.size() <= 4)) {
-      return integer(static_cast<char>(byte), Type::I32);
-    }
-  }
-  throw SourceError(position,
-                    "a character constant that is not one byte is not supported; write a number");
+  return integer(bytes->front(), Type::I32);
 }
 
 }  // namespace pp::compiler::frontend

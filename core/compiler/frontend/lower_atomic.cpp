@@ -84,7 +84,10 @@ class OperandHoister {
 Lowering::Exchange Lowering::emit_atomic(const Value& target, const Expr& value,
                                          const Position& position) {
   if (!target.type.is_arithmetic()) {
-    throw SourceError(position, "'atomic' on a pointer is not supported; use an index");
+    throw SourceError(position,
+                      target.type.is_record()
+                          ? "'atomic' on a struct is not supported; update one member at a time"
+                          : "'atomic' on a pointer is not supported; use an index");
   }
   const bool is_element = target.expr->op == Op::Load;
   Stmt stmt = simple_stmt(StmtKind::Atomic, is_element ? target.expr->position : position);
@@ -118,7 +121,7 @@ Lowering::Exchange Lowering::atomic_update(const Node& node, bool may_overwrite)
 
 void Lowering::capture(const Node& assignment, const Value& value) {
   const Value target = target_of(assignment);
-  write(target, converted(value, target.type, assignment.position), assignment.position);
+  write(target, convert(value, target.type, assignment.position), assignment.position);
 }
 
 void Lowering::lower_atomic_capture(const Statement& body) {

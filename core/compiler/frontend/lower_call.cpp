@@ -1,4 +1,4 @@
-// Calls to the file's own functions, which are all inlined.
+// Calls to the module's own functions, which are all inlined.
 #include "frontend/jumps.hpp"
 #include "frontend/lowering.hpp"
 
@@ -22,18 +22,67 @@ Value Lowering::lower_call(const Node& node) {
                       "a call through a function pointer is not supported; call it by its name");
   }
   if (find_local(callee.text) != nullptr) {
+    look_up(callee.text, node.position);  // It may be a function pointer, and refused already.
     throw SourceError(node.position, cat('\'', callee.text, "' is not a function"));
   }
-  if (const FunctionSyntax* function = parser_.function(callee.text)) {
+  if (const FunctionSyntax* function = linker_.function(frame().unit, callee.text)) {
+    check_prototype(*function);
     return inline_call(*function, node);
   }
-  const auto& globals = parser_.top_level().declarations;
+  const auto& globals = top_level().declarations;
   if (const auto global = globals.find(callee.text);
       global != globals.end() && global->second.type != nullptr &&
       global->second.type->form == TypeForm::Pointer) {
     resolve(*global->second.type);  // Refuses a function pointer as such.
   }
   return lower_library_call(callee.text, node);
+}
+
+// The result's type, and then the parameters'.
+std::vector<CType> Lowering::signature_of(const TypeSyntax& function) {
+  std::vector<CType> types = {resolve(*function.inner)};
+  collect([&] {
+    for (const Declaration& parameter : function.members) {
+      types.push_back(parameter.type != nullptr ? resolve_parameter(parameter)
+                                                : CType::of(Type::I32));
+      const CType& type = types.back();
+      if (type.is_arithmetic() || type.is_pointer()) {  // Later lengths may mention it.
+        const auto make = type.is_pointer() ? make_pointer : make_variable;
+        frame().scopes.back()[parameter.name] = {
+            variable_value(make(parameter.name, type.unit(), parameter.position), type)};
+      }
+    }
+  });
+  return types;
+}
+
+// A linker would not notice, and the call would pass garbage.
+void Lowering::check_prototype(const FunctionSyntax& callee) {
+  const size_t unit = frame().unit;
+  const auto found = top_level().declarations.find(callee.declaration.name);
+  if (unit == callee.unit || found == top_level().declarations.end() ||
+      found->second.type == nullptr || found->second.type->form != TypeForm::Function ||
+      !checked_prototypes_.emplace(unit, &callee).second) {
+    return;
+  }
+  const Declaration& prototype = found->second;
+  const std::vector<CType> promised =
+      at_file_scope(unit, [&] { return signature_of(*prototype.type); });
+  std::vector<CType> defined =
+      at_file_scope(callee.unit, [&] { return signature_of(*callee.declaration.type); });
+  defined.resize(promised.size() == 1 ? 1 : defined.size());  // `f()` says nothing of them.
+  const auto agree = [](const CType& left, const CType& right) {
+    // Fortran-callable code is often declared with flat pointers, and defined with rows.
+    return left.is_pointer() && right.is_pointer() && !left.record && !right.record
+               ? left.scalar == right.scalar
+               : have_one_shape(left, right);
+  };
+  if (!std::ranges::equal(promised, defined, agree)) {
+    throw SourceError(prototype.position,
+                      cat('\'', prototype.name, "' is defined with other types at ",
+                          callee.declaration.position.text(),
+                          "; declare it in one header that both files include"));
+  }
 }
 
 void Lowering::enter(const FunctionSyntax& function, const Position& call) {
@@ -46,9 +95,10 @@ void Lowering::enter(const FunctionSyntax& function, const Position& call) {
     throw SourceError(call, cat("calls are nested deeper than the limit of ", kMaxInlineDepth));
   }
   if (declaration.type->is_variadic) {
-    throw SourceError(call, cat("the variadic function '", declaration.name, "' is not supported"));
+    throw SourceError(call, cat("the variadic function '", declaration.name,
+                                "' is not supported; give it fixed parameters"));
   }
-  frames_.emplace_back();
+  frames_.push_back({.unit = function.unit});
   frame().function = &function;
   frame().return_label = labels_++;
   frame().result_type = resolve(*declaration.type->inner);
@@ -56,17 +106,25 @@ void Lowering::enter(const FunctionSyntax& function, const Position& call) {
 
 void Lowering::lower_body() {
   const FunctionSyntax& function = *frame().function;
-  if (!frame().result_type.is_void()) {
-    frame().result = new_variable(cat(function.declaration.name, "_result"), frame().result_type,
-                                  function.declaration.position);
-    emit(begin_lifetime(frame().result, function.declaration.position));
+  const Position& position = function.declaration.position;
+  const std::string name = cat(function.declaration.name, "_result");
+  if (frame().result_type.is_record()) {
+    frame().result = new_object(name, frame().result_type, position).expr->variable;
+  } else if (!frame().result_type.is_void()) {
+    frame().result = new_variable(name, frame().result_type, position);
+    emit(begin_lifetime(frame().result, position));
   }
   Block body = collect([&] {
     for (const Statement* statement : function.body->children) {
-      lower(*statement);
+      lower_item(*statement);
     }
   });
   resolve_jumps(body, frame().return_label);
+  if (frame().merges_after_it) {  // It is written for a team, whose region is its caller's.
+    Stmt region = simple_stmt(StmtKind::Region, position);
+    region.body = std::exchange(body, {});
+    body.push_back(std::move(region));
+  }
   append(block_, std::move(body));
 }
 
@@ -84,7 +142,7 @@ Value Lowering::inline_call(const FunctionSyntax& callee, const Node& call) {
     Block effects = collect([&] { arguments[i] = value_of(*call.operands[i + 1]); });
     while (!effects.empty() && unsaved > i + 1) {
       Value& earlier = arguments[--unsaved];
-      if (earlier.expr && has_load(earlier.expr)) {
+      if (earlier.type.is_record() || (earlier.expr && call_may_change(earlier.expr))) {
         earlier = temporary(earlier, call.position);
       }
     }
@@ -97,7 +155,7 @@ Value Lowering::inline_call(const FunctionSyntax& callee, const Node& call) {
   }
   Value result;
   if (formula != nullptr) {
-    result = shareable(converted(value_of(*formula), frame().result_type, formula->position),
+    result = shareable(convert(value_of(*formula), frame().result_type, formula->position),
                        call.position);
   } else {
     lower_body();
@@ -107,37 +165,44 @@ Value Lowering::inline_call(const FunctionSyntax& callee, const Node& call) {
   return decayed(result);
 }
 
-// A callee cannot change its caller's variables. So a parameter that it never assigns can stand
-// for the argument itself, which keeps accesses, bounds and clamps in plain sight of the analysis.
+// A parameter that the callee never assigns can stand for the argument itself, if the callee cannot
+// change that. This keeps accesses, bounds and clamps in plain sight of the analysis.
 void Lowering::bind_argument(const Declaration& parameter, const Value& argument,
                              const Node& written, const Node* formula) {
   const CType type = resolve_parameter(parameter);
-  Value value = converted(argument, type, written.position);
+  const Position& position = written.position;
+  Value value = convert(argument, type, position);
   const Expr expr = value.expr;
+  const bool changes_nothing = formula != nullptr && !formula->has_call;
+  const auto can_stand = [&](const Expr& part) {
+    return is_small(part) && (changes_nothing || !call_may_change(part));
+  };
   // Arrays may overlap between the file's own functions, which is no error. So where there are
   // directives, each pointer keeps a name of its own, and overlap is judged at run time.
-  const bool keeps_name = type.is_pointer() && frame().function->has_directives;
+  const bool keeps_name = type.is_pointer() && frame().function->has_directives &&
+                          !is_reference(value) &&
+                          !thread_storage_.is_object(expr->variable, around_.owner);
   if (expr && !keeps_name && !frame().function->assigned_names.contains(parameter.name)) {
-    const auto can_stand = [&](const Expr& scalar) {
-      const bool may_go_stale = has_load(scalar) && (formula == nullptr || formula->has_call);
-      return is_small(scalar) && !may_go_stale;
-    };
-    if (type.is_pointer() && expr->variable) {
+    if (type.is_pointer() && expr->variable &&
+        (is_reference(value) || changes_nothing || !exposed_.contains(expr->variable))) {
       const Expr& offset = expr->operands[0];
       if (!can_stand(offset)) {
-        value.expr =
-            address(expr->variable, temporary(scalar_value(offset), written.position).expr);
+        value.expr = with_operands(expr, {temporary(scalar_value(offset), position).expr});
       }
       define(parameter, {.value = value, .is_parameter = true});
       return;
     }
     const bool is_atom = is_constant(expr) || expr->op == Op::Read;
-    if (!type.is_pointer() && (is_atom || (formula != nullptr && can_stand(expr)))) {
+    const bool may_stand = type.is_record()
+                               ? changes_nothing && !frame().result_type.is_pointer()
+                               : type.is_arithmetic() && (is_atom || formula != nullptr);
+    if (may_stand && can_stand(expr)) {
+      value.is_lvalue = type.is_record();
       define(parameter, {value});
       return;
     }
   }
-  emit(assign(define_variable(parameter, type), expr, written.position));
+  write(define_variable(parameter, type), value, position);
 }
 
 }  // namespace pp::compiler::frontend

@@ -1,99 +1,24 @@
-// Types, names and constants.
+// Names, local variables and constants.
 #include "frontend/lowering.hpp"
 
 namespace pp::compiler::frontend {
 namespace {
 
-bool holds_pointers(const CType& type) {
-  return type.is_pointer() || (type.is_array() && holds_pointers(*type.element));
+// A smaller table is stored element by element, so that it can dissolve into constants.
+constexpr size_t kSmallestSharedTable = 33;
+
+std::string undeclared(const std::string& name) {
+  return cat('\'', name, "' is not declared; declare it, or define it with -D");
 }
 
-const CType& require_flat(const CType& element, const Position& position) {
-  if (holds_pointers(element)) {
-    throw SourceError(position,
-                      "a pointer to pointers (T**), or an array of them, is not supported; pass "
-                      "one flat array and index it as a[i * n + j]");
-  }
-  size_t rank = 0;
-  for (const CType* inner = &element; inner->is_array(); inner = inner->element.get()) {
-    NestingGuard::check(++rank, kMaxNesting, position);
-  }
-  return element;
+bool is_all_constant(const Initializer& initializer) {
+  return initializer.effects.empty() &&
+         std::ranges::all_of(initializer.parts, [](const Initializer::Part& part) {
+           return !part.value.expr || is_constant(part.value.expr);
+         });
 }
 
 }  // namespace
-
-CType Lowering::resolve(const TypeSyntax& syntax) {
-  const NestingGuard guard = nest(syntax.position);
-  const CType type = resolve_unqualified(syntax);
-  return syntax.is_const ? with_const(type) : type;
-}
-
-CType Lowering::resolve_unqualified(const TypeSyntax& syntax) {
-  switch (syntax.form) {
-  case TypeForm::Basic:
-    return {.scalar = syntax.scalar, .is_plain_char = syntax.is_plain_char};
-  case TypeForm::Named:
-    if (is_among(syntax.name, "omp_lock_t omp_nest_lock_t")) {
-      throw SourceError(syntax.position, cat("locks ('", syntax.name,
-                                             "') are not supported; use 'atomic' or 'reduction'"));
-    }
-    return look_up(syntax.name, syntax.position).value.type;
-  case TypeForm::Enum: {
-    // As gcc chooses it.
-    const bool is_negative = std::ranges::any_of(syntax.members, [&](const Declaration& member) {
-      return enumerator_value(member).expr->value.i < 0;
-    });
-    return CType::of(is_negative ? Type::I32 : Type::U32);
-  }
-  case TypeForm::Pointer:
-    return pointer_to(require_flat(resolve(*syntax.inner), syntax.position));
-  case TypeForm::Array:
-    return resolve_array(syntax);
-  case TypeForm::Typeof: {
-    if (syntax.inner != nullptr) {
-      return resolve(*syntax.inner);
-    }
-    CType type;
-    collect([&] { type = evaluate(*syntax.operand).type; });
-    return type;
-  }
-  case TypeForm::Record:
-    throw SourceError(syntax.position,
-                      cat("a ", syntax.name, " is not supported; pass each member ",
-                          "as a parameter or an array of its own"));
-  case TypeForm::Function:
-    throw SourceError(syntax.position,
-                      "a function pointer is not supported; call the function by its name");
-  case TypeForm::Unsupported:
-    break;
-  }
-  throw SourceError(syntax.position, syntax.name);
-}
-
-CType Lowering::resolve_array(const TypeSyntax& syntax) {
-  const CType element = require_flat(resolve(*syntax.inner), syntax.position);
-  if (syntax.operand == nullptr) {
-    return array_of(element, nullptr);
-  }
-  const Value length = value_of(*syntax.operand);
-  if (!length.type.is_integral() || (is_constant(length.expr) && length.expr->value.i < 0)) {
-    throw SourceError(syntax.operand->position, "an array's length must be an integer from 0 up");
-  }
-  return array_of(element, cast(Type::I64, unchanging(length.expr, syntax.position)));
-}
-
-// An array parameter is a pointer, and its first length means nothing.
-CType Lowering::resolve_parameter(const Declaration& parameter) {
-  if (parameter.name.empty()) {
-    throw SourceError(parameter.position, "the parameter has no name");
-  }
-  if (parameter.type->form == TypeForm::Array) {
-    return pointer_to(require_flat(resolve(*parameter.type->inner), parameter.position));
-  }
-  const CType type = resolve(*parameter.type);
-  return type.is_array() ? pointer_to(*type.element) : type;
-}
 
 const Lowering::Symbol* Lowering::find_local(const std::string& name) {
   for (auto scope = frame().scopes.rbegin(); scope != frame().scopes.rend(); ++scope) {
@@ -106,108 +31,116 @@ const Lowering::Symbol* Lowering::find_local(const std::string& name) {
 
 const Lowering::Symbol& Lowering::look_up(const std::string& name, const Position& position) {
   if (const Symbol* local = find_local(name)) {
+    if (local->has_failed) {
+      throw Consequence(position, undeclared(name));
+    }
     return *local;
   }
-  if (const auto known = globals_.find(name); known != globals_.end()) {
+  Scope& file_scope = file_scopes_[frame().unit];
+  if (const auto known = file_scope.find(name); known != file_scope.end()) {
     return known->second;
   }
-  const TopLevel& top_level = parser_.top_level();
-  if (top_level.functions.contains(name)) {
+  const auto declared = top_level().declarations.find(name);
+  const bool is_declared = declared != top_level().declarations.end();
+  if (top_level().functions.contains(name) ||
+      (is_declared && declared->second.storage != Storage::Typedef &&
+       declared->second.storage != Storage::Enumerator && !is_variable(declared->second))) {
     throw SourceError(position, cat("a function pointer to '", name,
                                     "' is not supported; call the function by its name"));
   }
-  const auto declared = top_level.declarations.find(name);
-  if (declared == top_level.declarations.end()) {
-    throw SourceError(position, cat('\'', name, "' is not declared"));
-  }
-  frames_.emplace_back();
-  Symbol symbol = define_global(declared->second, position);
-  frames_.pop_back();
-  return globals_[name] = std::move(symbol);
-}
-
-Lowering::Symbol Lowering::define_global(const Declaration& declaration, const Position& use) {
-  if (declaration.storage == Storage::Enumerator) {
-    return {enumerator_value(declaration)};
-  }
-  const std::string& name = declaration.name;
-  if (parser_.top_level().thread_private.contains(name)) {
-    throw SourceError(use, cat("the 'threadprivate' variable '", name,
-                               "' is not supported; declare it inside the loop"));
-  }
-  Symbol symbol{.value = {resolve(*declaration.type)},
-                .is_type = declaration.storage == Storage::Typedef};
-  const CType& type = symbol.value.type;
-  if (symbol.is_type) {
-    return symbol;
-  }
-  if (type.is_arithmetic() && type.is_const && declaration.initializer != nullptr) {
-    const Block effects = collect([&] {
-      symbol.value = converted(value_of(*declaration.initializer), type, declaration.position);
-    });
-    if (!effects.empty() || !is_constant(symbol.value.expr)) {
-      throw SourceError(declaration.position, cat("the value of '", name, "' is not constant"));
+  if (!is_declared) {
+    frame().scopes.front()[name].has_failed = true;
+    if (frame().function != nullptr && frame().function->doubtful_names.contains(name)) {
+      throw Consequence(position, undeclared(name));
     }
-    return symbol;
+    throw SourceError(position, undeclared(name));
   }
-  const bool is_table = type.is_array() && declaration.initializer != nullptr;
-  throw SourceError(use, cat("the file-scope ", is_table ? "table" : "variable", " '", name,
-                             "' is not supported; pass it as a parameter",
-                             type.is_arithmetic() ? ", or make it const with a value" : ""));
+  Symbol symbol = at_file_scope(
+      frame().unit, [&] { return resolve_file_scope_name(declared->second, position); });
+  return file_scope[name] = std::move(symbol);
 }
 
 void Lowering::define(const Declaration& declaration, Symbol symbol) {
-  const bool is_type = symbol.is_type;
-  const auto [known, is_new] = frame().scopes.back().emplace(declaration.name, std::move(symbol));
-  if (!is_new && !(is_type && known->second.is_type)) {
-    throw SourceError(declaration.position, cat('\'', declaration.name, "' is declared twice"));
+  if (declaration.name.empty()) {
+    throw SourceError(declaration.position, "the parameter has no name; give it one");
+  }
+  const bool may_repeat = symbol.is_type || declaration.storage == Storage::Extern;
+  const auto [known, is_new] = frame().scopes.back().emplace(declaration.name, symbol);
+  if (known->second.has_failed) {
+    known->second = std::move(symbol);
+  } else if (!is_new && !(may_repeat && known->second.is_type == symbol.is_type)) {
+    throw SourceError(declaration.position,
+                      cat('\'', declaration.name, "' is declared twice; rename one"));
   }
 }
 
-Variable Lowering::define_variable(const Declaration& declaration, const CType& type) {
-  Variable variable = new_variable(declaration.name, type, declaration.position);
+// Gives its place, which holds nothing yet.
+Value Lowering::define_variable(const Declaration& declaration, const CType& type) {
+  const std::string& name = declaration.name;
+  if (type.is_aggregate() || lessons_.in_memory.contains(&declaration)) {
+    Value object = new_object(name, type, declaration.position);
+    define(declaration, {object});
+    return object;
+  }
+  const Variable variable = new_variable(name, type, declaration.position);
   define(declaration, {variable_value(variable, type)});
-  if (!frame().function->assigned_names.contains(declaration.name)) {
+  if (frame().function->addressed_names.contains(name)) {
+    exposed_[variable] = &declaration;
+  } else if (!frame().function->assigned_names.contains(name)) {
     unchanging_.insert(variable);
   }
-  return variable;
+  return variable_value(variable, type);
 }
 
 void Lowering::declare(const Declaration& declaration) {
   if (declaration.storage == Storage::Enumerator) {
     define(declaration, {enumerator_value(declaration)});
+  } else if (declaration.name.empty()) {
+    records_.erase(declaration.type->record);  // Its lengths may differ from call to call.
+    resolve(*declaration.type);
+  } else if (declaration.storage == Storage::Typedef) {
+    define(declaration, {.value = {resolve_typedef(declaration)}, .is_type = true});
+  } else if (!is_variable(declaration)) {
     return;
-  }
-  if (declaration.type->form == TypeForm::Function && declaration.storage != Storage::Typedef) {
-    return;
-  }
-  const CType type = resolve(*declaration.type);
-  if (declaration.storage == Storage::Typedef) {
-    define(declaration, {.value = {type}, .is_type = true});
-    return;
-  }
-  const auto refuse_storage = [&] {
-    throw SourceError(
-        declaration.position,
-        cat("the ", declaration.storage == Storage::Static ? "static" : "extern", " variable '",
-            declaration.name, "' is not supported; pass it as a parameter"));
-  };
-  const bool is_lasting = declaration.storage != Storage::None && !type.is_array();
-  if (is_lasting && (!type.is_const || declaration.initializer == nullptr)) {
-    refuse_storage();
-  }
-  const Variable variable = define_variable(declaration, type);
-  if (declaration.initializer == nullptr) {
-    emit(begin_lifetime(variable, declaration.position));
-    return;
-  }
-  const Value value = converted(value_of(*declaration.initializer), type, declaration.position);
-  if (type.is_const && is_constant(value.expr)) {
-    frame().scopes.back()[declaration.name].value = value;
-  } else if (is_lasting) {
-    refuse_storage();
+  } else if (declaration.storage == Storage::Extern) {
+    define(declaration, {linked_variable(declaration)});
+  } else if (declaration.storage == Storage::Static) {
+    define(declaration, {static_local(declaration)});
   } else {
-    emit(assign(variable, value.expr, declaration.position));
+    declare_variable(declaration);
+  }
+}
+
+void Lowering::declare_variable(const Declaration& declaration) {
+  const Position& position = declaration.position;
+  const CType type = resolve(*declaration.type);
+  if (declaration.initializer == nullptr) {
+    const Value place = define_variable(declaration, type);
+    if (!local_objects_.contains(place.expr->variable)) {
+      emit(begin_lifetime(place.expr->variable, position));
+    }
+    return;
+  }
+  // The initialiser may mention the variable, unless it is what gives the size.
+  Value place;
+  Block creation;
+  if (!type.is_array() || type.length) {
+    creation = collect([&] { place = define_variable(declaration, type); });
+  }
+  Initializer initializer = read_initializer(type, *declaration.initializer);
+  if (!place.expr) {
+    creation = collect([&] { place = define_variable(declaration, initializer.type); });
+  }
+  Value& meaning = frame().scopes.back()[declaration.name].value;
+  const bool is_fixed = type.is_const && !type.is_pointer() && is_all_constant(initializer);
+  if (is_fixed && type.is_arithmetic() &&
+      !frame().function->addressed_names.contains(declaration.name)) {
+    meaning = initializer.parts[0].value;
+  } else if (is_fixed && initializer.parts.size() >= kSmallestSharedTable) {
+    meaning = constant_table(declaration.name, position, initializer);
+  } else {
+    append(block_, std::move(creation));
+    initialize(place, std::move(initializer), position);
   }
 }
 
@@ -219,7 +152,7 @@ Value Lowering::enumerator_value(const Declaration& enumerator) {
   const int64_t first = base->value.i;
   if (first < INT32_MIN || first > int64_t{UINT32_MAX} - enumerator.increment) {
     throw SourceError(enumerator.position, cat("an enumerator beyond 32 bits, '", enumerator.name,
-                                               "', is not supported"));
+                                               "', is not supported; use a 'const long'"));
   }
   const int64_t value = first + enumerator.increment;
   return scalar_value(integer(value, value > INT32_MAX ? Type::U32 : Type::I32));

@@ -26,35 +26,11 @@ void find_loops(const Statement& statement, std::vector<const Statement*>& loops
   }
 }
 
-void add_once(std::vector<Listed>& list, const Listed& listed) {
-  if (std::ranges::find(list, listed.variable, &Listed::variable) == list.end()) {
-    list.push_back(listed);
-  }
-}
-
-void add_reduction(Clauses& clauses, ReduceOp op, const Listed& listed) {
-  const std::string& name = listed.variable->name;
-  const bool is_bitwise = op == ReduceOp::BitAnd || op == ReduceOp::BitOr || op == ReduceOp::BitXor;
-  if (is_bitwise && is_float(listed.variable->type)) {
-    throw SourceError(listed.position,
-                      cat("a bitwise reduction needs an integer, and '", name, "' is not one"));
-  }
-  const auto known =
-      std::ranges::find(clauses.reductions, listed.variable, &ReductionClause::variable);
-  if (known == clauses.reductions.end()) {
-    clauses.reductions.push_back({op, listed.variable, listed.position});
-  } else if (known->op != op) {
-    throw SourceError(listed.position, cat('\'', name, "' is in two different reductions"));
-  }
-}
-
 }  // namespace
 
 void Lowering::lower_directive(const Statement& statement) {
   const Directive& directive = *statement.directive;
-  const AccRegion outer_region = acc_region_;
-  const Team outer_team = team_;
-  const bool was_in_team = frame().in_team;
+  const Surroundings outside = around_;
   switch (directive.construct) {
   case Construct::Standalone:
   case Construct::Transparent:
@@ -63,6 +39,7 @@ void Lowering::lower_directive(const Statement& statement) {
     }
     break;
   case Construct::Atomic:
+    note_merge();
     lower_atomic(directive, *statement.body);
     break;
   case Construct::Loop:
@@ -73,29 +50,43 @@ void Lowering::lower_directive(const Statement& statement) {
     const bool is_region = directive.construct == Construct::Region;
     Stmt stmt = simple_stmt(is_region ? StmtKind::Region : StmtKind::Critical, directive.position);
     LoopPlan plan;
-    add_clauses(directive, plan);
-    stmt.clauses = std::move(plan.clauses);
+    if (!is_region) {
+      note_merge();
+    }
     enter_region(directive);
-    stmt.body = lower_enclosed(*statement.body, {.barrier = cat('\'', directive.name, '\'')});
+    add_clauses(directive, plan);
+    stmt.body = lower_with_private_copies(*statement.body,
+                                          {.barrier = cat('\'', directive.name, '\'')}, plan);
+    stmt.clauses = std::move(plan.clauses);
     emit(std::move(stmt));
     break;
   }
   }
-  acc_region_ = outer_region;
-  team_ = outer_team;
-  frame().in_team = was_in_team;
+  around_ = outside;
+}
+
+// A merge after an orphaned loop makes a reduction, which analysis looks for only in a Region.
+void Lowering::note_merge() {
+  for (Frame& caller : frames_) {
+    caller.merges_after_it |=
+        caller.has_orphaned_loop && !around_.in_region && parallel_loops_ == 0;
+  }
 }
 
 void Lowering::enter_region(const Directive& directive) {
   size_team(directive);
-  if (!directive.has_word("acc")) {
-    frame().in_team |= directive.has_word("parallel") || directive.has_word("teams");
-  } else if (directive.has_word("parallel")) {
-    acc_region_ = AccRegion::Parallel;
-  } else if (directive.has_word("kernels")) {
-    acc_region_ = AccRegion::Kernels;
-  } else if (directive.has_word("serial")) {
-    acc_region_ = AccRegion::Serial;
+  const auto has_any = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](auto word) { return directive.has_word(word); });
+  };
+  if (has_any({"parallel", "teams", "target", "kernels", "serial"})) {
+    around_.in_region = true;
+    around_.owner = thread_storage_.new_team();
+  }
+  if (directive.has_word("acc")) {
+    around_.acc_region = directive.has_word("parallel")  ? AccRegion::Parallel
+                         : directive.has_word("kernels") ? AccRegion::Kernels
+                         : directive.has_word("serial")  ? AccRegion::Serial
+                                                         : around_.acc_region;
   }
 }
 
@@ -107,11 +98,11 @@ Marking Lowering::marking_of(const Directive& directive) const {
     }
     return directive.find("safelen") != nullptr ? Marking::Auto : Marking::Simd;
   }
-  if (acc_region_ == AccRegion::Serial || directive.find("seq") != nullptr) {
+  if (around_.acc_region == AccRegion::Serial || directive.find("seq") != nullptr) {
     return Marking::None;
   }
   const bool is_promised =
-      acc_region_ != AccRegion::Kernels || directive.find("independent") != nullptr;
+      around_.acc_region != AccRegion::Kernels || directive.find("independent") != nullptr;
   return is_promised && directive.find("auto") == nullptr ? Marking::Parallel : Marking::Auto;
 }
 
@@ -134,13 +125,12 @@ int64_t Lowering::loops_covered(const Directive& directive) {
 void Lowering::lower_loop_directive(const Statement& statement) {
   const Directive& directive = *statement.directive;
   enter_region(directive);
-  const bool is_called = frames_.size() > 2;
-  if (is_called && !frame().in_team &&
-      (directive.has_word("for") || directive.has_word("distribute"))) {
-    throw SourceError(directive.position,
-                      cat("an orphaned '", directive.name,
-                          "' in a called function is not "
-                          "supported; write 'omp parallel for', and call it outside any region"));
+  frame().has_orphaned_loop |= !around_.in_region;
+  const bool is_within_gang =
+      directive.find("gang") == nullptr &&
+      (directive.find("worker") != nullptr || directive.find("vector") != nullptr);
+  if (is_within_gang || directive.name == "omp simd" || around_.owner == ThreadStorage::kNobody) {
+    around_.owner = thread_storage_.new_team();  // Its members share all that there is so far.
   }
   const Statement* loop = statement.body;
   while (loop->kind == StatementKind::Directive && loop->body != nullptr &&
@@ -148,10 +138,12 @@ void Lowering::lower_loop_directive(const Statement& statement) {
     loop = loop->body;
   }
   if (!is_for(*loop)) {
-    throw SourceError(directive.position,
-                      cat('\'', directive.name, "' must be followed by a 'for' loop"));
+    throw SourceError(
+        directive.position,
+        cat('\'', directive.name, "' must be followed by a 'for' loop; put it right before one"));
   }
   add_clauses(directive, plans_[loop]);
+  const std::vector<const ClauseItem*> objects = std::exchange(plans_[loop].private_objects, {});
   const int64_t count = loops_covered(directive);
   const Expr promise = promise_of(directive);
   const Marking marking =
@@ -161,7 +153,9 @@ void Lowering::lower_loop_directive(const Statement& statement) {
       plan.marking = marking;
       plan.promise = marking == Marking::Auto || is_constant(promise) ? nullptr : promise;
     }
+    plans_[loop].owners.push_back(around_.owner);
     if (level == count) {
+      std::ranges::copy(objects, std::back_inserter(plans_[loop].private_objects));
       break;
     }
     std::vector<const Statement*> inner;
@@ -169,55 +163,13 @@ void Lowering::lower_loop_directive(const Statement& statement) {
     if (inner.size() != 1) {
       const Clause* tile = directive.find("tile");
       const Clause& clause = tile != nullptr ? *tile : *directive.find("collapse");
-      throw SourceError(clause.position, cat('\'', clause.name, "' covers ", count,
-                                             " loops, but the nest has only ", level));
+      throw SourceError(clause.position,
+                        cat('\'', clause.name, "' covers ", count, " loops, but the nest has only ",
+                            level, "; lower the count"));
     }
     loop = inner[0];
   }
   lower(*statement.body);
-}
-
-// Null for what is never assigned, and so needs no clause.
-Variable Lowering::listed_variable(const Clause& clause, const ClauseItem& item) {
-  const Symbol& symbol = look_up(item.name, item.position);
-  const Value& value = symbol.value;
-  if (symbol.is_type || (item.is_section && !value.type.is_pointer())) {
-    throw SourceError(item.position, cat('\'', item.name, "' in '", clause.name, "' is not ",
-                                         symbol.is_type ? "a variable" : "an array"));
-  }
-  if (clause.name == "reduction") {
-    return value.is_lvalue || value.type.is_pointer() ? value.expr->variable : nullptr;
-  }
-  const bool is_storage = value.type.is_pointer() && symbol.is_parameter &&
-                          clause.name == "private" &&
-                          !frame().function->assigned_names.contains(item.name);
-  if (item.is_section || is_storage) {
-    throw SourceError(item.position,
-                      cat('\'', clause.name, "' of the array '", item.name,
-                          "' is not supported; give each iteration its own part of the array"));
-  }
-  return value.is_lvalue ? value.expr->variable : nullptr;
-}
-
-void Lowering::add_clauses(const Directive& directive, LoopPlan& plan) {
-  for (const Clause& clause : directive.clauses) {
-    for (const ClauseItem& item : clause.items) {
-      charge(1, item.position);
-      const Listed listed{listed_variable(clause, item), item.position};
-      if (!listed.variable) {
-        continue;
-      }
-      if (clause.name == "reduction") {
-        add_reduction(plan.clauses, clause.op, listed);
-      } else {
-        add_once(clause.name == "private"        ? plan.clauses.privates
-                 : clause.name == "firstprivate" ? plan.clauses.first_privates
-                 : clause.name == "lastprivate"  ? plan.clauses.last_privates
-                                                 : plan.linear,
-                 listed);
-      }
-    }
-  }
 }
 
 }  // namespace pp::compiler::frontend

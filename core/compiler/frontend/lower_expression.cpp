@@ -5,10 +5,6 @@
 namespace pp::compiler::frontend {
 namespace {
 
-bool stores_anything(const Block& block) {
-  return std::ranges::any_of(block, [](const Stmt& stmt) { return any_stmt(stmt, writes_memory); });
-}
-
 bool is_assignment(const Node& node) {
   return node.kind == NodeKind::Assign || node.kind == NodeKind::Prefix ||
          node.kind == NodeKind::Postfix;
@@ -22,8 +18,11 @@ CType merged_type(const Value& first, const Value& second) {
   if (first.type.is_arithmetic() && second.type.is_arithmetic()) {
     return CType::of(common_type(first.type.scalar, second.type.scalar));
   }
+  if (!first.type.is_pointer() || !second.type.is_pointer()) {
+    return second.type.is_pointer() ? second.type : first.type;
+  }
   const bool first_decides =
-      !second.type.is_pointer() || (first.type.is_pointer() && first.type.scalar != Type::Void);
+      !second.expr->variable || (first.expr->variable && !second.type.element->is_void());
   return first_decides ? first.type : second.type;
 }
 
@@ -36,8 +35,16 @@ Value Lowering::evaluate(const Node& node) {
     return scalar_value(number_literal(node.text, node.position));
   case NodeKind::Character:
     return scalar_value(character_literal(node.text, node.position));
-  case NodeKind::Name:
-    return look_up(node.text, node.position).value;
+  case NodeKind::Name: {
+    const Value& value = look_up(node.text, node.position).value;
+    if (!value.expr) {
+      throw SourceError(node.position, cat('\'', node.text, "' is a type, not a value"));
+    }
+    const bool is_element = value.is_lvalue && value.expr->op == Op::Load;
+    return is_element
+               ? object_at(address(value.expr->variable, integer(0)), 0, value.type, node.position)
+               : value;
+  }
   case NodeKind::Unary:
     return unary_operation(node.text, value_of(*node.operands[0]), node.position);
   case NodeKind::Deref:
@@ -54,7 +61,7 @@ Value Lowering::evaluate(const Node& node) {
     return lower_conditional(node);
   case NodeKind::Cast: {
     const CType type = resolve(*node.type);
-    return converted(value_of(*node.operands[0]), type, node.position, true);
+    return convert(value_of(*node.operands[0]), type, node.position, true);
   }
   case NodeKind::Sizeof:
   case NodeKind::Alignof:
@@ -64,11 +71,37 @@ Value Lowering::evaluate(const Node& node) {
   case NodeKind::Index:
     return lower_index(node);
   case NodeKind::String:
-    throw SourceError(node.position, "a string is not supported; pass its bytes as an array");
+    return lower_string(node);
+  case NodeKind::Member:
+    return member_of(evaluate(*node.operands[0]), node.text, node.position);
+  case NodeKind::Offsetof:
+    return lower_offsetof(node);
+  case NodeKind::CompoundLiteral:
+    return lower_compound_literal(node);
   case NodeKind::Unsupported:
+    throw SourceError(*node.error);
+  case NodeKind::Braces:
+  case NodeKind::Designated:
+  case NodeKind::Designator:
     break;
   }
-  throw SourceError(node.position, node.text);
+  throw InternalError("an initialiser list outside an initialiser");
+}
+
+Value Lowering::convert(const Value& value, const CType& type, const Position& position,
+                        bool is_explicit) {
+  const bool needs_variable =
+      type.is_pointer() && value.type.is_pointer() && !rescaled(value.expr, type.unit());
+  return converted(needs_variable ? pinned_pointer(value, position) : value, type, position,
+                   is_explicit);
+}
+
+// The same pointer, with an index of zero.
+Value Lowering::pinned_pointer(const Value& pointer, const Position& position) {
+  const Variable variable = new_variable("t", pointer.type, position);
+  unchanging_.insert(variable);
+  emit(assign(variable, pointer.expr, position));
+  return decayed(variable_value(variable, pointer.type));
 }
 
 // Lowers an expression for its effects alone, which needs no temporaries.
@@ -109,7 +142,7 @@ Value Lowering::lower_chain(const Node& node) {
 Value Lowering::lower_binary(const Node& node, Value left) {
   Value right;
   Block effects = collect([&] { right = value_of(*node.operands[1]); });
-  if (stores_anything(effects) && left.expr && has_load(left.expr)) {
+  if (may_change(effects, left)) {
     left = temporary(left, node.position);
   }
   append(block_, std::move(effects));
@@ -139,8 +172,8 @@ Value Lowering::lower_conditional(const Node& node) {
   Block first_effects = collect([&] { first = value_of(*node.operands[1]); });
   Block second_effects = collect([&] { second = value_of(*node.operands[2]); });
   const CType type = merged_type(first, second);
-  first = converted(first, type, node.position);
-  second = converted(second, type, node.position);
+  append(first_effects, collect([&] { first = convert(first, type, node.position); }));
+  append(second_effects, collect([&] { second = convert(second, type, node.position); }));
   if (is_constant(condition)) {
     const bool holds = is_constant(condition, 1);
     append(block_, std::move(holds ? first_effects : second_effects));
@@ -151,13 +184,13 @@ Value Lowering::lower_conditional(const Node& node) {
   }
   Value result;
   if (!type.is_void()) {
-    const Variable variable = new_variable("t", type, node.position);
-    first_effects.push_back(assign(variable, first.expr, node.position));
-    second_effects.push_back(assign(variable, second.expr, node.position));
-    result = decayed(variable_value(variable, type));
+    result = type.is_record() ? new_object("t", type, node.position)
+                              : variable_value(new_variable("t", type, node.position), type);
+    append(first_effects, collect([&] { write(result, first, node.position); }));
+    append(second_effects, collect([&] { write(result, second, node.position); }));
   }
   emit(if_then(condition, std::move(first_effects), std::move(second_effects), node.position));
-  return result;
+  return decayed(result);
 }
 
 Value Lowering::lower_index(const Node& node) {
@@ -177,28 +210,25 @@ Value Lowering::lower_index(const Node& node) {
 
 Value Lowering::lower_address(const Node& node) {
   const Node& operand = *node.operands[0];
+  if (operand.kind == NodeKind::Deref) {
+    const Value pointer = value_of(*operand.operands[0]);
+    return pointer.type.is_pointer() ? pointer : dereferenced(pointer, operand.position);
+  }
   const Value place = evaluate(operand);
-  if (place.type.is_array()) {
-    return {pointer_to(place.type), place.expr};
+  if (!place.is_lvalue && !(place.type.is_array() && place.expr)) {
+    throw SourceError(node.position, "this value has no address; put it in a variable first");
   }
-  if (place.is_lvalue && place.expr->op == Op::Load && operand.kind != NodeKind::Name) {
-    return {pointer_to(place.type), address(place.expr->variable, place.expr->operands[0])};
-  }
-  throw SourceError(node.position,
-                    operand.kind != NodeKind::Name
-                        ? "this value has no address"
-                        : cat("taking the address of the variable '", operand.text,
-                              "' is not supported; pass it by value and return the result"));
+  const ExprNode& where = *place.expr;
+  return {pointer_to(place.type),
+          address_as(where.type, where.variable,
+                     where.op == Op::Read ? integer(0) : where.operands[0])};
 }
 
 Value Lowering::lower_size_query(const Node& node) {
   const CType type = resolve(*node.type);
-  if (type.is_void()) {
-    throw SourceError(node.position, "'void' has no size");
-  }
-  const Expr size = integer(type.is_pointer() ? int64_t{sizeof(void*)} : size_of(type.scalar));
-  const Expr count = node.kind == NodeKind::Sizeof ? scalar_count(type, node.position) : integer(1);
-  return scalar_value(cast(Type::U64, binary(Op::Multiply, count, size)));
+  const Expr size = byte_size(type, node.position);
+  return scalar_value(
+      cast(Type::U64, node.kind == NodeKind::Sizeof ? size : integer(alignment_of(type))));
 }
 
 Value Lowering::target_of(const Node& node) {
@@ -207,8 +237,11 @@ Value Lowering::target_of(const Node& node) {
   if (target.type.is_const || !target.is_lvalue) {
     const std::string what =
         written.kind == NodeKind::Name ? cat('\'', written.text, '\'') : "this";
-    throw SourceError(node.position, cat("cannot assign to ", what,
-                                         target.type.is_const ? ", which is const" : ""));
+    throw SourceError(node.position,
+                      cat("cannot assign to ", what,
+                          target.type.is_const     ? ", which is const; assign to a copy"
+                          : target.type.is_array() ? ", which is an array; assign its elements"
+                                                   : ", which is no variable or element"));
   }
   return target;
 }
@@ -221,10 +254,14 @@ Value Lowering::assigned_value(const Node& node, const Value& target) {
     const std::string op = node.text.substr(0, node.text.size() - 1);
     value = binary_operation(op, decayed(target), value, node.position);
   }
-  return converted(value, target.type, node.position);
+  return convert(value, target.type, node.position);
 }
 
 void Lowering::write(const Value& target, const Value& value, const Position& position) {
+  if (target.type.is_record()) {
+    copy_object(target, value, position);
+    return;
+  }
   const ExprNode& place = *target.expr;
   emit(place.op == Op::Load ? store(place.variable, place.operands[0], value.expr, place.position)
                             : assign(place.variable, value.expr, position));
@@ -232,18 +269,24 @@ void Lowering::write(const Value& target, const Value& value, const Position& po
 
 Value Lowering::lower_assignment(const Node& node, bool is_used) {
   const Value target = target_of(node);
+  if (target.type.is_record()) {
+    const Value source = assigned_value(node, target);
+    const Value place = pinned(target, node.position);
+    write(place, source, node.operands[0]->position);
+    return decayed(place);
+  }
   if (is_used && node.kind == NodeKind::Postfix) {
     Value before = temporary(target, node.position);
     write(target, assigned_value(node, target), node.position);
     return before;
   }
   Value value = assigned_value(node, target);
-  const bool is_element = target.expr->op == Op::Load;
-  if (is_used && is_element) {
+  const bool is_saved = target.expr->op == Op::Load || exposed_.contains(target.expr->variable);
+  if (is_used && is_saved) {
     value = temporary(value, node.position);
   }
   write(target, value, node.operands[0]->position);
-  return is_element || is_constant(value.expr) ? value : decayed(target);
+  return is_saved || is_constant(value.expr) ? value : decayed(target);
 }
 
 }  // namespace pp::compiler::frontend

@@ -20,13 +20,15 @@ void Lowering::lower(const Statement& statement) {
   case StatementKind::Compound:
     frame().scopes.emplace_back();
     for (const Statement* child : statement.children) {
-      lower(*child);
+      lower_item(*child);
     }
     frame().scopes.pop_back();
     return;
   case StatementKind::Declarations:
     for (const Declaration& declaration : statement.declarations) {
-      declare(declaration);
+      if (!attempt([&] { declare(declaration); })) {
+        frame().scopes.back()[declaration.name].has_failed = true;
+      }
     }
     return;
   case StatementKind::Expression:
@@ -48,9 +50,16 @@ void Lowering::lower(const Statement& statement) {
     return lower_return(statement);
   case StatementKind::Directive:
     return lower_directive(statement);
+  case StatementKind::Error:
+    throw SourceError(*statement.error);
   case StatementKind::Label:
     throw InternalError("a label outside a switch");
   }
+}
+
+// After an error in it, lowering goes on with the next.
+void Lowering::lower_item(const Statement& statement) {
+  attempt([&] { lower(statement); });
 }
 
 void Lowering::lower_if(const Statement& statement) {
@@ -104,8 +113,8 @@ void Lowering::lower_return(const Statement& statement) {
             "', so this 'return' ", value.expr ? "cannot have" : "needs", " a value"));
   }
   if (value.expr) {
-    emit(assign(frame().result, converted(value, frame().result_type, statement.position).expr,
-                statement.position));
+    write(variable_value(frame().result, frame().result_type),
+          convert(value, frame().result_type, statement.position), statement.position);
   }
   frame().has_return = true;
   emit(jump_to(frame().return_label, statement.position));
@@ -123,7 +132,8 @@ Block Lowering::lower_enclosed(const Statement& body, Enclosure enclosure) {
 }
 
 void Lowering::lower_for(const Statement& loop) {
-  LoopPlan plan{.marking = acc_region_ == AccRegion::Kernels ? Marking::Auto : Marking::None};
+  LoopPlan plan{.marking =
+                    around_.acc_region == AccRegion::Kernels ? Marking::Auto : Marking::None};
   if (auto planned = plans_.extract(&loop)) {
     plan = std::move(planned.mapped());
   }
@@ -136,23 +146,38 @@ void Lowering::lower_for(const Statement& loop) {
   }
   if (loop.value != nullptr) {
     parts.before_test = collect([&] { parts.test = condition_of(*loop.value); });
-    parts.test_assigns = loop.value->has_assignment;
+    parts.test_assigns =
+        loop.value->has_assignment ||
+        std::ranges::any_of(assigned_variables(parts.before_test),
+                            [&](const Variable& variable) { return exposed_.contains(variable); });
   }
   if (loop.step != nullptr) {
     parts.step = collect([&] { discard(*loop.step); });
   }
   parallel_loops_ += is_marked ? 1 : 0;
-  parts.body = lower_enclosed(*loop.body, {.takes_break = true,
-                                           .continue_label = labels_++,
-                                           .barrier = is_marked ? "a parallel loop" : ""});
+  // What is declared in a parallel loop belongs to one iteration, whose inner loops share it.
+  const int owner = around_.owner;
+  around_.owner = is_marked ? ThreadStorage::kNobody : owner;
+  parts.body = lower_with_private_copies(*loop.body,
+                                         {.takes_break = true,
+                                          .continue_label = labels_++,
+                                          .barrier = is_marked ? "a parallel loop" : ""},
+                                         plan);
+  around_.owner = owner;
   parallel_loops_ -= is_marked ? 1 : 0;
   frame().scopes.pop_back();
 
+  parts.may_pun = has_mixed_union_;
+  parts.are_apart = [&](const Variable& first, const Variable& second) {
+    const int locals = int{local_objects_.contains(first)} + int{local_objects_.contains(second)};
+    const bool has_outer = outer_objects_.contains(first) || outer_objects_.contains(second);
+    return first != second && (locals == 2 || (locals == 1 && has_outer));
+  };
   CountedLoop counted = count_loop(parts);
   if (!counted.counter && plan.marking == Marking::Parallel) {
-    throw SourceError(
-        loop.position,
-        cat("a parallel loop must know its trip count when it starts, but ", counted.why_not));
+    throw SourceError(loop.position,
+                      cat("a parallel loop must know its trip count when it starts, but ",
+                          counted.why_not, "; write it as 'for (i = first; i < end; i += step)'"));
   }
   if (!counted.counter) {
     append(block_, std::move(parts.init));
@@ -172,6 +197,9 @@ void Lowering::lower_for(const Statement& loop) {
   }
   counted.loop.promise = plan.promise;
   counted.loop.clauses = std::move(plan.clauses);
+  for (const int team : plan.owners) {
+    thread_storage_.distrust(counted.loop, team);
+  }
   append(block_, std::move(counted.before));
   emit(std::move(counted.loop));
   append(block_, std::move(counted.after));

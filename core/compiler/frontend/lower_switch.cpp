@@ -25,6 +25,10 @@ struct Arm {
   Block body;
 };
 
+bool declares_fixed_array(const Stmt& stmt) {
+  return stmt.kind == StmtKind::Declare && is_constant(stmt.value);
+}
+
 // Balanced, to stay shallow.
 Expr any_holds(std::span<const Expr> tests) {
   if (tests.size() <= 1) {
@@ -98,7 +102,10 @@ void Lowering::lower_switch(const Statement& statement) {
   std::vector<Section> sections;
   for (const Statement* child : statement.children) {
     if (child->kind != StatementKind::Label) {
-      Block block = collect([&] { lower(*child); });
+      Block block = collect([&] { lower_item(*child); });
+      // An array is there for the labels that jump past it too.
+      std::ranges::copy_if(block, std::back_inserter(block_), declares_fixed_array);
+      std::erase_if(block, declares_fixed_array);
       if (!sections.empty()) {  // Nothing reaches what precedes the first label.
         append(sections.back().body, std::move(block));
       }
@@ -114,7 +121,7 @@ void Lowering::lower_switch(const Statement& statement) {
       key = match->value.i;
     }
     if (!seen.insert(key).second) {
-      throw SourceError(child->position, "the switch has this label already");
+      throw SourceError(child->position, "the switch has this label already; remove one");
     }
     sections.back().is_default |= !key;
     sections.back().last_test = tests.size();

@@ -34,7 +34,7 @@ void Lowering::size_team(const Directive& directive) {
   const bool is_acc = directive.has_word("acc");
   if (!is_acc && directive.has_word("parallel") && default_has_threads_ &&
       directive.find("num_threads") == nullptr) {
-    team_.has_threads = both(team_.has_threads, read(default_has_threads_));
+    around_.team.has_threads = both(around_.team.has_threads, read(default_has_threads_));
   }
   for (const Clause& clause : directive.clauses) {
     const auto limits = [&](std::string_view word, std::string_view counts) {
@@ -43,9 +43,9 @@ void Lowering::size_team(const Directive& directive) {
       return clause.name == "if" ? is_acc || is_named : is_among(clause.name, counts);
     };
     const std::pair<Expr*, bool> levels[] = {
-        {&team_.has_gangs, limits("teams", "num_teams num_gangs")},
-        {&team_.has_threads, limits("parallel", "num_threads thread_limit num_workers")},
-        {&team_.has_lanes, limits("simd", "simdlen vector_length")}};
+        {&around_.team.has_gangs, limits("teams", "num_teams num_gangs")},
+        {&around_.team.has_threads, limits("parallel", "num_threads thread_limit num_workers")},
+        {&around_.team.has_lanes, limits("simd", "simdlen vector_length")}};
     Expr holds;
     for (const auto& [level, is_limited] : levels) {
       if (is_limited) {
@@ -73,14 +73,14 @@ Expr Lowering::promise_of(const Directive& directive) const {
   bool lanes = directive.find("vector") != nullptr;
   if (!gangs && !threads && !lanes) {
     if (directive.has_word("omp") && directive.has_word("loop")) {
-      return both(team_.has_gangs, team_.has_threads);
+      return both(around_.team.has_gangs, around_.team.has_threads);
     }
     gangs = directive.has_word("acc");
     lanes = true;
   }
-  return either(
-      both(boolean(gangs), team_.has_gangs),
-      either(both(boolean(threads), team_.has_threads), both(boolean(lanes), team_.has_lanes)));
+  return either(both(boolean(gangs), around_.team.has_gangs),
+                either(both(boolean(threads), around_.team.has_threads),
+                       both(boolean(lanes), around_.team.has_lanes)));
 }
 
 }  // namespace pp::compiler::frontend

@@ -17,12 +17,7 @@ constexpr std::string_view kIgnoredQualifiers =
 constexpr std::string_view kIgnoredSpecifiers =
     "auto register inline __inline __inline__ _Noreturn __extension__";
 constexpr std::string_view kStorageWords = "typedef static extern _Thread_local __thread";
-constexpr std::string_view kAttributeWords = "__attribute__ __attribute _Alignas __asm__ __asm";
 constexpr std::string_view kOtherTypeWords = "struct union enum _Atomic";
-
-TypeSyntax unsupported_type(const Position& position, std::string message) {
-  return {.form = TypeForm::Unsupported, .position = position, .name = std::move(message)};
-}
 
 TypeSyntax basic_type(std::vector<std::string> words, const Position& position) {
   const std::string written = join(words, " ");
@@ -57,7 +52,8 @@ TypeSyntax basic_type(std::vector<std::string> words, const Position& position) 
   } else if (signs == 0 && is_among(rest, "void _Bool")) {
     type.scalar = rest == "void" ? Type::Void : Type::Bool;
   } else if (words.size() == 1 && rest.starts_with('_') && rest != "_Bool") {
-    return unsupported_type(position, cat("the type '", written, "' is not supported"));
+    return unsupported_type(position,
+                            cat("the type '", written, "' is not supported; use a standard type"));
   } else {
     throw SourceError(position, cat("syntax error: '", written, "' is not a type"));
   }
@@ -106,44 +102,29 @@ bool Parser::at_unknown_type() const {
          (ahead > 1 && at_any(", )", ahead));
 }
 
-// Gives the name of an attribute that would change what the program computes, if there is one.
-std::optional<std::string> Parser::skip_attributes() {
-  std::optional<std::string> significant;
-  while (at_any(kAttributeWords)) {
-    next();
-    const size_t first = next_;
-    skip_brackets();
-    for (size_t i = first; i < next_; i++) {
-      if (is_among(tokens_[i].text,
-                   "vector_size __vector_size__ ext_vector_type mode __mode__ cleanup packed "
-                   "__packed__")) {
-        significant = cat("the attribute '", tokens_[i].text, "' is not supported");
-      }
-    }
-  }
-  return significant;
-}
-
 Parser::Specifiers Parser::parse_specifiers(bool is_parameter) {
   const NestingGuard guard = nest();
   Specifiers specifiers;
   Position position = peek().position;
   std::vector<std::string> words;
   std::optional<TypeSyntax> type;
-  std::optional<std::string> refusal;
+  Attributes attributes;
+  std::optional<std::string>& refusal = attributes.refusal;
   bool is_const = false;
   while (peek().kind == TokenKind::Word) {
     const bool has_type = type || !words.empty();
     position = has_type || refusal ? position : peek().position;
     if (at_any(kAttributeWords)) {
-      const std::optional<std::string> attribute = skip_attributes();
-      refusal = attribute ? attribute : refusal;
+      parse_attributes(attributes);
+    } else if (at_any("_Thread_local __thread")) {
+      refusal = cat('\'', next().text, "' is not supported; declare the variable inside the loop");
     } else if (at_any(kStorageWords)) {
       const std::string& word = next().text;
       specifiers.storage = word == "typedef"  ? Storage::Typedef
                            : word == "extern" ? Storage::Extern
                                               : Storage::Static;
     } else if (at_any(kConstWords) || at_any(kIgnoredQualifiers) || at_any(kIgnoredSpecifiers)) {
+      specifiers.is_inline |= at_any("inline __inline __inline__");
       is_const |= is_among(next().text, kConstWords);
     } else if (accept("_Atomic")) {
       refusal = "'_Atomic' is not supported; use '#pragma omp atomic'";
@@ -154,7 +135,7 @@ Parser::Specifiers Parser::parse_specifiers(bool is_parameter) {
     } else if (at_any(kBasicWords) && (!type || type->form == TypeForm::Unsupported)) {
       words.push_back(next().text);
     } else if (!has_type && at_any("struct union enum")) {
-      type = parse_tagged_type();
+      type = parse_tagged_type(specifiers);
     } else if (!has_type && at_any("typeof __typeof __typeof__") && at("(", 1)) {
       type = parse_typeof();
     } else if (!has_type && at_typedef_name(0)) {
@@ -173,6 +154,7 @@ Parser::Specifiers Parser::parse_specifiers(bool is_parameter) {
   }
   type->is_const = is_const;
   specifiers.type = add(std::move(*type));
+  specifiers.alignments = std::move(attributes.alignments);
   return specifiers;
 }
 
@@ -188,83 +170,48 @@ TypeSyntax Parser::parse_typeof() {
   return type;
 }
 
-TypeSyntax Parser::parse_tagged_type() {
-  const Token& keyword = next();
-  const std::optional<std::string> refusal = skip_attributes();
-  const std::string tag = at("{") ? "" : expect_identifier().text;
-  if (keyword.text != "enum") {
-    if (at("{")) {
-      skip_brackets();
-    }
-    return {.form = TypeForm::Record, .position = keyword.position, .name = keyword.text};
-  }
-  if (at("{")) {
-    TypeSyntax type{.form = TypeForm::Enum, .position = keyword.position};
-    type.members = parse_enumerators();
-    if (const std::optional<std::string> attribute = refusal ? refusal : skip_attributes()) {
-      type = unsupported_type(keyword.position, *attribute);
-    }
-    scopes_.back().enums[tag] = add(std::move(type));
-  }
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (const auto found = scope->enums.find(tag); found != scope->enums.end()) {
-      return {.form = TypeForm::Typeof, .position = keyword.position, .inner = found->second};
-    }
-  }
-  return unsupported_type(keyword.position, cat("unknown type 'enum ", tag, '\''));
-}
-
-std::vector<Declaration> Parser::parse_enumerators() {
-  expect("{");
-  std::vector<Declaration> enumerators;
-  Declaration enumerator{.storage = Storage::Enumerator};
-  do {
-    enumerator.position = peek().position;
-    enumerator.name = expect_identifier().text;
-    skip_attributes();
-    if (accept("=")) {
-      enumerator.initializer = parse_conditional();
-      enumerator.increment = 0;
-    }
-    scopes_.back().is_typedef[enumerator.name] = false;
-    enumerators.push_back(enumerator);
-    enumerators_.push_back(enumerator);
-    enumerator.increment++;
-  } while (accept(",") && !at("}"));
-  expect("}");
-  return enumerators;
-}
-
 // The name is empty if the declarator is abstract.
 Declaration Parser::parse_declarator(const Specifiers& specifiers) {
-  Declaration declaration{
-      .position = peek().position, .type = specifiers.type, .storage = specifiers.storage};
+  Declaration declaration{.position = peek().position,
+                          .type = specifiers.type,
+                          .storage = specifiers.storage,
+                          .token = next_,
+                          .is_inline = specifiers.is_inline};
   std::vector<TypeSyntax> derivations;
-  parse_derivations(declaration, derivations);
+  Attributes attributes{.alignments = specifiers.alignments};
+  parse_derivations(declaration, derivations, attributes);
   NestingGuard::check(derivations.size(), kMaxNesting, declaration.position);
   for (auto derived = derivations.rbegin(); derived != derivations.rend(); ++derived) {
     derived->inner = declaration.type;
     declaration.type = add(std::move(*derived));
   }
-  if (const std::optional<std::string> refusal = skip_attributes()) {
-    declaration.type = add(unsupported_type(declaration.position, *refusal));
+  parse_attributes(attributes);
+  if (attributes.refusal) {
+    declaration.type = add(unsupported_type(declaration.position, *attributes.refusal));
+  }
+  declaration.alignments = std::move(attributes.alignments);
+  if (specifiers.untagged != nullptr && specifiers.storage == Storage::Typedef &&
+      derivations.empty() && specifiers.untagged->name.ends_with('}')) {
+    specifiers.untagged->name = declaration.name;
   }
   return declaration;
 }
 
 // Lists pointers, arrays and functions in the order in which one says them, from the name outwards.
-void Parser::parse_derivations(Declaration& declaration, std::vector<TypeSyntax>& derivations) {
+void Parser::parse_derivations(Declaration& declaration, std::vector<TypeSyntax>& derivations,
+                               Attributes& attributes) {
   const NestingGuard guard = nest();
-  skip_attributes();
+  parse_attributes(attributes);
   if (at("&")) {
     throw SourceError(peek().position, "a reference is C++, which is not supported; use a pointer");
   }
   if (at("*")) {
     TypeSyntax pointer{.form = TypeForm::Pointer, .position = next().position};
-    for (skip_attributes(); at_any(kConstWords) || at_any(kIgnoredQualifiers); skip_attributes()) {
+    for (parse_attributes(attributes); at_any(kConstWords) || at_any(kIgnoredQualifiers);
+         parse_attributes(attributes)) {
       pointer.is_const |= is_among(next().text, kConstWords);
     }
-    parse_derivations(declaration, derivations);
+    parse_derivations(declaration, derivations, attributes);
     derivations.push_back(std::move(pointer));
     return;
   }
@@ -273,7 +220,7 @@ void Parser::parse_derivations(Declaration& declaration, std::vector<TypeSyntax>
     declaration.name = next().text;
   } else if (at("(") && (at_any("* ( [", 1) || (at_identifier(1) && !at_type_name(1)))) {
     next();
-    parse_derivations(declaration, derivations);
+    parse_derivations(declaration, derivations, attributes);
     expect(")");
   }
   while (at_any("[ (")) {
@@ -337,12 +284,15 @@ const TypeSyntax* Parser::parse_type_name() {
 // Goes on from the first declarator, which has no type if there is none, to the semicolon.
 void Parser::finish_declaration(const Specifiers& specifiers, Declaration first,
                                 std::vector<Declaration>& declarations) {
-  declarations = std::exchange(enumerators_, {});
+  declarations = std::exchange(embedded_, {});
   for (Declaration declaration = std::move(first); declaration.type != nullptr;) {
     if (declaration.name.empty()) {
       expected("a name");
     }
     scopes_.back().is_typedef[declaration.name] = declaration.storage == Storage::Typedef;
+    if (function_ != nullptr && declaration.storage == Storage::Static) {
+      function_->first_statics.emplace(declaration.name, declaration.token);
+    }
     if (accept("=")) {
       declaration.initializer = parse_initializer();
     }
@@ -350,15 +300,6 @@ void Parser::finish_declaration(const Specifiers& specifiers, Declaration first,
     declaration = accept(",") ? parse_declarator(specifiers) : Declaration{};
   }
   expect(";");
-}
-
-const Node* Parser::parse_initializer() {
-  if (!at("{")) {
-    return parse_assignment();
-  }
-  const Position position = peek().position;
-  skip_brackets();
-  return unsupported(position, "an initialiser in braces is not supported; remove the braces");
 }
 
 }  // namespace pp::compiler::frontend

@@ -1,3 +1,4 @@
+#include "frontend/literal.hpp"
 #include "frontend/parser.hpp"
 
 namespace pp::compiler::frontend {
@@ -25,8 +26,12 @@ const Node* Parser::add(NodeKind kind, const Token& token, std::vector<const Nod
   node.has_call = kind == NodeKind::Call;
   node.has_assignment =
       kind == NodeKind::Assign || kind == NodeKind::Prefix || kind == NodeKind::Postfix;
-  if (node.has_assignment && node.operands[0]->kind == NodeKind::Name) {
-    assigned_names_.insert(node.operands[0]->text);
+  if ((node.has_assignment || kind == NodeKind::AddressOf) && function_ != nullptr &&
+      node.operands[0]->kind == NodeKind::Name) {
+    function_->assigned_names.insert(node.operands[0]->text);
+    if (kind == NodeKind::AddressOf) {
+      function_->addressed_names.insert(node.operands[0]->text);
+    }
   }
   if (kind == NodeKind::Call || kind == NodeKind::Index) {
     node.position = node.operands[0]->position;
@@ -43,8 +48,13 @@ const Node* Parser::add(NodeKind kind, const Token& token, std::vector<const Nod
   return &node;
 }
 
-const Node* Parser::unsupported(const Position& position, std::string message) {
-  return add(NodeKind::Unsupported, {.text = std::move(message), .position = position});
+const Node* Parser::unsupported(const Position& position, const std::string& message) {
+  return unsupported(position, std::make_shared<const SourceError>(position, message));
+}
+
+const Node* Parser::unsupported(const Position& position, DeferredError error) {
+  return &nodes_.emplace_back(
+      Node{.kind = NodeKind::Unsupported, .position = position, .error = std::move(error)});
 }
 
 const Node* Parser::parse_expression() {
@@ -126,8 +136,7 @@ const Node* Parser::parse_unary() {
   const TypeSyntax* type = parse_type_name();
   expect(")");
   if (at("{")) {
-    skip_brackets();
-    return parse_postfix(unsupported(open.position, "a compound literal is not supported"));
+    return parse_postfix(add(NodeKind::CompoundLiteral, open, {parse_initializer()}, type));
   }
   return add(NodeKind::Cast, open, {parse_unary()}, type);
 }
@@ -157,18 +166,23 @@ const Node* Parser::parse_postfix(const Node* operand) {
     } else if (at_any("++ --")) {
       operand = add(NodeKind::Postfix, next(), {operand});
     } else {
-      operand = unsupported(next().position,
-                            "a struct member is not supported; pass each member as a parameter");
-      expect_identifier();
+      const Token& op = next();
+      operand = op.text == "." ? operand : add(NodeKind::Deref, op, {operand});
+      operand = add(NodeKind::Member, expect_identifier(), {operand});
     }
   }
   return operand;
 }
 
 const Node* Parser::parse_call(const Node* callee) {
-  if (callee->kind == NodeKind::Name && is_among(callee->text, "offsetof va_arg asm __asm__")) {
+  if (callee->kind == NodeKind::Name && is_among(callee->text, "offsetof __builtin_offsetof")) {
+    return parse_offsetof(callee->position);
+  }
+  if (callee->kind == NodeKind::Name && is_among(callee->text, "va_arg asm __asm__")) {
     skip_brackets();
-    return unsupported(callee->position, cat('\'', callee->text, "' is not supported"));
+    return unsupported(
+        callee->position,
+        cat('\'', callee->text, "' is not supported; write plain C with fixed parameters"));
   }
   const Token& open = next();
   std::vector<const Node*> operands = {callee};
@@ -181,17 +195,31 @@ const Node* Parser::parse_call(const Node* callee) {
   return add(NodeKind::Call, open, std::move(operands));
 }
 
+const Node* Parser::parse_string() {
+  Token joined{.position = peek().position};
+  bool is_valid = true;
+  while (peek().kind == TokenKind::String) {
+    const std::optional<std::string> bytes = string_literal(next().text);
+    is_valid = is_valid && bytes;
+    joined.text += bytes.value_or("");
+  }
+  return is_valid ? add(NodeKind::String, joined)
+                  : unsupported(joined.position,
+                                "a string of wide characters, or with an unknown escape, is not "
+                                "supported; write plain bytes");
+}
+
 const Node* Parser::parse_primary() {
   const Token& token = peek();
   if (token.kind == TokenKind::Number || token.kind == TokenKind::Character) {
     return add(token.kind == TokenKind::Number ? NodeKind::Number : NodeKind::Character, next());
   }
   if (token.kind == TokenKind::String) {
-    // The PRI macros of <inttypes.h> stay as names between the pieces.
-    while (peek().kind == TokenKind::String || peek().text.starts_with("PRI")) {
-      next();
-    }
-    return add(NodeKind::String, token);
+    return parse_string();
+  }
+  if (at_any("__func__ __FUNCTION__ __PRETTY_FUNCTION__") && function_ != nullptr) {
+    return add(NodeKind::String,
+               {.text = function_->declaration.name, .position = next().position});
   }
   if (at_identifier() && !at_typedef_name(0)) {
     return add(NodeKind::Name, next());

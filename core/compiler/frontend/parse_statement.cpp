@@ -32,7 +32,8 @@ const Statement* Parser::parse_statement(bool is_body) {
   if (at_any("case default")) {
     throw SourceError(
         peek().position,
-        cat("a '", peek().text, "' label that is not directly inside a 'switch' is not supported"));
+        cat("a '", peek().text,
+            "' label that is not directly inside a 'switch' is not supported; use 'if'"));
   }
   Statement& statement =
       add(at(";") ? StatementKind::Compound : StatementKind::Expression, peek().position);
@@ -48,9 +49,28 @@ const Statement* Parser::parse_block_item() {
     return parse_static_assert();
   }
   if (at_any("asm __asm __asm__")) {
-    throw SourceError(peek().position, "inline assembly is not supported");
+    throw SourceError(peek().position, "inline assembly is not supported; write it in C");
   }
   return at_declaration() ? parse_declarations() : parse_statement(false);
+}
+
+const Statement* Parser::parse_or_skip_item() {
+  const Statement* item = nullptr;
+  DeferredError error = attempt([&] { item = parse_block_item(); });
+  if (!error) {
+    return item;
+  }
+  Statement& failed = add(StatementKind::Error, peek().position);
+  failed.error = std::move(error);
+  const size_t first = next_;
+  if (at("}") || peek().kind == TokenKind::End) {
+    throw SourceError(*failed.error);
+  }
+  skip_statement();
+  for (size_t i = first; i < next_; i++) {
+    function_->doubtful_names.insert(tokens_[i].text);
+  }
+  return &failed;
 }
 
 const Statement* Parser::parse_compound() {
@@ -58,7 +78,7 @@ const Statement* Parser::parse_compound() {
   expect("{");
   scopes_.emplace_back();
   while (!accept("}")) {
-    compound.children.push_back(parse_block_item());
+    compound.children.push_back(parse_or_skip_item());
   }
   scopes_.pop_back();
   return &compound;
@@ -115,7 +135,7 @@ const Statement* Parser::parse_switch() {
       expect(":");
       statement.children.push_back(&label);
     } else {
-      statement.children.push_back(parse_block_item());
+      statement.children.push_back(parse_or_skip_item());
       if (!has_braces) {
         break;
       }

@@ -36,9 +36,19 @@ std::string describe(const Token& token) {
 
 }  // namespace
 
-Parser::Parser(std::vector<Token> tokens) : tokens_(std::move(tokens)) {
-  while (peek().kind != TokenKind::End) {
-    parse_external_declaration();
+Parser::Parser(std::span<const Token> tokens, size_t unit)
+    : unit_(unit), tokens_(packing_.extract(tokens)) {
+  std::vector<SourceError> errors;
+  while (peek().kind != TokenKind::End && errors.size() < kMaxErrors) {
+    if (const DeferredError error = attempt([&] { parse_external_declaration(); })) {
+      errors.push_back(*error);
+      if (attempt([&] { skip_statement(); })) {
+        break;  // Past unmatched brackets, all else would be a guess.
+      }
+    }
+  }
+  if (!errors.empty()) {
+    throw SourceError(errors);
   }
 }
 
@@ -55,10 +65,9 @@ const FunctionSyntax* Parser::function(const std::string& name) {
     for (const Declaration& parameter : function.declaration.type->members) {
       scopes_.back().is_typedef[parameter.name] = false;
     }
-    enumerators_.clear();
-    assigned_names_.clear();
+    embedded_.clear();
+    function_ = &function;
     function.body = parse_compound();
-    function.assigned_names = assigned_names_;
   }
   return &function;
 }
@@ -139,6 +148,29 @@ void Parser::skip_brackets() {
   } while (!open.empty());
 }
 
+// Steps over a directive, or over a statement or a declaration that did not parse.
+void Parser::skip_statement() {
+  if (peek().kind == TokenKind::PragmaBegin) {
+    while (peek().kind != TokenKind::End && next().kind != TokenKind::PragmaEnd) {
+    }
+    return;
+  }
+  const bool is_do = at("do");
+  for (bool is_first = true; peek().kind != TokenKind::End && (is_first || !at("}"));
+       is_first = false) {
+    const bool is_block = at("{") && (is_first || tokens_[next_ - 1].text != "=");
+    const bool ends = at(";") || at("}") || is_block;
+    if (at_any("( [ {")) {
+      skip_brackets();
+    } else {
+      next();
+    }
+    if (ends && !at("else") && !(is_do && at("while"))) {
+      return;
+    }
+  }
+}
+
 void Parser::parse_external_declaration() {
   if (accept(";")) {
     return;
@@ -178,11 +210,24 @@ void Parser::parse_external_declaration() {
 }
 
 void Parser::add_global(const Declaration& declaration) {
-  Declaration& known = top_level_.declarations[declaration.name];
-  // `typedef T T;` repeats a type, and `extern` adds nothing to a definition.
-  if (known.initializer == nullptr && known.storage != Storage::Typedef) {
+  if (declaration.name.empty()) {
+    return;
+  }
+  const auto [entry, is_new] = top_level_.declarations.emplace(declaration.name, declaration);
+  Declaration& known = entry->second;
+  if (is_new || known.storage == Storage::Typedef) {  // `typedef T T;` repeats a type.
+    return;
+  }
+  if (known.storage == Storage::Enumerator || declaration.storage == Storage::Enumerator ||
+      (known.initializer != nullptr && declaration.initializer != nullptr)) {
+    throw SourceError(declaration.position,
+                      cat('\'', declaration.name, "' is defined twice; rename or remove one"));
+  }
+  const bool is_static = known.storage == Storage::Static;
+  if (rank_of(declaration) >= rank_of(known)) {
     known = declaration;
   }
+  known.storage = is_static ? Storage::Static : known.storage;
 }
 
 void Parser::parse_definition(Declaration declaration) {
@@ -204,11 +249,11 @@ void Parser::parse_definition(Declaration declaration) {
     parameter.type = parameter.type != nullptr ? parameter.type : add({});
   }
   declaration.type = add(std::move(type));
-  for (const Declaration& enumerator : std::exchange(enumerators_, {})) {
+  for (const Declaration& enumerator : std::exchange(embedded_, {})) {
     add_global(enumerator);
   }
 
-  FunctionSyntax function{.declaration = declaration, .first_token = next_};
+  FunctionSyntax function{.declaration = declaration, .unit = unit_, .first_token = next_};
   skip_brackets();
   for (size_t i = function.first_token; i < next_; i++) {
     function.has_directives |= tokens_[i].kind == TokenKind::PragmaBegin;
@@ -218,7 +263,8 @@ void Parser::parse_definition(Declaration declaration) {
     function.declaration.storage = Storage::Static;
   }
   if (!top_level_.functions.emplace(declaration.name, std::move(function)).second) {
-    throw SourceError(declaration.position, cat('\'', declaration.name, "' is defined twice"));
+    throw SourceError(declaration.position,
+                      cat('\'', declaration.name, "' is defined twice; rename or remove one"));
   }
   top_level_.function_order.push_back(declaration.name);
 }

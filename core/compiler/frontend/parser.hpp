@@ -3,33 +3,48 @@
 
 #include <deque>
 #include <optional>
+#include <span>
 #include <unordered_map>
 
 #include "frontend/ast.hpp"
 #include "frontend/limits.hpp"
+#include "frontend/packing.hpp"
 #include "frontend/token.hpp"
 
 namespace pp::compiler::frontend {
 
+constexpr std::string_view kAttributeWords = "__attribute__ __attribute _Alignas __asm__ __asm";
+
+inline TypeSyntax unsupported_type(const Position& position, std::string message) {
+  return {.form = TypeForm::Unsupported, .position = position, .name = std::move(message)};
+}
+
 class Parser {
  public:
   // Reads the top level, and steps over the functions' bodies.
-  explicit Parser(std::vector<Token> tokens);
+  Parser(std::span<const Token> tokens, size_t unit);
 
-  const std::vector<Token>& tokens() const { return tokens_; }
   const TopLevel& top_level() const { return top_level_; }
 
   // The definition of that name with its body parsed, or null.
   const FunctionSyntax* function(const std::string& name);
 
  private:
+  struct Attributes {
+    std::optional<std::string> refusal;  // of one that would change what the program computes
+    std::vector<const Node*> alignments;
+  };
   struct Specifiers {
     const TypeSyntax* type = nullptr;
     Storage storage = Storage::None;
+    bool is_inline = false;
+    std::vector<const Node*> alignments;
+    RecordSyntax* untagged = nullptr;  // a record that they define with no tag
   };
   struct Scope {
     std::unordered_map<std::string, bool> is_typedef;
     std::unordered_map<std::string, const TypeSyntax*> enums;
+    std::unordered_map<std::string, RecordSyntax*> records;
   };
 
   // parser.cpp
@@ -43,6 +58,21 @@ class Parser {
   const Token& expect_identifier();
   [[noreturn]] void expected(std::string_view what) const;
   void skip_brackets();
+  void skip_statement();
+  // Runs `parse`. After an error, gives that, and puts the cursor back where it was.
+  template <typename Action>
+  DeferredError attempt(const Action& parse) {
+    const size_t start = next_;
+    const size_t scopes = scopes_.size();
+    try {
+      parse();
+      return nullptr;
+    } catch (const SourceError& error) {
+      next_ = start;
+      scopes_.resize(scopes);
+      return std::make_shared<const SourceError>(error);
+    }
+  }
   NestingGuard nest() { return {depth_, kMaxNesting, peek().position}; }
   void parse_external_declaration();
   void parse_definition(Declaration declaration);
@@ -53,20 +83,32 @@ class Parser {
   bool at_type_name(size_t ahead) const;
   bool at_declaration() const;
   bool at_unknown_type() const;
-  std::optional<std::string> skip_attributes();
   Specifiers parse_specifiers(bool is_parameter = false);
-  TypeSyntax parse_tagged_type();
   TypeSyntax parse_typeof();
-  std::vector<Declaration> parse_enumerators();
   Declaration parse_declarator(const Specifiers& specifiers);
-  void parse_derivations(Declaration& declaration, std::vector<TypeSyntax>& derivations);
+  void parse_derivations(Declaration& declaration, std::vector<TypeSyntax>& derivations,
+                         Attributes& attributes);
   TypeSyntax parse_array_suffix();
   TypeSyntax parse_parameters();
   const TypeSyntax* parse_type_name();
   void finish_declaration(const Specifiers& specifiers, Declaration first,
                           std::vector<Declaration>& declarations);
-  const Node* parse_initializer();
   const TypeSyntax* add(TypeSyntax type) { return &types_.emplace_back(std::move(type)); }
+
+  // parse_tagged.cpp
+  void parse_attributes(Attributes& attributes);
+  const Node* parse_alignment();
+  TypeSyntax parse_tagged_type(Specifiers& specifiers);
+  TypeSyntax parse_enum(const Token& keyword, const std::string& tag, Attributes attributes);
+  std::vector<Declaration> parse_enumerators();
+  RecordSyntax& find_record(const Token& keyword, const std::string& tag);
+  void parse_members(RecordSyntax& record);
+
+  // parse_initializer.cpp
+  const Node* parse_initializer();
+  const Node* parse_braces();
+  void parse_designators(std::vector<const Node*>& designators);
+  const Node* parse_offsetof(const Position& position);
 
   // parse_expression.cpp
   const Node* parse_expression();
@@ -78,14 +120,17 @@ class Parser {
   const Node* parse_postfix(const Node* operand);
   const Node* parse_call(const Node* callee);
   const Node* parse_primary();
+  const Node* parse_string();
   bool at_cast() const;
   const Node* add(NodeKind kind, const Token& token, std::vector<const Node*> operands = {},
                   const TypeSyntax* type = nullptr);
-  const Node* unsupported(const Position& position, std::string message);
+  const Node* unsupported(const Position& position, const std::string& message);
+  const Node* unsupported(const Position& position, DeferredError error);
 
   // parse_statement.cpp
   const Statement* parse_statement(bool is_body = true);
   const Statement* parse_block_item();
+  const Statement* parse_or_skip_item();
   const Statement* parse_compound();
   const Statement* parse_declarations();
   const Statement* parse_static_assert();
@@ -107,15 +152,19 @@ class Parser {
   ReduceOp parse_reduction_operator();
   std::vector<ClauseItem> parse_clause_items();
 
+  size_t unit_;
+  Packing packing_;
   std::vector<Token> tokens_;
   size_t next_ = 0;
   size_t depth_ = 0;
   std::vector<Scope> scopes_{1};
-  std::vector<Declaration> enumerators_;  // met since the last declaration ended
-  std::set<std::string> assigned_names_;
+  // Enumerators, and a block's records, that were met since the last declaration ended.
+  std::vector<Declaration> embedded_;
+  FunctionSyntax* function_ = nullptr;  // whose body is being parsed
   TopLevel top_level_;
   std::deque<Node> nodes_;
   std::deque<TypeSyntax> types_;
+  std::deque<RecordSyntax> records_;
   std::deque<Statement> statements_;
   std::deque<Directive> directives_;
 };
