@@ -5,6 +5,7 @@
 #include "ir/arithmetic.hpp"
 #include "ir/math.hpp"
 #include "ir/print.hpp"
+#include "schedule/blocks.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -135,6 +136,10 @@ std::string ExpressionPrinter::text(const Expr& expr) {
   case Op::Constant:
     return constant_text(node);
   case Op::Read:
+    if (node.variable == register_row_bytes()) {
+      needs.register_row = true;
+      return "PP_REGISTER_ROW";
+    }
     return name(node.variable);
   case Op::Load:
     return element(node.variable, operands[0]);

@@ -24,6 +24,7 @@ struct Needs {
   bool atomics64 = false;
   bool streams = false;
   bool checks = false;
+  bool register_row = false;
 };
 
 class ExpressionPrinter {

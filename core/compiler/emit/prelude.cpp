@@ -10,6 +10,37 @@ namespace {
 // What every version of glibc's libmvec has.
 constexpr std::string_view kVectorFunctions[] = {"sin", "cos", "exp", "log", "pow"};
 
+// What it has had since 2.35.
+constexpr std::string_view kLaterVectorFunctions[] = {
+    "tan",   "asin", "acos",  "atan", "atan2", "sinh",  "cosh", "tanh",  "asinh", "acosh",
+    "atanh", "exp2", "expm1", "log2", "log10", "log1p", "cbrt", "hypot", "erf",   "erfc"};
+
+constexpr std::string_view kVectorAttributes =
+    R"(#if defined(__x86_64__) && defined(__gnu_linux__) && !defined(__clang__)
+#include <features.h>
+#define PP_VECTOR __attribute__((simd("notinbranch"), const, nothrow))
+#else
+#define PP_VECTOR
+#endif
+#if __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
+#define PP_LATER_VECTOR PP_VECTOR
+#else
+#define PP_LATER_VECTOR
+#endif
+)";
+
+// Four vectors where there are 32 registers, and two where there are 16.
+constexpr std::string_view kRegisterRow = R"(#if defined(__AVX512VBMI2__)
+#define PP_REGISTER_ROW 256LL
+#elif defined(__AVX512VL__)
+#define PP_REGISTER_ROW 128LL
+#elif defined(__AVX__) || defined(__aarch64__)
+#define PP_REGISTER_ROW 64LL
+#else
+#define PP_REGISTER_ROW 32LL
+#endif
+)";
+
 // `to` is aligned to 16 bytes. Storing a whole cache line at once is a quarter faster, where it
 // fits.
 constexpr std::string_view kStreamingStores = R"(#if defined(__clang__)
@@ -60,23 +91,42 @@ std::string type_definitions(const Dialect& dialect, const Needs& needs) {
   return text;
 }
 
+// An exact expression in `a` and `b`, for a function that the library's version would keep scalar.
+std::string inline_math(const MathFunction& function) {
+  const std::string_view name = function.base_name;
+  const bool is_wide = function.result == Type::F64;
+  if (name == "round") {
+    // The amount is the last number below a half.
+    return is_wide ? "__builtin_trunc(a + __builtin_copysign(0x1.fffffffffffffp-2, a))"
+                   : "__builtin_truncf(a + __builtin_copysignf(0x1.fffffep-2f, a))";
+  }
+  return name == "fmin"   ? "b < a || a != a ? b : a"
+         : name == "fmax" ? "b > a || a != a ? b : a"
+         : name == "fdim" ? "a <= b ? 0 : a - b"
+                          : "";
+}
+
 std::string math_declaration(const MathFunction& function) {
   const std::string_view type = c_type(function.result);
-  if (function.base_name == "fmin" || function.base_name == "fmax") {
-    // The library's cannot be vectorised.
-    return cat("static inline ", type, " pp_", function.name, '(', type, " a, ", type,
-               " b) { return b ", function.base_name == "fmin" ? '<' : '>',
-               " a || a != a ? b : a; }\n#define ", function.name, " pp_", function.name, '\n');
+  if (const std::string value = inline_math(function); !value.empty()) {
+    return cat("static inline ", type, " pp_", function.name, '(', type, " a",
+               function.arity == 2 ? cat(", ", type, " b") : "", ") { return ", value,
+               "; }\n#define ", function.name, " pp_", function.name, '\n');
   }
   std::vector<std::string> parameters;
   for (int i = 0; i < function.arity; i++) {
     parameters.emplace_back(c_type(function.parameters[i]));
   }
   const std::string signature = cat(function.name, '(', join(parameters, ", "), ')');
-  if (std::ranges::count(kVectorFunctions, function.base_name) == 0) {
-    return cat(type, ' ', signature, ";\n");
+  const std::string_view attributes =
+      std::ranges::count(kVectorFunctions, function.base_name) > 0        ? "PP_VECTOR "
+      : std::ranges::count(kLaterVectorFunctions, function.base_name) > 0 ? "PP_LATER_VECTOR "
+                                                                          : "";
+  // gcc vectorises a call under a condition only if it knows the function by its own name.
+  if (function.base_name != "pow") {
+    return cat(attributes, type, ' ', signature, ";\n");
   }
-  // Under their own names gcc rewrites these, and its vectorised pow(x, 0.5) is wrong at -infinity.
+  // But its vectorised pow(x, 0.5) is wrong at -infinity.
   return cat("#define ", function.name, " pp_", function.name, "\nPP_VECTOR ", type, ' ', signature,
              " __asm__(\"", function.name, "\");\n");
 }
@@ -92,12 +142,8 @@ std::string c_support(const Needs& needs) {
                   bits, " u) { ", both, "{.u = u}; return x.f; }\n");
     }
   }
-  if (!needs.functions.empty()) {
-    text +=
-        "#if defined(__x86_64__) && defined(__gnu_linux__) && !defined(__clang__)\n"
-        "#define PP_VECTOR __attribute__((simd(\"notinbranch\"), const, nothrow))\n"
-        "#else\n#define PP_VECTOR\n#endif\n";
-  }
+  text += needs.functions.empty() ? "" : kVectorAttributes;
+  text += needs.register_row ? kRegisterRow : "";
   for (const std::string_view name : needs.functions) {
     text += math_declaration(*find_math_function(name));
   }

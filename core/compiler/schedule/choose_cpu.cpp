@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "schedule/blocks.hpp"
+#include "schedule/choose_lockstep.hpp"
 #include "schedule/lockstep.hpp"
 #include "schedule/survey.hpp"
 
@@ -36,6 +38,10 @@ constexpr double kCloseCall = 16;
 constexpr int kInterleavedRows = 4;
 constexpr int kSmallBody = 200;
 
+bool holds_loops(const Block& block) {
+  return std::ranges::any_of(block, [](const Stmt& stmt) { return any_stmt(stmt, is_loop); });
+}
+
 class CpuChooser {
  public:
   CpuChooser(const Survey& survey, const Leaning& leaning)
@@ -47,10 +53,12 @@ class CpuChooser {
   Decision run() {
     choice_.strategy = Strategy::Ranges;
     choice_.lane_dimension = survey_.lane_dimension;
-    const bool has_loops = std::ranges::any_of(
-        survey_.body(), [](const Stmt& stmt) { return any_stmt(stmt, is_loop); });
-    choice_.is_lockstep =
-        has_loops ? gain_from_lockstep() > 0 : is_worth_simd(*survey_.band[survey_.lane_dimension]);
+    const bool has_loops = holds_loops(survey_.body());
+    if (has_loops) {
+      choose_lockstep(survey_, leaning_, choice_);
+    } else {
+      choice_.is_lockstep = is_worth_simd(*survey_.band[survey_.lane_dimension]);
+    }
     if (has_loops && !choice_.is_lockstep) {
       choice_.lane_dimension = static_cast<int>(survey_.band.size()) - 1;
       pick_inner_loops();
@@ -73,37 +81,11 @@ class CpuChooser {
     return !accumulates || loop.site == 0 || survey_.trips(loop.site) >= kLongReduction;
   }
 
-  // Traffic saved if SIMD runs along the band, and not along each access's own innermost loop.
-  double gain_from_lockstep() const {
-    const VariableSet varying =
-        varying_variables(survey_.band[0]->body, nest_.loops[survey_.lane_loop()].counter);
-    double gain = 0;
-    std::function<void(const Block&, int)> visit = [&](const Block& block, int loop) {
-      for (const Stmt& stmt : block) {
-        if (runs_in_lockstep(nest_, stmt, varying)) {
-          visit(stmt.body, stmt.kind == StmtKind::For ? stmt.site : loop);
-          visit(stmt.otherwise, loop);
-        } else if (loop >= 0 && !any_stmt(stmt, is_loop)) {
-          auto add = [&](int site) {
-            gain += site < 0
-                        ? 0
-                        : survey_.traffic(site, loop) - survey_.traffic(site, survey_.lane_loop());
-          };
-          for_each_node(stmt, [&](const Expr& node) { add(node->site); });
-          for_each_stmt(stmt, [&](const Stmt& inner) { add(inner.site); });
-        }
-      }
-    };
-    visit(survey_.body(), -1);
-    return gain;
-  }
-
   void pick_inner_loops() {
     bool reduces_rows = false;
     for_each_stmt(survey_.body(), [&](const Stmt& stmt) {
       if (stmt.kind != StmtKind::For || !survey_.facts.loops[stmt.site].is_parallel ||
-          std::ranges::any_of(stmt.body,
-                              [](const Stmt& inner) { return any_stmt(inner, is_loop); })) {
+          holds_loops(stmt.body)) {
         return;
       }
       const LoopInfo& loop = nest_.loops[stmt.site];
@@ -156,7 +138,8 @@ class CpuChooser {
     const double accurate = std::min(terms / kTermsPerTask, kMaxTasks);
     const bool is_strips = has_loops && choice_.is_lockstep;
     // Strips much shorter than a page would waste the prefetcher.
-    const double pieces = std::ceil(survey_.points / (is_strips ? double{kLockstepStrip} : 1.0));
+    const int64_t strip = choice_.mapping.width > 1 ? choice_.mapping.width : kLockstepStrip;
+    const double pieces = std::ceil(survey_.points / static_cast<double>(is_strips ? strip : 1));
     const Stmt* splittable = survey_.splittable_loop();
     if (splittable != nullptr && tasks > 2 * pieces && pieces < 4 * threads_ &&
         survey_.trips(splittable->site) >= 16 * kLongReduction) {
@@ -216,7 +199,23 @@ class CpuChooser {
 }  // namespace
 
 Decision choose_for_cpu(const Survey& survey, const Leaning& leaning) {
-  return CpuChooser(survey, leaning).run();
+  if (leaning.flips_tiles) {
+    return CpuChooser(survey, leaning).run();
+  }
+  if (holds_loops(survey.body())) {
+    const std::optional<Decision> product = choose_product(survey, leaning);
+    return product ? *product : CpuChooser(survey, leaning).run();
+  }
+  const std::optional<Transposition> transposition = choose_transposition(survey, leaning);
+  if (!transposition) {
+    return CpuChooser(survey, leaning).run();
+  }
+  Survey turned = survey;
+  turned.lane_dimension = transposition->lane_dimension;
+  Decision decision = CpuChooser(turned, leaning).run();
+  decision.choice.strategy = Strategy::Blocks;
+  decision.choice.tiling = transposition->tiling;
+  return decision;
 }
 
 }  // namespace pp::compiler

@@ -13,6 +13,12 @@ std::string name_choice(const Choice& choice) {
   if (choice.strategy == Strategy::Points || choice.strategy == Strategy::Rows) {
     name += cat('-', mapping.group_size / mapping.lanes, 'x', mapping.lanes, "-w", mapping.width);
   }
+  if (const Tiling& tiling = choice.tiling; choice.strategy == Strategy::Blocks) {
+    name +=
+        cat('-', tiling.rows, 'x', tiling.columns, tiling.depth > 0 ? cat('x', tiling.depth) : "");
+  } else if (choice.strategy == Strategy::Ranges && mapping.width > 1) {
+    name += cat("-w", mapping.width);
+  }
   return cat(name, mapping.unroll > 1 ? cat("-u", mapping.unroll) : "",
              choice.is_lockstep ? "-simd" : "", choice.split_loop >= 0 ? "-split" : "",
              choice.streams.empty() ? "" : "-stream");
@@ -34,6 +40,13 @@ std::string describe_choice(const Nest& nest, const Choice& choice) {
   const Mapping& mapping = choice.mapping;
 
   std::vector<std::string> parts = {"parallel over " + join(outer, ", ")};
+  if (choice.strategy == Strategy::Blocks) {
+    const std::string down = name(band[choice.tiling.row_dimension]->site);
+    parts.push_back(cat("cache blocks of ", down, " by ", along));
+    if (choice.tiling.depth > 0) {
+      parts.push_back("packed operands; register tiles with SIMD along " + along);
+    }
+  }
   if (choice.strategy == Strategy::Points) {
     parts.push_back("lanes along " + along);
   } else if (choice.strategy == Strategy::Rows) {

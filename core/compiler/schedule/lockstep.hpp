@@ -14,4 +14,14 @@ VariableSet varying_variables(const Block& body, const Variable& counter);
 // Whether the statement is a loop or a test that takes the same course in every iteration.
 bool runs_in_lockstep(const Nest& nest, const Stmt& stmt, const VariableSet& varying);
 
+// Whether it is, or holds, a loop that a CPU runs once for a whole strip of iterations.
+bool spans_strip(const Nest& nest, const Stmt& stmt, const VariableSet& varying);
+
+// Whether it is a loop of arithmetic alone, which differs between iterations only in when it ends.
+bool can_mask(const Nest& nest, const Stmt& stmt, const VariableSet& varying);
+
+// Makes such loops run on after an iteration has left them, to no effect. Each then has no exit,
+// and its `old` is a variable that is not 0 while the iteration is inside.
+Block mask_exits(const Nest& nest, Block body, const VariableSet& varying);
+
 }  // namespace pp::compiler

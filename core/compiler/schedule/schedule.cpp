@@ -4,6 +4,7 @@
 
 #include "analysis/liveness.hpp"
 #include "ir/verify.hpp"
+#include "schedule/blocks.hpp"
 #include "schedule/collectives.hpp"
 #include "schedule/describe.hpp"
 #include "schedule/privatise.hpp"
@@ -117,6 +118,9 @@ class Scheduler {
   }
 
   Stage map_main(const Band& band) {
+    if (choice_.strategy == Strategy::Blocks) {
+      return map_blocks(builder_, band);
+    }
     std::vector<SharedLoop> loops;
     for (const int site : choice_.vector_loops) {
       loops.push_back(shared_loop(site));

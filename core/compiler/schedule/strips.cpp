@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "analysis/liveness.hpp"
+#include "schedule/interior.hpp"
 #include "schedule/lockstep.hpp"
 #include "schedule/widen.hpp"
 
@@ -30,11 +32,15 @@ Stmt simd_loop(const Variable& counter, const Expr& begin, const Expr& end, Bloc
 class StripMaker {
  public:
   StripMaker(Builder& builder, const Stmt& loop, const std::vector<Accumulator>& accumulators,
-             const std::vector<int>& streams)
+             std::vector<int> streams)
       : builder_(builder),
         loop_(loop),
-        streams_(streams),
+        streams_(std::move(streams)),
         varying_(varying_variables(loop.body, loop.variable)) {
+    if (builder.choice.mapping.width > 1) {
+      loop_.body = mask_exits(builder.nest, loop.body, varying_);
+      varying_ = varying_variables(loop_.body, loop.variable);
+    }
     std::ranges::copy_if(accumulators, std::back_inserter(accumulators_),
                          [&](const Accumulator& one) { return varying_.contains(one.variable); });
   }
@@ -46,6 +52,9 @@ class StripMaker {
       return {simd_loop(loop_.variable, loop_.begin, loop_.end, loop_.body)};
     }
     add_arrays(has_lockstep);
+    if (has_lockstep) {
+      stage_loads();
+    }
     Block block;
     const Expr begin = let(block, "begin", loop_.begin);
     const Expr end = let(block, "end", maximum(loop_.end, begin));
@@ -54,11 +63,12 @@ class StripMaker {
     if (!accumulators_.empty()) {
       block.push_back(over_strip(used, reset(accumulators_)));
     }
-    const Variable first = make_variable("first", Type::I64);
+    const Variable& first = first_;
     Expr rest = begin;
-    if (!has_lockstep) {
+    if (!has_lockstep || builder_.choice.mapping.width > 1) {
       // A core draws more from memory when it reads in two places, and a reduction only reads.
-      const int parts = builder_.choice.is_lockstep && !accumulators_.empty() ? 2 : 1;
+      const int parts =
+          builder_.choice.is_lockstep && !has_lockstep && !accumulators_.empty() ? 2 : 1;
       const Expr part = let(block, "part", (end - begin) / (parts * length_) * length_);
       Block strips;
       for (int i = 0; i < parts; i++) {
@@ -77,7 +87,40 @@ class StripMaker {
 
  private:
   bool moves_out(const Stmt& stmt) const {
-    return runs_in_lockstep(builder_.nest, stmt, varying_) && any_stmt(stmt, is_loop);
+    return (is_loop(stmt) && stmt.old) || spans_strip(builder_.nest, stmt, varying_);
+  }
+
+  // Gathers what the inner loops would gather again and again, once for each strip.
+  void stage_loads() {
+    const Tiling& tiling = builder_.choice.tiling;
+    Block gathers;
+    std::vector<std::pair<Expr, Expr>> staged;
+    rewrite(loop_.body, [&](const Expr& node) {
+      if (node->op != Op::Load || std::ranges::count(tiling.staging, node->site) == 0) {
+        return node;
+      }
+      for (const auto& [original, copy] : staged) {
+        if (same(original, node)) {
+          return copy;
+        }
+      }
+      std::vector<Dimension> inner;
+      for_each_stmt(loop_.body, [&](const Stmt& stmt) {
+        if (stmt.kind == StmtKind::For && mentions(node, stmt.variable)) {
+          inner.push_back({stmt.variable, stmt.end});
+        }
+      });
+      const Variable buffer = builder_.add_local(
+          node->variable->name, node->type, length_ * (inner.empty() ? 1 : tiling.rows), false);
+      const Expr place = number_point(inner) * length_ + (read(loop_.variable) - read(first_));
+      Block gather = {store(buffer, place, node)};
+      for (const auto& [counter, count] : inner) {
+        gather = {for_count(counter, count, std::move(gather))};
+      }
+      append(gathers, fresh_copy(gather, {}));
+      return staged.emplace_back(node, load(buffer, place)).second;
+    });
+    loop_.body.insert(loop_.body.begin(), gathers.begin(), gathers.end());
   }
 
   // Calls `on_run` for each run of statements that stays together, and `on_moved` between them.
@@ -125,7 +168,8 @@ class StripMaker {
     for (const Stmt& stmt : loop_.body) {
       narrowest = is_stream(stmt) ? std::min(narrowest, size_of(stmt.variable->type)) : narrowest;
     }
-    length_ = has_lockstep ? kLockstepStrip
+    const int width = builder_.choice.mapping.width;
+    length_ = has_lockstep ? (width > 1 ? width : kLockstepStrip)
                            : std::max<int64_t>(
                                  kMinStripBytes,
                                  kStripBytes / std::max<int64_t>(1, std::ssize(accumulators_))) /
@@ -143,26 +187,24 @@ class StripMaker {
     return stmt.kind == StmtKind::Store && std::ranges::count(streams_, stmt.site) > 0;
   }
 
-  Stmt over_strip(const Expr& width, Block body,
+  // Stores are unconditional, so that the C compiler can keep short strips in registers.
+  Stmt over_strip(const Expr& width, const Block& run,
                   const Variable& position = make_variable("at", Type::I64)) const {
-    Substitution elements;
-    for (const auto& [variable, array] : arrays_) {
-      elements[variable] = load(array, read(position));
+    const VariableSet assigned = assigned_variables(run);
+    VariableSet used = used_variables(run);
+    used.insert(assigned);
+    Block body;
+    Block stores;
+    for (const Variable& variable : used) {
+      if (const auto array = arrays_.find(variable); array != arrays_.end()) {
+        body.push_back(assign(variable, load(array->second, read(position))));
+        if (assigned.contains(variable)) {
+          stores.push_back(store(array->second, read(position), read(variable)));
+        }
+      }
     }
-    replace_stmts(body, [&](const Stmt& stmt) {
-      if (stmt.kind != StmtKind::Atomic || !arrays_.contains(stmt.old)) {
-        return Block{stmt};
-      }
-      const Variable old = make_variable("old", stmt.old->type);
-      return Block{rename({stmt}, {{stmt.old, old}})[0], assign(stmt.old, read(old))};
-    });
-    body = substitute(std::move(body), elements);
-    replace_stmts(body, [&](const Stmt& stmt) {
-      if (stmt.kind == StmtKind::Assign && arrays_.contains(stmt.variable)) {
-        return Block{store(arrays_.at(stmt.variable), read(position), stmt.value)};
-      }
-      return Block{stmt};
-    });
+    append(body, run);
+    append(body, std::move(stores));
     return simd_loop(position, integer(0), width, fresh_copy(body, {}));
   }
 
@@ -179,8 +221,21 @@ class StripMaker {
           out.push_back(moved);
           out.back().body = distribute(moved.body, first, width);
           out.back().otherwise = distribute(moved.otherwise, first, width);
+          if (const Variable inside = std::exchange(out.back().old, nullptr)) {
+            append(out.back().body, leave_if_none(arrays_.at(inside), width));
+          }
         });
     return out;
+  }
+
+  static Block leave_if_none(const Variable& inside, const Expr& width) {
+    const Variable any = make_variable("any", inside->type);
+    const Variable position = make_variable("at", Type::I64);
+    const Expr none = integer(0, any->type);
+    return {assign(any, none),
+            for_count(position, width,
+                      {assign(any, binary(Op::BitOr, read(any), load(inside, read(position))))}),
+            if_then(equal(read(any), none), {simple_stmt(StmtKind::Break)})};
   }
 
   Block whole_strip(const Expr& first) {
@@ -226,8 +281,9 @@ class StripMaker {
   }
 
   Builder& builder_;
-  const Stmt& loop_;
-  const std::vector<int>& streams_;
+  Stmt loop_;
+  Variable first_ = make_variable("first", Type::I64);
+  std::vector<int> streams_;
   VariableSet varying_;
   std::vector<Accumulator> accumulators_;
   int64_t length_ = 0;
@@ -238,7 +294,28 @@ class StripMaker {
 
 Block make_strips(Builder& builder, const Stmt& loop, const std::vector<Accumulator>& accumulators,
                   const std::vector<int>& streams) {
-  return StripMaker(builder, loop, accumulators, streams).run();
+  Block block;
+  Stmt whole = loop;
+  whole.begin = let(block, "begin", loop.begin);
+  whole.end = let(block, "end", maximum(loop.end, whole.begin));
+  const std::optional<Interior> interior = find_interior(builder.nest, whole);
+  if (!interior) {
+    return StripMaker(builder, loop, accumulators, streams).run();
+  }
+  const Expr low = let(block, "low", minimum(interior->low, whole.end));
+  const Expr high = let(block, "high", maximum(interior->high, low));
+  const Variable side = make_variable("side", Type::I64);
+  const Expr is_first = equal(read(side), integer(0));
+  Block each;
+  const Expr begin = let(each, "begin", select(is_first, whole.begin, high));
+  const Expr end = let(each, "end", select(is_first, low, whole.end));
+  const Stmt edge = for_range(loop.variable, begin, end, integer(1), loop.body);
+  const Stmt middle =
+      for_range(loop.variable, low, high, integer(1), fresh_copy(interior->body, accumulators));
+  append_if(each, less(begin, end), StripMaker(builder, edge, accumulators, {}).run());
+  append_if(each, is_first, StripMaker(builder, middle, accumulators, streams).run());
+  block.push_back(for_count(side, integer(2), std::move(each)));
+  return block;
 }
 
 }  // namespace pp::compiler
