@@ -3,13 +3,17 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 # Kernels are compiled when ppbench runs, so it carries their text.
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  baselines/ports/* kernels/programs/*.c)
 set(embedded_sources "")
 foreach(path
+    ${programs}
     baselines/sequences.cu
     baselines/stream.cu
     kernels/empty.c
     kernels/empty.cl
     kernels/empty.cu
+    kernels/large_file.c
     kernels/matvec.c
     kernels/phases.c
     kernels/placement.c
@@ -28,6 +32,8 @@ add_executable(ppbench
   baselines/cuda_sequences.cpp
   baselines/cuda_stream.cpp
   baselines/gcc.cpp
+  baselines/nvcc.cpp
+  baselines/openblas.cpp
   baselines/opencl_launch.cpp
   baselines/raw_launch.cpp
   harness/data.cpp
@@ -38,6 +44,13 @@ add_executable(ppbench
   harness/timing.cpp
   main.cpp
   suites/fresh_process.cpp
+  suites/front_end.cpp
+  suites/kernels/comparison.cpp
+  suites/kernels/kernels.cpp
+  suites/kernels/programs.cpp
+  suites/kernels/sides.cpp
+  suites/kernels/structures.cpp
+  suites/kernels/workspace.cpp
   suites/launch.cpp
   suites/matvec.cpp
   suites/placement/contest.cpp
@@ -56,7 +69,8 @@ target_link_libraries(ppbench PRIVATE
   pp-apps-handles perfport::compiler perfport::core
   CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 # Nothing in these is timed, and their libraries are slow to optimise.
-set_source_files_properties(main.cpp harness/report.cpp suites/placement/contest.cpp
+set_source_files_properties(main.cpp harness/report.cpp suites/front_end.cpp
+  suites/kernels/comparison.cpp suites/kernels/kernels.cpp suites/placement/contest.cpp
   suites/placement/lab.cpp suites/placement/matrix.cpp suites/placement/placement.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
 install(TARGETS ppbench RUNTIME DESTINATION bin COMPONENT tools)

@@ -25,10 +25,12 @@ struct Suite {
   void (*run)(const Run&);
 };
 
-constexpr std::array<Suite, 4> kSuites = {{{"stream", run_stream},
+constexpr std::array<Suite, 6> kSuites = {{{"stream", run_stream},
                                            {"launch", run_launch},
                                            {"matvec", run_matvec},
-                                           {"placement", run_placement}}};
+                                           {"placement", run_placement},
+                                           {"kernels", run_kernels},
+                                           {"front-end", run_front_end}}};
 
 struct Options {
   std::vector<std::string> suites;
@@ -59,6 +61,14 @@ void declare_options(CLI::App& app, Options& options) {
   app.add_option("--samples", options.settings.max_samples, "The most samples of each side")
       ->check(CLI::Range(1, 10000))
       ->capture_default_str();
+  app.add_option("--tune-seconds", options.settings.tune_seconds,
+                 "The longest that each of the kernels is tuned; 0 uses what the cache knows")
+      ->check(CLI::Range(0.0, 3600.0))
+      ->capture_default_str();
+  app.add_option("--openblas", options.settings.openblas,
+                 "The OpenBLAS library that sgemm is compared with; by default, the system's");
+  app.add_flag("--explain", options.settings.explains,
+               "Print the time and schedule of each loop of the kernels, to stderr");
   app.add_flag("--json", options.json, "Print JSON, and move the table to stderr");
   app.add_flag("--list", options.list, "Print the suites, one a line");
   app.set_version_flag("--version", std::string("ppbench ") + pp_version());

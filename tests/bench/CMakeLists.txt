@@ -3,10 +3,12 @@ add_test(NAME ppbench-results
   COMMAND ppbench stream launch matvec --shrink 14 --samples 1 --json)
 # Without opencl, whose compiler would take a minute.
 add_test(NAME ppbench-placement COMMAND ppbench placement --shrink 16 --samples 1 --json)
-set_tests_properties(ppbench-results ppbench-placement PROPERTIES
+add_test(NAME ppbench-kernels COMMAND ppbench kernels front-end --device tbb --shrink 13 --samples 1
+  --tune-seconds 0 --explain --json)
+set_tests_properties(ppbench-results ppbench-placement ppbench-kernels PROPERTIES
   ENVIRONMENT "PP_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 set_property(TEST ppbench-placement APPEND PROPERTY ENVIRONMENT "PP_DEVICE_MASK=opencl")
 
 add_test(NAME ppbench-list COMMAND ppbench --list)
 set_tests_properties(ppbench-list PROPERTIES
-  PASS_REGULAR_EXPRESSION "^stream\nlaunch\nmatvec\nplacement\n$")
+  PASS_REGULAR_EXPRESSION "^stream\nlaunch\nmatvec\nplacement\nkernels\nfront-end\n$")

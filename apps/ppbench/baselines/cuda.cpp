@@ -163,10 +163,13 @@ void CudaCard::fill(void* memory, std::size_t size, std::uint8_t byte) const {
   check_driver(driver().synchronize(), "fill memory");
 }
 
+std::string CudaCard::architecture() const {
+  return "sm_" + std::to_string(10 * attribute(kComputeCapabilityMajor) +
+                                attribute(kComputeCapabilityMinor));
+}
+
 void* CudaCard::load_module(Source source, const char* definition) {
-  const int capability =
-      10 * attribute(kComputeCapabilityMajor) + attribute(kComputeCapabilityMinor);
-  const std::string cubin = compile_cubin(source, "sm_" + std::to_string(capability), definition);
+  const std::string cubin = compile_cubin(source, architecture(), definition);
   void* module = nullptr;
   check_driver(driver().load_module(&module, cubin.data()), "load a module");
   on_close([module] { driver().unload_module(module); });

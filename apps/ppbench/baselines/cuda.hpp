@@ -47,6 +47,7 @@ class CudaCard {
   void fill(void* memory, std::size_t size, std::uint8_t byte) const;
   void poison(void* memory, std::size_t size) const { fill(memory, size, 0xff); }
 
+  std::string architecture() const;  // such as "sm_90"
   void* load_module(Source source, const char* definition = nullptr);
   void* function(void* module, const std::string& name) const;
   // The blocks that the whole card runs at once.

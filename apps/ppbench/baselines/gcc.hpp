@@ -14,7 +14,22 @@ namespace pp::bench {
 
 constexpr const char* kGccName = "gcc -O3 -march=native -fopenmp";
 
-Library build_with_gcc(Source source, const char* definition = nullptr);
+// With `may_reorder`, gcc may regroup sums and products, as `--fp reorder` may.
+Library build_with_gcc(Source source, const char* definition = nullptr, bool may_reorder = false);
+
+// Binds each of OpenMP's threads to a core while it lives. OMP_PROC_BIND would bind the calling
+// thread for good, and with it every thread that perfport starts.
+class BoundTeam {
+ public:
+  explicit BoundTeam(const Library& built_by_gcc);
+  BoundTeam(const BoundTeam&) = delete;
+  BoundTeam& operator=(const BoundTeam&) = delete;
+  ~BoundTeam();
+
+ private:
+  void (*run_region_)(void (*body)(void*), void* data, unsigned threads, unsigned flags);
+  int (*thread_number_)();
+};
 
 // Holds an argument in the form that C takes it: a view as a mapped pointer, a scalar as it is.
 template <typename T>

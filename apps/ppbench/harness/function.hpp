@@ -73,6 +73,8 @@ class Function {
   // `call` may set any field but the arguments.
   double call_with(std::span<const pp_value> arguments, pp_call_desc call = {}) const;
 
+  pp_type parameter_type(std::size_t index) const;
+
  private:
   Device device_;
   apps::Module module_;

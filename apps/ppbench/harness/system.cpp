@@ -57,14 +57,38 @@ void inherit_other_variables(std::vector<std::string>& settings) {
   }
 }
 
+// As they were before any thread was bound.
+const cpu_set_t& allowed_cores() {
+  static const cpu_set_t cores = [] {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
+      throw_system_error(errno, "cannot count the cores");
+    }
+    return allowed;
+  }();
+  return cores;
+}
+
 }  // namespace
 
 int core_count() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
-    throw_system_error(errno, "cannot count the cores");
+  return CPU_COUNT(&allowed_cores());
+}
+
+void bind_thread(int n) {
+  int to_skip = n % core_count();
+  int core = 0;
+  while (!CPU_ISSET(core, &allowed_cores()) || to_skip-- > 0) {
+    ++core;
   }
-  return CPU_COUNT(&allowed);
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(core, &one);
+  sched_setaffinity(0, sizeof one, &one);
+}
+
+void unbind_thread() {
+  sched_setaffinity(0, sizeof(cpu_set_t), &allowed_cores());
 }
 
 // getrusage would not do: its peak starts at that of the parent process.
@@ -131,6 +155,14 @@ TemporaryDirectory::~TemporaryDirectory() {
   std::filesystem::remove_all(path_, ignored);
 }
 
+std::string TemporaryDirectory::write(Source source) const {
+  std::string file = path_ / std::filesystem::path(source.path).filename();
+  if (!(std::ofstream(file) << source.text << std::flush)) {
+    throw std::runtime_error("cannot write " + file);
+  }
+  return file;
+}
+
 Library::Library(std::initializer_list<std::string> candidates) {
   std::string reasons;
   for (const std::string& candidate : candidates) {
@@ -141,6 +173,10 @@ Library::Library(std::initializer_list<std::string> candidates) {
     reasons += std::string("\n  ") + dlerror();
   }
   throw std::runtime_error("cannot load a library that the baseline needs:" + reasons);
+}
+
+bool Library::has(const std::string& name) const {
+  return dlsym(handle_, name.c_str()) != nullptr;
 }
 
 Library::Symbol Library::operator[](const std::string& name) const {

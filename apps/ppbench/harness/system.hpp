@@ -7,10 +7,16 @@
 #include <string>
 #include <vector>
 
+#include "harness/sources.hpp"
+
 namespace pp::bench {
 
 // The cores that this process may run on, so that `taskset` sets the count for every side.
 int core_count();
+
+// Keeps the calling thread to the n-th of those cores, or lets it use them all again.
+void bind_thread(int n);
+void unbind_thread();
 
 std::uint64_t peak_resident_bytes();
 
@@ -28,6 +34,8 @@ class TemporaryDirectory {
   ~TemporaryDirectory();
 
   const std::filesystem::path& path() const { return path_; }
+  // Puts a file there, and gives its path.
+  std::string write(Source source) const;
 
  private:
   std::filesystem::path path_;
@@ -52,6 +60,7 @@ class Library {
     }
   };
 
+  bool has(const std::string& name) const;
   Symbol operator[](const std::string& name) const;
 
  private:

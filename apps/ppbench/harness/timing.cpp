@@ -9,9 +9,6 @@
 namespace pp::bench {
 namespace {
 
-// A contender stops when its samples add up to kSeconds, or to kSlowSeconds while it has few.
-constexpr double kSeconds = 0.4;
-constexpr double kSlowSeconds = 2;
 constexpr int kFewSamples = 7;
 
 // Short jobs run several times a turn, so that the median is not the sample that paid for waking
@@ -19,17 +16,19 @@ constexpr int kFewSamples = 7;
 constexpr int kTurnSamples = 10;
 constexpr double kTurnSeconds = 0.02;
 
-bool wants_more(const Measurement& measurement, int max_samples) {
+bool wants_more(const Measurement& measurement, int max_samples, Patience patience) {
   const std::vector<double>& samples = measurement.samples;
   const double spent = std::accumulate(samples.begin(), samples.end(), 0.0);
   return measurement.error.empty() && std::ssize(samples) < max_samples &&
-         spent < (std::ssize(samples) < kFewSamples ? kSlowSeconds : kSeconds);
+         spent < (std::ssize(samples) < kFewSamples ? patience.slow_seconds : patience.seconds);
 }
 
-void take_turn(const Contender& contender, Measurement& measurement, int max_samples) {
+void take_turn(const Contender& contender, Measurement& measurement, int max_samples,
+               Patience patience) {
   wait_for_idle_threads();
   double spent = 0;
-  for (int i = 0; i < kTurnSamples && spent < kTurnSeconds && wants_more(measurement, max_samples);
+  for (int i = 0;
+       i < kTurnSamples && spent < kTurnSeconds && wants_more(measurement, max_samples, patience);
        ++i) {
     spent += measurement.samples.emplace_back(contender.sample());
   }
@@ -43,7 +42,8 @@ double Measurement::median() const {
   return std::midpoint(sorted.at((sorted.size() - 1) / 2), sorted.at(sorted.size() / 2));
 }
 
-std::vector<Measurement> measure(const std::vector<Contender>& contenders, int max_samples) {
+std::vector<Measurement> measure(const std::vector<Contender>& contenders, int max_samples,
+                                 Patience patience) {
   std::vector<Measurement> measurements(contenders.size());
   const auto for_each_survivor = [&](const auto& step) {
     for (std::size_t i = 0; i < contenders.size(); ++i) {
@@ -57,7 +57,7 @@ std::vector<Measurement> measure(const std::vector<Contender>& contenders, int m
     }
   };
   const auto is_unfinished = [&](const Measurement& measurement) {
-    return wants_more(measurement, max_samples);
+    return wants_more(measurement, max_samples, patience);
   };
 
   for_each_survivor([](const Contender& contender, Measurement&) {
@@ -68,7 +68,7 @@ std::vector<Measurement> measure(const std::vector<Contender>& contenders, int m
   while (std::ranges::any_of(measurements, is_unfinished)) {
     for_each_survivor([&](const Contender& contender, Measurement& measurement) {
       if (is_unfinished(measurement)) {
-        take_turn(contender, measurement, max_samples);
+        take_turn(contender, measurement, max_samples, patience);
       }
     });
   }

@@ -32,9 +32,16 @@ struct Measurement {
   double median() const;
 };
 
+// A contender stops when its samples add up to `seconds`, or to `slow_seconds` while it has few.
+struct Patience {
+  double seconds = 0.4;
+  double slow_seconds = 2;
+};
+
 // The contenders take turns, so that a drift of the machine meets them all, and each turn starts
 // once the threads of the last have stopped spinning. Slow contenders get fewer samples. One that
 // fails drops out without disturbing the others.
-std::vector<Measurement> measure(const std::vector<Contender>& contenders, int max_samples);
+std::vector<Measurement> measure(const std::vector<Contender>& contenders, int max_samples,
+                                 Patience patience = {});
 
 }  // namespace pp::bench

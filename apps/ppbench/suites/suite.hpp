@@ -16,6 +16,9 @@ struct Settings {
   int shrink = 0;  // How many times the arrays are halved.
   int max_samples = 100;
   bool names_devices = false;
+  double tune_seconds = 1.5;
+  std::string openblas;
+  bool explains = false;
 };
 
 // Set by SIGINT and SIGTERM. No further case is then wanted, and those so far are reported.
@@ -60,5 +63,7 @@ void run_stream(const Run& run);
 void run_launch(const Run& run);
 void run_matvec(const Run& run);
 void run_placement(const Run& run);
+void run_kernels(const Run& run);
+void run_front_end(const Run& run);
 
 }  // namespace pp::bench

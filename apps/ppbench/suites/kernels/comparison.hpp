@@ -1,0 +1,28 @@
+// One program on one device, against its baselines.
+#pragma once
+
+#include <future>
+#include <optional>
+#include <vector>
+
+#include "suites/kernels/sides.hpp"
+#include "suites/suite.hpp"
+
+namespace pp::bench {
+
+// What a program's baselines need. A library that failed to build throws when it is asked for.
+struct Builds {
+  std::shared_future<Library> gcc;
+  std::shared_future<Library> gcc_reordered;
+  std::shared_future<Library> cuda;
+  const OpenBlas* blas = nullptr;
+};
+
+// The modes that it is measured in: the default, and then `reorder` if that is how it is judged.
+std::vector<pp_fp_mode> modes_of(const Program& program);
+
+// A row for each mode.
+std::vector<Row> compare_program(const Run& run, const Device& device, const Program& program,
+                                 const Builds& builds);
+
+}  // namespace pp::bench

@@ -1,0 +1,161 @@
+#include "suites/kernels/sides.hpp"
+
+#include <iomanip>
+#include <memory>
+#include <sstream>
+#include <stdexcept>
+
+#include "baselines/cuda.hpp"
+#include "baselines/gcc.hpp"
+
+namespace pp::bench {
+namespace {
+
+Runner host_runner(std::string name, const Workspace& workspace,
+                   const std::function<double(std::span<void* const>)>& timed_call) {
+  const auto time = [&workspace, timed_call] { return workspace.with_pointers(timed_call); };
+  return {std::move(name), time, [&workspace, time] {
+            workspace.reset();
+            time();
+            return workspace.results();
+          }};
+}
+
+class CudaPort {
+ public:
+  CudaPort(const Library& port, int ordinal, const Program& program, const Problem& problem)
+      : problem_(problem),
+        card_(ordinal),
+        function_(port[program.name].address),
+        finish_(port["port_finish"]) {
+    const CudaCard::Current current(card_);
+    for (const HostArray& array : problem.arrays) {
+      pointers_.push_back(card_.allocate(array.size));
+      fill(pointers_.size() - 1);
+    }
+  }
+
+  double time() const {
+    const CudaCard::Current current(card_);
+    return seconds_of([&] {
+      problem_.call(function_, pointers_);
+      if (const char* error = finish_()) {
+        throw std::runtime_error(std::string("CUDA failed: ") + error);
+      }
+    });
+  }
+
+  Results solve() const {
+    const CudaCard::Current current(card_);
+    for (std::size_t i = 0; i < pointers_.size(); ++i) {
+      if (problem_.arrays[i].role != HostArray::Role::Input) {
+        fill(i);
+      }
+    }
+    time();
+    return collect_results(problem_, [&](std::size_t i, std::span<std::byte> copy) {
+      card_.download(pointers_[i], copy);
+    });
+  }
+
+ private:
+  void fill(std::size_t index) const {
+    const HostArray& array = problem_.arrays[index];
+    if (array.bytes) {
+      card_.upload(pointers_[index], {array.bytes.get(), array.size});
+    } else {
+      card_.fill(pointers_[index], array.size, poison_of(array));
+    }
+  }
+
+  const Problem& problem_;
+  CudaCard card_;
+  void* function_;
+  const char* (*finish_)();
+  std::vector<void*> pointers_;
+};
+
+}  // namespace
+
+OurProgram::OurProgram(const Device& device, const Program& program, const Workspace& workspace,
+                       pp_fp_mode fp)
+    : context_(device.context),
+      workspace_(workspace),
+      function_(device, program.source(), program.name, nullptr, fp),
+      arguments_(workspace.arguments_for(function_)) {}
+
+double OurProgram::time(const pp_call_desc& call) const {
+  return seconds_of([&] {
+    function_.call_with(arguments_, call);
+    check(pp_context_finish(context_));
+  });
+}
+
+Results OurProgram::solve() const {
+  workspace_.reset();
+  time();
+  return workspace_.results();
+}
+
+bool OurProgram::tune(double seconds) const {
+  const TuningMode ahead(context_, PP_TUNING_AHEAD);
+  time();  // compiles, and moves the data
+  for (double spent = 0; spent < seconds;) {
+    spent += time();
+    if (apps::query<pp_statistics>(pp_context_get_statistics, context_).trials_left == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::string OurProgram::explain() const {
+  const auto report = apps::create<apps::Report>(pp_report_create);
+  time({.flags = PP_CALL_EXPLAIN | PP_CALL_TIME_LOOPS, .report = report.get()});
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(3) << pp_report_warnings(report.get());
+  for (std::size_t i = 0; i < pp_report_count_loops(report.get()); ++i) {
+    const auto loop = apps::query<pp_loop_report>(pp_report_get_loop, report.get(), i);
+    text << "  line " << loop.line << " on " << loop.device << ", launches: " << loop.launches
+         << ", " << 1e3 * loop.seconds << " ms\n";
+    std::istringstream lines(std::string(loop.schedule) + "\n" + loop.notes);
+    for (std::string line; std::getline(lines, line);) {
+      text << (line.empty() ? "" : "    " + line + "\n");
+    }
+  }
+  return text.str();
+}
+
+Runner gcc_runner(const Library& library, const Program& program, const Problem& problem,
+                  const Workspace& workspace, bool is_bound) {
+  void* function = library[program.name].address;
+  return host_runner(is_bound ? "bound" : "unbound", workspace,
+                     [=, &problem](std::span<void* const> pointers) {
+                       std::optional<BoundTeam> team;
+                       if (is_bound) {
+                         team.emplace(library);
+                       }
+                       return seconds_of([&] { problem.call(function, pointers); });
+                     });
+}
+
+Runner openblas_runner(const OpenBlas& blas, const Problem& problem, const Workspace& workspace) {
+  const auto n = static_cast<int>(problem.arguments.front().as.scalar.i);
+  return host_runner(blas.description(), workspace, [&blas, n](std::span<void* const> pointers) {
+    return seconds_of([&] { blas.multiply(n, pointers[0], pointers[1], pointers[2]); });
+  });
+}
+
+Runner cuda_runner(const Library& port, int ordinal, const Program& program,
+                   const Problem& problem) {
+  const auto state = std::make_shared<CudaPort>(port, ordinal, program, problem);
+  return {program.kind == Program::Kind::MatrixProduct ? "cuBLAS, no TF32" : "plain CUDA",
+          [state] { return state->time(); }, [state] { return state->solve(); }};
+}
+
+TuningMode::TuningMode(pp_context* context, pp_tuning mode) : context_(context) {
+  check(pp_context_get_tuning(context, &previous_));
+  check(pp_context_set_tuning(context, mode));
+}
+
+}  // namespace pp::bench
