@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analysis/liveness.hpp"
+#include "analysis/pointers.hpp"
 #include "ir/build.hpp"
 #include "ir/math.hpp"
 
@@ -40,6 +41,8 @@ class Collector {
         visit(stmt.body, add_scope({.parent = scope, .is_repeated = true, .is_uncertain = true}));
       } else if (stmt.kind == StmtKind::For) {
         add_loop(stmt, promise, scope);
+      } else if (stmt.kind == StmtKind::Declare) {
+        add_declaration(stmt, scope);
       }
     }
   }
@@ -102,6 +105,16 @@ class Collector {
     }
     nest_.loops.push_back(loop);
     visit(stmt.body, loop.scope);
+  }
+
+  void add_declaration(const Stmt& stmt, int scope) {
+    note_shape(stmt.value);
+    for (Array& array : nest_.arrays) {
+      if (whole_of(array.pointer) == stmt.variable) {
+        array.scope = scope;
+        array.length = length_as(array.pointer->type, stmt.variable, stmt.value);
+      }
+    }
   }
 
   int add_access(Access access, const Variable& pointer) {
@@ -205,7 +218,8 @@ void classify_scalars(const Nest& nest, const Stmt& stmt, const VariableSet& liv
   const VariableSet exposed = exposed_variables(stmt.body);
   for (const Variable& variable : assigned_variables(stmt.body)) {
     const auto outer = std::ranges::find(nest.accumulators, variable, &Accumulator::variable);
-    if ((outer != nest.accumulators.end() && outer->combine != Combine::Last) ||
+    if (variable->is_pointer ||
+        (outer != nest.accumulators.end() && outer->combine != Combine::Last) ||
         (!exposed.contains(variable) && !live_after.contains(variable))) {
       continue;
     }

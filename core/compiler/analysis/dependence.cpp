@@ -5,6 +5,7 @@
 
 #include "analysis/accesses.hpp"
 #include "analysis/iterations.hpp"
+#include "analysis/pointers.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -262,6 +263,55 @@ class PairTest {
   Side other_;
 };
 
+AccessFacts in_bytes(AccessFacts facts, Wide size, Wide start) {
+  facts.constant = start + facts.constant * size;
+  for (AccessFacts::Term& term : facts.terms) {
+    term.coefficient *= size;
+  }
+  return facts;
+}
+
+// For accesses of different types, or that lie part of an element apart.
+Dependence test_bytes(const Nest& nest, const Arguments& arguments, const Facts& facts, int loop,
+                      size_t first, size_t second) {
+  const Access& write = nest.accesses[first];
+  const Access& other = nest.accesses[second];
+  const Variable& written = nest.arrays[write.array].pointer;
+  const Variable& used = nest.arrays[other.array].pointer;
+  const AccessFacts one = in_bytes(facts.accesses[first], size_of(written->type),
+                                   arguments.arrays[write.array].byte_offset);
+  const AccessFacts two = in_bytes(facts.accesses[second], size_of(used->type),
+                                   arguments.arrays[other.array].byte_offset);
+  Wide period = 0;
+  for (const AccessFacts* side : {&one, &two}) {
+    for (const AccessFacts::Term& term : side->terms) {
+      for (Wide rest = magnitude(term.coefficient); rest != 0;) {
+        period = std::exchange(rest, period % rest);
+      }
+    }
+  }
+  // Only views that were made for it may share bytes, even within one iteration.
+  const bool may_share = written->is_punned && used->is_punned && written->viewed == used->viewed;
+  for (Wide apart = 1 - size_of(written->type); apart < size_of(used->type); apart++) {
+    const Wide gap = two.constant + apart - one.constant;
+    if (period == 0 ? gap != 0 : gap % period != 0) {
+      continue;
+    }
+    if (!may_share) {
+      return Dependence::Found;
+    }
+    if (!PairTest(nest, arguments, loop, {write, one, 0}, {other, two, apart}).is_independent()) {
+      const auto is_unsure = [&](const Access& access) {
+        return nest.scopes[access.scope].is_uncertain || nest.depends_on_data(access.index);
+      };
+      return !is_unsure(write) && !is_unsure(other)           ? Dependence::Found
+             : facts.loops[loop].marking == Marking::Parallel ? Dependence::Denied
+                                                              : Dependence::Unknown;
+    }
+  }
+  return Dependence::None;
+}
+
 Dependence test_pair(const Nest& nest, const Arguments& arguments, const Facts& facts, int loop,
                      size_t first, size_t second) {
   const Access& write = nest.accesses[first];
@@ -281,7 +331,7 @@ Dependence test_pair(const Nest& nest, const Arguments& arguments, const Facts& 
   }
   if (nest.arrays[write.array].pointer->type != nest.arrays[other.array].pointer->type ||
       (start - other_start) % size != 0) {
-    return Dependence::Found;
+    return test_bytes(nest, arguments, facts, loop, first, second);
   }
   if (write.kind == AccessKind::Atomic && other.kind == AccessKind::Atomic) {
     // Only a directive may reorder atomics whose order shows.
@@ -316,7 +366,9 @@ void test_dependence(const Nest& nest, const Arguments& arguments, const Facts& 
                      LoopFacts& verdict) {
   std::vector<size_t> sites;
   for (size_t site = 0; site < nest.accesses.size(); site++) {
-    if (facts.accesses[site].is_reached && nest.is_inside(nest.accesses[site].scope, loop)) {
+    const Access& access = nest.accesses[site];
+    const bool is_own = nest.is_inside(nest.arrays[access.array].scope, loop);
+    if (facts.accesses[site].is_reached && nest.is_inside(access.scope, loop) && !is_own) {
       sites.push_back(site);
     }
   }
@@ -324,14 +376,17 @@ void test_dependence(const Nest& nest, const Arguments& arguments, const Facts& 
     const Access& write = nest.accesses[first];
     for (const size_t second : sites) {
       const Access& other = nest.accesses[second];
-      if (!write.value || nest.arrays[write.array].binding != nest.arrays[other.array].binding) {
+      const Array& written = nest.arrays[write.array];
+      const Array& used = nest.arrays[other.array];
+      if (!write.value || written.binding != used.binding || !nest.may_alias(written, used)) {
         continue;
       }
       const Dependence found = test_pair(nest, arguments, facts, loop, first, second);
       if (found > verdict.dependence) {
         verdict.dependence = found;
         verdict.array = write.array;
-        verdict.other_array = other.array == write.array ? -1 : other.array;
+        const bool is_one = whole_of(written.pointer) == whole_of(used.pointer);
+        verdict.other_array = is_one ? -1 : other.array;
       }
       if (found == Dependence::Found) {
         return;

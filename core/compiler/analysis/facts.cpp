@@ -4,6 +4,8 @@
 
 #include "analysis/dependence.hpp"
 #include "analysis/iterations.hpp"
+#include "analysis/names.hpp"
+#include "analysis/private_extents.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -46,8 +48,8 @@ std::vector<Ranges> enter_scopes(const Nest& nest, const Arguments& arguments, F
 
 // Refuses the access if one of its extreme iterations is outside the array. An index loaded as 8
 // bits is taken to have every value.
-void refuse_if_outside(const Nest& nest, const Arguments& arguments, const Access& access) {
-  const ArrayArgument& array = arguments.arrays[access.array];
+void refuse_if_outside(const Nest& nest, const Arguments& arguments, const Access& access,
+                       const ArrayArgument& array) {
   if (nest.scopes[access.scope].is_uncertain) {
     return;
   }
@@ -63,11 +65,13 @@ void refuse_if_outside(const Nest& nest, const Arguments& arguments, const Acces
       const std::optional<Values> point = sample_iteration(nest, arguments.scalars, access, sample);
       const std::optional<Scalar> value = point ? try_evaluate(index, *point) : std::nullopt;
       if (value && (value->i < array.low || value->i >= array.high)) {
-        const std::string& name = nest.arrays[access.array].pointer->name;
-        throw SourceError(access.position,
-                          cat('\'', name, "' is too short: the loop ",
-                              has_load(access.index) ? "can reach " : "reaches ", name, '[',
-                              value->i, "], but ", extent_text(array.low, array.high)));
+        const SourceIndices source(nest.arrays[access.array].pointer);
+        const std::string& name = source.name();
+        throw SourceError(
+            access.position,
+            cat('\'', name, "' is too short: the loop ",
+                has_load(access.index) ? "can reach " : "reaches ", name, '[', source.of(value->i),
+                "], but ", extent_text(source.of(array.low), source.of(array.high))));
       }
     }
   }
@@ -88,7 +92,7 @@ void refuse_division_by_zero(const Nest& nest, const Arguments& arguments,
 }
 
 AccessFacts bound_access(const Nest& nest, const Arguments& arguments, const Access& access,
-                         Ranges& ranges) {
+                         const PrivateExtent& extent, Ranges& ranges) {
   if (!ranges.is_reachable()) {
     return {};
   }
@@ -97,12 +101,15 @@ AccessFacts bound_access(const Nest& nest, const Arguments& arguments, const Acc
   for (const auto& [number, coefficient] : form.terms) {
     facts.terms.push_back({ranges.symbol(number).expr, coefficient, ranges.symbol(number).range});
   }
-  const ArrayArgument& array = arguments.arrays[access.array];
+  const Array& own = nest.arrays[access.array];
+  const ArrayArgument array =
+      own.is_private ? ArrayArgument{.high = extent.capacity} : arguments.arrays[access.array];
   const Interval valid{array.low, array.high - 1};
-  if (facts.range.empty() || !valid.contains(facts.range)) {
-    refuse_if_outside(nest, arguments, access);
+  if (facts.range.empty() || !valid.contains(facts.range) ||
+      (own.is_private && !is_inside_private(nest, own, access.index, ranges))) {
+    refuse_if_outside(nest, arguments, access, array);
     const bool is_trusted = nest.is_parallel && has_load(access.index) && !valid.empty() &&
-                            facts.range.size() >= kUnbounded;
+                            !extent.is_capped && facts.range.size() >= kUnbounded;
     facts.safety = is_trusted ? Safety::Trusted : Safety::Checked;
     // A failed check is sent to the first element.
     facts.range = {array.low, std::max<Wide>(array.low, std::min(facts.range.high, valid.high))};
@@ -138,16 +145,15 @@ bool is_dense(const Nest& nest, const Access& access, const AccessFacts& facts) 
 
 void measure_bindings(const Nest& nest, const Arguments& arguments, Facts& facts) {
   facts.bindings.resize(nest.results_binding + 1);
-  facts.touched.resize(nest.arrays.size());
   std::vector<Interval> overwritten(facts.bindings.size());
   std::vector<double> traffic(2 * nest.arrays.size());
   for (size_t site = 0; site < nest.accesses.size(); site++) {
     const Access& access = nest.accesses[site];
     const AccessFacts& known = facts.accesses[site];
-    if (!known.is_reached) {
+    const Array& array = nest.arrays[access.array];
+    if (!known.is_reached || array.is_private) {
       continue;
     }
-    const Array& array = nest.arrays[access.array];
     const Wide size = size_of(array.pointer->type);
     const Wide start = arguments.arrays[access.array].byte_offset;
     const Interval bytes{start + known.range.low * size, start + (known.range.high + 1) * size - 1};
@@ -233,8 +239,15 @@ Facts find_facts(const Nest& nest, const Arguments& arguments) {
     refuse_division_by_zero(nest, arguments, division);
   }
   std::vector<Ranges> scopes = enter_scopes(nest, arguments, facts);
+  std::vector<PrivateExtent> extents;
+  for (const Array& array : nest.arrays) {
+    extents.push_back(array.length ? find_private_extent(nest, array, scopes[array.scope])
+                                   : PrivateExtent());
+    facts.touched.push_back({0, extents.back().capacity - 1});
+  }
   for (const Access& access : nest.accesses) {
-    facts.accesses.push_back(bound_access(nest, arguments, access, scopes[access.scope]));
+    facts.accesses.push_back(
+        bound_access(nest, arguments, access, extents[access.array], scopes[access.scope]));
     facts.accesses.back().executions = facts.executions[access.scope];
   }
   measure_bindings(nest, arguments, facts);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/liveness.hpp"
+#include "analysis/pointers.hpp"
 #include "analysis/propagate.hpp"
 #include "analysis/tallies.hpp"
 #include "ir/build.hpp"
@@ -60,6 +61,9 @@ class Paralleliser {
     const VariableSet carried = expose_updates(loop_.body);
     std::vector<Variable> watched;
     for (const Variable& variable : assigned_variables(loop_.body)) {
+      if (variable->is_pointer) {
+        continue;
+      }
       if (carried.contains(variable) && is_promised_private(variable)) {
         if (is_read_lazily(loop_, variable)) {
           return {.obstacle = cat('\'', variable->name,
@@ -76,7 +80,7 @@ class Paralleliser {
         add_last_write(variable);
       }
     }
-    form_.tallies = find_tallies(loop_);
+    add_tallies();
     distrust_inner_sections(loop_);
     // Last, since it comes between the statements that make up an update.
     for (const Variable& variable : watched) {
@@ -88,12 +92,22 @@ class Paralleliser {
   }
 
  private:
+  // Copies of a view span the other members too, whose bits a floating sum might not preserve.
+  void add_tallies() {
+    const VariableSet declared = declared_arrays(loop_);
+    form_.tallies = find_tallies(loop_);
+    std::erase_if(form_.tallies, [&](const Tally& tally) {
+      return declared.contains(whole_of(tally.array)) ||
+             (tally.array->viewed && is_float(tally.array->type) && !tally.is_repeatable);
+    });
+  }
+
   // Gives the variables that an iteration may read from the one before.
   VariableSet expose_updates(Block& body) const {
     const VariableSet exposed = exposed_variables(body);
     Propagation options;
     for (const Variable& variable : assigned_variables(body)) {
-      if (exposed.contains(variable)) {
+      if (exposed.contains(variable) && !variable->is_pointer) {
         options.followed.insert(variable);
       }
     }
@@ -336,7 +350,7 @@ Form make_serial_form(const Stmt& loop, const VariableSet& live_after) {
     return stmt.kind == StmtKind::Atomic ? without_atomicity(stmt) : Block{stmt};
   });
   for (const Variable& variable : assigned_variables(form.body)) {
-    if (live_after.contains(variable)) {
+    if (live_after.contains(variable) && !variable->is_pointer) {
       const Result& result = form.add_result(variable);
       form.body.push_back(store(result.slot, integer(0), read(variable), loop.position));
       form.epilogue.push_back(assign(variable, read(result.value)));

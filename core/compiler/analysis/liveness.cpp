@@ -28,6 +28,10 @@ struct Backward {
       }
       live.erase(s.variable);
       break;
+    case StmtKind::Declare:
+    case StmtKind::Request:
+      live.erase(s.variable);
+      break;
     case StmtKind::Break:
       live = at_break;
       break;

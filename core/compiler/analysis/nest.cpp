@@ -1,7 +1,6 @@
 #include "analysis/nest.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "analysis/accesses.hpp"
 #include "analysis/forward.hpp"
@@ -18,21 +17,43 @@ namespace {
 void find_constant_arrays(Nest& nest) {
   const VariableSet written = written_pointers(nest.body);
   for (Array& array : nest.arrays) {
-    array.is_constant = array.binding != nest.results_binding &&
+    array.is_constant = array.binding < nest.results_binding &&
                         std::ranges::none_of(nest.arrays, [&](const Array& other) {
                           return nest.may_alias(array, other) && written.contains(other.pointer);
                         });
   }
 }
 
+int part_of(const Loop& loop, const Variable& pointer) {
+  const auto found = loop.parts.find(pointer);
+  return found == loop.parts.end() ? -1 : found->second;
+}
+
+void add_private_arrays(Nest& nest, const Loop& loop) {
+  int binding = nest.results_binding;
+  const VariableSet used = used_variables(nest.body);
+  for (const Variable& declared : declared_arrays(loop.source)) {
+    nest.arrays.push_back({.pointer = declared, .binding = ++binding, .is_private = true});
+    for (const Variable& view : used) {
+      if (view->viewed == declared) {
+        nest.arrays.push_back(
+            {.pointer = view, .binding = binding, .part = part_of(loop, view), .is_private = true});
+      }
+    }
+  }
+}
+
 void add_arrays(Nest& nest, const Loop& loop, const Sharing& sharing) {
   for (size_t i = 0; i < loop.pointers.size(); i++) {
-    nest.arrays.push_back({loop.pointers[i], sharing.bindings[i]});
+    nest.arrays.push_back({.pointer = loop.pointers[i],
+                           .binding = sharing.bindings[i],
+                           .part = part_of(loop, loop.pointers[i])});
     nest.results_binding = std::max(nest.results_binding, sharing.bindings[i] + 1);
   }
   for (const Result& result : nest.results) {
     nest.arrays.push_back({result.slot, nest.results_binding});
   }
+  add_private_arrays(nest, loop);
   find_constant_arrays(nest);
 }
 
@@ -71,13 +92,16 @@ void add_inputs(Nest& nest, const Loop& loop, const Sharing& sharing) {
   }
   const VariableSet assigned = assigned_variables(nest.body);
   for (const Variable& variable : exposed) {
+    if (variable->is_pointer) {
+      continue;
+    }
     if (assigned.contains(variable)) {
       if (nest.is_parallel) {
         throw InternalError(cat('\'', variable->name, "' is carried by a parallel loop"));
       }
       nest.body.insert(nest.body.begin(),
                        assign(variable, add_input(nest, variable->name, read(variable))));
-    } else if (!variable->is_pointer) {
+    } else {
       nest.inputs.push_back({variable, read(variable)});
     }
   }
@@ -152,9 +176,17 @@ Nest start_nest(const Loop& loop, const Form& form, const Sharing& sharing, pp_f
 }  // namespace
 
 Sharing no_sharing(const Loop& loop) {
-  Sharing sharing{std::vector<int>(loop.pointers.size()),
-                  std::vector<bool>(loop.fixed_loads.size(), true)};
-  std::iota(sharing.bindings.begin(), sharing.bindings.end(), 0);
+  Sharing sharing{.fixed_loads = std::vector<bool>(loop.fixed_loads.size(), true)};
+  std::unordered_map<Variable, int> bindings;
+  for (const Variable& pointer : loop.pointers) {
+    const auto next = static_cast<int>(bindings.size());
+    sharing.bindings.push_back(bindings.emplace(whole_of(pointer), next).first->second);
+  }
+  for (size_t i = 0; i < loop.fixed_loads.size(); i++) {
+    sharing.fixed_loads[i] = std::ranges::none_of(loop.written, [&](const Variable& written) {
+      return whole_of(written) == whole_of(loop.fixed_loads[i]->variable);
+    });
+  }
   return sharing;
 }
 
@@ -165,14 +197,16 @@ Sharing cautious(Sharing sharing) {
 }
 
 bool Nest::may_alias(const Array& a, const Array& b) const {
+  if (a.pointer->viewed && a.pointer->viewed == b.pointer->viewed && a.part != b.part) {
+    return false;
+  }
   return a.binding == b.binding ||
-         (is_cautious && a.binding != results_binding && b.binding != results_binding);
+         (is_cautious && a.binding < results_binding && b.binding < results_binding);
 }
 
 int Nest::pointer_count() const {
-  return static_cast<int>(std::ranges::count_if(arrays, [&](const Array& array) {
-    return !array.is_private && array.binding != results_binding;
-  }));
+  return static_cast<int>(std::ranges::count_if(
+      arrays, [&](const Array& array) { return array.binding < results_binding; }));
 }
 
 int Nest::array_of(const Variable& pointer) const {

@@ -4,9 +4,14 @@
 
 #include "analysis/liveness.hpp"
 #include "analysis/pointers.hpp"
+#include "analysis/prepare.hpp"
 #include "analysis/propagate.hpp"
 #include "analysis/provable.hpp"
 #include "analysis/regions.hpp"
+#include "analysis/roots.hpp"
+#include "analysis/scalars.hpp"
+#include "analysis/scratch.hpp"
+#include "analysis/views.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -22,6 +27,40 @@ bool holds_marked_loop(const Stmt& loop) {
   return std::ranges::any_of(loop.body, [](const Stmt& stmt) { return any_stmt(stmt, is_marked); });
 }
 
+void refuse_request(const Stmt& stmt) {
+  if (!is_request(stmt)) {
+    return;
+  }
+  const Service service = stmt.service;
+  const bool allocates =
+      service == Service::Allocate || service == Service::Reallocate || service == Service::Free;
+  throw SourceError(
+      stmt.position,
+      allocates ? "allocation is not supported inside a parallel loop; declare a local array, or "
+                  "allocate before the loop"
+      : service == Service::Fail
+          ? "a parallel loop cannot end the call; set a flag and test it after the loop"
+          : "only the host can make this call, so it is not supported inside a parallel loop; keep "
+            "what it needs in an array, and make it after the loop");
+}
+
+// Only the host can grant a request, or make an array of any length that the data may ask for.
+bool needs_host(const Stmt& loop) {
+  if (loop.marking == Marking::Parallel) {
+    for_each_stmt(loop, refuse_request);
+    return false;
+  }
+  VariableSet changing = assigned_variables(loop);
+  for_each_stmt(loop, [&](const Stmt& stmt) {
+    if (stmt.kind == StmtKind::For && !has_load(stmt.end) && !mentions(stmt.end, changing)) {
+      changing.erase(stmt.variable);
+    }
+  });
+  return any_stmt(loop, [&](const Stmt& stmt) {
+    return is_request(stmt) || (stmt.kind == StmtKind::Declare && mentions(stmt.value, changing));
+  });
+}
+
 class Outliner {
  public:
   Outliner(Program& program, const Block& body, const VariableSet& returned) : program_(program) {
@@ -35,7 +74,8 @@ class Outliner {
   Block visit(const Block& block) {
     Block host;
     for (const Stmt& stmt : block) {
-      const bool is_whole = is_loop(stmt) && (is_marked(stmt) || !holds_marked_loop(stmt));
+      const bool is_whole =
+          is_loop(stmt) && (is_marked(stmt) || !holds_marked_loop(stmt)) && !needs_host(stmt);
       append(host, is_whole ? extract(stmt) : Block{on_host(stmt)});
     }
     return host;
@@ -62,6 +102,7 @@ class Outliner {
       return {on_host(stmt)};
     }
     Loop loop{.source = std::move(flat->loop), .live_after = live_before(flat->after, live_after)};
+    separate_views(loop, flat->before);
     find_arrays(loop);
     loop.serial = make_serial_form(loop.source, loop.live_after);
     if (is_marked(stmt)) {
@@ -97,31 +138,49 @@ class Outliner {
 }  // namespace
 
 void find_arrays(Loop& loop) {
+  const VariableSet declared = declared_arrays(loop.source);
+  const VariableSet written = written_pointers({loop.source});
   for (const Variable& variable : used_variables(loop.source)) {
-    if (variable->is_pointer) {
+    if (variable->is_pointer && !declared.contains(whole_of(variable))) {
       loop.pointers.push_back(variable);
+      if (written.contains(variable)) {
+        loop.written.insert(variable);
+      }
     }
   }
-  loop.written = written_pointers({loop.source});
   for_each_node(loop.source, [&](const Expr& node) {
     if (node->op == Op::Load && is_integer(node->type) && is_constant(node->operands[0]) &&
-        !loop.written.contains(node->variable) && loop.fixed_loads.size() < kMaxFixedLoads &&
+        !written.contains(node->variable) && !declared.contains(whole_of(node->variable)) &&
+        loop.fixed_loads.size() < kMaxFixedLoads &&
         std::ranges::none_of(loop.fixed_loads, [&](const Expr& e) { return same(e, node); })) {
       loop.fixed_loads.push_back(node);
     }
   });
 }
 
-Program outline(Function function, pp_fp_mode fp) {
-  Program program{.source = function, .fp = fp};
-  VariableSet returned;
-  if (function.result) {
-    returned.insert(function.result);
+void prepare(Function& function) {
+  resolve_pointers(function);
+  replace_with_scalars(function);
+  if (privatise_scratch(function)) {
+    replace_with_scalars(function);
   }
   dissolve_regions(function);
+}
+
+Program outline_prepared(Function function, pp_fp_mode fp) {
+  Program program{.source = function, .fp = fp};
+  const VariableSet returned = live_at_end(function);
   propagate(function.body);
   remove_dead_code(function.body, returned);
   program.host = Outliner(program, function.body, returned).visit(function.body);
+  return program;
+}
+
+Program outline(Function function, pp_fp_mode fp) {
+  Function prepared = function;
+  prepare(prepared);
+  Program program = outline_prepared(std::move(prepared), fp);
+  program.source = std::move(function);
   return program;
 }
 

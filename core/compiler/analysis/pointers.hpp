@@ -6,6 +6,20 @@
 
 namespace pp::compiler {
 
+inline bool assigns_pointer(const Stmt& stmt) {
+  return stmt.kind == StmtKind::Assign && stmt.variable->is_pointer;
+}
+
+VariableSet declared_arrays(const Stmt& stmt);
+
+// The pointer that a view views, or any other itself.
+inline const Variable& whole_of(const Variable& pointer) {
+  return pointer->viewed ? pointer->viewed : pointer;
+}
+
+// How many elements of `type` fit in `length` of the array's own.
+Expr length_as(Type type, const Variable& array, const Expr& length);
+
 // The pointers through which the block may store, and all that they may have been derived from.
 VariableSet written_pointers(const Block& block);
 

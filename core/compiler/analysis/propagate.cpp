@@ -87,6 +87,9 @@ class Propagator {
 
  private:
   void visit(Stmt& stmt) {
+    if (stmt.kind == StmtKind::Region || stmt.kind == StmtKind::Critical) {
+      return block(stmt.body);
+    }
     const Expr original = stmt.value;
     if (stmt.kind == StmtKind::Atomic) {
       forget_changes(stmt);

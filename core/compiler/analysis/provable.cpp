@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/accesses.hpp"
+#include "analysis/pointers.hpp"
 #include "analysis/polynomial.hpp"
 
 namespace pp::compiler {
@@ -30,6 +31,20 @@ struct Site {
   std::optional<Polynomial> stride;  // along the outer loop
 };
 
+// An array that is set before it is read, and at the same places in every iteration, is scratch.
+std::string advice_on_collision(const Nest& nest, const Access& write) {
+  const auto is_read = [&](const Access& access) {
+    return access.array == write.array && access.kind == AccessKind::Read;
+  };
+  const auto first = std::ranges::find(nest.accesses, write.array, &Access::array);
+  if (first->kind == AccessKind::Write && std::ranges::any_of(nest.accesses, is_read)) {
+    return cat("if it is a work array, add private(",
+               whole_of(nest.arrays[write.array].pointer)->name,
+               ") or declare it inside the loop; otherwise mark the inner loop instead");
+  }
+  return "use a reduction clause or 'atomic', or mark the inner loop instead";
+}
+
 void refuse_pair(const Nest& nest, const Site& first, const Site& second) {
   const LoopInfo& outer = nest.loops[0];
   const Access& write = *first.access;
@@ -50,12 +65,11 @@ void refuse_pair(const Nest& nest, const Site& first, const Site& second) {
       write.position,
       cat("the iterations of the parallel loop at line ", nest.position.line,
           " depend on each other: ",
-          *distance == 0
-              ? cat("each stores an element of '", name, "' that every other ", verb,
-                    "; use a reduction clause or 'atomic', or mark the inner loop instead")
-              : cat("one stores an element of '", name, "' that the iteration ",
-                    std::abs(*distance), *distance > 0 ? " later " : " earlier ", verb,
-                    "; store into a second array, or remove the directive")));
+          *distance == 0 ? cat("each stores an element of '", name, "' that every other ", verb,
+                               "; ", advice_on_collision(nest, write))
+                         : cat("one stores an element of '", name, "' that the iteration ",
+                               std::abs(*distance), *distance > 0 ? " later " : " earlier ", verb,
+                               "; store into a second array, or remove the directive")));
 }
 
 }  // namespace
@@ -65,7 +79,8 @@ void refuse_provable_dependence(const Loop& loop) {
   Polynomials polynomials;
   std::vector<Site> sites;
   for (const Access& access : nest.accesses) {
-    if (!nest.arrays[access.array].is_constant && is_unconditional(nest, access) &&
+    const Array& array = nest.arrays[access.array];
+    if (!array.is_constant && !array.is_private && is_unconditional(nest, access) &&
         sites.size() < kMaxSites) {
       const Polynomial index = polynomials.expand(access.index);
       sites.push_back({&access, index, polynomials.coefficient(index, nest.loops[0].counter)});

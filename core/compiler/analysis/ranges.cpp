@@ -34,6 +34,16 @@ Linear shifted(Linear form, Wide offset) {
   return form;
 }
 
+std::optional<Linear> exact_quotient(Linear form, Wide divisor) {
+  bool is_exact = form.constant % divisor == 0;
+  form.constant /= divisor;
+  for (Linear::Term& term : form.terms) {
+    is_exact = is_exact && term.coefficient % divisor == 0;
+    term.coefficient /= divisor;
+  }
+  return is_exact ? std::optional(std::move(form)) : std::nullopt;
+}
+
 bool is_moderate(const Linear& form) {
   return magnitude(form.constant) <= kMaxConstant &&
          std::ranges::all_of(form.terms, [](const Linear::Term& term) {
@@ -304,6 +314,13 @@ Linear Ranges::linear(const Expr& expr) {
   if (expr->op == Op::ShiftLeft && right.terms.empty() && right.constant >= 0 &&
       right.constant < 31) {
     return wrapped(expr, add_scaled({}, left, Wide{1} << right.constant));
+  }
+  // An offset in bytes is mostly a whole number of elements.
+  if ((expr->op == Op::Divide || expr->op == Op::Remainder) && right.terms.empty() &&
+      right.constant > 0) {
+    if (const std::optional<Linear> quotient = exact_quotient(left, right.constant)) {
+      return expr->op == Op::Divide ? *quotient : Linear();
+    }
   }
   return opaque(expr, nonlinear_range(expr, bound(left), bound(right)));
 }

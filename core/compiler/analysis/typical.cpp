@@ -10,11 +10,11 @@ Arguments typical_arguments(const Nest& nest, int64_t extent) {
     arguments.scalars[input.get()] =
         integer(size_of(input->type) == 1 ? 1 : extent, input->type)->value;
   }
-  arguments.arrays.assign(nest.arrays.size() - nest.results.size(),
-                          {0, -kArrayLength, kArrayLength, kAlignment});
+  arguments.arrays.assign(nest.pointer_count(), {0, -kArrayLength, kArrayLength, kAlignment});
   for (int64_t slot = 1; slot <= std::ssize(nest.results); slot++) {
     arguments.arrays.push_back({slot * kSlotBytes, 0, 1, kSlotBytes});
   }
+  arguments.arrays.resize(nest.arrays.size());
   return arguments;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "analysis/names.hpp"
+
 namespace pp::compiler {
 namespace {
 
@@ -83,6 +85,23 @@ std::vector<std::string> explain_analysis(const Nest& nest, const Facts& facts) 
     }
   }
   return notes;
+}
+
+std::string explain_fault(const Nest& nest, const Arguments& arguments, const Facts& facts,
+                          int site) {
+  const int number = nest.accesses[site].array;
+  const Array& array = nest.arrays[number];
+  const SourceIndices source(array.pointer);
+  const std::string cause = cat("an index of '", source.name(), "' was out of range: ");
+  if (!array.is_private) {
+    const ArrayArgument& argument = arguments.arrays[number];
+    return cause + extent_text(source.of(argument.low), source.of(argument.high));
+  }
+  const int64_t capacity = source.of(static_cast<int64_t>(facts.touched[number].size()));
+  return nest.depends_on_inputs_only(array.length)
+             ? cause + extent_text(0, capacity)
+             : cat(cause, "it has the length that its iteration declared, up to a limit of ",
+                   capacity, " elements; a fixed length allows more");
 }
 
 std::string explain_fp64(const Nest& nest) {

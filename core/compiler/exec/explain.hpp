@@ -11,6 +11,10 @@ std::string explain_serial(const Nest& nest, const Facts& facts);
 // What was trusted, what is checked, and what kept inner loops serial or in order.
 std::vector<std::string> explain_analysis(const Nest& nest, const Facts& facts);
 
+// Why the access at `site` failed its check on the device.
+std::string explain_fault(const Nest& nest, const Arguments& arguments, const Facts& facts,
+                          int site);
+
 // If the loop needs fp64 only for its literals, says so. Otherwise empty.
 std::string explain_fp64(const Nest& nest);
 

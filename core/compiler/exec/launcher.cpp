@@ -368,11 +368,9 @@ void Launcher::fetch_results(const Nest& nest, const Shape& shape) {
   slots_.resize(nest.results.size() + 1);
   check(pp_buffer_read(views_.back(), slots_.data()));
   if (shape.has_checks && slots_[0] != 0) {
-    const Access& access = nest.accesses.at(slots_[0] - 1);
-    const ArrayArgument& array = shape.arguments.arrays[access.array];
-    throw SourceError(access.position,
-                      cat("an index of '", nest.arrays[access.array].pointer->name,
-                          "' was out of range: ", extent_text(array.low, array.high)));
+    const auto site = static_cast<int>(slots_[0] - 1);
+    throw SourceError(nest.accesses.at(site).position,
+                      explain_fault(nest, shape.arguments, shape.facts, site));
   }
   for (size_t i = 0; i < nest.results.size(); i++) {
     host_.set(nest.results[i].value, load_scalar(&slots_[i + 1], nest.results[i].value->type));

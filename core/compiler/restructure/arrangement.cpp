@@ -175,6 +175,7 @@ size_t count_proofs(const Arrangement& arrangement) {
 std::vector<Arrangement> list_arrangements(const Nest& nest) {
   if (!nest.is_parallel || nest.is_cautious || nest.loops.size() < 2 ||
       nest.accesses.size() > kMaxAccesses || nest.has_private_arrays() ||
+      std::ranges::any_of(nest.arrays, [](const Array& one) { return one.pointer->is_punned; }) ||
       !may_gain(nest, group_effects(nest))) {
     return {};
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "schedule/band.hpp"
+#include "schedule/private_arrays.hpp"
 
 namespace pp::compiler {
 
@@ -69,6 +70,17 @@ std::string describe_choice(const Nest& nest, const Choice& choice) {
   for (size_t i = 0; i < choice.tallies.size(); i++) {
     if (choice.tallies[i] != TallyPlace::Atomics) {
       parts.push_back(cat("private copies of '", nest.tallies[i].array->name, '\''));
+    }
+  }
+  const VariableSet of_teams = choice.strategy == Strategy::Rows
+                                   ? declared_outside(nest.body, choice.vector_loops)
+                                   : VariableSet();
+  for (const Variable& array : declared_outside(nest.body, {})) {
+    const std::string part =
+        cat("each ", of_teams.contains(array) ? "team shares" : "iteration has", " its own '",
+            array->name, '\'');
+    if (std::ranges::count(parts, part) == 0) {
+      parts.push_back(part);
     }
   }
   return join(parts, "; ");

@@ -1,14 +1,26 @@
 // A team of lanes for each point of the band. The team shares the chosen inner loops; all its lanes
 // repeat the computation between them, and its leader alone has the effects.
 #include <algorithm>
+#include <bit>
 #include <set>
+#include <utility>
 
 #include "analysis/liveness.hpp"
 #include "schedule/collectives.hpp"
+#include "schedule/private_arrays.hpp"
 #include "schedule/widen.hpp"
 
 namespace pp::compiler {
 namespace {
+
+// Stands among the bindings for where a failed check is reported.
+constexpr int kFaultFlag = -1;
+
+// Lanes along an inner loop of unknown length.
+constexpr int64_t kCoalescedLanes = 32;
+
+// A gang's lanes take so many turns through a loop, at most, in code that is written out.
+constexpr int64_t kUnrolledTurns = 16;
 
 // The bindings that lanes have read and written since they last met.
 struct Hazards {
@@ -38,9 +50,11 @@ class RowMapper {
         teams_(mapping.group_size / mapping.lanes),
         team_(mapping.is_transposed ? lane() % teams_ : lane() / mapping.lanes),
         member_(mapping.is_transposed ? lane() / teams_ : lane() % mapping.lanes),
-        is_leader_(equal(member_, integer(0))) {
+        is_leader_(equal(member_, integer(0))),
+        is_gang_(teams_ == 1 && builder.nest.has_private_arrays()) {
     for_each_live_after(band.body, {}, [&](const Stmt& stmt, const VariableSet& live) {
       live_after_[&stmt] = live;
+      breaks_somewhere_ = breaks_somewhere_ || stmt.kind == StmtKind::Break;
     });
   }
 
@@ -53,10 +67,19 @@ class RowMapper {
     const Expr point = let(body, "point", read(tile) * teams_ + team_);
     append(body, locate_point(band_.dimensions, point));
     const Expr is_active = teams_ == 1 ? boolean(true) : let(body, "active", less(point, points));
+    std::vector<int> sites;
+    std::ranges::transform(loops_, std::back_inserter(sites), &SharedLoop::site);
+    const VariableSet arrays = declared_outside(band_.body, sites);
+    // The team's previous point had the same storage.
+    for (const Variable& array : arrays) {
+      pending_.writes.insert(builder_.nest.arrays[builder_.nest.array_of(array)].binding);
+    }
     map(band_.body, is_active, body);
     Stmt loop = for_range(tile, group(), tiles, groups, std::move(body));
     loop.hint = LoopHint::Rolled;
-    return {.body = {loop}, .group_size = mapping_.group_size, .groups = groups};
+    Stage stage{.body = {loop}, .group_size = mapping_.group_size, .groups = groups};
+    place_private_arrays(builder_, stage, arrays, {teams_, teams_ > 1 ? team_ : integer(0), true});
+    return stage;
   }
 
  private:
@@ -65,14 +88,18 @@ class RowMapper {
     return stmt.kind == StmtKind::For && found != loops_.end() ? &*found : nullptr;
   }
 
+  bool holds_shared(const Stmt& outer) const {
+    return any_stmt(outer, [&](const Stmt& stmt) { return &stmt != &outer && find_shared(stmt); });
+  }
+
   // Control flow around a barrier must be the same for the whole group, so the statements of a
   // team that has nothing to do are skipped one by one.
   void map(const Block& block, const Expr& is_active, Block& out) {
     for (const Stmt& stmt : block) {
       const SharedLoop* shared = find_shared(stmt);
       if (shared == nullptr &&
-          any_stmt(stmt, [&](const Stmt& inner) { return find_shared(inner); })) {
-        map_inside(stmt, is_active, out);
+          (holds_shared(stmt) || (stmt.kind == StmtKind::If && breaks_out({stmt})))) {
+        is_gang_ ? map_in_step(stmt, out) : map_inside(stmt, is_active, out);
         continue;
       }
       wait_for(hazards_of(stmt), out);
@@ -103,6 +130,23 @@ class RowMapper {
     pending_ = around;
   }
 
+  // A gang is a whole group, so any test or loop takes the same course in all its lanes.
+  void map_in_step(const Stmt& stmt, Block& out) {
+    Stmt head = stmt;
+    head.body.clear();
+    head.otherwise.clear();
+    wait_for(hazards_of(head), out);
+    if (is_loop(stmt)) {
+      pending_.add(hazards_of(stmt));
+    }
+    const Hazards before = pending_;
+    map(stmt.body, boolean(true), head.body);
+    const Hazards after_body = std::exchange(pending_, before);
+    map(stmt.otherwise, boolean(true), head.otherwise);
+    pending_.add(after_body);
+    out.push_back(std::move(head));
+  }
+
   Hazards hazards_of(const Stmt& stmt) const {
     const Nest& nest = builder_.nest;
     Hazards hazards;
@@ -112,8 +156,19 @@ class RowMapper {
         bindings.insert(nest.arrays[array].binding);
       }
     };
-    for_each_node(stmt, [&](const Expr& node) { note(node->variable, hazards.reads); });
-    for_each_stmt(stmt, [&](const Stmt& inner) { note(inner.variable, hazards.writes); });
+    for_each_node(stmt, [&](const Expr& node) {
+      note(node->variable, hazards.reads);
+      // A gang's lanes must agree on whether a failed check ends a loop.
+      if (is_gang_ && node->variable && node->variable->is_pointer &&
+          nest.array_of(node->variable) < 0 && breaks_somewhere_) {
+        (node->op == Op::Checked ? hazards.writes : hazards.reads).insert(kFaultFlag);
+      }
+    });
+    for_each_stmt(stmt, [&](const Stmt& inner) {
+      if (accesses_memory(inner)) {
+        note(inner.variable, hazards.writes);
+      }
+    });
     return hazards;
   }
 
@@ -132,7 +187,7 @@ class RowMapper {
     for (const Variable& variable : assigned_variables(stmt)) {
       if (std::ranges::count(accumulated, variable) > 0) {
         has_effect = true;
-      } else if (live_after_.at(&stmt).contains(variable)) {
+      } else if (!variable->is_pointer && live_after_.at(&stmt).contains(variable)) {
         needed.push_back(variable);
       }
     }
@@ -153,6 +208,11 @@ class RowMapper {
 
     const int64_t spacing = int64_t{mapping_.lanes} * mapping_.width;
     const int64_t step = spacing * mapping_.unroll;
+    if (is_gang_ && step == mapping_.lanes) {
+      int lanes = mapping_.lanes;
+      out.push_back(spread(loop, true, lanes));
+      return append(out, combine_lanes(builder_, accumulators, mapping_.lanes, mapping_.lanes));
+    }
     Block work;
     Expr rest = loop.begin;
     const Expr end = let(work, "end", loop.end);
@@ -173,6 +233,33 @@ class RowMapper {
     work.back().hint = step > mapping_.lanes ? LoopHint::Rolled : LoopHint::None;
     append_if(out, is_active, std::move(work));
     append(out, combine_lanes(builder_, accumulators, mapping_.lanes, mapping_.group_size));
+  }
+
+  // Deals a gang's lanes out over nested loops, the innermost first. `left` is the factor of their
+  // number that the loops inside have not taken.
+  Stmt spread(Stmt loop, bool is_outermost, int& left) const {
+    const std::function<void(Block&)> spread_inner = [&](Block& block) {
+      for (Stmt& stmt : block) {
+        find_shared(stmt) != nullptr ? void(stmt = spread(stmt, false, left))
+                                     : spread_inner(stmt.body);
+      }
+    };
+    spread_inner(loop.body);
+    const Values unknown;
+    const Wide most = Ranges(unknown).bound(loop.end).high;
+    const int64_t wanted = most > mapping_.lanes ? kCoalescedLanes : std::max<int64_t>(most, 1);
+    const int lanes =
+        is_outermost ? left : std::min(left, static_cast<int>(std::bit_ceil<uint64_t>(wanted)));
+    const Expr own = member_ / (mapping_.lanes / left) % lanes;
+    left /= lanes;
+    if (!is_constant(loop.end) || most % lanes != 0 || most / lanes > kUnrolledTurns) {
+      return for_range(loop.variable, own, loop.end, integer(lanes), std::move(loop.body));
+    }
+    const Variable turn = make_variable("turn", Type::I64);
+    loop.body.insert(loop.body.begin(), assign(loop.variable, read(turn) * lanes + own));
+    Stmt turns = for_count(turn, loop.end / lanes, std::move(loop.body));
+    turns.hint = LoopHint::Unroll;
+    return turns;
   }
 
   // The team computes a run of terms, with coalesced loads, into shared memory. Then one lane for
@@ -241,6 +328,8 @@ class RowMapper {
   Expr team_;
   Expr member_;
   Expr is_leader_;
+  bool is_gang_;
+  bool breaks_somewhere_ = false;
   Hazards pending_;
   std::unordered_map<const Stmt*, VariableSet> live_after_;
 };

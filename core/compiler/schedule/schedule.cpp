@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "analysis/liveness.hpp"
+#include "analysis/pointers.hpp"
 #include "ir/verify.hpp"
 #include "schedule/blocks.hpp"
 #include "schedule/collectives.hpp"
 #include "schedule/describe.hpp"
+#include "schedule/private_arrays.hpp"
 #include "schedule/privatise.hpp"
 #include "schedule/split.hpp"
 
@@ -44,17 +46,44 @@ class Scheduler {
       };
       schedule_.parameters.push_back({parameter("_offset"), parameter("_low"), parameter("_high"),
                                       parameter("_first"), parameter("_length")});
-      schedule_.arrays.push_back(
-          {array.pointer, array.binding, read(schedule_.parameters.back().byte_offset)});
+      if (!array.is_private) {
+        schedule_.arrays.push_back(
+            {array.pointer, array.binding, read(schedule_.parameters.back().byte_offset)});
+      }
     }
+  }
+
+  // Gives how many elements each private array has where it is used.
+  Substitution keep_lengths(Block& body) const {
+    Substitution lengths;
+    if (!nest_.has_private_arrays() || choice_.checked.empty()) {
+      return lengths;
+    }
+    replace_stmts(body, [&](const Stmt& stmt) {
+      Block kept;
+      if (stmt.kind == StmtKind::Declare) {
+        const Expr room = read(schedule_.parameters[nest_.array_of(stmt.variable)].length);
+        lengths[stmt.variable] =
+            is_constant(stmt.value) ? stmt.value : let(kept, "length", minimum(stmt.value, room));
+      }
+      kept.push_back(stmt);
+      return kept;
+    });
+    return lengths;
   }
 
   void add_checks(Block& body) {
     const Variable fault = make_pointer("fault", Type::I32);
     schedule_.arrays.push_back({fault, nest_.results_binding, integer(0)});
+    const Substitution lengths = keep_lengths(body);
     auto check = [&](int site, const Expr& index) {
       if (std::ranges::count(choice_.checked, site) == 0) {
         return index;
+      }
+      const Variable& pointer = nest_.arrays[nest_.accesses[site].array].pointer;
+      if (const Variable& whole = whole_of(pointer); lengths.contains(whole)) {
+        const Expr length = length_as(pointer->type, whole, lengths.at(whole));
+        return checked(index, integer(0), length, fault, site + 1);
       }
       const ArrayParameters& array = schedule_.parameters[nest_.accesses[site].array];
       return checked(index, read(array.low), read(array.high), fault, site + 1);
@@ -100,6 +129,8 @@ class Scheduler {
 
   void add_stage(std::string name, Stage stage) {
     stage.name = std::move(name);
+    place_private_arrays(builder_, stage, declared_outside(stage.body, {}),
+                         {stage.group_size, stage.group_size > 1 ? lane() : integer(0)});
     Substitution fixed;
     for (const auto& [input, value] : choice_.fixed_inputs) {
       fixed[input] = integer(value, input->type);

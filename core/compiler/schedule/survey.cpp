@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "schedule/private_arrays.hpp"
+
 namespace pp::compiler {
 namespace {
 
@@ -87,7 +89,9 @@ int Survey::body_size() const {
 std::vector<int> Survey::sites_in(int loop) const {
   std::vector<int> sites;
   for (int site = 0; site < std::ssize(nest.accesses); site++) {
-    if (facts.accesses[site].is_reached && nest.is_inside(nest.accesses[site].scope, loop)) {
+    const Access& access = nest.accesses[site];
+    if (facts.accesses[site].is_reached && nest.is_inside(access.scope, loop) &&
+        !nest.arrays[access.array].is_private) {
       sites.push_back(site);
     }
   }
@@ -97,6 +101,9 @@ std::vector<int> Survey::sites_in(int loop) const {
 double Survey::traffic(int site, int loop) const {
   const Access& access = nest.accesses[site];
   const auto size = static_cast<double>(size_of(nest.arrays[access.array].pointer->type));
+  if (nest.arrays[access.array].is_private) {
+    return 0;
+  }
   const double transaction = target.is_cpu ? 64 : 32;
   double bytes = transaction;
   if (loop >= 0) {
@@ -166,7 +173,8 @@ Layout Survey::layout_of(int site, int loop, int width, int shift) const {
   const int64_t elements = std::min<int64_t>(width, kVectorBytes / size);
   const Wide stride = known.coefficient_of(nest.loops[loop].counter);
   if (known.safety != Safety::Proved || stride < 1 || stride > kMaxStride ||
-      argument.alignment < elements * size || argument.byte_offset % size != 0) {
+      nest.arrays[array].pointer->is_punned || argument.alignment < elements * size ||
+      argument.byte_offset % size != 0) {
     return {};
   }
   for (const auto& [symbol, coefficient, range] : known.terms) {
@@ -243,6 +251,7 @@ Decision choose(const Survey& survey, const Leaning& leaning) {
   if (!survey.is_generic && survey.operations() >= kWorthSpecialising) {
     decision.choice.fixed_inputs = survey.small_extents();
   }
+  provide_for_private_arrays(survey, leaning, decision);
   decision.choice.depth = static_cast<int>(survey.band.size());
   decision.choice.checked = checked_sites(survey.facts);
   return decision;

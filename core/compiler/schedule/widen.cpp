@@ -12,7 +12,10 @@ namespace {
 Renaming fresh_names(const Block& body, const std::vector<Accumulator>& accumulators) {
   Renaming names;
   for (const Variable& variable : assigned_variables(body)) {
-    names[variable] = make_variable(variable->name, variable->type);
+    // Copies that have a private array run one after the other, and reuse it.
+    if (!variable->is_pointer) {
+      names[variable] = make_variable(variable->name, variable->type);
+    }
   }
   for (const Variable& variable : variables_of(accumulators)) {
     names.erase(variable);

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "analysis/outline.hpp"
+
+namespace pp::compiler {
+
+// The passes that look at the whole function: local arrays become scalars or private where they
+// can, and regions are dissolved. It must run once only.
+void prepare(Function& function);
+
+// As `outline`, for a function that has been through that.
+Program outline_prepared(Function function, pp_fp_mode fp);
+
+}  // namespace pp::compiler
