@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <span>
+#include <sstream>
 
 #include "snippet.hpp"
 
@@ -98,9 +99,7 @@ TEST(Diagnostics, Functions) {
       {"void f(int`) {}", "has no name"},
       {"void f(`real x) {}", "unknown type 'real'"},
       {"void f(`enum e x) {}", "unknown type 'enum e'"},
-      {"void f(void *`p) {}", "void pointer 'p' is not supported"},
-      {"void f(double *`*a) {}", "(T**), or an array of them, is not supported"},
-      {"void f(`struct s *p) {}", "a struct is not supported"},
+      {"void f(double **`a) {}", "(T**), or an array of them, is not supported"},
       {"void f(`long double x) {}", "'long double' is not supported"},
       {"#include <complex.h>\nvoid f(`double complex x) {}", "complex numbers are not supported"},
       {"void f(`_Atomic int x) {}", "'_Atomic' is not supported"},
@@ -112,17 +111,13 @@ TEST(Diagnostics, Functions) {
       {"int f(int n) { return n ? `f(n - 1) : 0; }", "recursion is not supported"},
       {"void g(int n, ...) {}\nvoid f() { `g(1, 2); }", "variadic function 'g' is not supported"},
       {"void g(int n) {}\nvoid f() { `g(); }", "takes 1 argument(s), not 0"},
-      {"void g(int *a) {}\nvoid f(float *x) { g(`x); }", "'float *' to 'int *' is not supported"},
+      {"void g(int *a) {}\nvoid f(float *x) { g(`x); }", "'float *' to 'int *' needs a cast"},
       {"void g(int a[][4]) {}\nvoid f(int a[][5]) { g(`a); }", "needs a cast"},
       {"void g() {}\nint f() { return `g() ? 1 : 0; }", "void expression"},
-      {"int n;\nint f() { return `n; }", "file-scope variable 'n' is not supported"},
-      {"const int t[] = {1};\nint f() { return `t[0]; }", "table 't' is not supported"},
       {"const int `k = 1 / 0;\nint f() { return k; }", "not constant"},
       {"enum { `BIG = 1L << 40 };\nint f() { return BIG; }", "beyond 32 bits"},
       {"int t;\n#pragma omp threadprivate(t)\nint f() { return `t; }", "'threadprivate'"},
       {"#include <omp.h>\nvoid f() { `omp_lock_t lock; }", "locks"},
-      {"void g(int n) {\n`#pragma omp for\nfor (int i = 0; i < n; i++); }\nvoid f() { g(1); }",
-       "orphaned 'omp for' in a called function is not supported"},
   };
   expect_files_refused(cases);
 }
@@ -137,23 +132,19 @@ TEST(Diagnostics, Expressions) {
       {"n = `99999999999999999999;", "too large"},
       {"s = `1.0L;", "'long double'"},
       {"n = `'ab';", "not one byte"},
-      {"n = `\"a\"[0];", "a string is not supported"},
       {"n = s `% 2;", "'%' does not apply to 'double' and 'int'"},
       {"n = `~s;", "'~' does not apply"},
       {"n = a `< x;", "'<' does not apply to 'int *' and 'float *'"},
       {"n = a[`s];", "an index must be an integer"},
       {"m = `n[0];", "'int' is not a pointer"},
-      {"n = `*(int *)0;", "null or void pointer"},
+      {"n = `*(int *)0;", "a null pointer has no"},
       {"n `= a;", "'int *' to 'int' is not supported"},
       {"n `= (void)0;", "void expression"},
       {"n + 1 `= 2;", "cannot assign"},
       {"const int k = 1; k`++;", "'k', which is const"},
       {"const int *p = a; p[0] `= 1;", "const"},
-      {"a = `&n;", "address of the variable 'n' is not supported"},
       {"a = `&(n + 1);", "has no address"},
       {"n = `sizeof(void);", "no size"},
-      {"n = a`->k;", "struct member is not supported"},
-      {"n = `(int[]){1}[0];", "compound literal is not supported"},
       {"n = `__builtin_popcount(n);", "unknown function '__builtin_popcount'"},
       {"n = `_Generic(n, int: 1);", "'_Generic' is not supported"},
       {"n = `({ 1; });", "statement expression is not supported"},
@@ -177,9 +168,6 @@ TEST(Diagnostics, Statements) {
       {"n = 1\n`m = 2;", "expected ';'"},
       {"`goto end; end:;", "'goto' is not supported"},
       {"`asm(\"nop\");", "assembly is not supported"},
-      {"int `t[4];", "local array 't' is not supported"},
-      {"static int `calls;", "static variable 'calls' is not supported"},
-      {"int k = `{1};", "braces is not supported"},
       {"int k, `k;", "declared twice"},
       {"void `v;", "cannot be void"},
       {"int (*p)[`s];", "length must be an integer"},
@@ -206,7 +194,7 @@ TEST(Diagnostics, Directives) {
       {"`#pragma omp parallel\nint k;", "must be followed by a statement"},
       {"`#pragma omp for\nwhile (n);", "must be followed by a 'for' loop"},
       {"#pragma omp parallel private(`k)\n;", "'k' is not declared"},
-      {"#pragma omp parallel private(`a)\n;", "'private' of the array 'a' is not supported"},
+      {"#pragma omp parallel private(`a)\n;", "leaves the pointer 'a' unset"},
       {"#pragma omp parallel reduction(|:`s)\n;", "needs an integer"},
       {"#pragma omp parallel reduction(+:s) reduction(*:`s)\n;", "two different reductions"},
       {"#pragma omp parallel reduction(+:`s[:2])\n;", "not an array"},
@@ -244,6 +232,128 @@ TEST(Diagnostics, ParallelLoops) {
   };
   for (const Case& one : cases) {
     expect_refused(in_function(cat("#pragma omp parallel for\n", one.text)), one.words);
+  }
+}
+
+TEST(Diagnostics, Structs) {
+  const Case cases[] = {
+      {"void f(struct s *`p) {}", "'struct s' has no definition"},
+      {"struct s { int *`p; };\nvoid f(struct s *a) {}", "holds a pointer ('p' in 'struct s')"},
+      {"typedef struct s *link;\nstruct s { link `next; };\nvoid f(link a) {}", "holds a pointer"},
+      {"struct s { struct s `inner; };\nvoid f(struct s *a) {}", "has no definition"},
+      {"struct s { int `k : 3; };\nvoid f(struct s *a) {}", "bit-field"},
+      {"struct s { int n, `rest[]; };\nvoid f(struct s *a) {}", "no fixed length"},
+      {"`struct s {};\nvoid f(struct s *a) {}", "no members"},
+      {"`struct s { char c; int k; } __attribute__((packed));\nvoid f(struct s a) {}", "'packed'"},
+      {"#pragma pack(2)\nstruct s { char c; int `k; };\nvoid f(struct s a) {}", "'#pragma pack'"},
+      {"typedef int low __attribute__((aligned(1)));\nstruct s { low `k; };\nvoid f(struct s a) {}",
+       "less than its natural alignment"},
+      {"struct s { _Alignas(`3) int k; };\nvoid f(struct s a) {}", "power of two"},
+      {"struct s { char a[1L << 47], `b; };\nvoid f(struct s *a) {}", "too large"},
+      {"struct s { int k `+; };\nvoid f(struct s a) {}", "expected ';'"},
+      {"struct s { int k; };\n`struct s { int k; };", "defined twice"},
+      {"typedef struct { int k; } t;\nt `f(t a) { return a; }", "returns a struct"},
+      {"typedef struct { int k, l; } t;\nint f(t a) { return a.`m; }",
+       "'t' has no member 'm'; it has k, l"},
+      {"struct s { int k; };\nint f(struct s *a) { return a.`k; }", "use '->'"},
+      {"struct s { int k; };\nvoid f(struct s a) { if (`a); }", "neither true nor false"},
+      {"struct s { int k; };\nvoid f(struct s a) { a `= 1; }", "'int' to 'struct s'"},
+      {"struct s { int k; };\nvoid f(struct s a) { a `== a; }", "does not apply"},
+      {"struct s { int k; };\nvoid f(const struct s *a) { a->k `= 1; }", "const"},
+      {"struct s { int k; };\nvoid f(struct s a) {\n#pragma omp parallel reduction(+:`a)\n; }",
+       "reduction of structs"},
+      {"struct s { int k; };\nvoid f(struct s a, struct s b) {\n#pragma omp atomic write\n`a = b; "
+       "}",
+       "'atomic' on a struct"},
+  };
+  expect_files_refused(cases);
+}
+
+TEST(Diagnostics, ArraysAndAddresses) {
+  const Case cases[] = {
+      {"int `t[];", "size of 'int[]' is not known"},
+      {"int t[1L `<< 50];", "too large"},
+      {"int t[2] = {1, 2, `3};", "past the end of 'int[2]'"},
+      {"int t[2] = {`[2] = 1};", "past the end"},
+      {"char t[2] = `\"abc\";", "past the end"},
+      {"int t[2] = `1;", "needs braces"},
+      {"int t[n] = `{1};", "variable length"},
+      {"int t[2] = {[`n] = 1};", "integer constant"},
+      {"int t[4] = {[0 `... 3] = 1};", "range of elements"},
+      {"struct { int k; } t = {`[0] = 1};", "not an array"},
+      {"int t[2], u[2]; t `= u;", "which is an array"},
+      {"float *rows`[2];", "array of them"},
+      {"int **`p = &a;", "T**"},
+      {"void *p = `&a;", "T**"},
+      {"n = `(long)a;", "keep an index"},
+      {"void *p = a; `*p;", "a void pointer has no elements"},
+      {"n = `L\"a\"[0];", "wide characters"},
+      {"static int `k = n;", "not constant"},
+      {"static int `t[n];", "length of 't' is not constant"},
+      {"static char t[] = {[1 << 30] = `1};", "limit of 64 MiB"},
+      {"static `_Thread_local int k;", "'_Thread_local' is not supported"},
+      {"int t[2];\n#pragma omp parallel private(`t)\nt[0] += 1;", "read before it is set"},
+      {"int t[2];\n#pragma omp parallel private(`t)\n*a = t[0];", "use firstprivate(t)"},
+      {"int t[2];\n#pragma omp parallel private(`t)\nt[0] = 1;\n*a = t[0];", "read afterwards"},
+  };
+  expect_statements_refused(cases);
+}
+
+// The lines of the errors that lowering `f` reports.
+std::string lines_of_errors(const std::string& text) {
+  std::istringstream message(refusal_of({.path = "t.c", .text = text}));
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(message, line);) {
+    if (line.starts_with("t.c:") && line.find(": error: ") != std::string::npos) {
+      lines.push_back(line.substr(4, line.find(':', 4) - 4));
+    }
+  }
+  return join(lines, " ");
+}
+
+TEST(Diagnostics, OneRunReportsSeveralErrorsAndNoConsequences) {
+  EXPECT_EQ(lines_of_errors(R"(int g(int k) { return k % 1.0; }
+    int f(int n, long double wide) {
+      long double x = 1, fine = 2;
+      wide = x + fine;
+      int broken = 1 +, other;
+      n = broken + other;
+      for (int i = 0; i < n; i++) { n = missing;
+        n = missing + g(1) + g(2); }
+      if (n) goto out; else n = 2;
+      #pragma omp task
+      n = g(3);
+      n = ~1.0;
+      return x;
+    })"),
+            "2 3 5 7 9 10 1 12");
+  EXPECT_EQ(lines_of_errors("int x y;\nvoid f() {}\nlong float z;"), "1 3");
+}
+
+TEST(Diagnostics, ErrorsStopAtTwenty) {
+  std::string statements;
+  for (int i = 0; i < 30; i++) {
+    statements += "n = ~s;\n";
+  }
+  EXPECT_TRUE(lines_of_errors(in_function(statements)).ends_with(" 20 21"));
+}
+
+TEST(Diagnostics, Linking) {
+  const char* const cases[][3] = {
+      {"void f() {}", "void f() {}", "u.c:1:6: error: 'f' is also defined at t.c:1:6"},
+      {"int k = 1;", "int k = 1;", "u.c:1:5: error: 'k' is also defined at t.c:1:5"},
+      {"int k = 1, k = 2;", "", "defined twice"},
+      {"extern int k; int f() { return k; }", "float k;", "'k' is 'int' here but 'float' at u.c"},
+      {"extern int t[3]; int f() { return *t; }", "int t[4];", "'int[3]' here but 'int[4]'"},
+      {"int g(float); int f() { return g(1); }", "int g(int k) { return k; }", "other types"},
+      {"int g(); int f() { return g(); }", "static int g() { return 1; }", "unknown function 'g'"},
+      {"static void f() {}", "static void f() {}",
+       "more than one function 'f'; it defines t.c:f, u.c:f"},
+  };
+  for (const auto& [first, second, words] : cases) {
+    const std::string message =
+        refusal_of({.path = "t.c", .text = first, .more_sources = {{"u.c", second}}});
+    EXPECT_NE(message.find(words), std::string::npos) << message;
   }
 }
 

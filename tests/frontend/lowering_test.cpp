@@ -107,6 +107,69 @@ s = f64(select((n < (m + 1)), n, (m + 1)))
 )");
 }
 
+TEST(Lowering, OutPointersLeaveNoTrace) {
+  const std::string helpers = R"(
+    static void halve(int whole, int *half) { if (half) *half = whole / 2; }
+    static void swap(int **p, int **q) { int *t = *p; *p = *q; *q = t; }
+  )";
+  const std::string ir = ir_of("int *b = a + 1; halve(n, &m); swap(&a, &b);", helpers);
+  EXPECT_NE(ir.find("\nm = (n / 2)\n"), std::string::npos) << ir;
+  const Function function = lower_snippet(helpers + in_function("halve(n, &m); a = &n;"));
+  EXPECT_EQ(std::ranges::count(function.body, StmtKind::Declare, &Stmt::kind), 1);
+}
+
+// For the first For: its marking, and the arrays that it declares or that each thread has.
+std::string sharing_of(const std::string& text) {
+  std::string result;
+  for_each_stmt(lower_snippet(text).body, [&](const Stmt& loop) {
+    if (loop.kind == StmtKind::For && result.empty()) {
+      result = "NASP"[static_cast<int>(loop.marking)];
+      for (const Listed& listed : loop.clauses.first_privates) {
+        result += " own:" + listed.variable->name;
+      }
+      for_each_stmt(loop, [&](const Stmt& stmt) {
+        result += stmt.kind == StmtKind::Declare ? " new:" + stmt.variable->name : "";
+      });
+    }
+  });
+  return result;
+}
+
+TEST(Lowering, ArraysOfEachThreadAreNotTrusted) {
+  const std::string loop = "\nfor (int i = 0; i < n; i++) { t[m] = i; a[i] = t[m]; }";
+  const std::pair<const char*, const char*> cases[] = {
+      {"int t[4]; {\n#pragma omp parallel for", "P"},
+      {"int t[4]; {\n#pragma omp parallel for private(t)", "P new:t"},
+      {"int t[4] = {1}; {\n#pragma omp parallel for private(t)", "P own:t"},
+      {"int t[4]; {\n#pragma omp parallel for firstprivate(t)", "P own:t"},
+      {"int t[4];\n#pragma omp parallel\n{\n#pragma omp for", "P"},
+      {"int t[4];\n#pragma omp parallel private(t)\n{\n#pragma omp for", "P own:t"},
+      {"#pragma omp parallel\n{ int t[4];\n#pragma omp for", "P own:t"},
+      {"#pragma omp parallel\n{ int u[4], *t = u;\n#pragma omp for", "A"},
+      {"#pragma omp target\n{ int t[4];\n#pragma omp parallel for", "P"},
+      {"#pragma acc parallel\n{ int t[4];\n#pragma acc loop vector", "P"},
+      {"int *t = a + n; {\n#pragma acc parallel loop private(t[0:4])", "A"},
+      {"int t[4]; {\n#pragma omp for", "P own:t"},
+  };
+  for (const auto& [start, expected] : cases) {
+    EXPECT_EQ(sharing_of(in_function(cat(start, loop, '}'))), expected) << start;
+  }
+}
+
+TEST(Lowering, NamesAcrossFiles) {
+  SourceFile file(
+      {.path = "t.c",
+       .text = "static int k = 1; int shared; extern int absent; int g(void);"
+               "int f() { static int *p = &shared; return k + g() + *p + absent; }",
+       .more_sources = {{"dir/u.c", "static int k = 2; int shared = 3; int g() { return k; }"}}});
+  EXPECT_EQ(join(file.variable_names(), " "), "absent t.c:k dir/u.c:k shared");
+  EXPECT_EQ(file.variable("u.c:k").at(0).initial.at(0), 2);
+  EXPECT_FALSE(file.variable("absent").at(0).is_defined);
+  EXPECT_EQ(file.variable("f.p").at(1).name, "shared");
+  EXPECT_THROW(file.variable("k"), Error);
+  EXPECT_EQ(SourceFile("t.c", file.tokens()).lower("f").globals.size(), 5U);
+}
+
 TEST(Lowering, Markings) {
   const std::string nest = "for (int i = 0; i < n; i++) { for (int j = 0; j < m; j++); }";
   const std::pair<const char*, const char*> cases[] = {

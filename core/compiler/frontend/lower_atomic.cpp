@@ -24,6 +24,14 @@ const Node* expression_of(const Statement& statement) {
   return inner.kind == StatementKind::Expression ? inner.value : nullptr;
 }
 
+bool is_if(const Statement* statement) {
+  return statement->kind == StatementKind::If;
+}
+
+bool holds_if(const Statement& statement) {
+  return is_if(&statement) || std::ranges::any_of(statement.children, is_if);
+}
+
 [[noreturn]] void wrong_form(const Position& position, std::string_view form) {
   throw SourceError(position, cat("this 'atomic' needs a statement of the form ", form));
 }
@@ -147,21 +155,59 @@ void Lowering::lower_atomic_capture(const Statement& body) {
   }
 }
 
-void Lowering::lower_atomic(const Directive& directive, const Statement& body) {
-  const Statement& inner = without_braces(body);
-  if (directive.find("capture") != nullptr) {
-    lower_atomic_capture(inner);
+// `if (test) x = value;`, perhaps with `else v = x;`, and with `v = x;` before or after it, or with
+// `r = test;` before it and `r` as the condition.
+void Lowering::lower_atomic_compare(const Statement& body) {
+  constexpr std::string_view kForm = "'if (x < value) x = value;', with at most one 'v = x'";
+  const bool is_pair = body.children.size() == 2;
+  const bool is_first = !is_pair || is_if(body.children[0]);
+  const Statement& choice = is_pair ? *body.children[is_first ? 0 : 1] : body;
+  const Node* other = is_pair ? expression_of(*body.children[is_first ? 1 : 0]) : nullptr;
+  const Node* update = is_if(&choice) ? expression_of(*choice.body) : nullptr;
+  if (!is_plain_assignment(update) || (is_pair && !is_plain_assignment(other))) {
+    wrong_form(body.position, kForm);
+  }
+  const Node* on_failure = choice.otherwise != nullptr ? expression_of(*choice.otherwise) : nullptr;
+  const bool keeps_test = !is_first && is_written_alike(other->operands[0], choice.value);
+  const auto reads_target = [&](const Node* reader) {
+    return is_plain_assignment(reader) &&
+           is_written_alike(reader->operands[1], update->operands[0]);
+  };
+  if ((is_pair && !keeps_test && !reads_target(other)) ||
+      (choice.otherwise != nullptr && !reads_target(on_failure))) {
+    wrong_form(body.position, kForm);
+  }
+  const Expr test = condition_of(keeps_test ? *other->operands[1] : *choice.value);
+  const Value target = target_of(*update);
+  const Expr value = assigned_value(*update, target).expr;
+  const Exchange exchange = emit_atomic(target, select(test, value, target.expr), update->position);
+  if (is_pair && !keeps_test) {
+    capture(*other, is_first ? exchange.after : exchange.before);
+  }
+  if (!keeps_test && on_failure == nullptr) {
     return;
   }
-  if (directive.find("compare") != nullptr && inner.kind == StatementKind::If) {
-    const Node* assignment = expression_of(*inner.body);
-    if (!is_plain_assignment(assignment) || inner.otherwise != nullptr) {
-      wrong_form(inner.position, "'if (x < value) x = value;'");
-    }
-    const Expr condition = condition_of(*inner.value);
-    const Value target = target_of(*assignment);
-    const Expr value = assigned_value(*assignment, target).expr;
-    emit_atomic(target, select(condition, value, target.expr), assignment->position);
+  if (exchange.after.expr->op != Op::Select) {
+    wrong_form(body.position, kForm);
+  }
+  const Expr has_held = exchange.after.expr->operands[0];
+  if (keeps_test) {
+    capture(*other, scalar_value(cast(Type::I32, has_held)));
+  }
+  if (on_failure != nullptr) {
+    emit(if_then(unary(Op::Not, has_held), collect([&] { capture(*on_failure, exchange.before); }),
+                 {}, choice.position));
+  }
+}
+
+void Lowering::lower_atomic(const Directive& directive, const Statement& body) {
+  const Statement& inner = without_braces(body);
+  if (directive.find("compare") != nullptr && holds_if(inner)) {
+    lower_atomic_compare(inner);
+    return;
+  }
+  if (directive.find("capture") != nullptr) {
+    lower_atomic_capture(inner);
     return;
   }
   const Node* node = expression_of(inner);

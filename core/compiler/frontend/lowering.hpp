@@ -258,6 +258,7 @@ class Lowering {
   };
   void lower_atomic(const Directive& directive, const Statement& body);
   void lower_atomic_capture(const Statement& body);
+  void lower_atomic_compare(const Statement& body);
   Exchange atomic_update(const Node& node, bool may_overwrite);
   Exchange emit_atomic(const Value& target, const Expr& value, const Position& position);
   void capture(const Node& assignment, const Value& value);

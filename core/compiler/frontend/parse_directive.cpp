@@ -14,7 +14,7 @@ struct Form {
 
 constexpr std::string_view kOmpData = "if device map use_device_ptr use_device_addr nowait depend";
 constexpr std::string_view kOmpAtomic =
-    "read write update capture compare weak seq_cst acq_rel release acquire relaxed hint";
+    "read write update capture compare weak seq_cst acq_rel release acquire relaxed hint fail";
 constexpr std::string_view kAccData =
     "if async wait device_type dtype copy copyin copyout create no_create present deviceptr attach "
     "default pcopy pcopyin pcopyout pcreate present_or_copy present_or_copyin present_or_copyout "
@@ -88,7 +88,8 @@ constexpr Form kForms[] = {
     {"acc update", Construct::Standalone,
      "async wait device_type dtype if if_present self host device"},
     {"acc declare", Construct::Standalone,
-     "copy copyin copyout create present deviceptr device_resident link"},
+     "copy copyin copyout create present deviceptr device_resident link pcopy pcopyin pcopyout "
+     "pcreate present_or_copy present_or_copyin present_or_copyout present_or_create"},
     {"acc routine", Construct::Standalone, "gang worker vector seq bind nohost device_type dtype"},
     {"acc wait", Construct::Standalone, "async if"},
     {"acc cache", Construct::Standalone},
@@ -217,8 +218,9 @@ const Directive* Parser::parse_directive() {
   const Form* form = std::ranges::find(kForms, directive.name, &Form::name);
   if (form == std::end(kForms)) {
     refuse_if_listed(peek(), "directive");
-    throw SourceError(peek().position, cat("unknown directive '", directive.name,
-                                           peek().text.empty() ? "" : " ", peek().text, '\''));
+    throw SourceError(peek().position,
+                      cat("unknown directive '", directive.name, peek().text.empty() ? "" : " ",
+                          peek().text, "'; check its spelling, or remove it"));
   }
   directive.construct = form->construct;
   if (at("(") && is_among(tokens_[next_ - 1].text, kTakesArgument)) {
@@ -239,8 +241,8 @@ Clause Parser::parse_clause(const Directive& directive, std::string_view allowed
   }
   if (!at_any(allowed)) {
     refuse_if_listed(peek(), at_any("ordered copyin") ? "clause" : "directive");
-    throw SourceError(peek().position,
-                      cat("unknown clause '", peek().text, "' on '", directive.name, '\''));
+    throw SourceError(peek().position, cat("unknown clause '", peek().text, "' on '",
+                                           directive.name, "'; check its spelling, or remove it"));
   }
   Clause clause{.name = peek().text, .position = peek().position};
   next();

@@ -195,47 +195,34 @@ double extended_precision(double x) {
   return wide * wide;
 }
 
-// refuse: not supported
-void local_array(int n, int *y) {
+// refuse: private
+int private_array_read_afterwards(int n, int *y) {
+  int window[2];
+  #pragma omp parallel for private(window)  // refused
+  for (int i = 0; i < n; i++) y[i] = window[0] = i;
+  return window[0];
+}
+
+struct list { float *items; };  // refused
+
+// refuse: pointer
+void struct_that_holds_a_pointer(struct list *p) {
+  p->items[0] = 1;
+}
+
+// refuse: malloc parallel
+void allocation_in_a_parallel_loop(int n, float *y) {
   #pragma omp parallel for
   for (int i = 0; i < n; i++) {
-    int window[2] = {i, 1};  // refused
-    y[i] = window[i & 1];
+    float *t = malloc(n * sizeof *t);  // refused
+    y[i] = t[0] = 1;
   }
 }
 
-struct point { float x, y; };
-
-// refuse: not supported
-void array_of_structs(int n, struct point *p) {  // refused
+// refuse: printf parallel
+void output_in_a_parallel_loop(int n) {
   #pragma omp parallel for
-  for (int i = 0; i < n; i++) p[i].x = p[i].y;  // refused
-}
-
-// refuse: not supported
-int address_of_a_scalar(int n) {
-  int *p = &n;  // refused
-  return *p;
-}
-
-// refuse: not supported
-void allocation(int n, float *y) {
-  float *t = malloc(n * sizeof *t);  // refused
-  t[0] = 1;
-  y[0] = t[0];
-  free(t);
-}
-
-// refuse: not supported
-void output(int n) {
-  printf("%d\n", n);  // refused
-}
-
-int calls;
-
-// refuse: not supported
-int file_scope_variable(void) {
-  return ++calls;  // refused
+  for (int i = 0; i < n; i++) printf("%d\n", i);  // refused
 }
 
 // refuse: not supported
