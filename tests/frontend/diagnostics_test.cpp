@@ -221,6 +221,7 @@ TEST(Diagnostics, ParallelLoops) {
       {"`for (int i = 0; a[i] && i < n; i++);", "does not just compare"},
       {"`for (int i = 0; i < s; i++);", "not an integer"},
       {"`for (int i = 0; i < n; m++);", "does not step a counter"},
+      {"`for (*a = 0; *a < n; ++*a);", "whose address is kept"},
       {"`for (int i = 1; i < n; i *= 2);", "does not add a fixed integer to 'i'"},
       {"`for (int i = 0; i != n; i += 2);", "does not step by 1"},
       {"`for (int i = 0; i < n; i--);", "steps away"},

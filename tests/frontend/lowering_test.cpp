@@ -107,6 +107,12 @@ s = f64(select((n < (m + 1)), n, (m + 1)))
 )");
 }
 
+TEST(Lowering, KnownElementsOfTablesAreConstants) {
+  const std::string tables = "const struct { char c; int k[2]; } t[] = {{1}, {2, {3, 4}}};";
+  EXPECT_EQ(ir_of("n = t[1].k[1] + t[0].k[0];", tables), "\nn = 4\n");
+  EXPECT_TRUE(lower_snippet(tables + in_function("n = t[m].c;")).globals.at(0).is_const);
+}
+
 TEST(Lowering, OutPointersLeaveNoTrace) {
   const std::string helpers = R"(
     static void halve(int whole, int *half) { if (half) *half = whole / 2; }

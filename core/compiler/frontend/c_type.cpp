@@ -50,6 +50,7 @@ CType pointer_to(const CType& element) {
 CType array_of(const CType& element, Expr length) {
   CType array = pointer_to(element);
   array.kind = CType::Kind::Array;
+  array.is_const = element.is_const;
   array.length = std::move(length);
   return array;
 }
@@ -144,9 +145,9 @@ int64_t payload_of(const CType& type) {
 }
 
 DataType data_type_of(const CType& type) {
-  DataType data{.scalar = type.record ? Type::Void : type.unit(),
-                .is_plain_char = type.is_plain_char};
-  if (type.record) {
+  DataType data{.scalar = type.unit(), .is_plain_char = type.is_plain_char};
+  if (type.record && !type.record->fields.empty()) {
+    data.scalar = Type::Void;
     data.record = {type.record, &type.record->layout};
   }
   const CType* inner = type.is_pointer() ? type.element.get() : &type;

@@ -126,7 +126,9 @@ class LoopCounter {
         }
       }
     }
-    return "it does not step a counter that its condition compares";
+    return std::ranges::any_of(parts_.step, writes_memory)
+               ? "its counter is an element, a member, or a variable whose address is kept"
+               : "it does not step a counter that its condition compares";
   }
 
   std::string find_step() {

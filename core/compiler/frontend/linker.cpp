@@ -8,6 +8,16 @@ SourceError defined_twice(const Declaration& first, const Declaration& second) {
                                "; make one 'static', or remove it")};
 }
 
+// For certain, so that a `&` after these two tokens is a bitwise and.
+bool ends_operand(const Token& before, const Token& last) {
+  if (last.text == ")") {
+    return before.kind == TokenKind::Number;  // Otherwise it may end a cast.
+  }
+  return last.kind == TokenKind::Punctuator
+             ? last.text == "]"
+             : last.kind != TokenKind::PragmaEnd && !is_among(last.text, "return else do");
+}
+
 std::string unqualified(const std::string& name) {
   return name.substr(name.rfind(':') + 1);
 }
@@ -69,8 +79,8 @@ void Linker::link(size_t unit) {
 }
 
 void Linker::note_addresses() {
-  for (size_t i = 0; i < tokens_.size(); i++) {
-    if (tokens_[i].text == "&") {
+  for (size_t i = 2; i < tokens_.size(); i++) {
+    if (tokens_[i].text == "&" && !ends_operand(tokens_[i - 2], tokens_[i - 1])) {
       while (tokens_[i + 1].text == "(") {
         i++;
       }

@@ -51,8 +51,9 @@ void gather_whole_structs(int n, const int *order, struct particle *from, struct
   }
 }
 
-// run: n=1003 x=random:n bytes=poison:4*n
-void bits_through_a_union(int n, const float *x, void *bytes) {
+// run: n=1003 x=random:n whole=poison:n
+void bits_through_a_union(int n, const float *x, uint32_t *whole) {
+  void *bytes = whole;
   #pragma omp parallel for
   for (int i = 0; i < n; i++) {
     union { float real; uint32_t whole; } bits = {x[i]};
