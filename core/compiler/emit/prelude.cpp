@@ -51,7 +51,7 @@ constexpr std::string_view kStreamingStores = R"(#if defined(__clang__)
 #define PP_STREAM(suffix, to, value) (*(to) = (value))
 #endif
 #define PP_STREAM_BY(width, suffix) \
-  if ((u64)to % width == 0) { \
+  if ((u64)to % width == 0 && bytes % width == 0) { \
     typedef i64 piece __attribute__((vector_size(width), may_alias)); \
     for (i64 i = 0; i < bytes / width; i++) \
       PP_STREAM(suffix, (piece*)to + i, ((const piece*)from)[i]); \

@@ -140,6 +140,8 @@ class StatementPrinter {
       line("#pragma omp simd");
     } else if (loop.hint != LoopHint::None && dialect_.has_groups) {
       line("#pragma unroll ", loop.hint == LoopHint::Unroll ? 8 : 1);
+    } else if (loop.hint == LoopHint::Rolled) {
+      line("#pragma GCC unroll 1");
     }
   }
 

@@ -100,7 +100,10 @@ class StagePrinter {
     }
     for (const auto& [pointer, binding, byte_offset] : schedule_.arrays) {
       if (used_.contains(pointer)) {
-        const std::string type = pointer_type(binding, printer_.type(pointer->type));
+        // Only the C compiler can be told that types say nothing about aliasing.
+        const bool is_volatile = pointer->is_punned && dialect_.has_groups;
+        const std::string type = pointer_type(
+            binding, cat(is_volatile ? "volatile " : "", printer_.type(pointer->type)));
         const std::string offset = printer_.text(byte_offset);
         text +=
             cat("  ", type, " const ", printer_.name(pointer), " = (", type, ")(binding", binding,

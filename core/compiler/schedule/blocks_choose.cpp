@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "schedule/blocks.hpp"
+#include "schedule/lockstep.hpp"
+#include "schedule/strips.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -29,7 +31,6 @@ constexpr int kLongestSide = 1024;
 
 constexpr double kLeastTransposedSide = 24;
 constexpr double kLeastTransposedPoints = 1 << 14;
-constexpr int64_t kLineBytes = 64;
 
 // A transposed tile's buffers stay in the first-level cache, and its rows are several lines long.
 constexpr double kBufferBytes = 32 << 10;
@@ -68,11 +69,6 @@ bool is_read_along_depth(const Survey& survey, const Operand& operand, int depth
   return operand.is_by_column && gain > 0;
 }
 
-// Their elements would have to last from one part of a point to the next.
-bool has_private_arrays(const Survey& survey) {
-  return any_stmt(*survey.band[0], [](const Stmt& s) { return s.kind == StmtKind::Declare; });
-}
-
 int64_t element_size(const Survey& survey, int site) {
   return size_of(survey.nest.arrays[survey.nest.accesses[site].array].pointer->type);
 }
@@ -93,11 +89,8 @@ std::vector<int> sites_along(const Survey& survey, int dimension, int other) {
 bool can_buffer(const Survey& survey, int site) {
   const Nest& nest = survey.nest;
   const Access& access = nest.accesses[site];
-  const bool is_unconditional = std::ranges::all_of(nest.path_to(access.scope), [&](int scope) {
-    return scope == 0 || nest.scopes[scope].loop >= 0;
-  });
   return access.kind == AccessKind::Read && nest.arrays[access.array].is_constant &&
-         is_unconditional && !nest.depends_on_data(access.index) &&
+         is_unconditional(nest, access.scope) && !nest.depends_on_data(access.index) &&
          survey.facts.accesses[site].safety == Safety::Proved;
 }
 
@@ -106,7 +99,7 @@ bool can_buffer(const Survey& survey, int site) {
 std::optional<Decision> choose_product(const Survey& survey, const Leaning& leaning) {
   const double columns = survey.trips(survey.lane_loop());
   if (survey.is_generic || survey.band.size() < 2 || columns < kLeastColumns ||
-      has_private_arrays(survey)) {
+      survey.nest.has_private_arrays()) {
     return std::nullopt;
   }
   const std::optional<SurveyedContraction> found = survey_contraction(survey);
@@ -163,7 +156,7 @@ std::optional<Transposition> choose_transposition(const Survey& survey, const Le
     }
   }
   if (row < 0 || survey.is_generic || survey.points < kLeastTransposedPoints ||
-      survey.trips(survey.lane_loop()) < kLeastTransposedSide || has_private_arrays(survey)) {
+      survey.trips(survey.lane_loop()) < kLeastTransposedSide || survey.nest.has_private_arrays()) {
     return std::nullopt;
   }
   auto is_store = [&](int site) { return survey.nest.accesses[site].kind != AccessKind::Read; };

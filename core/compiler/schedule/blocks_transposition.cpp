@@ -36,7 +36,7 @@ Stage map_transposition(Builder& builder, const Band& band) {
     if (node->op != Op::Load || std::ranges::count(tiling.staging, node->site) == 0) {
       return node;
     }
-    const int64_t pitch = tiling.rows + 64 / size_of(node->type);
+    const int64_t pitch = tiling.rows + kLineBytes / size_of(node->type);
     const Variable buffer =
         builder.add_local(node->variable->name, node->type, tiling.columns * pitch, false);
     const Expr place =

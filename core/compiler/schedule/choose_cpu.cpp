@@ -4,6 +4,7 @@
 
 #include "schedule/blocks.hpp"
 #include "schedule/choose_lockstep.hpp"
+#include "schedule/choose_streams.hpp"
 #include "schedule/lockstep.hpp"
 #include "schedule/survey.hpp"
 
@@ -54,16 +55,16 @@ class CpuChooser {
     choice_.strategy = Strategy::Ranges;
     choice_.lane_dimension = survey_.lane_dimension;
     const bool has_loops = holds_loops(survey_.body());
-    if (has_loops) {
-      choose_lockstep(survey_, leaning_, choice_);
-    } else {
+    if (!has_loops) {
       choice_.is_lockstep = is_worth_simd(*survey_.band[survey_.lane_dimension]);
+    } else if (!nest_.has_private_arrays()) {
+      choose_lockstep(survey_, leaning_, choice_);
     }
     if (has_loops && !choice_.is_lockstep) {
       choice_.lane_dimension = static_cast<int>(survey_.band.size()) - 1;
       pick_inner_loops();
-    } else if (!has_loops && choice_.is_lockstep) {
-      pick_streams();
+    } else if (choice_.is_lockstep && (!has_loops || choice_.mapping.width > 1)) {
+      choice_.streams = choose_streams(survey_, leaning_);
     }
     count_tasks(has_loops);
     place_tallies();
@@ -95,40 +96,9 @@ class CpuChooser {
       }
     });
     const int rows = leaning_.unroll > 0 ? leaning_.unroll : kInterleavedRows;
-    if (reduces_rows && survey_.points >= rows * threads_ &&
+    if (reduces_rows && !nest_.has_private_arrays() && survey_.points >= rows * threads_ &&
         survey_.body_size() * rows <= kSmallBody * kInterleavedRows) {
       choice_.mapping.unroll = rows;
-    }
-  }
-
-  // An ordinary store first reads the line that it overwrites, which is wasted on an array that is
-  // too large to stay in the cache.
-  void pick_streams() {
-    const int loop = survey_.lane_loop();
-    const bool rows_align =
-        survey_.band.size() == 1 || std::fmod(survey_.trips(loop), kVectorBytes) == 0;
-    const auto cache = static_cast<double>(survey_.target.cache_bytes);
-    const double bytes = survey_.facts.work.bytes;
-    // What fits the cache should stay there for the next loop, whose loss no trial would see.
-    const bool is_wanted =
-        leaning_.flips_streams ? bytes > cache && bytes <= 2 * cache : bytes > 2 * cache;
-    if (survey_.is_generic || !rows_align || !is_wanted) {
-      return;
-    }
-    std::vector<Layout> layouts;
-    survey_.add_layouts(layouts, loop, kVectorBytes, 0);
-    for (const Stmt& stmt : survey_.body()) {
-      if (stmt.kind != StmtKind::Store || layouts[stmt.site].stride != 1 ||
-          layouts[stmt.site].phase != 0) {
-        continue;
-      }
-      const int binding = nest_.arrays[nest_.accesses[stmt.site].array].binding;
-      const auto users = std::ranges::count_if(nest_.accesses, [&](const Access& access) {
-        return nest_.arrays[access.array].binding == binding;
-      });
-      if (users == 1 && survey_.facts.bindings[binding].access == PP_ACCESS_DISCARD) {
-        choice_.streams.push_back(stmt.site);
-      }
     }
   }
 

@@ -29,7 +29,7 @@ class LockstepChooser {
   }
 
   void run(const Leaning& leaning, Choice& choice) const {
-    const int64_t width = kRegisterStripBytes / widest_ / (most_carried_ > 2 ? 2 : 1);
+    const int64_t width = kRegisterStripBytes / widest_ / (most_carried_ > 3 ? 2 : 1);
     const bool can_be_short =
         most_carried_ > 0 && survey_.trips(survey_.lane_loop()) >= static_cast<double>(width);
     // Long strips suit sums down the columns of a matrix. Convolutions and pairs of particles read
@@ -93,10 +93,10 @@ class LockstepChooser {
     double reuse = 1;
     bool is_single = true;
     bool can_gather = access.kind == AccessKind::Read && nest_.arrays[access.array].is_constant &&
-                      known.safety == Safety::Proved && !nest_.depends_on_data(access.index);
+                      known.safety == Safety::Proved && is_unconditional(nest_, access.scope) &&
+                      !nest_.depends_on_data(access.index);
     for (const int scope : nest_.path_to(access.scope)) {
       const int around = nest_.scopes[scope].loop;
-      can_gather = can_gather && (scope == 0 || around >= 0);
       if (around > survey_.band.back()->site) {
         const LoopInfo& info = nest_.loops[around];
         const double trips = survey_.trips(around);

@@ -65,6 +65,12 @@ bool runs_in_lockstep(const Nest& nest, const Stmt& stmt, const VariableSet& var
   return is_uniform;
 }
 
+bool is_unconditional(const Nest& nest, int scope) {
+  return std::ranges::all_of(nest.path_to(scope), [&](int around) {
+    return around == 0 || (nest.scopes[around].loop >= 0 && !nest.scopes[around].is_uncertain);
+  });
+}
+
 bool spans_strip(const Nest& nest, const Stmt& stmt, const VariableSet& varying) {
   // Neighbouring iterations' updates are scattered, where one iteration's may be contiguous.
   const auto scatters = [&](const Stmt& inner) {

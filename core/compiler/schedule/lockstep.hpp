@@ -14,6 +14,9 @@ VariableSet varying_variables(const Block& body, const Variable& counter);
 // Whether the statement is a loop or a test that takes the same course in every iteration.
 bool runs_in_lockstep(const Nest& nest, const Stmt& stmt, const VariableSet& varying);
 
+// Whether only counted loops, and no tests, lie around the scope.
+bool is_unconditional(const Nest& nest, int scope);
+
 // Whether it is, or holds, a loop that a CPU runs once for a whole strip of iterations.
 bool spans_strip(const Nest& nest, const Stmt& stmt, const VariableSet& varying);
 

@@ -34,7 +34,7 @@ std::vector<Accumulator> carried_accumulators(const Stmt& loop, const Band& band
     const auto outer = std::ranges::find(band.accumulators, variable, &Accumulator::variable);
     if (outer != band.accumulators.end()) {
       accumulators.push_back(*outer);
-    } else if (exposed.contains(variable)) {
+    } else if (exposed.contains(variable) && !variable->is_pointer) {
       accumulators.push_back(recognise_reduction(loop.body, variable).value().accumulator);
     }
   }

@@ -29,6 +29,22 @@ Stmt simd_loop(const Variable& counter, const Expr& begin, const Expr& end, Bloc
   return loop;
 }
 
+using Range = std::pair<Expr, Expr>;
+
+// With one copy of the code.
+Stmt at_both_ends(const Range& head, const Range& tail,
+                  const std::function<Block(const Range&)>& make_body) {
+  const Variable side = make_variable("side", Type::I64);
+  const Expr is_head = equal(read(side), integer(0));
+  Block each;
+  const Expr begin = let(each, "begin", select(is_head, head.first, tail.first));
+  const Expr end = let(each, "end", select(is_head, head.second, tail.second));
+  append_if(each, less(begin, end), make_body({begin, end}));
+  Stmt loop = for_count(side, integer(2), std::move(each));
+  loop.hint = LoopHint::Rolled;
+  return loop;
+}
+
 class StripMaker {
  public:
   StripMaker(Builder& builder, const Stmt& loop, const std::vector<Accumulator>& accumulators,
@@ -63,29 +79,56 @@ class StripMaker {
     if (!accumulators_.empty()) {
       block.push_back(over_strip(used, reset(accumulators_)));
     }
-    const Variable& first = first_;
-    Expr rest = begin;
-    if (!has_lockstep || builder_.choice.mapping.width > 1) {
-      // A core draws more from memory when it reads in two places, and a reduction only reads.
-      const int parts =
-          builder_.choice.is_lockstep && !has_lockstep && !accumulators_.empty() ? 2 : 1;
-      const Expr part = let(block, "part", (end - begin) / (parts * length_) * length_);
-      Block strips;
-      for (int i = 0; i < parts; i++) {
-        append(strips, whole_strip(read(first) + part * i));
-      }
-      block.push_back(for_range(first, begin, begin + part, integer(length_), std::move(strips)));
-      rest = begin + part * parts;
+    if (has_lockstep && builder_.choice.mapping.width == 1) {
+      block.push_back(partial_strips(begin, end));
+    } else if (streams_.empty()) {
+      const Expr rest = add_whole_strips(block, begin, end, has_lockstep);
+      block.push_back(partial_strips(rest, end));
+    } else {
+      const Expr aligned = let(block, "aligned", minimum(begin + steps_to_line(begin), end));
+      const Expr rest = add_whole_strips(block, aligned, end, has_lockstep);
+      block.push_back(at_both_ends({begin, aligned}, {rest, end}, [&](const Range& range) {
+        return Block{partial_strips(range.first, range.second)};
+      }));
     }
-    Block strip;
-    const Expr width = let(strip, "width", minimum(end - read(first), integer(length_)));
-    append(strip, distribute(loop_.body, read(first), width));
-    block.push_back(for_range(first, rest, end, integer(length_), std::move(strip)));
     append(block, gather(used));
     return block;
   }
 
  private:
+  // Gives where they end.
+  Expr add_whole_strips(Block& block, const Expr& begin, const Expr& end, bool has_lockstep) {
+    // A core draws more from memory when it reads in two places, and a reduction only reads.
+    const int parts =
+        builder_.choice.is_lockstep && !has_lockstep && !accumulators_.empty() ? 2 : 1;
+    const Expr part = let(block, "part", (end - begin) / (parts * length_) * length_);
+    Block strips;
+    for (int i = 0; i < parts; i++) {
+      append(strips, whole_strip(read(first_) + part * i));
+    }
+    block.push_back(for_range(first_, begin, begin + part, integer(length_), std::move(strips)));
+    return begin + part * parts;
+  }
+
+  Stmt partial_strips(const Expr& begin, const Expr& end) const {
+    Block strip;
+    const Expr width = let(strip, "width", minimum(end - read(first_), integer(length_)));
+    append(strip, distribute(loop_.body, read(first_), width));
+    return for_range(first_, begin, end, integer(length_), std::move(strip));
+  }
+
+  // Until the first stream is at the start of a line of its binding.
+  Expr steps_to_line(const Expr& begin) const {
+    const Stmt& leader = *std::ranges::find_if(loop_.body, [&](const Stmt& stmt) {
+      return stmt.kind == StmtKind::Store && stmt.site == streams_[0];
+    });
+    const int64_t size = size_of(leader.variable->type);
+    const Variable& offset =
+        builder_.schedule.parameters[builder_.nest.array_of(leader.variable)].byte_offset;
+    const Expr element = read(offset) / size + substitute(leader.index, {{loop_.variable, begin}});
+    return binary(Op::BitAnd, integer(0) - element, integer(kLineBytes / size - 1));
+  }
+
   bool moves_out(const Stmt& stmt) const {
     return (is_loop(stmt) && stmt.old) || spans_strip(builder_.nest, stmt, varying_);
   }
@@ -232,9 +275,10 @@ class StripMaker {
     const Variable any = make_variable("any", inside->type);
     const Variable position = make_variable("at", Type::I64);
     const Expr none = integer(0, any->type);
-    return {assign(any, none),
-            for_count(position, width,
-                      {assign(any, binary(Op::BitOr, read(any), load(inside, read(position))))}),
+    Stmt merge = for_count(
+        position, width, {assign(any, binary(Op::BitOr, read(any), load(inside, read(position))))});
+    merge.hint = LoopHint::Rolled;  // Unrolled first, it would stay scalar.
+    return {assign(any, none), merge,
             if_then(equal(read(any), none), {simple_stmt(StmtKind::Break)})};
   }
 
@@ -304,17 +348,13 @@ Block make_strips(Builder& builder, const Stmt& loop, const std::vector<Accumula
   }
   const Expr low = let(block, "low", minimum(interior->low, whole.end));
   const Expr high = let(block, "high", maximum(interior->high, low));
-  const Variable side = make_variable("side", Type::I64);
-  const Expr is_first = equal(read(side), integer(0));
-  Block each;
-  const Expr begin = let(each, "begin", select(is_first, whole.begin, high));
-  const Expr end = let(each, "end", select(is_first, low, whole.end));
-  const Stmt edge = for_range(loop.variable, begin, end, integer(1), loop.body);
   const Stmt middle =
       for_range(loop.variable, low, high, integer(1), fresh_copy(interior->body, accumulators));
-  append_if(each, less(begin, end), StripMaker(builder, edge, accumulators, {}).run());
-  append_if(each, is_first, StripMaker(builder, middle, accumulators, streams).run());
-  block.push_back(for_count(side, integer(2), std::move(each)));
+  append(block, StripMaker(builder, middle, accumulators, streams).run());
+  block.push_back(at_both_ends({whole.begin, low}, {high, whole.end}, [&](const Range& range) {
+    const Stmt edge = for_range(loop.variable, range.first, range.second, integer(1), loop.body);
+    return StripMaker(builder, edge, accumulators, {}).run();
+  }));
   return block;
 }
 

@@ -67,7 +67,7 @@ long min_plus_with_witness(int n, int p, const int *a, const unsigned char *b, i
 // args: a=random:n*m b=poison:n*m
 // run large: n=203 m=317
 // run large skewed: n=25 m=1031
-// run large resident: n=3008 m=3001
+// run large resident: n=2101 m=2103
 void transposed_copy(int n, int m, const double *a, double *b) {
   #pragma omp parallel for
   for (int i = 0; i < n; i++)
@@ -103,6 +103,19 @@ void bordered_convolution(int h, int w, int r, const float *in, const float *mas
           if (y + i >= 0 && y + i < h && x + j >= 0 && x + j < w)
             sum += mask[(i + r)*(2*r + 1) + j + r] * in[(y + i)*w + x + j];
       out[y*w + x] = sum;
+    }
+}
+
+/* Where the arrays outgrow the cache, stores bypass it, although no row starts a line. */
+// run exact large resident: h=1801 w=1803 a=random:h*w sum=poison:2*h*w sign=poison:h*w
+void streamed_stencil(int h, int w, const double *a, double *sum, signed char *sign) {
+  #pragma omp parallel for
+  for (int y = 0; y < h; y++)
+    for (int x = 1; x < w; x++) {
+      double here = a[y*w + x], east = a[y*w + (x < w - 1 ? x + 1 : x)];
+      sign[y*w + x] = here > east;
+      sum[2*y*w + x] = here + east;
+      sum[(2*y + 1)*w + x] = here - east;
     }
 }
 
