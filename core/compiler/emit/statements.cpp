@@ -170,7 +170,8 @@ class StatementPrinter {
     const size_t length = is_load ? stmt.results.size() : stmt.values.size();
     printer_.needs.vectors.emplace(stmt.variable->type, length);
     const std::string type = cat(name_of(stmt.variable->type), 'x', length);
-    const std::string memory = cat("*(", is_load ? "const " : "", dialect_.global, type, "*)&",
+    const std::string_view space = find_local(stmt.variable) ? dialect_.local : dialect_.global;
+    const std::string memory = cat("*(", is_load ? "const " : "", space, type, "*)&",
                                    printer_.element(stmt.variable, stmt.index));
     line("{");
     line("  ", type, " vector", is_load ? " = " + memory : "", ';');

@@ -113,8 +113,8 @@ class StagePrinter {
     for (const auto& [pointer, length, is_shared] : schedule_.locals) {
       if (used_.contains(pointer)) {
         text += cat("  ", is_shared ? dialect_.shared : "", printer_.type(pointer->type), ' ',
-                    printer_.name(pointer), '[', length, ']',
-                    is_shared ? "" : " __attribute__((aligned(64)))", ";\n");
+                    printer_.name(pointer), '[', length, ']', " __attribute__((aligned(",
+                    is_shared ? kVectorBytes : 64, ")));\n");
       }
     }
     return text;

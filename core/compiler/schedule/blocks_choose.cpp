@@ -37,10 +37,6 @@ constexpr double kBufferBytes = 32 << 10;
 constexpr int64_t kTransposedRowBytes = 256;
 constexpr size_t kMostBuffers = 4;
 
-double or_one(double factor) {
-  return factor > 0 ? factor : 1;
-}
-
 double bytes_of(const std::vector<Variable>& variables) {
   int64_t bytes = 0;
   for (const Variable& variable : variables) {

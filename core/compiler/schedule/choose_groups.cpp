@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "schedule/survey.hpp"
+#include "schedule/tiles.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -60,6 +60,9 @@ class GroupChooser {
   Decision run() {
     const bool has_partials = !nest_.accumulators.empty();
     geometry_.workers = has_partials ? kWaves * resident_groups() : kMaxGroups;
+    if (std::optional<Choice> tiles = find_tiles()) {
+      return {std::move(*tiles), geometry_};
+    }
     const bool needs_points = place_tallies();
     const Stmt* splittable = survey_.splittable_loop();
     const std::vector<int> sites = survey_.sites_in(0);
@@ -84,6 +87,15 @@ class GroupChooser {
   }
 
  private:
+  std::optional<Choice> find_tiles() const {
+    if (leaning_.flips_tiles || !nest_.tallies.empty() || nest_.has_private_arrays() ||
+        needs_checks(survey_.facts) || survey_.target.max_group_size < kTileGroupSize) {
+      return std::nullopt;
+    }
+    std::optional<Choice> tiles = choose_contraction_tiles(survey_, leaning_);
+    return tiles ? tiles : choose_window_tiles(survey_, leaning_);
+  }
+
   void lean_mapping() {
     const bool is_points = choice_.strategy == Strategy::Points;
     const bool is_flat = is_points && survey_.band.size() == 1 && choice_.split_loop < 0;
@@ -103,7 +115,7 @@ class GroupChooser {
         geometry_.workers = std::max<int64_t>(1, geometry_.workers * usual / size);
       }
     }
-    const double factor = leaning_.lanes_factor > 0 ? leaning_.lanes_factor : 1;
+    const double factor = or_one(leaning_.lanes_factor);
     mapping_.lanes = is_flat ? mapping_.group_size
                              : power_of_two_below(mapping_.lanes * factor, 1, mapping_.group_size);
   }

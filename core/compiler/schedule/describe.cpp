@@ -20,6 +20,11 @@ std::string name_choice(const Choice& choice) {
   } else if (choice.strategy == Strategy::Ranges && mapping.width > 1) {
     name += cat("-w", mapping.width);
   }
+  if (const Tiling& tiling = choice.tiling; choice.strategy == Strategy::Tiles) {
+    name += cat('-', tiling.rows, 'x', tiling.columns,
+                tiling.depth > 0 ? cat('x', tiling.depth) : "", "-r", tiling.lane_rows, 'x',
+                tiling.lane_columns, tiling.staging.empty() ? "" : "-shared");
+  }
   return cat(name, mapping.unroll > 1 ? cat("-u", mapping.unroll) : "",
              choice.is_lockstep ? "-simd" : "", choice.split_loop >= 0 ? "-split" : "",
              choice.streams.empty() ? "" : "-stream");
@@ -50,6 +55,12 @@ std::string describe_choice(const Nest& nest, const Choice& choice) {
   }
   if (choice.strategy == Strategy::Points) {
     parts.push_back("lanes along " + along);
+  } else if (const Tiling& tiling = choice.tiling; choice.strategy == Strategy::Tiles) {
+    const bool has_rows = tiling.row_dimension >= 0;
+    parts.push_back(cat("tiles of ", has_rows ? cat(tiling.rows, " x ") : "", tiling.columns,
+                        " over ", has_rows ? name(band[tiling.row_dimension]->site) + ", " : "",
+                        along, tiling.staging.empty() ? "" : " through shared memory"));
+    parts.push_back(cat(tiling.lane_rows * tiling.lane_columns, " points in each lane"));
   } else if (choice.strategy == Strategy::Rows) {
     parts.push_back(cat("teams of ", mapping.lanes, " lanes along ", join(inner, ", ")));
   } else if (choice.is_lockstep || !inner.empty()) {

@@ -21,4 +21,8 @@ struct Leaning {
   double depth_factor = 0;   // on the usual trips that are staged at once
 };
 
+inline double or_one(double factor) {
+  return factor > 0 ? factor : 1;
+}
+
 }  // namespace pp::compiler

@@ -14,6 +14,12 @@ constexpr size_t kMaxRivals = 15;
 
 // Those that change nothing for a nest drop out.
 constexpr Leaning kGroupLeanings[] = {{.flips_strategy = true},
+                                      {.tile_factor = 0.5},
+                                      {.tile_factor = 2},
+                                      {.flips_tiles = true},
+                                      {.depth_factor = 0.5},
+                                      {.depth_factor = 2},
+                                      {.tile_factor = 0.25},
                                       {.flips_tallies = true},
                                       {.group_size = 128},
                                       {.group_size = 512},

@@ -11,6 +11,7 @@
 #include "schedule/private_arrays.hpp"
 #include "schedule/privatise.hpp"
 #include "schedule/split.hpp"
+#include "schedule/tiles.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -151,6 +152,10 @@ class Scheduler {
   Stage map_main(const Band& band) {
     if (choice_.strategy == Strategy::Blocks) {
       return map_blocks(builder_, band);
+    }
+    if (choice_.strategy == Strategy::Tiles) {
+      return choice_.tiling.depth > 0 ? map_contraction(builder_, band)
+                                      : map_windows(builder_, band);
     }
     std::vector<SharedLoop> loops;
     for (const int site : choice_.vector_loops) {

@@ -249,7 +249,10 @@ Decision choose(const Survey& survey, const Leaning& leaning) {
   Decision decision =
       survey.target.is_cpu ? choose_for_cpu(survey, leaning) : choose_for_groups(survey, leaning);
   if (!survey.is_generic && survey.operations() >= kWorthSpecialising) {
-    decision.choice.fixed_inputs = survey.small_extents();
+    auto& fixed = decision.choice.fixed_inputs;
+    std::ranges::copy_if(
+        survey.small_extents(), std::back_inserter(fixed),
+        [&](const auto& extent) { return std::ranges::count(fixed, extent) == 0; });
   }
   provide_for_private_arrays(survey, leaning, decision);
   decision.choice.depth = static_cast<int>(survey.band.size());

@@ -22,6 +22,7 @@ class Survey : public Situation {
   int lane_loop() const { return band[lane_dimension]->site; }
   double trips(int loop) const { return facts.loops[loop].trips; }
   double operations() const { return facts.work.operations + facts.work.fp64_operations; }
+  int64_t usable_shared_bytes() const { return target.shared_bytes * 3 / 4; }  // as `fits` allows
   int body_size() const;  // in expression nodes
   std::vector<int> sites_in(int loop) const;
 
