@@ -19,6 +19,9 @@ constexpr int64_t kCarriedBytes = 256;
 // Expression nodes in all of a lane's points; past this, compiling takes longer than it gains.
 constexpr int kMaxCopiedNodes = 8000;
 
+// The work that repays compiling the body for one more point.
+constexpr double kOperationsPerCopy = 1e7;
+
 class ContractionChooser {
  public:
   ContractionChooser(const Survey& survey, const Leaning& leaning,
@@ -109,7 +112,8 @@ class ContractionChooser {
     carried = std::max<int64_t>(carried, 4);
     const double most = std::min(static_cast<double>(kCarriedBytes) / static_cast<double>(carried),
                                  static_cast<double>(kMaxCopiedNodes) / survey_.body_size());
-    int points = power_of_two_below(most, 1, has_sides ? 64 : 4);
+    const double repaid = std::max(4.0, survey_.operations() / kOperationsPerCopy);
+    int points = power_of_two_below(std::min(most, repaid), 1, has_sides ? 64 : 4);
     const auto units = static_cast<double>(survey_.target.compute_units);
     for (set_points(points, has_sides);
          points > 1 && (count_tiles() < 1.5 * units || tiling_.rows >= 2 * rows() ||

@@ -23,6 +23,9 @@ constexpr double kFewestShared = 10;
 // Expression nodes in all of a lane's points, before loops are unrolled.
 constexpr int kMaxCopiedNodes = 2000;
 
+// The points that repay compiling the body once more.
+constexpr double kPointsPerCopy = 1e5;
+
 struct Candidate {
   int site = 0;
   Window window;
@@ -148,9 +151,10 @@ std::optional<Choice> choose_window_tiles(const Survey& survey, const Leaning& l
   tiling.lane_columns = 1;
   const int lanes_down = kTileGroupSize / tiling.columns;
   const double lanes = 2.0 * static_cast<double>(survey.target.compute_units) * kTileGroupSize;
-  const double most = std::min({transposes ? 16.0 : 8.0, survey.points / lanes,
-                                survey.trips(survey.band[plan.row_dimension]->site) / lanes_down,
-                                static_cast<double>(kMaxCopiedNodes) / survey.body_size()});
+  const double most =
+      std::min({transposes ? 16.0 : 8.0, survey.points / lanes, survey.points / kPointsPerCopy,
+                survey.trips(survey.band[plan.row_dimension]->site) / lanes_down,
+                static_cast<double>(kMaxCopiedNodes) / survey.body_size()});
   tiling.lane_rows = power_of_two_below(std::max(most, 2.0) * or_one(leaning.tile_factor), 1, 16);
   tiling.rows = lanes_down * tiling.lane_rows;
   if (leaning.flips_strategy && !transposes) {

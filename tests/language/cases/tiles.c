@@ -4,9 +4,9 @@
 // args: a=whole(-9,9):m*k b=whole(-9,9):k*n c=poison:m*n
 // run: m=37 n=53 k=21
 // run: m=64 n=32 k=48
-// run skewed: m=64 n=32 k=48
 // run: m=20 n=20 k=0
-// run large exact: m=300 n=520 k=132 a=random:m*k b=random:k*n
+// run huge exact: m=1900 n=2056 k=132 a=random:m*k b=random:k*n
+// run huge skewed: m=1900 n=2056 k=100
 void product(int m, int n, int k, const float* a, const float* b, float* c) {
 #pragma omp parallel for
   for (int i = 0; i < m; i++)
@@ -21,7 +21,7 @@ void product(int m, int n, int k, const float* a, const float* b, float* c) {
 // Both operands transposed, a batch, a scale that only the depth moves, and a total.
 // args exact: a=whole(-9,9):t*m*k b=whole(-9,9):t*k*n w=whole(1,3):k c=whole(-9,9):t*m*n
 // run: t=3 m=34 n=18 k=20
-// run large: t=5 m=132 n=260 k=36
+// run huge: t=5 m=520 n=1028 k=68
 double batched(int t, int m, int n, int k, const double* a, const double* b, const double* w,
                double* c) {
   double total = 0;
@@ -39,7 +39,7 @@ double batched(int t, int m, int n, int k, const double* a, const double* b, con
 // Narrow operands, a minimum, and where it was found.
 // args: a=random:n*k b=random:n*k best=poison:n*n via=poison:n*n
 // run: n=33 k=19
-// run large: n=256 k=64
+// run huge: n=1600 k=64
 void min_plus(int n, int k, const unsigned char* a, const short* b, int* best, int* via) {
 #pragma omp parallel for
   for (int i = 0; i < n; i++)
@@ -57,7 +57,7 @@ void min_plus(int n, int k, const unsigned char* a, const short* b, int* best, i
 
 // args: a=whole(-9,9):n*k c=poison:n*n
 // run: n=70 k=12
-// run large: n=400 k=40
+// run huge: n=2600 k=40
 void guarded_triangle(int n, int k, const float* a, float* c) {
 #pragma omp parallel for collapse(2)
   for (int i = 0; i < n; i++)
@@ -86,7 +86,6 @@ void guard_hides_a_row(int n, int k, const float* a, const float* b, float* c) {
 
 // args exact: x=random:n y=random:n force=poison:n
 // run: n=301
-// run large: n=3001
 void all_pairs(int n, const float* x, const float* y, float* force) {
 #pragma acc parallel loop
   for (int i = 0; i < n; i++) {
@@ -102,7 +101,7 @@ void all_pairs(int n, const float* x, const float* y, float* force) {
 
 // args: in=random:rows*columns out=poison:rows*columns
 // run: rows=45 columns=83
-// run large: rows=1031 columns=517
+// run huge: rows=2031 columns=1517
 void transposed(int rows, int columns, const double* in, double* out) {
 #pragma omp parallel for
   for (int i = 0; i < rows; i++)
@@ -122,7 +121,7 @@ void turned_planes(int n, int m, const short* a, const short* b, int* out) {
 
 // args exact: in=random:h*w mask=random:(2*r+1)*(2*r+1) out=poison:h*w
 // run: h=41 w=75 r=2
-// run large: h=700 w=333 r=4
+// run huge: h=1700 w=1333 r=4
 void convolved(int h, int w, int r, const float* in, const float* mask, float* out) {
 #pragma omp parallel for
   for (int y = r; y < h - r; y++)
