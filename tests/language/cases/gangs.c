@@ -1,0 +1,124 @@
+// Arrays that the lanes of a gang share.
+#define TILE 8
+
+// args: a=random:n*m b=poison:n*m
+// run: n=0 m=5
+// run: n=19 m=43
+// run large: n=300 m=517
+void tiled_transpose(int n, int m, const float *a, float *b) {
+#pragma omp target teams distribute collapse(2)
+  for (int top = 0; top < n; top += TILE) {
+    for (int left = 0; left < m; left += TILE) {
+      float tile[TILE][TILE + 1];
+#pragma omp parallel for collapse(2)
+      for (int r = 0; r < TILE; r++) {
+        for (int c = 0; c < TILE; c++) {
+          if (top + r < n && left + c < m) {
+            tile[r][c] = a[(top + r) * m + left + c];
+          }
+        }
+      }
+#pragma omp parallel for collapse(2)
+      for (int c = 0; c < TILE; c++) {
+        for (int r = 0; r < TILE; r++) {
+          if (top + r < n && left + c < m) {
+            b[(left + c) * n + top + r] = tile[r][c];
+          }
+        }
+      }
+    }
+  }
+}
+
+// run exact: n=43 a=random:n*n b=random:n*n c=poison:n*n
+void tiled_product(int n, const float *a, const float *b, float *c) {
+  float left[TILE][TILE], right[TILE][TILE], sums[TILE][TILE];
+#pragma acc parallel loop gang collapse(2) private(left, right, sums)
+  for (int y = 0; y < n; y += TILE) {
+    for (int x = 0; x < n; x += TILE) {
+      const int height = n - y < TILE ? n - y : TILE;
+      const int width = n - x < TILE ? n - x : TILE;
+#pragma acc loop vector collapse(2)
+      for (int i = 0; i < TILE; i++) {
+        for (int j = 0; j < TILE; j++) {
+          sums[i][j] = 0;
+        }
+      }
+      for (int z = 0; z < n; z += TILE) {
+#pragma acc loop vector collapse(2)
+        for (int i = 0; i < TILE; i++) {
+          for (int j = 0; j < TILE; j++) {
+            left[i][j] = i < height && z + j < n ? a[(y + i) * n + z + j] : 0;
+            right[i][j] = j < width && z + i < n ? b[(z + i) * n + x + j] : 0;
+          }
+        }
+#pragma acc loop vector collapse(2)
+        for (int i = 0; i < TILE; i++) {
+          for (int j = 0; j < TILE; j++) {
+            for (int k = 0; k < TILE; k++) {
+              sums[i][j] += left[i][k] * right[k][j];
+            }
+          }
+        }
+      }
+#pragma acc loop worker
+      for (int i = 0; i < height; i++) {
+#pragma acc loop vector
+        for (int j = 0; j < width; j++) {
+          c[(y + i) * n + x + j] = sums[i][j];
+        }
+      }
+    }
+  }
+}
+
+// The barriers are in a loop that is not counted, and under a test.
+// run exact: blocks=7 x=random:blocks*64 sums=poison:blocks
+void tree_sums(int blocks, const double *x, double *sums) {
+#pragma acc parallel loop gang
+  for (int block = 0; block < blocks; block++) {
+    double part[64];
+#pragma acc loop vector
+    for (int lane = 0; lane < 64; lane++) {
+      part[lane] = x[block * 64 + lane];
+    }
+    if (part[63] > -0.5) {
+      for (int half = 32; half > 0; half /= 2) {
+#pragma acc loop vector
+        for (int lane = 0; lane < half; lane++) {
+          part[lane] += part[lane + half];
+        }
+      }
+    }
+    sums[block] = part[0];
+  }
+}
+
+// args: x=random(0,15):n*m commonest=poison:n
+// run: n=6 m=150 bins=16
+long row_modes(int n, int m, int bins, const int *x, int *commonest) {
+  long total = 0;
+#pragma omp target teams distribute reduction(+ : total)
+  for (int i = 0; i < n; i++) {
+    int counts[bins];
+#pragma omp parallel for
+    for (int bin = 0; bin < bins; bin++) {
+      counts[bin] = 0;
+    }
+#pragma omp parallel for
+    for (int j = 0; j < m; j++) {
+#pragma omp atomic
+      counts[x[i * m + j]]++;
+    }
+    int most = 0;
+#pragma omp parallel for reduction(max : most)
+    for (int bin = 0; bin < bins; bin++) {
+      if (counts[bin] > most) {
+        most = counts[bin];
+      }
+    }
+    commonest[i] = most;
+    total += most;
+  }
+  return total;
+}
