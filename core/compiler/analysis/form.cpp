@@ -166,7 +166,11 @@ class Paralleliser {
                         "or use another variable, or another loop, for the rest"));
     }
     const Combine combine = reduction->accumulator.combine;
-    const std::string wanted = clause_text(combine, variable->name);
+    // No clause can name a struct's member.
+    const std::string wanted =
+        variable->name.find('.') == std::string::npos
+            ? clause_text(combine, variable->name)
+            : "a plain variable for it, with " + clause_text(combine, "NAME");
     if (is_declared && !clause->is_implied && !matches(clause->op, combine, variable->type)) {
       throw SourceError(clause->position,
                         cat("the loop updates ", name, " with another operator; write ", wanted));

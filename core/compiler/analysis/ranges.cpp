@@ -234,7 +234,9 @@ Linear Ranges::chosen(const Expr& expr) {
   if (!if_true.is_reachable_ || !if_false.is_reachable_) {
     return linear(expr->operands[if_true.is_reachable_ ? 1 : 2]);
   }
-  return opaque(expr, hull(if_true.bound(expr->operands[1]), if_false.bound(expr->operands[2])));
+  const Interval either = hull(if_true.bound(expr->operands[1]), if_false.bound(expr->operands[2]));
+  const Interval whole = range_of(expr->type);
+  return opaque(expr, {std::max(either.low, whole.low), std::min(either.high, whole.high)});
 }
 
 // Empty if nothing is known.

@@ -26,6 +26,11 @@ struct Scratch {
   VariableSet aliases;  // it, and the pointers that may be derived from it
   bool is_read_by_caller = false;
 
+  bool is_used_in(const Stmt& stmt) const {
+    return std::ranges::any_of(used_variables(stmt),
+                               [&](const Variable& used) { return aliases.contains(used); });
+  }
+
   bool is_written_in(const Stmt& stmt) const {
     return any_stmt(stmt, [&](const Stmt& inner) {
       const bool frees = is_request(inner) && inner.service == Service::Free;
@@ -34,6 +39,19 @@ struct Scratch {
   }
 };
 
+// The loop's counter, and all that it computes from it.
+VariableSet following_counter(const Stmt& loop) {
+  VariableSet varying;
+  for (bool changed = varying.insert(loop.variable); changed;) {
+    changed = false;
+    for_each_stmt(loop.body, [&](const Stmt& stmt) {
+      changed |= stmt.kind == StmtKind::Assign && mentions(stmt.value, varying) &&
+                 varying.insert(stmt.variable);
+    });
+  }
+  return varying;
+}
+
 // Follows code in the order of its text, to see whether it reads what the array held before.
 // Elements at other than constant indices are not told apart, so that much is left to the
 // directive.
@@ -41,9 +59,11 @@ class Contents {
  public:
   // In an iteration of `loop`, or outside any.
   explicit Contents(const Scratch& scratch, const Stmt* loop = nullptr)
-      : scratch_(&scratch), loop_(loop) {}
+      : scratch_(&scratch),
+        loop_(loop),
+        varying_(loop != nullptr ? following_counter(*loop) : VariableSet()) {}
 
-  bool has_stores() const { return is_filled_ || !bytes_.empty(); }
+  bool is_stored_alike() const { return has_common_store_; }  // in any two iterations
 
   bool are_read_by(std::span<const Stmt> block) {
     return std::ranges::any_of(block, [&](const Stmt& stmt) { return are_read_by(stmt); });
@@ -55,7 +75,7 @@ class Contents {
       return false;
     }
     if (loop_ == nullptr && is_parallel(stmt)) {
-      return Contents(*scratch_, &stmt).are_read_by(stmt.body);
+      return scratch_->is_used_in(stmt) && Contents(*scratch_, &stmt).are_read_by(stmt.body);
     }
     bool reads = stmt.kind == StmtKind::Atomic && is_old(stmt.variable, stmt.index, stmt.old->type);
     for_each_operand(stmt, [&](const Expr& operand) {
@@ -73,14 +93,19 @@ class Contents {
     } else if (stmt.variable == scratch_->array && !accesses_memory(stmt)) {
       is_filled_ = true;  // It is another array now.
     }
-    return reads || are_read_by(stmt.body);
+    depth_ += is_loop(stmt) ? 1 : 0;
+    reads = reads || are_read_by(stmt.body);
+    depth_ -= is_loop(stmt) ? 1 : 0;
+    return reads;
   }
 
   bool are_read_by_branches(const Stmt& stmt) {
     Contents other = *this;
     const bool reads = are_read_by(stmt.body) || other.are_read_by(stmt.otherwise);
+    has_common_store_ = has_common_store_ || other.has_common_store_;
     if (is_filled_ && !other.is_filled_) {
-      *this = other;
+      is_filled_ = false;
+      bytes_ = other.bytes_;
     } else if (!other.is_filled_) {
       std::erase_if(bytes_, [&](int64_t byte) { return !other.bytes_.contains(byte); });
     }
@@ -88,13 +113,14 @@ class Contents {
   }
 
   void store(const Stmt& stmt) {
+    has_common_store_ = has_common_store_ || !mentions(stmt.index, varying_);
     if (stmt.variable == scratch_->array && is_constant(stmt.index)) {
       const int64_t size = size_of(stmt.value->type);
       for (int64_t byte = 0; byte < size; byte++) {
         bytes_.insert(stmt.index->value.i * size + byte);
       }
     } else {
-      is_filled_ = loop_ == nullptr || !mentions(stmt.index, loop_->variable);
+      is_filled_ = loop_ == nullptr ? depth_ > 0 : !mentions(stmt.index, varying_);
     }
   }
 
@@ -113,9 +139,17 @@ class Contents {
 
   const Scratch* scratch_;
   const Stmt* loop_;
+  VariableSet varying_;  // Stores that follow these fill another part in each iteration.
+  int depth_ = 0;        // of loops
   bool is_filled_ = false;
+  bool has_common_store_ = false;
   std::set<int64_t> bytes_;
 };
+
+bool is_filled_first(const Stmt& loop, const Scratch& scratch) {
+  Contents contents(scratch, &loop);
+  return !contents.are_read_by(loop.body) && contents.is_stored_alike();
+}
 
 // The clause under which the loop's updates of the array are a reduction, if there is one.
 std::optional<ReductionClause> find_reduction(const Stmt& loop, const Variable& array) {
@@ -136,10 +170,7 @@ std::optional<ReductionClause> find_reduction(const Stmt& loop, const Variable& 
 
 // The body of the innermost of the parallel loops that hold all the uses of the array.
 Block& find_home(Stmt& loop, const Scratch& scratch) {
-  const auto uses = [&](const Stmt& stmt) {
-    return std::ranges::any_of(
-        used_variables(stmt), [&](const Variable& used) { return scratch.aliases.contains(used); });
-  };
+  const auto uses = [&](const Stmt& stmt) { return scratch.is_used_in(stmt); };
   const auto first = std::ranges::find_if(loop.body, uses);
   const bool is_sole = std::ranges::count_if(loop.body, uses) == 1 && is_parallel(*first) &&
                        !mentions(first->end, scratch.aliases);
@@ -258,9 +289,7 @@ class Privatiser {
   static bool is_set_by(const Block& block, const Scratch& scratch) {
     return std::ranges::any_of(block, [&](const Stmt& stmt) {
       if (is_parallel(stmt)) {
-        Contents contents(scratch, &stmt);
-        return scratch.is_written_in(stmt) &&
-               (contents.are_read_by(stmt.body) || !contents.has_stores());
+        return scratch.is_written_in(stmt) && !is_filled_first(stmt, scratch);
       }
       return stmt.body.empty() && stmt.otherwise.empty()
                  ? scratch.is_written_in(stmt)
@@ -290,11 +319,10 @@ class Privatiser {
     const bool is_named = std::ranges::none_of(scratch.aliases, [&](const Variable& alias) {
       return alias != array && exposed.contains(alias);
     });
-    Contents contents(scratch, &loop);
     const bool is_kept =
         std::ranges::count(loop.clauses.last_privates, array, &Listed::variable) > 0 ||
         is_read_afterwards(scratch);
-    if (is_named && !is_kept && !contents.are_read_by(loop.body) && contents.has_stores()) {
+    if (is_named && !is_kept && is_filled_first(loop, scratch)) {
       privatised_.emplace_back(&loop, array);
     } else if (const auto clause =
                    is_named && is_kept ? find_reduction(loop, array) : std::nullopt) {

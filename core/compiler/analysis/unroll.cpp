@@ -86,18 +86,25 @@ bool Unroller::find_counters(const Expr& index, bool may_be_parallel, VariableSe
   });
 }
 
-bool Unroller::unroll(Block& body, const VariableSet& counters) {
+bool Unroller::unroll(Block& body, const VariableSet& counters, Stmt* launch) {
   bool changed = false;
   Block done;
   for (Stmt& stmt : body) {
-    changed |= unroll(stmt.body, counters);
-    changed |= unroll(stmt.otherwise, counters);
+    changed |= unroll(stmt.body, counters,
+                      launch == nullptr && stmt.marking != Marking::None ? &stmt : launch);
+    changed |= unroll(stmt.otherwise, counters, launch);
     if (stmt.kind != StmtKind::For || !counters.contains(stmt.variable) || !is_constant(stmt.end) ||
         stmt.end->value.i > kMaxTrips) {
       done.push_back(std::move(stmt));
       continue;
     }
     changed = true;
+    // An inner loop's clause also declares the reduction of the loops around it.
+    for (const ReductionClause& clause : stmt.clauses.reductions) {
+      if (launch != nullptr && !clause.variable->is_pointer) {
+        launch->clauses.reductions.push_back(clause);
+      }
+    }
     for (int64_t trip = 0; trip < stmt.end->value.i; trip++) {
       append(done,
              substitute(rename(stmt.body, own_names(stmt.body)), {{stmt.variable, integer(trip)}}));

@@ -13,8 +13,9 @@ class Unroller {
   // Adds the counters without which the index would be constant. False if there are no such.
   bool find_counters(const Expr& index, bool may_be_parallel, VariableSet& counters) const;
 
-  // Unrolls those whose counts are constant by now, and gives whether there were any.
-  static bool unroll(Block& body, const VariableSet& counters);
+  // Unrolls those whose counts are constant by now, and gives whether there were any. The block
+  // is inside `launch`, an outermost marked loop, if there is one.
+  static bool unroll(Block& body, const VariableSet& counters, Stmt* launch = nullptr);
 
  private:
   struct ShortLoop {

@@ -53,8 +53,10 @@ void explain_loop(const Nest& nest, const Facts& facts, int site, std::vector<st
   }
   for (const Reduction& reduction : loop.ordered) {
     const Variable& variable = reduction.accumulator.variable;
-    const bool is_element = std::ranges::any_of(
-        nest.arrays, [&](const Array& array) { return array.pointer->name == variable->name; });
+    const bool is_element = variable->name.find_first_of(".[") != std::string::npos ||
+                            std::ranges::any_of(nest.arrays, [&](const Array& array) {
+                              return array.pointer->name == variable->name;
+                            });
     notes.push_back(
         cat(subject, " keeps the serial order of its updates to '", variable->name, "'; ",
             is_element ? "a variable with " : "", "'simd ",
