@@ -137,6 +137,12 @@ pp_status pp_module_load(pp_context* context, const pp_module_desc* desc, pp_mod
         .defines = read_strings(given.defines, given.define_count),
         .include_dirs = read_strings(given.include_dirs, given.include_dir_count)};
     options.text = read_text(given.text, given.text_size);
+    for (size_t i = 0; i < given.more_source_count; i++) {
+      require(given.more_sources != nullptr && given.more_sources[i].path != nullptr,
+              "a further source needs a path");
+      const pp_source& source = given.more_sources[i];
+      options.more_sources.push_back({source.path, read_text(source.text, source.text_size)});
+    }
     const DefaultFloatingPoint floating_point;
     *module = new pp_module(context, std::move(options), given.fp);
   });
@@ -202,8 +208,8 @@ pp_status pp_function_get_parameter(const pp_function* function, size_t index,
     const Variable& variable = found.variable;
     write_sized(parameter, {0, variable->name.c_str(),
                             found.record ? PP_TYPE_RECORD : static_cast<pp_type>(variable->type),
-                            variable->is_pointer, function->writes(variable), found.is_plain_char,
-                            handle_of(found.record)});
+                            variable->is_pointer && !found.is_copied, function->writes(variable),
+                            found.is_plain_char, handle_of(found.record)});
   });
 }
 

@@ -2,6 +2,8 @@ pp_add_test(wrapper-test SOURCES wrapper_test.cpp LIBRARIES perfport::core)
 set_target_properties(wrapper-test PROPERTIES CXX_STANDARD 17)
 add_dependencies(wrapper-test pp-mock-plugin)
 
+pp_add_test(state-test SOURCES state_test.cpp LIBRARIES perfport::compiler perfport::core)
+
 pp_add_test(calls-test SOURCES c_calls.c calls_test.cpp kernels/calls.c)
 set_source_files_properties(c_calls.c PROPERTIES COMPILE_OPTIONS "-std=c99;-pedantic;-Wconversion")
 set_source_files_properties(kernels/calls.c PROPERTIES COMPILE_OPTIONS -Wno-unknown-pragmas)

@@ -74,6 +74,15 @@ PP_API pp_status pp_buffer_release_to_stream(pp_buffer* buffer, void* stream);
 PP_API pp_status pp_buffer_export(pp_view view, pp_device* device, pp_native_span* span);
 PP_API pp_status pp_buffer_unexport(pp_buffer* buffer);
 
+/* Whose memory a buffer is. A library that keeps a reference to one that is lent would keep the
+ * loan from ending. */
+typedef struct pp_loan {
+  size_t struct_size;
+  void* host; /* byte 0 of borrowed memory; otherwise NULL */
+  int32_t is_imported;
+} pp_loan;
+PP_API pp_status pp_buffer_get_loan(pp_buffer* buffer, pp_loan* loan);
+
 #ifdef __cplusplus
 }
 #endif

@@ -82,6 +82,9 @@ Expr repeated(const Expr& byte, Type type) {
 
 template <typename Step>
 Stmt each_element(const Expr& count, Marking marking, const Position& position, const Step& step) {
+  if (is_constant(count, 1)) {
+    return step(integer(0));
+  }
   const Variable counter = make_variable("element", Type::I64, position);
   Stmt loop = for_count(counter, count, {step(read(counter))}, position);
   loop.marking = marking;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/copy_loops.hpp"
+#include "analysis/liveness.hpp"
 #include "ir/build.hpp"
 #include "ir/walk.hpp"
 
@@ -26,6 +27,24 @@ bool is_compiled_whole(const Stmt& loop) {
   return loop.marking == Marking::Parallel ||
          std::ranges::none_of(loop.body,
                               [&](const Stmt& stmt) { return any_stmt(stmt, keeps_on_host); });
+}
+
+// Sets what the block is sure to set, so that skipping it seems to carry no value anywhere.
+Block stand_in_for(const Block& block) {
+  VariableSet assigned;
+  for_each_stmt(block, [&](const Stmt& stmt) {
+    if (stmt.kind == StmtKind::Assign && !stmt.variable->is_pointer) {
+      assigned.insert(stmt.variable);
+    }
+  });
+  const VariableSet surviving = live_before(block, assigned);
+  Block stand_in;
+  for (const Variable& variable : assigned) {
+    if (!surviving.contains(variable)) {
+      stand_in.push_back(begin_lifetime(variable, variable->position));
+    }
+  }
+  return stand_in;
 }
 
 // Has a loop note the number of the Fail that it reaches, and do as little as it can after that.
@@ -76,7 +95,8 @@ class Trap {
       } else if (next != block.end()) {
         Block rest(std::make_move_iterator(next), std::make_move_iterator(block.end()));
         block.erase(next, block.end());
-        block.push_back(if_then(is_well, std::move(rest)));
+        Block stand_in = stand_in_for(rest);
+        block.push_back(if_then(is_well, std::move(rest), std::move(stand_in)));
       }
     }
   }

@@ -1,4 +1,6 @@
 // The lives of local arrays, and of what malloc gives.
+#include <perfport/interop.h>
+
 #include <algorithm>
 
 #include "exec/memory.hpp"
@@ -109,9 +111,20 @@ std::shared_ptr<Storage> Memory::keep(Pointer pointer) const {
   if (object.storage) {
     return object.storage;
   }
-  return Storage::adopt(object.lender != nullptr || object.bytes.view.buffer == nullptr
-                            ? Bytes{{.size = object.bytes.view.size}, object.bytes.host}
-                            : Bytes{object.bytes.view});
+  const pp_view& view = object.bytes.view;
+  if (view.buffer == nullptr) {
+    return Storage::adopt(object.bytes);
+  }
+  // A reference would keep the application's loan from ending, and so its results from returning.
+  pp_loan loan = PP_INIT(pp_loan);
+  check(pp_buffer_get_loan(view.buffer, &loan));
+  if (loan.is_imported != 0) {
+    return ended_storage("was imported for an earlier call; set the variable by name instead");
+  }
+  return Storage::adopt(
+      loan.host != nullptr
+          ? Bytes{{.size = view.size}, static_cast<std::byte*>(loan.host) + view.offset}
+          : Bytes{view});
 }
 
 }  // namespace pp::compiler

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontend/library.hpp"
 #include "frontend/limits.hpp"
 #include "frontend/source_text.hpp"
 #include "ir/verify.hpp"
@@ -40,6 +41,11 @@ Module::Module(pp_context* context, SourceOptions options, pp_fp_mode fp)
 
 void Module::open_bundle(const SourceOptions& options, std::string_view bytes) {
   Bundle bundle = decode_bundle(bytes, options.path);
+  if (!options.more_sources.empty()) {
+    throw Error(PP_ERROR_INVALID_ARGUMENT,
+                cat("the bundle '", options.path, "' cannot be linked with other files; give them ",
+                    "to ppcc when it makes the bundle"));
+  }
   if (!options.defines.empty() || !options.include_dirs.empty()) {
     throw Error(PP_ERROR_INVALID_ARGUMENT,
                 cat("the bundle '", options.path, "' is preprocessed, so -D and -I can have no ",
@@ -68,7 +74,11 @@ pp_function& Module::function(const std::string& name) {
 Variables::State& Module::variable(const std::string& name) {
   const std::lock_guard lock(mutex_);
   if (!named_.contains(name)) {
-    throw Error(PP_ERROR_NOT_FOUND, cat("the module has no variable '", name, '\''));
+    std::vector<Global> globals = frontend::random_state();
+    std::erase_if(globals, [&](const Global& global) { return global.name != name; });
+    Variables::State* state =
+        variables_.declare(globals.empty() ? source_->variable(name) : globals).front();
+    named_[name] = state;
   }
   return *named_.at(name);
 }

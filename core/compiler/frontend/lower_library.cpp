@@ -1,8 +1,8 @@
-// Calls to the C library and the OpenMP runtime.
+// Calls to functions that the module does not define. Those of <math.h> are here.
 #include <cfloat>
 #include <limits>
 
-#include "frontend/lowering.hpp"
+#include "frontend/library.hpp"
 #include "ir/build.hpp"
 #include "ir/math.hpp"
 
@@ -14,28 +14,22 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 struct Refusal {
   std::string_view names;
   std::string_view advice;
-  bool is_serial = false;  // allocates or does I/O
 };
 
 constexpr Refusal kRefusals[] = {
-    {"malloc calloc realloc free aligned_alloc posix_memalign alloca omp_target_alloc acc_malloc",
-     "pass the array as a parameter", true},
-    {"printf fprintf sprintf snprintf puts fputs putchar fputc fflush scanf fscanf sscanf getchar "
-     "fgets fopen fclose fread fwrite perror",
-     "do input and output in the calling program", true},
-    {"memcpy memmove memset memcmp bzero strlen strcmp strcpy", "write a loop"},
-    {"omp_get_wtime omp_get_wtick clock time gettimeofday clock_gettime",
-     "time the call from the calling program"},
+    {"alloca", "declare an array of that length, as in 'double t[n]'"},
+    {"sprintf snprintf vprintf vfprintf perror", "print with 'printf' or 'fprintf'"},
+    {"scanf fscanf sscanf getchar fgets fgetc fopen fclose fread fwrite fseek feof getenv atoi "
+     "atol atof strtol strtod",
+     "read and write files and options in the calling program, and pass the values"},
+    {"memcmp strlen strcmp strncmp strcpy strncpy strcat qsort bsearch", "write a loop"},
     {"omp_get_thread_num omp_get_team_num omp_get_ancestor_thread_num",
      "results may not depend on a thread's number, so index by the loop's counter"},
     {"omp_init_lock omp_destroy_lock omp_set_lock omp_unset_lock omp_test_lock omp_init_nest_lock "
      "omp_destroy_nest_lock omp_set_nest_lock omp_unset_nest_lock omp_test_nest_lock",
      "replace locks with 'atomic' or 'reduction'"},
-    {"rand srand random srandom rand_r drand48 srand48", "pass the random numbers in an array"},
-    {"exit abort", "return a status instead"},
-    {"assert", "remove it, or define NDEBUG"},
-    {"modf modff frexp frexpf sincos sincosf remquo remquof",
-     "use functions that return their results"},
+    {"assert", "include <assert.h>"},
+    {"frexp frexpf remquo remquof", "use functions that return their results"},
 };
 
 // A function of <math.h> that is another one, with its result converted.
@@ -59,13 +53,10 @@ Expr apply(const MathFunction& function, std::vector<Expr> arguments) {
 
 // `plain` is the name without `__builtin_`.
 [[noreturn]] void refuse_call(const std::string& name, const std::string& plain,
-                              const Position& position, bool in_parallel) {
+                              const Position& position) {
   for (const Refusal& refusal : kRefusals) {
     if (is_among(plain, refusal.names)) {
-      throw SourceError(position,
-                        cat('\'', name, "' is not supported",
-                            refusal.is_serial && in_parallel ? " inside a parallel loop" : "", "; ",
-                            refusal.advice));
+      throw SourceError(position, cat('\'', name, "' is not supported; ", refusal.advice));
     }
   }
   if (plain.ends_with('l') && find_math_function(plain.substr(0, plain.size() - 1)) != nullptr) {
@@ -178,19 +169,10 @@ Value Lowering::lower_library_call(const std::string& name, const Node& call) {
   if (name == "__builtin_assume_aligned" && call.operands.size() > 2) {
     return converted(value_of(*call.operands[1]), pointer_to({}), call.position);
   }
-  if (is_among(name, "omp_get_num_threads omp_get_max_threads omp_get_num_teams")) {
-    arithmetic_arguments(call, 0);
-    return scalar_value(integer(1, Type::I32));
+  if (std::optional<Value> result = Library(*this, plain, call).lower()) {
+    return *result;
   }
-  if (name == "omp_set_num_threads") {
-    set_default_threads(arithmetic_arguments(call, 1)[0], call.position);
-    return {};
-  }
-  if (is_among(name, "omp_set_dynamic omp_set_nested")) {
-    arithmetic_arguments(call, 1);
-    return {};
-  }
-  refuse_call(name, plain, call.position, parallel_loops_ > 0);
+  refuse_call(name, plain, call.position);
 }
 
 }  // namespace pp::compiler::frontend

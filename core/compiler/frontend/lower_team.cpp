@@ -1,6 +1,6 @@
 // Clauses that can leave a loop to one thread, such as `if` and `num_threads`. A loop that runs
 // that way is right whatever its dependences, so its directive then promises nothing.
-#include "frontend/lowering.hpp"
+#include "frontend/library.hpp"
 #include "ir/build.hpp"
 
 namespace pp::compiler::frontend {
@@ -8,7 +8,8 @@ namespace pp::compiler::frontend {
 // Serial C never compiles the argument. One that has an effect, or does not compile, counts as 0.
 Expr Lowering::allows_several(const Clause& clause) {
   const Node* argument = clause.argument;
-  if (argument == nullptr || argument->has_assignment || argument->has_call) {
+  if (argument == nullptr || argument->has_assignment ||
+      (argument->has_call && !asks_for_thread_count(*argument))) {
     return boolean(false);
   }
   const size_t frames = frames_.size();
@@ -19,7 +20,7 @@ Expr Lowering::allows_several(const Clause& clause) {
     if (clause.name == "if") {
       holds = truth(value, clause.position);
     } else if (value.type.is_arithmetic()) {
-      holds = binary(Op::Greater, cast(Type::I64, value.expr), integer(1));
+      holds = means_several_threads(value.expr);
     }
   } catch (const SourceError&) {
     frames_.resize(frames);
@@ -63,7 +64,7 @@ void Lowering::set_default_threads(const Expr& count, const Position& position) 
   if (!default_has_threads_) {
     default_has_threads_ = make_variable("has_threads", Type::Bool, position);
   }
-  emit(assign(default_has_threads_, less(integer(1, Type::I32), cast(Type::I32, count)), position));
+  emit(assign(default_has_threads_, means_several_threads(count), position));
 }
 
 // Whether any of the levels that the directive spreads its loop over has several members.

@@ -2,6 +2,7 @@
 #include "frontend/lowering.hpp"
 
 #include "frontend/counted_loop.hpp"
+#include "frontend/library.hpp"
 
 namespace pp::compiler::frontend {
 namespace {
@@ -64,6 +65,8 @@ std::optional<Function> Lowering::lower_entry(const FunctionSyntax& function) {
   const size_t known = lesson_count();
   learn_escapes(result);
   lessons_.used_outside.merge(check_private_copies(result.body, private_copies_));
+  settle_thread_counts(result);
+  add_random_state(result);
   return lesson_count() == known ? std::optional(std::move(result)) : std::nullopt;
 }
 

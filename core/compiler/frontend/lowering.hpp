@@ -212,6 +212,7 @@ class Lowering {
   void lower_body();
 
   // lower_library.cpp
+  friend class Library;
   Value lower_library_call(const std::string& name, const Node& call);
   std::vector<Expr> arithmetic_arguments(const Node& call, size_t count);
   Expr lower_math(std::string_view name, const Node& call);

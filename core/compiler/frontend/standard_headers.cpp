@@ -286,6 +286,8 @@ constexpr std::string_view kAssert = R"(
 #undef assert
 #ifdef NDEBUG
 #define assert(...) ((void)0)
+#else
+#define assert(...) __assert_that((__VA_ARGS__), #__VA_ARGS__)
 #endif
 #define static_assert _Static_assert
 )";
@@ -311,6 +313,34 @@ constexpr std::string_view kSysParam = R"(
 #define MAX(a, b) (((a) > (b)) ? (a) : (b))
 )";
 
+constexpr std::string_view kTime = R"(
+#include <stddef.h>
+typedef long time_t, clock_t;
+typedef int clockid_t;
+struct timespec { time_t tv_sec; long tv_nsec; };
+#define CLOCKS_PER_SEC 1000000L
+#define CLOCK_REALTIME 0
+#define CLOCK_MONOTONIC 1
+#define CLOCK_PROCESS_CPUTIME_ID 2
+#define CLOCK_THREAD_CPUTIME_ID 3
+#define CLOCK_MONOTONIC_RAW 4
+)";
+
+constexpr std::string_view kTimeval = R"(
+typedef long suseconds_t;
+struct timeval { long tv_sec; suseconds_t tv_usec; };
+struct timezone { int tz_minuteswest, tz_dsttime; };
+)";
+
+constexpr std::string_view kOpenacc = R"(
+#include <features.h>
+#include <stddef.h>
+typedef enum {
+  acc_device_none, acc_device_default, acc_device_host, acc_device_not_host = 4,
+  acc_device_nvidia, acc_device_radeon = 8
+} acc_device_t;
+)";
+
 struct Header {
   std::string_view names;
   std::string_view text;
@@ -329,9 +359,10 @@ constexpr Header kHeaders[] = {
     {"stdbool.h", kStdbool},
     {"iso646.h", kIso646},
     {"sys/param.h", kSysParam},
-    {"inttypes.h", "#include <stdint.h>"},
-    {"time.h",
-     "#include <stddef.h>\ntypedef long time_t, clock_t;\n#define CLOCKS_PER_SEC 1000000L"},
+    {"time.h", kTime},
+    {"sys/time.h sys/resource.h sys/select.h", "#include <time.h>\n#include <bits/timeval.h>"},
+    {"bits/timeval.h", kTimeval},
+    {"openacc.h", kOpenacc},
     {"complex.h", "#define complex _Complex"},
     {"stdalign.h", "#define alignas _Alignas\n#define alignof _Alignof"},
     {"stdnoreturn.h", "#define noreturn _Noreturn"},
@@ -339,12 +370,12 @@ constexpr Header kHeaders[] = {
     {"omp.h", "typedef struct __omp_lock omp_lock_t, omp_nest_lock_t;"},
     {"unistd.h fcntl.h sys/mman.h sys/stat.h sys/wait.h pthread.h sched.h",
      "#include <sys/types.h>"},
-    {"string.h strings.h memory.h malloc.h alloca.h locale.h wchar.h openacc.h",
+    {"string.h strings.h memory.h malloc.h alloca.h locale.h wchar.h",
      "#include <features.h>\n#include <stddef.h>"},
     {"ctype.h errno.h fenv.h getopt.h libgen.h setjmp.h signal.h stdatomic.h threads.h wctype.h "
      "dirent.h dlfcn.h err.h poll.h pwd.h regex.h semaphore.h syslog.h termios.h uchar.h "
-     "sys/file.h sys/ioctl.h sys/select.h sys/syscall.h sys/sysinfo.h "
-     "sys/resource.h sys/time.h sys/times.h sys/timeb.h sys/utsname.h",
+     "sys/file.h sys/ioctl.h sys/syscall.h sys/sysinfo.h "
+     "sys/times.h sys/timeb.h sys/utsname.h",
      "#include <features.h>"},
 };
 
@@ -356,6 +387,18 @@ std::string type_generic_macros() {
     }
   }
   return text + "#define nearbyint(x) rint(x)\n#define scalbn(x, n) ldexp(x, n)\n";
+}
+
+std::string integer_format_macros() {
+  constexpr std::pair<std::string_view, std::string_view> kLengths[] = {
+      {"8", ""}, {"16", ""}, {"32", ""}, {"64", "l"}, {"MAX", "l"}, {"PTR", "l"}};
+  std::string text = "#include <stdint.h>\n";
+  for (const auto& [width, length] : kLengths) {
+    for (const char letter : std::string_view("diouxX")) {
+      text += cat("#define PRI", letter, width, " \"", length, letter, "\"\n");
+    }
+  }
+  return text;
 }
 
 // The type is refused, but code may ask about it.
@@ -379,6 +422,9 @@ std::optional<std::string> standard_header(std::string_view name) {
   }
   if (name == "float.h") {
     return cat("#pragma once\n", kFloat, long_double_macros());
+  }
+  if (name == "inttypes.h") {
+    return "#pragma once\n" + integer_format_macros();
   }
   if (name == "tgmath.h") {
     return "#pragma once\n" + type_generic_macros();

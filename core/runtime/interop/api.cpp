@@ -3,6 +3,7 @@
 
 #include "boundary.hpp"
 #include "interop/foreign.hpp"
+#include "support/sized.hpp"
 
 using namespace pp::runtime;
 
@@ -45,6 +46,14 @@ pp_status pp_buffer_export(pp_view view, pp_device* device, pp_native_span* span
     Buffer& buffer = object(view.buffer);
     buffer.context().check_owns(object(device));
     result = buffer.start_export(object(device), buffer.checked_range(view.offset, view.size));
+  });
+}
+
+pp_status pp_buffer_get_loan(pp_buffer* buffer, pp_loan* loan) {
+  return guarded([&] {
+    const Buffer& lent = object(buffer);
+    void* host = lent.is_borrowed() ? reinterpret_cast<void*>(lent.loan().bytes.begin) : nullptr;
+    write_sized(loan, pp_loan{0, host, lent.is_imported()}, "loan");
   });
 }
 

@@ -20,6 +20,8 @@ constexpr pp_type type_of() {
     constexpr pp_type kSigned[] = {0, PP_TYPE_I8, PP_TYPE_I16, 0,          PP_TYPE_I32,
                                    0, 0,          0,           PP_TYPE_I64};
     return sizeof(T) > 8 ? PP_TYPE_VOID : kSigned[sizeof(T)] + std::is_unsigned_v<T>;
+  } else if constexpr (std::is_class_v<Plain> || std::is_union_v<Plain>) {
+    return std::is_trivially_copyable_v<Plain> ? PP_TYPE_RECORD : PP_TYPE_VOID;
   } else if constexpr (std::is_same_v<Plain, float>) {
     return PP_TYPE_F32;
   } else {
@@ -31,11 +33,13 @@ constexpr pp_type type_of() {
 // not compile, and the call refuses a value that does not fit.
 template <typename T>
 class Scalar {
-  static_assert(type_of<T>() != PP_TYPE_VOID, "a parameter is a number, or a pointer to numbers");
+  static_assert(type_of<T>() != PP_TYPE_VOID, "a parameter is a number, a struct or a pointer");
 
  public:
+  static constexpr size_t kRecordSize = 0;
+
   template <typename U,
-            std::enable_if_t<type_of<U>() != PP_TYPE_VOID &&
+            std::enable_if_t<type_of<U>() != PP_TYPE_VOID && type_of<U>() != PP_TYPE_RECORD &&
                                  (std::is_floating_point_v<T> || !std::is_floating_point_v<U>),
                              int> = 0>
   Scalar(U number) : value_(to_value(number)) {}
@@ -64,18 +68,39 @@ class Scalar {
   pp_value value_;
 };
 
+// A struct for a parameter that takes one by value. It must outlive this.
+template <typename T>
+class Struct {
+  static_assert(type_of<T>() == PP_TYPE_RECORD, "a struct must be trivially copyable");
+
+ public:
+  static constexpr size_t kRecordSize = sizeof(T);
+
+  Struct(const T& value) : value_(&value) {}
+
+  pp_value get() const noexcept { return pp_host_value(PP_TYPE_RECORD, value_, 1, sizeof(T)); }
+
+ private:
+  const T* value_;
+};
+
 // The elements for a parameter of type `T*`: a pointer with a length, a host array, a Buffer or a
 // Slice. Their type must be stored as `T` is, and they may be const only if `T` is.
 template <typename T>
 class Array {
-  static_assert(type_of<T>() != PP_TYPE_VOID, "a parameter is a number, or a pointer to numbers");
+  static_assert(type_of<T>() != PP_TYPE_VOID, "elements are numbers or plain structs");
+
+  static constexpr bool kIsRecord = type_of<T>() == PP_TYPE_RECORD;
 
   template <typename U>
-  using IfFits =
-      std::enable_if_t<type_of<U>() == type_of<T>() && (std::is_const_v<T> || !std::is_const_v<U>),
-                       int>;
+  using IfFits = std::enable_if_t<(kIsRecord ? std::is_same_v<const U, const T>
+                                             : type_of<U>() == type_of<T>()) &&
+                                      (std::is_const_v<T> || !std::is_const_v<U>),
+                                  int>;
 
  public:
+  static constexpr size_t kRecordSize = kIsRecord ? sizeof(T) : 0;
+
   template <typename U, typename Integer, IfFits<U> = 0,
             std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
   Array(U* data, Integer size) : value_(to_value(Span<U>(data, static_cast<size_t>(size)))) {}

@@ -3,6 +3,8 @@
 #define PERFPORT_CPP_MODULE_HPP
 
 #include <perfport/cpp/argument.hpp>
+#include <string_view>
+#include <vector>
 
 namespace pp {
 
@@ -30,6 +32,22 @@ class Report {
 
 template <typename Signature>
 class Function;
+
+namespace detail {
+
+// `size` is that of the caller's struct, or 0 for a number.
+inline void require_record_size(const char* name, const pp_record* record, size_t size) {
+  if (record == nullptr || size == 0) {
+    return;
+  }
+  const auto info = query<pp_record_info>(pp_record_get_info, record);
+  if (info.size != size) {
+    refuse("'" + std::string(name) + "' is a " + info.name + " of " + std::to_string(info.size) +
+           " bytes, but the caller's struct has " + std::to_string(size));
+  }
+}
+
+}  // namespace detail
 
 // A loaded file, and the settings of calls through this handle. Copies share the compiled code.
 class Module : public detail::Handle<pp_module, pp_module_retain, pp_module_release> {
@@ -79,6 +97,68 @@ class Module : public detail::Handle<pp_module, pp_module_retain, pp_module_rele
     return changed;
   }
 
+  // Calls `output(stream, text)` with what the function prints; 1 is stdout, and 2 stderr. It must
+  // outlive the calls, and not throw.
+  template <typename Output>
+  [[nodiscard]] Module printing(Output& output) const {
+    Module changed = *this;
+    changed.options_.output = [](void* user, int32_t stream, const char* text,
+                                 size_t size) noexcept {
+      (*static_cast<Output*>(user))(stream, std::string_view(text, size));
+    };
+    changed.options_.output_user = const_cast<std::remove_const_t<Output>*>(&output);
+    return changed;
+  }
+
+  // File-scope variables. `T` is the type of the variable, or of its elements.
+  pp_variable variable(const std::string& name) const {
+    return query<pp_variable>(pp_module_find_variable, raw_, name.c_str());
+  }
+
+  template <typename T>
+  void set(const std::string& name, Scalar<T> number) const {
+    const pp_value value = number.get();
+    check(pp_module_set_variable(raw_, name.c_str(), &value));
+  }
+
+  template <typename T>
+  T get(const std::string& name) const {
+    const pp_value value = value_of(name, type_of<T>(), true);
+    if constexpr (std::is_floating_point_v<T>) {
+      return static_cast<T>(value.as.scalar.f);
+    } else {
+      return static_cast<T>(value.as.scalar.u);
+    }
+  }
+
+  // Calls use the elements in place. Host memory must outlive the binding.
+  template <typename T>
+  void bind(const std::string& name, Array<T> array) const {
+    detail::require_record_size(name.c_str(), variable(name).record, Array<T>::kRecordSize);
+    const pp_value value = array.get();
+    check(pp_module_set_variable(raw_, name.c_str(), &value));
+  }
+
+  // A copy of an array, or of what lies from a pointer to the end of its array.
+  template <typename T>
+  std::vector<T> read(const std::string& name) const {
+    detail::require_record_size(name.c_str(), variable(name).record, Array<T>::kRecordSize);
+    const pp_value value = value_of(name, type_of<T>(), false);
+    if (value.kind == PP_VALUE_HOST) {
+      const T* first = static_cast<const T*>(value.as.host.data);
+      return std::vector<T>(first, first + value.as.host.size / sizeof(T));
+    }
+    pp_view view = value.as.buffer;
+    view.size -= view.size % sizeof(T);
+    return Slice<const T>(view).map(
+        [](Span<const T> host) { return std::vector<T>(host.begin(), host.end()); });
+  }
+
+  // Puts the variable back as it started.
+  void reset(const std::string& name) const {
+    check(pp_module_set_variable(raw_, name.c_str(), nullptr));
+  }
+
   // Throws unless the function has this type, such as double(int, const double*).
   template <typename Signature>
   Function<Signature> function(std::string name) const {
@@ -91,6 +171,15 @@ class Module : public detail::Handle<pp_module, pp_module_retain, pp_module_rele
     const pp_value values[] = {arguments.get()..., {}};
     if (signature.parameter_count != sizeof...(Argument) || signature.result != type_of<Result>()) {
       detail::refuse("the call does not match its signature");
+    }
+    if constexpr ((Argument::kRecordSize + ... + 0) != 0) {
+      pp_function* found = nullptr;
+      check(pp_find_checked(raw_, &signature, &found));
+      size_t index = 0;
+      for (const size_t size : {Argument::kRecordSize...}) {
+        const auto parameter = query<pp_parameter>(pp_function_get_parameter, found, index++);
+        detail::require_record_size(parameter.name, parameter.record, size);
+      }
     }
     pp_call_desc options = options_;
     options.struct_size = sizeof options;
@@ -105,6 +194,15 @@ class Module : public detail::Handle<pp_module, pp_module_retain, pp_module_rele
   }
 
  private:
+  pp_value value_of(const std::string& name, pp_type type, bool is_scalar) const {
+    pp_value value = {};
+    check(pp_module_get_variable(raw_, name.c_str(), &value));
+    if ((value.kind == PP_VALUE_SCALAR) != is_scalar || value.type != type) {
+      detail::refuse("the variable '" + name + "' has another type");
+    }
+    return value;
+  }
+
   std::string device_;
   pp_call_desc options_ = {};
 };
@@ -114,7 +212,8 @@ template <typename Result, typename... Parameter>
 class Function<Result(Parameter...)> {
   template <typename T>
   using Argument =
-      std::conditional_t<std::is_pointer_v<T>, Array<std::remove_pointer_t<T>>, Scalar<T>>;
+      std::conditional_t<std::is_pointer_v<T>, Array<std::remove_pointer_t<T>>,
+                         std::conditional_t<type_of<T>() == PP_TYPE_RECORD, Struct<T>, Scalar<T>>>;
 
  public:
   Function(Module source, std::string name) : module_(std::move(source)), name_(std::move(name)) {
