@@ -19,6 +19,12 @@ void heat(int n, int steps, double* u, double* v);
 void seed_plate(int n, double* u);
 void colour_plate(int n, const double* u, uint8_t* rgb);
 void fractal(int height, int width, uint8_t* rgb);
+double normalise(int m, int n, double* a);
+int relax(int n, float tolerance, float* u, float* v);
+void transpose(int n, const float* in, float* out);
+double misfit(int m, int n, const double* a, const double* x, const double* b);
+void scale_rows(int m, int n, float* a, const float* factor);
+void drift(int n, float dt, float* x, const float* v);
 }
 
 namespace pp::test {
@@ -150,6 +156,57 @@ TEST_P(Examples, Fractal) {
   EXPECT_EQ(load<uint8_t>("rgb.npy"), rgb);
 }
 
+TEST_P(Examples, FromOpenMp) {
+  auto a = input<double>("a", "<f8", 37UL * 53);
+  const ProcessResult result =
+      run_example("from_openmp.c", {"normalise", "m=37", "n=53", "a=a.npy", "--out", "a=out.npy"});
+  expect_result(result, normalise(37, 53, a.data()));
+  EXPECT_EQ(load<double>("out.npy"), a);
+}
+
+TEST_P(Examples, FromOpenAcc) {
+  auto u = input<float>("u", "<f4", 301);
+  std::vector<float> v(301);
+  const ProcessResult result = run_example(
+      "from_openacc.c",
+      {"relax", "n=301", "tolerance=2", "u=u.npy", "v=zeros:301", "--out", "u=out.npy"});
+  expect_result(result, relax(301, 2, u.data(), v.data()));
+  EXPECT_EQ(load<float>("out.npy"), u);
+}
+
+TEST_P(Examples, FromCuda) {
+  const auto in = input<float>("in", "<f4", 45UL * 45);
+  std::vector<float> expected(in.size());
+  transpose(45, in.data(), expected.data());
+  for (const std::string name : {"transpose", "transpose_tiles"}) {
+    ASSERT_TRUE(succeeded(run_example(
+        "from_cuda.c", {name, "n=45", "in=in.npy", "out=random:2025", "--out", "out=out.npy"})));
+    EXPECT_EQ(load<float>("out.npy"), expected) << name;
+  }
+}
+
+TEST_P(Examples, FromKokkos) {
+  const auto a = input<double>("A", "<f8", 37UL * 53);
+  const auto x = input<double>("x", "<f8", 53);
+  const auto b = input<double>("b", "<f8", 37);
+  expect_result(
+      run_example("from_kokkos.c", {"misfit", "m=37", "n=53", "A=A.npy", "x=x.npy", "b=b.npy"}),
+      misfit(37, 53, a.data(), x.data(), b.data()));
+}
+
+TEST_P(Examples, FlatData) {
+  auto a = input<float>("a", "<f4", 37UL * 53);
+  auto x = input<float>("x", "<f4", 37);
+  ASSERT_TRUE(succeeded(run_example("flat_data.c", {"scale_rows", "m=37", "n=53", "a=a.npy",
+                                                    "factor=x.npy", "--out", "a=b.npy"})));
+  scale_rows(37, 53, a.data(), x.data());
+  EXPECT_EQ(load<float>("b.npy"), a);
+  ASSERT_TRUE(succeeded(run_example(
+      "flat_data.c", {"drift", "n=37", "dt=0.5", "x=x.npy", "v=b.npy", "--out", "x=out.npy"})));
+  drift(37, 0.5F, x.data(), a.data());
+  EXPECT_EQ(load<float>("out.npy"), x);
+}
+
 TEST_P(Examples, RepeatsGiveTheOutputOfOneCall) {
   const std::vector<Words> calls = {
       {"increment", "n=24", "a=zeros:600000"},
@@ -170,6 +227,21 @@ std::vector<std::string> devices() {
 
 INSTANTIATE_TEST_SUITE_P(Devices, Examples, testing::ValuesIn(devices()),
                          [](const auto& device) { return test_name(device.param); });
+
+TEST(PortingGuide, QuotesTheExamplesAsTheyAre) {
+  std::string examples;
+  for (const char* name :
+       {"flat_data.c", "from_cuda.c", "from_kokkos.c", "from_openacc.c", "from_openmp.c"}) {
+    examples += read_file(example(name));
+  }
+  const std::string guide = read_file(source_dir() / "docs/porting.md");
+  const std::string fence = "```c\n";
+  ASSERT_TRUE(contains(guide, fence));
+  for (size_t at = guide.find(fence); at != std::string::npos; at = guide.find(fence, at)) {
+    at += fence.size();
+    EXPECT_TRUE(contains(examples, guide.substr(at, guide.find("```", at) - at)));
+  }
+}
 
 using Demo = ToolTest;
 

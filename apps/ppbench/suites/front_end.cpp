@@ -9,6 +9,7 @@ namespace pp::bench {
 namespace {
 
 constexpr long kLines = 5000;
+constexpr long kFewestLines = 60;
 constexpr int kGrowth = 10;
 constexpr double kLimitMilliseconds = 1000;
 constexpr double kGreatestGrowth = 12;
@@ -58,7 +59,7 @@ double time_checking(const std::string& text, bool has_one_entry) {
 }  // namespace
 
 void run_front_end(const Run& run) {
-  const long lines = std::max(kLines >> run.settings.shrink, 1L);
+  const long lines = std::max(kLines >> run.settings.shrink, kFewestLines);
   for (const bool has_one_entry : {false, true}) {
     const std::string form = has_one_entry ? "one entry point, " : "every function, ";
     if (!run.wants(form)) {
