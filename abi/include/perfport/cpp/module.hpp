@@ -110,6 +110,8 @@ class Module : public detail::Handle<pp_module, pp_module_retain, pp_module_rele
     return changed;
   }
 
+  using Handle::get;
+
   // File-scope variables. `T` is the type of the variable, or of its elements.
   pp_variable variable(const std::string& name) const {
     return query<pp_variable>(pp_module_find_variable, raw_, name.c_str());
