@@ -11,15 +11,13 @@ target_link_libraries(pp-test-cases PUBLIC pp-test-support PRIVATE ${CMAKE_DL_LI
 target_compile_options(pp-test-cases PRIVATE -O1)
 
 # Makes a case's calls through the C API.
-add_library(pp-test-running STATIC running.cpp)
+add_library(pp-test-running STATIC running.cpp variants.cpp)
 target_link_libraries(pp-test-running PUBLIC pp-test-cases perfport::compiler perfport::core)
 target_compile_options(pp-test-running PRIVATE -O0)
 
 pp_add_test(language-harness-tests SOURCES harness_test.cpp LIBRARIES pp-test-cases)
 
-pp_add_test(language-tests SHARDS 4
-  SOURCES language_test.cpp variants.cpp
-  LIBRARIES pp-test-running)
+pp_add_test(language-tests SHARDS 4 SOURCES language_test.cpp LIBRARIES pp-test-running)
 
 # Oclgrind and AddressSanitizer each need to be the first library loaded.
 if(NOT PP_SANITIZE)

@@ -302,6 +302,34 @@ TEST_P(Refused, NamesTheLineAndTheCause) {
 INSTANTIATE_TEST_SUITE_P(, Refused, testing::ValuesIn(refused_trials()), trial_name);
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Refused);
 
+// Every call of every case, rather than a sample.
+bool wants_all_variants() {
+  return std::getenv("PP_TEST_ALL_VARIANTS") != nullptr;
+}
+
+void expect_every_variant_right(pp_context* context, const Case& test_case, const Target& target) {
+  std::vector<Call> calls;
+  for (const Call& call : test_case.calls) {
+    if (target.takes(call) && !call.refusal && !call.huge &&
+        (call.fp != PP_FP_EXACT || target.has_exact_fp)) {
+      calls.push_back(call);
+    }
+  }
+  if (!wants_all_variants() && !calls.empty()) {
+    calls.erase(calls.begin(), calls.end() - 1);
+  }
+  const Oracle oracle(test_case);
+  for (Call& call : calls) {
+    const testing::ScopedTrace trace(test_case.file.c_str(), call.line, "the call");
+    ASSERT_EQ(check_variants(context, test_case, oracle, call, target, true), "");
+    // Where grouping shows, the variants that claim to keep it must give the same bits.
+    if (call.fp != PP_FP_EXACT && call.tolerance > 0 && target.has_exact_fp) {
+      call.fp = PP_FP_EXACT;
+      ASSERT_EQ(check_variants(context, test_case, oracle, call, target, true), "");
+    }
+  }
+}
+
 // By default only some cases, and for each its last call, since every variant is a compilation.
 std::vector<Trial> tuned_trials() {
   const Words simulated{"gather_and_scatter", "columns_declared", "update_operators"};

@@ -7,11 +7,6 @@
 
 #include "support/devices.hpp"
 
-#pragma weak pp_module_set_variable
-#pragma weak pp_module_get_variable
-#pragma weak pp_function_count_variables
-#pragma weak pp_function_get_variable
-
 namespace pp::test {
 namespace {
 
@@ -92,9 +87,6 @@ void fetch_variables(const Entry& entry, const Arguments& arguments) {
 }
 
 void reset_variables(const Entry& entry, const Arguments& arguments) {
-  if (&pp_function_count_variables == nullptr) {
-    return;
-  }
   for (std::size_t i = 0; i < pp_function_count_variables(entry.function); ++i) {
     pp_variable variable = PP_INIT(pp_variable);
     check(pp_function_get_variable(entry.function, i, &variable));
@@ -117,6 +109,8 @@ void read_report(const pp_report* report, Outcome& outcome) {
     outcome.explanation += loop.explanation != nullptr ? loop.explanation : "";
     if (loop.is_sequential == 0 && loop.launches > 0) {
       outcome.devices.emplace_back(loop.device);
+      const std::string schedule = loop.schedule != nullptr ? loop.schedule : "";
+      outcome.schedules.push_back(schedule.substr(0, schedule.find_first_of("-:")));
     }
   }
 }

@@ -50,7 +50,8 @@ struct Outcome {
   pp_scalar result{};
   std::string explanation;
   std::string warnings;
-  std::vector<std::string> devices;  // Of the parallel loops that ran.
+  std::vector<std::string> devices;    // Of the parallel loops that ran.
+  std::vector<std::string> schedules;  // Theirs, as "points", with PP_CALL_EXPLAIN.
 };
 
 // A case's function, in a module that outlives this.

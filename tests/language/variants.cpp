@@ -1,9 +1,7 @@
 #include "language/variants.hpp"
 
-#include <gtest/gtest.h>
 #include <sched.h>
 
-#include <cstdlib>
 #include <optional>
 
 #include "language/harness/compare.hpp"
@@ -59,10 +57,13 @@ std::uint64_t trials_left(pp_context* context) {
   return statistics.trials_left;
 }
 
+}  // namespace
+
 // Each call moves every loop on to its next variant. A module of its own keeps the call from taking
 // over the winner of an earlier one.
-void expect_call_right(pp_context* context, const Case& test_case, const Oracle& oracle,
-                       const Call& call, const Target& target) {
+std::string check_variants(pp_context* context, const Case& test_case, const Oracle& oracle,
+                           const Call& call, const Target& target, bool wants_same_bits) {
+  const auto one_cpu = target.is_simulated ? std::make_unique<OneCpu>() : nullptr;
   const Module module = load(context, test_case, call.fp);
   const Entry entry(context, module.get(), test_case);
   Arguments expected(oracle.interface(), call);
@@ -70,53 +71,27 @@ void expect_call_right(pp_context* context, const Case& test_case, const Oracle&
   std::optional<Outcome> first;
   for (int index = 0; index < kMaxCalls && (index == 0 || trials_left(context) > 0); ++index) {
     Outcome outcome = run(entry, oracle, call, target, 0);
-    ASSERT_EQ(outcome.status, PP_OK) << outcome.error;
+    if (outcome.status != PP_OK) {
+      return outcome.error;
+    }
     std::string wrong = difference(oracle.result_type(), result, outcome.result, call.tolerance) +
                         difference(expected, outcome.arguments, call.tolerance);
     if (!first) {
       first.emplace(std::move(outcome));
-    } else if (call.fp == PP_FP_EXACT && call.tolerance > 0) {
+    } else if (call.fp == PP_FP_EXACT && call.tolerance > 0 && wants_same_bits) {
       wrong += difference(oracle.result_type(), first->result, outcome.result, 0) +
                difference(first->arguments, outcome.arguments, 0);
     }
     const Listing listing = list_variants(context);
-    ASSERT_TRUE(wrong.empty()) << "in call " << index << ": " << wrong << listing.names;
-    ASSERT_EQ(listing.failures, "");
+    if (!wrong.empty()) {
+      return "in call " + std::to_string(index) + ": " + wrong + listing.names;
+    }
     // A loop is listed once all its variants have run.
-    if (listing.loops > 0 && first->devices.size() == 1) {
-      break;
+    if (!listing.failures.empty() || (listing.loops > 0 && first->devices.size() == 1)) {
+      return listing.failures;
     }
   }
-}
-
-}  // namespace
-
-bool wants_all_variants() {
-  return std::getenv("PP_TEST_ALL_VARIANTS") != nullptr;
-}
-
-void expect_every_variant_right(pp_context* context, const Case& test_case, const Target& target) {
-  std::vector<Call> calls;
-  for (const Call& call : test_case.calls) {
-    if (target.takes(call) && !call.refusal && !call.huge &&
-        (call.fp != PP_FP_EXACT || target.has_exact_fp)) {
-      calls.push_back(call);
-    }
-  }
-  if (!wants_all_variants() && !calls.empty()) {
-    calls.erase(calls.begin(), calls.end() - 1);
-  }
-  const auto one_cpu = target.is_simulated ? std::make_unique<OneCpu>() : nullptr;
-  const Oracle oracle(test_case);
-  for (Call& call : calls) {
-    const testing::ScopedTrace trace(test_case.file.c_str(), call.line, "the call");
-    ASSERT_NO_FATAL_FAILURE(expect_call_right(context, test_case, oracle, call, target));
-    // Where grouping shows, the variants that claim to keep it must give the same bits.
-    if (call.fp != PP_FP_EXACT && call.tolerance > 0 && target.has_exact_fp) {
-      call.fp = PP_FP_EXACT;
-      ASSERT_NO_FATAL_FAILURE(expect_call_right(context, test_case, oracle, call, target));
-    }
-  }
+  return "";
 }
 
 }  // namespace pp::test

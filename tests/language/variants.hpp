@@ -1,14 +1,15 @@
 // Checks the variants that tuning tries against serial gcc.
 #pragma once
 
+#include <string>
+
 #include "language/running.hpp"
 
 namespace pp::test {
 
-// PP_TEST_ALL_VARIANTS: every call of every case, rather than a sample.
-bool wants_all_variants();
-
-// `context` is under PP_TUNING_AHEAD.
-void expect_every_variant_right(pp_context* context, const Case& test_case, const Target& target);
+// What is wrong, or "". `context` is under PP_TUNING_AHEAD. With `wants_same_bits`, the variants of
+// an `exact` call must agree with each other even where its tolerance would let them differ.
+std::string check_variants(pp_context* context, const Case& test_case, const Oracle& oracle,
+                           const Call& call, const Target& target, bool wants_same_bits);
 
 }  // namespace pp::test
