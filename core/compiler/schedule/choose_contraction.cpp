@@ -29,8 +29,7 @@ class ContractionChooser {
       : survey_(survey),
         leaning_(leaning),
         contraction_(contraction),
-        choice_(start_tiles(survey, leaning.group_size == 128 ? 128 : kTileGroupSize,
-                            contraction.row_dimension)) {}
+        choice_(start_tiles(survey, group_size(), contraction.row_dimension)) {}
 
   std::optional<Choice> run() {
     const bool has_sides = std::ranges::any_of(
@@ -62,6 +61,15 @@ class ContractionChooser {
   }
 
  private:
+  // With wide values, a large group's tile would leave shared memory room for too few trips.
+  int group_size() const {
+    const bool is_wide = std::ranges::any_of(contraction_.operands, [](const Operand& operand) {
+      return operand.is_by_column && size_of(operand.value->type) > 4;
+    });
+    const int usual = is_wide ? kTileGroupSize / 2 : kTileGroupSize;
+    return leaning_.group_size > 0 ? std::clamp(leaning_.group_size, 128, kTileGroupSize) : usual;
+  }
+
   int row_loop() const { return survey_.band[contraction_.row_dimension]->site; }
   double rows() const { return contraction_.row ? survey_.trips(row_loop()) : 1; }
 

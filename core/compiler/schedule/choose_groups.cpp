@@ -88,12 +88,15 @@ class GroupChooser {
 
  private:
   std::optional<Choice> find_tiles() const {
-    if (leaning_.flips_tiles || !nest_.tallies.empty() || nest_.has_private_arrays() ||
-        needs_checks(survey_.facts) || survey_.target.max_group_size < kTileGroupSize) {
+    if (!nest_.tallies.empty() || nest_.has_private_arrays() || needs_checks(survey_.facts) ||
+        survey_.target.max_group_size < kTileGroupSize) {
       return std::nullopt;
     }
     std::optional<Choice> tiles = choose_contraction_tiles(survey_, leaning_);
-    return tiles ? tiles : choose_window_tiles(survey_, leaning_);
+    if (!tiles) {
+      return choose_window_tiles(survey_, leaning_);
+    }
+    return leaning_.flips_tiles ? std::nullopt : tiles;
   }
 
   void lean_mapping() {
@@ -321,7 +324,10 @@ class GroupChooser {
                       : survey_.is_generic || count > 16 ? kRowLanes
                       : count > 4                        ? 16
                                                          : 4;
-    mapping_.lanes = is_flat ? mapping_.group_size : std::min(lanes, mapping_.group_size);
+    // Points that are near in both directions tend to take about as many trips.
+    const bool is_compact = diverges && survey_.operations() > survey_.facts.work.bytes;
+    mapping_.lanes = is_flat ? mapping_.group_size
+                             : std::min({lanes, is_compact ? 8 : lanes, mapping_.group_size});
     if (!has_loops && bytes > 0 && (is_flat || count >= kMaxUnroll * kRowLanes)) {
       // A lane that stays for many tiles needs more loads in flight than one that is soon replaced.
       const int64_t wanted = nest_.accumulators.empty() ? kVectorBytes / bytes : kMaxUnroll;

@@ -129,14 +129,19 @@ bool stage_windows(const Survey& survey, const Plan& plan, Tiling& tiling) {
 
 std::optional<Choice> choose_window_tiles(const Survey& survey, const Leaning& leaning) {
   const double columns = survey.trips(survey.lane_loop());
+  const bool has_loops = survey.band.back()->site + 1 < std::ssize(survey.nest.loops);
+  bool has_rows = false;
   Plan plan;
   for (int row = 0; row < std::ssize(survey.band) && columns >= kFewestPoints; row++) {
     if (row != survey.lane_dimension && survey.trips(survey.band[row]->site) >= kFewestPoints) {
+      has_rows = true;
       plan = std::max(plan_for(survey, row), plan,
                       [](const Plan& a, const Plan& b) { return a.saved < b.saved; });
     }
   }
-  if (4 * plan.saved <= survey.traffic(survey.sites_in(0), survey.lane_loop())) {
+  const bool gains = 4 * plan.saved > survey.traffic(survey.sites_in(0), survey.lane_loop());
+  // A stencil's points share loads too, so tiles with no window are worth a trial.
+  if (leaning.flips_tiles ? gains || !has_rows || has_loops : !gains) {
     return std::nullopt;
   }
   Choice choice = start_tiles(survey, kTileGroupSize, plan.row_dimension);
@@ -151,10 +156,12 @@ std::optional<Choice> choose_window_tiles(const Survey& survey, const Leaning& l
   tiling.lane_columns = 1;
   const int lanes_down = kTileGroupSize / tiling.columns;
   const double lanes = 2.0 * static_cast<double>(survey.target.compute_units) * kTileGroupSize;
-  const double most =
-      std::min({transposes ? 16.0 : 8.0, survey.points / lanes, survey.points / kPointsPerCopy,
-                survey.trips(survey.band[plan.row_dimension]->site) / lanes_down,
-                static_cast<double>(kMaxCopiedNodes) / survey.body_size()});
+  const double most = std::min({transposes  ? 16.0
+                                : has_loops ? 8.0
+                                            : 4.0,
+                                survey.points / lanes, survey.points / kPointsPerCopy,
+                                survey.trips(survey.band[plan.row_dimension]->site) / lanes_down,
+                                static_cast<double>(kMaxCopiedNodes) / survey.body_size()});
   tiling.lane_rows = power_of_two_below(std::max(most, 2.0) * or_one(leaning.tile_factor), 1, 16);
   tiling.rows = lanes_down * tiling.lane_rows;
   if (leaning.flips_strategy && !transposes) {
