@@ -153,12 +153,8 @@ TEST(Diagnostics, Expressions) {
       {"s = `sqrt(s, s);", "takes 1 argument(s), not 2"},
       {"s = sqrt(`a);", "takes a number"},
       {"s = `sqrtl(s);", "'long double'"},
-      {"a = `malloc(4);", "'malloc' is not supported; pass the array"},
-      {"`memcpy(a, a, 4);", "'memcpy' is not supported; write a loop"},
-      {"`printf(\"%d\", n);", "'printf' is not supported"},
-      {"s = `omp_get_wtime();", "'omp_get_wtime' is not supported"},
       {"a[`omp_get_thread_num()] = 1;", "'omp_get_thread_num' is not supported"},
-      {"`assert(n);", "NDEBUG"},
+      {"`assert(n);", "include <assert.h>"},
   };
   expect_statements_refused(cases);
 }

@@ -24,7 +24,7 @@ static void swap(int **a, int **b) {
 }
 
 /* C89 code keeps even its counters at file scope. */
-// globals: rows scale totals cells spare
+// globals: rows totals cells spare
 // run twice: rows=37 cells=random(0,99):37*WIDTH spare=all(0):37*WIDTH WIDTH=29 totals=all(1)
 int everything_at_file_scope(void) {
   int *now = cells, *next = spare;
@@ -40,7 +40,7 @@ int everything_at_file_scope(void) {
     swap(&now, &next);
     scale = twice(scale);
   }
-  return next_ticket();
+  return next_ticket() + scale;
 }
 
 /* The other file has a `scale` and a `twice` of its own. */
