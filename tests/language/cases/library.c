@@ -214,7 +214,7 @@ int exits(int n, int limit, const int *a) {
 void misuses_the_heap(int n, int mistake, uint32_t *u) {
   uint32_t *p = calloc(mistake == 4 ? SIZE_MAX / 2 : (size_t)n - (mistake == 5), sizeof *p);
   if (mistake == 1 || mistake == 2) free(p);
-  if (mistake != 2) mix(n, 1, u, p);
+  if (mistake != 2 && mistake != 3) mix(n, 1, u, p);
   free(mistake == 3 ? u : p);
 }
 
