@@ -40,16 +40,23 @@ Expr find_limit(const Expr& test, const Stmt& loop) {
   return is_limit ? test : nullptr;
 }
 
-// Of a loop that holds no launch. Empty if it prints, which costs more than interpreting does.
+bool is_print(const Stmt& stmt) {
+  return is_request(stmt) && stmt.service == Service::Print;
+}
+
+bool always_prints(const Stmt& stmt) {
+  return is_print(stmt) ||
+         (stmt.kind != StmtKind::If && std::ranges::any_of(stmt.body, always_prints));
+}
+
+// Of a loop that holds no launch. Empty if every trip prints, which costs more than interpreting.
 std::string why_interpreted(const Stmt& loop) {
-  const auto prints = [](const Stmt& stmt) {
-    return is_request(stmt) && stmt.service == Service::Print;
-  };
   const auto declares = [](const Stmt& stmt) { return stmt.kind == StmtKind::Declare; };
-  return any_stmt(loop, prints)       ? ""
-         : any_stmt(loop, is_request) ? "it allocates, frees or reads a timer"
+  return always_prints(loop)          ? ""
+         : any_stmt(loop, is_print)   ? "it may print; note what to print, and do so after the loop"
+         : any_stmt(loop, is_request) ? "it allocates, frees, seeds or reads a timer"
          : any_stmt(loop, declares)
-             ? "it has a large local array, or points one pointer into several arrays"
+             ? "a local array's length varies, or one pointer points into several arrays"
              : "it points one pointer into several arrays";
 }
 

@@ -148,7 +148,6 @@ void Interpreter::run_store(const Stmt& stmt) {
   const Scalar value = value_of(stmt.value);
   before_access(target);
   memory_.store(target, value);
-  after_store(target);
 }
 
 void Interpreter::run_atomic(const Stmt& stmt) {
@@ -161,12 +160,10 @@ void Interpreter::run_atomic(const Stmt& stmt) {
   }
   Touch target = touch(stmt.variable, stmt.old->type, value_of(stmt.index).i, stmt.position);
   target.is_store = stmt.value != nullptr;
-  target.is_atomic = true;
   before_access(target);
   set(stmt.old, memory_.load(target));
   if (stmt.value) {
     memory_.store(target, value_of(stmt.value));
-    after_store(target);
   }
 }
 

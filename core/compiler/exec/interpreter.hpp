@@ -60,10 +60,7 @@ class Interpreter : public Environment {
   }
   virtual void launch(const Stmt& stmt) = 0;
 
-  virtual bool run_statement(const Stmt& stmt);          // gives false if a Break ended it
   virtual void before_access(const Touch& /*touch*/) {}  // which may yet prove out of bounds
-  virtual void after_store(const Touch& /*touch*/) {}
-  virtual void after_allocate(Pointer /*start*/) {}
   virtual void before_release() {}  // of the buffers of objects that have ended
   virtual void print(int stream, std::string_view text);
   virtual double clock(std::string_view name);  // "real", "monotonic" or "processor"
@@ -79,6 +76,7 @@ class Interpreter : public Environment {
   Scalar divide_by_zero(const ExprNode& node) override;
 
   Touch touch(const Variable& base, Type type, int64_t index, const Position& position);
+  bool run_statement(const Stmt& stmt);
   void run_store(const Stmt& stmt);
   void run_atomic(const Stmt& stmt);
 

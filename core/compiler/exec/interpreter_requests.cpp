@@ -15,11 +15,7 @@ Pointer Interpreter::allocate(Origin origin, const Variable& name, uint64_t size
     before_release();
     memory_.release_spares();
   }
-  const Pointer pointer = memory_.allocate(origin, name, size, needs_zeros);
-  if (pointer.object >= 0) {
-    after_allocate(pointer);
-  }
-  return pointer;
+  return memory_.allocate(origin, name, size, needs_zeros);
 }
 
 void Interpreter::declare(const Stmt& stmt) {
@@ -101,7 +97,6 @@ void Interpreter::write_bytes(Pointer to, std::string_view bytes, const Variable
   memory_.require(touch);
   before_access(touch);
   memory_.write(to, bytes.data(), touch.size);
-  after_store(touch);
 }
 
 void Interpreter::copy_or_fill(const Stmt& stmt) {

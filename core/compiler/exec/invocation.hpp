@@ -13,8 +13,7 @@ class Invocation {
 
   Memory& memory() { return memory_; }
 
-  // Gives the parameters and the module's variables their values. The interpreter may also be one
-  // over a copy of the memory.
+  // Gives the parameters and the module's variables their values.
   void start(Interpreter& host) const;
 
   // After the body, once the memory is given back. Gives the result.

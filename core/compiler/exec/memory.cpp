@@ -1,7 +1,6 @@
 #include "exec/memory.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "ir/arithmetic.hpp"
 
@@ -9,8 +8,6 @@ namespace pp::compiler {
 namespace {
 
 constexpr int64_t kFarOutside = int64_t{1} << 62;
-// A copy starts as far past a multiple of this as its original does.
-constexpr int64_t kCopyAlignment = 16;
 
 std::string quoted(const Variable& name) {
   return name ? cat('\'', name->name, '\'') : "the pointer";
@@ -25,33 +22,6 @@ Pointer Pointer::moved(int64_t elements, int64_t element_size) const {
     bytes = elements < 0 ? -kFarOutside : kFarOutside;
   }
   return {object, life, std::clamp(bytes, -kFarOutside, kFarOutside)};
-}
-
-Memory::Memory(const Memory& other, Copy) : objects_(other.objects_) {
-  const auto start_of = [&](int number) { return other.byte_address({number}); };
-  std::vector<int> order(objects_.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, start_of);
-  for (size_t first = 0, last = 0; first < order.size(); first = last) {
-    const int64_t begin = start_of(order[first]) / kCopyAlignment * kCopyAlignment;
-    int64_t end = start_of(order[first]);
-    for (; last < order.size() && start_of(order[last]) <= end; last++) {
-      end = std::max(end, start_of(order[last]) + objects_[order[last]].size());
-    }
-    const std::shared_ptr<Storage> storage = Storage::allocate(nullptr, end - begin);
-    if (!storage) {
-      throw std::bad_alloc();
-    }
-    for (size_t i = first; i < last; i++) {
-      Object& object = objects_[order[i]];
-      const Bytes copy = storage->bytes().part(start_of(order[i]) - begin, object.size());
-      object.bytes.read(copy.host);
-      object.bytes = copy;
-      object.storage = storage;
-      object.lender = nullptr;
-      object.is_read_only = false;
-    }
-  }
 }
 
 Memory::~Memory() {

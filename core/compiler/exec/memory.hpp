@@ -25,7 +25,6 @@ struct Touch {
   const Variable& through;  // may be null, as the pointer then is
   const Position& position;
   bool is_store = false;
-  bool is_atomic = false;
 };
 
 enum class Origin : uint8_t { Argument, Module, Local, Heap };
@@ -51,9 +50,6 @@ class Memory {
 
   Memory() = default;
   Memory(const Memory&) = delete;
-  // The same objects in private host memory, overlapping as they did.
-  struct Copy {};
-  Memory(const Memory& other, Copy);
   ~Memory();
 
   Pointer add_argument(const std::string& name, int64_t element_size, const Bytes& bytes);
