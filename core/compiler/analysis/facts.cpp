@@ -6,6 +6,7 @@
 #include "analysis/iterations.hpp"
 #include "analysis/names.hpp"
 #include "analysis/private_extents.hpp"
+#include "analysis/uneven.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -22,6 +23,10 @@ std::vector<Ranges> enter_scopes(const Nest& nest, const Arguments& arguments, F
   for (const Scope& scope : nest.scopes) {
     Ranges ranges = scope.parent < 0 ? Ranges(arguments.scalars) : scopes[scope.parent];
     double executions = scope.parent < 0 ? 1 : facts.executions[scope.parent];
+    if (const auto& [input, low, high] = arguments.span; input && scope.parent < 0) {
+      ranges.assume(binary(Op::GreaterEqual, read(input), integer(low, input->type)));
+      ranges.assume(binary(Op::LessEqual, read(input), integer(high, input->type)));
+    }
     if (scope.loop >= 0) {
       const LoopInfo& loop = nest.loops[scope.loop];
       const Interval count = ranges.add_counter(loop.counter, loop.count, loop.has_stable_count);
@@ -30,9 +35,10 @@ std::vector<Ranges> enter_scopes(const Nest& nest, const Arguments& arguments, F
       // A count that divides by zero belongs to a loop that is never entered.
       const bool is_undefined =
           nest.depends_on_inputs_only(loop.count) && !try_evaluate(loop.count, arguments.scalars);
-      facts.loops[scope.loop].trips = is_undefined ? 0
-                                      : is_guess   ? kGuessedTrips
-                                                   : static_cast<double>(twice_mean) / 2;
+      facts.loops[scope.loop].trips =
+          is_undefined ? 0
+          : is_guess   ? estimate_row_length(nest, arguments, scope.loop).value_or(kGuessedTrips)
+                       : static_cast<double>(twice_mean) / 2;
       executions *= facts.loops[scope.loop].trips;
     } else if (scope.guard) {
       ranges.assume(scope.guard);

@@ -16,9 +16,17 @@ struct ArrayArgument {
   bool operator==(const ArrayArgument&) const = default;
 };
 
+// The values of one input, which is then not among the scalars. Facts hold for all of them.
+struct InputSpan {
+  Variable input;  // null if there is none
+  int64_t low = 0;
+  int64_t high = 0;
+};
+
 struct Arguments {
   Values scalars;                     // the nest's shape inputs
   std::vector<ArrayArgument> arrays;  // for each of the nest's
+  InputSpan span;
 };
 
 enum class Safety : uint8_t {

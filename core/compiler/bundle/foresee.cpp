@@ -86,6 +86,7 @@ Choice plain_choice(const Nest& nest, const Target& target) {
 // Leaves out what depends on the lengths of arrays.
 Choice generalise(Choice choice, const Nest& nest, bool checks_indices) {
   choice.tallies.clear();
+  choice.tally_rooms.clear();
   for (const Tally& tally : nest.tallies) {
     choice.tallies.push_back(tally.is_repeatable ? TallyPlace::PerWorker : TallyPlace::Atomics);
   }
@@ -159,6 +160,9 @@ class Foreseer {
       return;
     }
     const Facts facts = find_facts(nest, arguments);
+    if (needs_checks(facts)) {
+      return;
+    }
     const auto arranged = prove_arrangement(arrangements, nest, arguments, facts);
     const Course course = choose_course({nest, arguments, facts, target_}, arranged);
     for (size_t i = 0; course.arranged != nullptr && i < course.legs.size(); i++) {

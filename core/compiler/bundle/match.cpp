@@ -74,7 +74,8 @@ std::string interface_of(int loop, const Nest& nest) {
 std::string key_of(const Choice& choice, const Nest& nest) {
   // Named one by one, so that a new field cannot be forgotten.
   const auto& [strategy, depth, lane_dimension, mapping, tiling, shuffle_width, vector_loops,
-               split_loop, is_lockstep, streams, layouts, checked, tallies, fixed_inputs] = choice;
+               split_loop, is_lockstep, streams, layouts, checked, tallies, tally_rooms,
+               fixed_inputs] = choice;
   const auto& [group_size, lanes, width, unroll, shift, is_transposed] = mapping;
   std::string key = cat(kChoiceVersion);
   key += list(
@@ -90,6 +91,9 @@ std::string key_of(const Choice& choice, const Nest& nest) {
   }
   for (const TallyPlace tally : tallies) {
     key += cat(" tally", static_cast<int>(tally));
+  }
+  for (const auto& [length, stride] : tally_rooms) {
+    key += length > 0 ? cat(" room", length, '/', stride) : "";
   }
   for (const auto& [input, value] : fixed_inputs) {
     const auto found = std::ranges::find(nest.inputs, input, &Input::variable);

@@ -30,7 +30,7 @@ std::vector<Schedule> typical_schedules(const Loop& loop, pp_fp_mode fp, const T
   const auto arranged = prove_arrangement(arrangements, nest, arguments, facts);
   std::vector<Schedule> schedules;
   for (const Leg& leg : choose_course({nest, arguments, facts, target}, arranged).legs) {
-    schedules.push_back(make_schedule(leg.situation.nest, leg.decision.choice));
+    schedules.push_back(make_schedule(leg));
   }
   return schedules;
 }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <utility>
 
+#include "analysis/spans.hpp"
 #include "exec/device_code.hpp"
 #include "ir/print.hpp"
 #include "schedule/rivals.hpp"
@@ -12,6 +13,10 @@ namespace pp::compiler {
 namespace {
 
 constexpr size_t kRememberedShapes = 16;
+
+// An input that has taken so many values in turn is likely to be a loop's counter.
+constexpr size_t kStepsBeforeSpan = 3;
+constexpr int kMaxRefusedSpans = 4;
 
 // Past this many on a device, new shapes get generic code rather than yet another compilation.
 constexpr int kMaxSpecialisedVariants = 8;
@@ -71,6 +76,29 @@ void describe_touches(const Nest& nest, Shape& shape) {
   const size_t slots = is_prepared || !nest.results.empty() ? nest.results.size() + 1 : 0;
   shape.touches.back() = {0, slots * kSlotBytes,
                           is_prepared ? PP_ACCESS_READ_WRITE : PP_ACCESS_DISCARD};
+}
+
+// A launch touches only what its own value of the span reaches.
+std::shared_ptr<const Shape> narrow(const Nest& nest, const std::shared_ptr<const Shape>& shape,
+                                    const std::vector<Scalar>& inputs) {
+  const Variable& input = shape->arguments.span.input;
+  if (!input) {
+    return shape;
+  }
+  const int64_t value =
+      inputs[std::ranges::find(nest.inputs, input, &Input::variable) - nest.inputs.begin()].i;
+  std::shared_ptr<Shape> own;
+  for (int binding = 0; binding < nest.results_binding; binding++) {
+    const Interval bytes = bytes_at(nest, shape->arguments, shape->facts, binding, value);
+    if (const Interval& usual = shape->facts.bindings[binding].bytes;
+        bytes.low != usual.low || bytes.high != usual.high) {
+      own = own ? own : std::make_shared<Shape>(*shape);
+      own->facts.bindings[binding].bytes = bytes;
+      own->touches[binding].offset = static_cast<uint64_t>(bytes.low);
+      own->touches[binding].size = static_cast<uint64_t>(bytes.size());
+    }
+  }
+  return own ? own : shape;
 }
 
 }  // namespace
@@ -136,15 +164,47 @@ void Kernel::add_provider(bool proposes) {
   check(pp_kernel_add_provider(handle_.get(), &provider));
 }
 
+bool Kernel::matches(const Shape& shape, const std::vector<Scalar>& inputs) const {
+  const InputSpan& span = shape.arguments.span;
+  return std::ranges::equal(shape.key, shape_inputs_, [&](int64_t known, size_t number) {
+    const int64_t value = inputs[number].i;
+    return value == known ||
+           (nest_.inputs[number].variable == span.input && value >= span.low && value <= span.high);
+  });
+}
+
+// A floating reduction must round alike in every call, whichever shapes came before.
+void Kernel::try_span(Shape& shape) {
+  if (spans_refused_ >= kMaxRefusedSpans || shapes_.size() < kStepsBeforeSpan ||
+      nest_.is_cautious || may_regroup(nest_)) {
+    return;
+  }
+  for (size_t place = 0; place < shape.key.size(); place++) {
+    std::vector<int64_t> earlier;
+    for (const std::shared_ptr<const Shape>& other : shapes_) {
+      std::vector<int64_t> key = other->key;
+      key[place] = shape.key[place];
+      if (key == shape.key && other->arguments.arrays == shape.arguments.arrays) {
+        earlier.push_back(other->key[place]);
+      }
+    }
+    const Variable& input = nest_.inputs[shape_inputs_[place]].variable;
+    if (earlier.size() >= kStepsBeforeSpan && only_offsets_indices(nest_, input)) {
+      const bool is_rising = shape.key[place] > earlier[0];
+      spans_refused_ +=
+          extend_to_span(nest_, input, is_rising, shape.arguments, shape.facts) ? 0 : 1;
+      return;
+    }
+  }
+}
+
 std::shared_ptr<const Shape> Kernel::find_shape(const std::vector<Scalar>& inputs,
                                                 const std::vector<ArrayArgument>& arrays,
                                                 const Doubts& doubts) {
-  auto input_of = [&](size_t number) { return inputs[number].i; };
   const std::lock_guard lock(mutex_);
   for (const std::shared_ptr<const Shape>& shape : shapes_) {
-    if (std::ranges::equal(shape->key, shape_inputs_, {}, {}, input_of) &&
-        shape->arguments.arrays == arrays && shape->doubts == doubts) {
-      return shape;
+    if (matches(*shape, inputs) && shape->arguments.arrays == arrays && shape->doubts == doubts) {
+      return narrow(nest_, shape, inputs);
     }
   }
   static std::atomic<uint64_t> shapes_made = 0;
@@ -152,10 +212,11 @@ std::shared_ptr<const Shape> Kernel::find_shape(const std::vector<Scalar>& input
   shape->id = ++shapes_made;
   shape->arguments.arrays = arrays;
   for (const size_t number : shape_inputs_) {
-    shape->key.push_back(input_of(number));
+    shape->key.push_back(inputs[number].i);
     shape->arguments.scalars[nest_.inputs[number].variable.get()] = inputs[number];
   }
   shape->facts = find_facts(nest_, shape->arguments);
+  try_span(*shape);
   shape->doubts = doubts;
   apply_doubts(doubts, shape->facts);
   shape->has_checks = needs_checks(shape->facts);
@@ -192,7 +253,7 @@ const Kernel::Variant* Kernel::find_code(pp_device* device, const Leg& leg, bool
   // The source is written with no lock held, so that tuning never holds up a launch.
   lock.unlock();
   const Nest& nest = leg.situation.nest;
-  const Schedule schedule = make_schedule(nest, leg.decision.choice);
+  const Schedule schedule = make_schedule(leg);
   if (is_rival && !fits(schedule, leg.situation.target)) {
     return nullptr;
   }
@@ -250,7 +311,9 @@ std::optional<Kernel::Stored> Kernel::find_stored(const Shape& shape, pp_device*
     return std::nullopt;
   }
   const Situation situation{nest_, shape.arguments, shape.facts, target};
-  Stored stored{shape.arranged ? choose_course(situation, shape.arranged) : Course()};
+  Stored stored{shape.arranged && !needs_checks(shape.facts)
+                    ? choose_course(situation, shape.arranged)
+                    : Course()};
   if (stored.course.arranged != nullptr) {
     const std::vector<StoredNest>& nests = found->served->binary->nests;
     for (const Leg& leg : stored.course.legs) {

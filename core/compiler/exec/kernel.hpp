@@ -14,7 +14,7 @@ namespace pp::compiler {
 
 // The arguments that analysis depends on, and all that follows from them.
 struct Shape {
-  uint64_t id = 0;  // unique in the process
+  uint64_t id = 0;  // unique in the process, but the same for all the values of a span
   std::vector<int64_t> key;
   Arguments arguments;
   Doubts doubts;
@@ -68,7 +68,11 @@ class Kernel {
     std::vector<Match> matches;  // for each leg
   };
 
-  Variant* find_variant(pp_device* device, const Leg& leg);  // under the lock
+  // These three under the lock.
+  bool matches(const Shape& shape, const std::vector<Scalar>& inputs) const;
+  void try_span(Shape& shape);
+  Variant* find_variant(pp_device* device, const Leg& leg);
+
   const Variant* find_code(pp_device* device, const Leg& leg, bool is_rival);
   void offer(pp_device* device, const Course& course, bool is_rival, pp_plan_list* plans);
   Situation situate(const Shape& shape, pp_device* device, const Target& target);
@@ -92,6 +96,7 @@ class Kernel {
 
   std::mutex mutex_;
   std::deque<std::shared_ptr<const Shape>> shapes_;  // newest first
+  int spans_refused_ = 0;
   std::deque<Variant> variants_;
   std::set<pp_device*> refused_binary_;
   std::unordered_map<pp_device*, double> seconds_taken_;

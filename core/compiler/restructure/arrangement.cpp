@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "restructure/pivots.hpp"
 #include "restructure/slices.hpp"
 #include "restructure/triangles.hpp"
 #include "schedule/band.hpp"
@@ -21,25 +22,6 @@ struct Draft {
 
   size_t depth() const { return perfect_loops(piece.nest, piece.nest.body[0]).size(); }
 };
-
-// Keeps the accumulators and tallies that the loop updates.
-Nest nest_around(Nest nest, Stmt outer) {
-  const VariableSet assigned = assigned_variables(outer);
-  const bool had_accumulators = !nest.accumulators.empty();
-  std::erase_if(nest.accumulators,
-                [&](const Accumulator& each) { return !assigned.contains(each.variable); });
-  if (had_accumulators && nest.accumulators.empty()) {
-    nest.finale.clear();
-  }
-  std::erase_if(nest.tallies, [&](const Tally& tally) {
-    return !any_stmt(outer, [&](const Stmt& stmt) {
-      return stmt.kind == StmtKind::Atomic && stmt.variable == tally.array;
-    });
-  });
-  Nest made = with_body(std::move(nest), std::move(outer));
-  made.divisions.clear();  // the original has been refused for them, if need be
-  return made;
-}
 
 // The outer loop becomes a reduction into each element, which its directive allows us to regroup.
 void stop_tallying(Stmt& outer) {
@@ -73,7 +55,7 @@ std::optional<Draft> make_draft(const Nest& whole, const EffectGroup& group, boo
   }
   Piece piece{.to_prove = moves.to_prove, .is_transposed = group.is_by_column};
   if (square_triangles(nest, outer, moves)) {
-    piece.triangular = nest;
+    piece.witness = nest;
     nest = nest_around(std::move(nest), std::move(outer));
   }
   piece.nest = std::move(nest);
@@ -122,10 +104,6 @@ std::optional<Arrangement> arrange(const Nest& original, const Nest& nest,
   bool gains = false;
   for (Draft& draft : draft_pieces(nest, groups, fuses)) {
     const Piece& piece = draft.piece;
-    if (!has_same_shapes(piece.nest, original) ||
-        (piece.triangular && !has_same_shapes(*piece.triangular, original))) {
-      return std::nullopt;
-    }
     gains = gains || draft.depth() > depth || piece.is_transposed || !piece.to_prove.empty();
     slices.push_back(std::move(draft.effects));
     arrangement.pieces.push_back(std::move(draft.piece));
@@ -162,35 +140,63 @@ bool may_gain(const Nest& nest, const std::vector<EffectGroup>& groups) {
   return found;
 }
 
-size_t count_proofs(const Arrangement& arrangement) {
-  size_t count = 0;
-  for (const Piece& piece : arrangement.pieces) {
-    count += piece.to_prove.size();
+void add_wider_bands(const Nest& nest, std::vector<Arrangement>& arrangements) {
+  const Nest expanded = with_temporaries(nest);
+  const std::vector<EffectGroup> groups = group_effects(expanded);
+  if (groups.size() > kMaxGroups) {
+    return;
   }
-  return count;
+  std::optional<Arrangement> fused = arrange(nest, expanded, groups, true);
+  std::optional<Arrangement> apart = arrange(nest, expanded, groups, false);
+  // Without fusion there may be less to prove.
+  if (fused && (!apart || fused->notes != apart->notes)) {
+    arrangements.push_back(std::move(*fused));
+  }
+  if (apart) {
+    arrangements.push_back(std::move(*apart));
+  }
+}
+
+// By array and position, which is all that a message about an access says.
+void find_origins(Piece& piece, const Nest& original) {
+  for (const Access& access : piece.nest.accesses) {
+    const auto found = std::ranges::find_if(
+        original.accesses, [&](const Access& other) { return stand_together(access, other); });
+    piece.origins.push_back(found == original.accesses.end()
+                                ? -1
+                                : static_cast<int>(found - original.accesses.begin()));
+  }
 }
 
 }  // namespace
 
+bool stand_together(const Access& a, const Access& b) {
+  return a.array == b.array && a.position.line == b.position.line &&
+         a.position.column == b.position.column;
+}
+
 std::vector<Arrangement> list_arrangements(const Nest& nest) {
   if (!nest.is_parallel || nest.is_cautious || nest.loops.size() < 2 ||
       nest.accesses.size() > kMaxAccesses || nest.has_private_arrays() ||
-      std::ranges::any_of(nest.arrays, [](const Array& one) { return one.pointer->is_punned; }) ||
-      !may_gain(nest, group_effects(nest))) {
-    return {};
-  }
-  const Nest expanded = with_temporaries(nest);
-  const std::vector<EffectGroup> groups = group_effects(expanded);
-  if (groups.size() > kMaxGroups) {
+      std::ranges::any_of(nest.arrays, [](const Array& a) { return a.pointer->is_punned; })) {
     return {};
   }
   std::vector<Arrangement> arrangements;
-  for (const bool fuses : {true, false}) {
-    std::optional<Arrangement> next = arrange(nest, expanded, groups, fuses);
-    // Without fusion there may be less to prove.
-    if (next && (arrangements.empty() || next->pieces.size() != arrangements[0].pieces.size() ||
-                 count_proofs(*next) != count_proofs(arrangements[0]))) {
-      arrangements.push_back(std::move(*next));
+  if (std::optional<Arrangement> peeled = peel_pivot(nest)) {
+    arrangements.push_back(std::move(*peeled));
+  }
+  if (may_gain(nest, group_effects(nest))) {
+    add_wider_bands(nest, arrangements);
+  }
+  std::erase_if(arrangements, [&](const Arrangement& arrangement) {
+    return !std::ranges::all_of(arrangement.pieces, [&](const Piece& piece) {
+      return has_same_shapes(piece.nest, nest) &&
+             (!piece.witness || has_same_shapes(*piece.witness, nest));
+    });
+  });
+  for (Arrangement& arrangement : arrangements) {
+    for (Piece& piece : arrangement.pieces) {
+      find_origins(piece, nest);
     }
   }
   return arrangements;

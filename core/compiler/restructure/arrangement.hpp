@@ -9,17 +9,22 @@ namespace pp::compiler {
 // A parallel nest with the inputs and arrays of the original, and perhaps temporaries after them.
 struct Piece {
   Nest nest;
-  // What it was before its triangles became rectangles, which hides dependences from the test.
-  std::optional<Nest> triangular;
+  // A nest whose loops have the same dependences, where that one would hide them from the test.
+  std::optional<Nest> witness;
   VariableSet to_prove;        // counters of loops that must be independent
   bool is_transposed = false;  // it sums a tally's columns, in place of the tally
+  std::vector<int> origins;    // for each access, a site of the original, or -1
 };
 
 struct Arrangement {
   std::vector<Piece> pieces;  // run one after another
   VariableSet independent;    // counters of the original's loops that must be parallel
+  Variable freed;  // if not null, it is of use only where the loop with this counter is serial
   std::vector<std::string> notes;
 };
+
+// Whether the two come from one place in the source.
+bool stand_together(const Access& a, const Access& b);
 
 // Best first. Most nests have none.
 std::vector<Arrangement> list_arrangements(const Nest& nest);

@@ -21,6 +21,8 @@ constexpr double kRowLanes = 32;
 // Enough to share out, even if each column's sum cannot be cut into pieces.
 constexpr double kManyColumns = 256;
 
+constexpr int kRoomyGroup = 128;
+
 // A leg with less of the work is not worth tuning.
 constexpr double kMinorShare = 0.15;
 
@@ -47,21 +49,29 @@ Course as_arranged(const Situation& situation, const Arranged& arranged) {
   for (size_t i = 0; i < arranged.facts.size(); i++) {
     add_leg(course, {arranged.arrangement->pieces[i].nest, arranged.arguments, arranged.facts[i],
                      situation.target, situation.is_generic});
+    course.legs.back().piece = &arranged.arrangement->pieces[i];
   }
   return course;
 }
 
-Merit merit_of(const Survey& written, const Piece& piece, const Leg& leg) {
+Merit merit_of(const Survey& written, const Leg& leg) {
   const Target& target = written.target;
   const Strategy strategy = leg.decision.choice.strategy;
   const Survey survey(leg.situation);
-  if (piece.is_transposed) {
+  if (leg.piece->is_transposed) {
     const bool is_wide = survey.points >= kManyColumns || survey.splittable_loop() != nullptr;
     // A thread's own copy of the tally stays in its cache, and so does the row that it has read.
     return !is_wide ? Merit::None : target.is_cpu ? Merit::Doubtful : Merit::Sure;
   }
   if (survey.points <= written.points) {
     return Merit::None;
+  }
+  if (std::ranges::count(leg.decision.choice.tallies, TallyPlace::PerLane) > 0) {
+    // That takes a second pass over the data, but whole copies leave room for few lanes.
+    const Choice whole = choose(written, {}).choice;
+    const bool is_cramped = std::ranges::any_of(written.nest.tallies, &Tally::is_repeatable) &&
+                            whole.mapping.group_size < kRoomyGroup;
+    return is_cramped ? Merit::Sure : Merit::Doubtful;
   }
   if (strategy == Strategy::Tiles || strategy == Strategy::Blocks) {
     return Merit::Sure;
@@ -81,31 +91,22 @@ Merit merit_of(const Survey& written, const Piece& piece, const Leg& leg) {
 }
 
 Merit merit_of(const Situation& situation, const Course& course) {
+  if (course.arranged->arrangement->freed) {
+    return Merit::Sure;
+  }
   const double work = work_of(situation.facts);
   const auto legs = static_cast<double>(course.legs.size());
   const Survey written(situation);
   Merit best = Merit::None;
-  for (size_t i = 0; i < course.legs.size(); i++) {
-    const Piece& piece = course.arranged->arrangement->pieces[i];
-    if (piece.is_transposed || work_of(course.legs[i].situation.facts) >= work / legs / 4) {
-      best = std::max(best, merit_of(written, piece, course.legs[i]));
+  for (const Leg& leg : course.legs) {
+    if (leg.piece->is_transposed || !leg.piece->nest.tallies.empty() ||
+        work_of(leg.situation.facts) >= work / legs / 4) {
+      best = std::max(best, merit_of(written, leg));
     }
   }
   return work < (legs - 1) * kDispatchOperations && best < Merit::Sure
              ? std::min(best, Merit::Doubtful)
              : best;
-}
-
-// Whether the result of a floating reduction depends on the schedule.
-bool may_regroup(const Nest& nest) {
-  const auto is_floating = [](const Accumulator& each) { return is_float(each.variable->type); };
-  return std::ranges::any_of(nest.accumulators, is_floating) ||
-         std::ranges::any_of(nest.tallies,
-                             [](const Tally& t) { return is_float(t.array->type); }) ||
-         std::ranges::any_of(nest.loops, [&](const LoopInfo& loop) {
-           return loop.ordered.empty() &&
-                  std::ranges::any_of(loop.reductions, is_floating, &Reduction::accumulator);
-         });
 }
 
 std::optional<Course> other_layout(const Situation& situation, const Arranged& arranged) {
@@ -139,6 +140,33 @@ Course with_rival(Course course, size_t changed, const Rival& rival) {
 }
 
 }  // namespace
+
+bool may_regroup(const Nest& nest) {
+  const auto is_floating = [](const Accumulator& each) { return is_float(each.variable->type); };
+  return std::ranges::any_of(nest.accumulators, is_floating) ||
+         std::ranges::any_of(nest.tallies,
+                             [](const Tally& t) { return is_float(t.array->type); }) ||
+         std::ranges::any_of(nest.loops, [&](const LoopInfo& loop) {
+           return loop.ordered.empty() &&
+                  std::ranges::any_of(loop.reductions, is_floating, &Reduction::accumulator);
+         });
+}
+
+Schedule make_schedule(const Leg& leg) {
+  Schedule schedule = make_schedule(leg.situation.nest, leg.decision.choice);
+  if (leg.piece == nullptr || leg.decision.choice.checked.empty()) {
+    return schedule;
+  }
+  for (Stage& stage : schedule.stages) {
+    rewrite(stage.body, [&](const Expr& node) {
+      const std::vector<Expr>& sides = node->operands;
+      return node->op != Op::Checked ? node
+                                     : checked(sides[0], sides[1], sides[2], node->variable,
+                                               leg.piece->origins[node->value.i - 1] + 1);
+    });
+  }
+  return schedule;
+}
 
 Course choose_course(const Situation& situation, const std::optional<Arranged>& arranged) {
   if (arranged) {

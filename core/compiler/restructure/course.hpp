@@ -4,14 +4,18 @@
 #include <string_view>
 
 #include "restructure/arrangement.hpp"
-#include "schedule/choice.hpp"
+#include "schedule/schedule.hpp"
 
 namespace pp::compiler {
 
 struct Leg {
   Situation situation;
   Decision decision;
+  const Piece* piece = nullptr;
 };
+
+// A failed check reports its site in the original nest.
+Schedule make_schedule(const Leg& leg);
 
 struct Course {
   std::string name;
@@ -26,6 +30,9 @@ Course choose_course(const Situation& situation, const std::optional<Arranged>& 
 std::vector<Course> list_rival_courses(const Situation& situation,
                                        const std::optional<Arranged>& arranged,
                                        std::string_view wanted = {});
+
+// Whether the result of a floating reduction depends on the schedule.
+bool may_regroup(const Nest& nest);
 
 // The name under which a bundle keeps the code of a leg of an arranged course. Unlike the nest's
 // own `interface`, it holds the body, since the pieces must add up.

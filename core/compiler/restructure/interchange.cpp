@@ -100,6 +100,7 @@ void fuse_neighbours(const Nest& nest, Block& block, Moves& moves) {
     moves.notes.push_back(cat("the loops at lines ", first->position.line, " and ",
                               second->position.line, " run as one"));
     require_proof(*first, moves);
+    moves.to_prove.erase(second->variable);
     append(first->body, substitute(second->body, {{second->variable, read(first->variable)}}));
     fuse_neighbours(nest, first->body, moves);
     std::rotate(first, first + 1, second);

@@ -21,10 +21,18 @@ bool is_proved(const Piece& piece, const Nest& nest, const Facts& facts) {
          });
 }
 
-// A piece makes only accesses that the original makes, even where analysis cannot see so.
-void inherit_bounds(Facts& facts, const Facts& original) {
-  for (AccessFacts& access : facts.accesses) {
-    access.safety = access.safety == Safety::Checked ? Safety::Trusted : access.safety;
+// A piece makes only accesses that the original makes. Those that it cannot prove to be safe are
+// checked if the original's are.
+void inherit_bounds(const Piece& piece, Facts& facts, const Nest& nest, const Facts& original) {
+  for (size_t site = 0; site < facts.accesses.size(); site++) {
+    Safety& safety = facts.accesses[site].safety;
+    safety = safety == Safety::Checked ? Safety::Trusted : safety;
+    for (size_t other = 0; other < nest.accesses.size() && safety == Safety::Trusted; other++) {
+      if (original.accesses[other].safety == Safety::Checked &&
+          stand_together(piece.nest.accesses[site], nest.accesses[other])) {
+        safety = Safety::Checked;
+      }
+    }
   }
   for (size_t i = 0; i < original.touched.size(); i++) {
     facts.touched[i] = {std::max(facts.touched[i].low, original.touched[i].low),
@@ -32,13 +40,20 @@ void inherit_bounds(Facts& facts, const Facts& original) {
   }
 }
 
+bool can_report_faults(const Piece& piece, const Facts& facts) {
+  return std::ranges::equal(piece.origins, facts.accesses,
+                            [](int origin, const AccessFacts& known) {
+                              return origin >= 0 || known.safety == Safety::Proved;
+                            });
+}
+
 std::optional<Facts> prove_piece(const Piece& piece, const Arguments& arguments) {
-  const Nest& tested = piece.triangular ? *piece.triangular : piece.nest;
+  const Nest& tested = piece.witness ? *piece.witness : piece.nest;
   Facts proof = find_facts(tested, arguments);
   if (!is_proved(piece, tested, proof)) {
     return std::nullopt;
   }
-  if (!piece.triangular) {
+  if (!piece.witness) {
     return proof;
   }
   Facts facts = find_facts(piece.nest, arguments);
@@ -60,6 +75,9 @@ std::optional<Arranged> prove(const Arrangement& arrangement, const Nest& nest,
       })) {
     return std::nullopt;
   }
+  if (arrangement.freed && find_loop(nest, facts, arrangement.freed)->is_parallel) {
+    return std::nullopt;
+  }
   Arranged arranged{&arrangement, arguments};
   const auto rows = static_cast<int64_t>(facts.loops[0].trips);
   const std::vector<Array>& arrays = arrangement.pieces[0].nest.arrays;
@@ -72,7 +90,10 @@ std::optional<Arranged> prove(const Arrangement& arrangement, const Nest& nest,
     if (!known) {
       return std::nullopt;
     }
-    inherit_bounds(*known, facts);
+    if (needs_checks(facts) && !can_report_faults(piece, *known)) {
+      return std::nullopt;
+    }
+    inherit_bounds(piece, *known, nest, facts);
     arranged.facts.push_back(std::move(*known));
   }
   return arranged;
@@ -83,8 +104,7 @@ std::optional<Arranged> prove(const Arrangement& arrangement, const Nest& nest,
 std::optional<Arranged> prove_arrangement(const std::vector<Arrangement>& arrangements,
                                           const Nest& nest, const Arguments& arguments,
                                           const Facts& facts) {
-  // A failed check is reported by its site in the original.
-  if (arrangements.empty() || !facts.loops[0].is_parallel || needs_checks(facts)) {
+  if (arrangements.empty() || !facts.loops[0].is_parallel) {
     return std::nullopt;
   }
   for (const Arrangement& arrangement : arrangements) {

@@ -1,6 +1,7 @@
 #include "restructure/slices.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/liveness.hpp"
 #include "ir/build.hpp"
@@ -19,6 +20,51 @@ bool updates_by_column(const Nest& nest, const Stmt& stmt) {
   }
   return !mentions(stmt.index, nest.loops[0].counter) && !nest.depends_on_data(stmt.index) &&
          !nest.depends_on_inputs_only(stmt.index);
+}
+
+// Gives whether the statement has an effect or sets one of the `needed`, to which it adds its
+// reads.
+bool find_needs(const Stmt& stmt, VariableSet& needed) {
+  bool is_needed = stmt.kind == StmtKind::Assign ? needed.contains(stmt.variable)
+                                                 : !is_loop(stmt) && stmt.kind != StmtKind::If;
+  for (const Block* block : {&stmt.body, &stmt.otherwise}) {
+    for (const Stmt& inner : *block) {
+      is_needed = find_needs(inner, needed) || is_needed;
+    }
+  }
+  for_each_operand(stmt, [&](const Expr& operand) {
+    for_each_node(operand, [&](const Expr& node) {
+      if (is_needed && node->variable) {
+        needed.insert(node->variable);
+      }
+    });
+  });
+  return is_needed;
+}
+
+// Also removes what dead code leaves: the sums that a loop keeps only for its own next trip.
+void remove_idle_updates(Block& block, const VariableSet& live_after) {
+  for (bool has_changed = true; has_changed;) {
+    remove_dead_code(block, live_after);
+    std::unordered_set<const Stmt*> idle;
+    for_each_live_after(block, live_after, [&](const Stmt& loop, VariableSet needed) {
+      if (!is_loop(loop)) {
+        return;
+      }
+      for (size_t known = SIZE_MAX; std::exchange(known, needed.size()) != needed.size();) {
+        find_needs(loop, needed);
+      }
+      for_each_stmt(loop, [&](const Stmt& stmt) {
+        if (stmt.kind == StmtKind::Assign && !needed.contains(stmt.variable)) {
+          idle.insert(&stmt);
+        }
+      });
+    });
+    edit_each_stmt(block, [&](Stmt& stmt) {
+      stmt.value = idle.contains(&stmt) ? read(stmt.variable) : stmt.value;
+    });
+    has_changed = !idle.empty();
+  }
 }
 
 std::vector<int> sites_of(const Stmt& loop) {
@@ -97,6 +143,24 @@ Stmt outer_loop_of(const Nest& nest) {
   return std::move(body[0]);
 }
 
+Nest nest_around(Nest nest, Stmt outer) {
+  const VariableSet assigned = assigned_variables(outer);
+  const bool had_accumulators = !nest.accumulators.empty();
+  std::erase_if(nest.accumulators,
+                [&](const Accumulator& each) { return !assigned.contains(each.variable); });
+  if (had_accumulators && nest.accumulators.empty()) {
+    nest.finale.clear();
+  }
+  std::erase_if(nest.tallies, [&](const Tally& tally) {
+    return !any_stmt(outer, [&](const Stmt& stmt) {
+      return stmt.kind == StmtKind::Atomic && stmt.variable == tally.array;
+    });
+  });
+  Nest made = with_body(std::move(nest), std::move(outer));
+  made.divisions.clear();  // the original has been refused for them, if need be
+  return made;
+}
+
 Stmt slice(const Nest& nest, const Effects& effects) {
   const VariableSet accumulated = nest.accumulated();
   Stmt outer = outer_loop_of(nest);
@@ -104,7 +168,7 @@ Stmt slice(const Nest& nest, const Effects& effects) {
   replace_stmts(outer.body, [&](const Stmt& stmt) {
     return is_effect(stmt, accumulated) && !effects.contains(number++) ? Block() : Block{stmt};
   });
-  remove_dead_code(outer.body, accumulated);
+  remove_idle_updates(outer.body, accumulated);
   return outer;
 }
 
@@ -148,11 +212,13 @@ Nest with_temporaries(Nest nest) {
   VariableSet costly;
   Block body;
   for (Stmt& stmt : outer.body) {
-    const bool is_by_column =
-        any_stmt(stmt, [&](const Stmt& inner) { return updates_by_column(nest, inner); });
+    const bool tallies =
+        is_loop(stmt) && any_stmt(stmt, [&](const Stmt& inner) {
+          return inner.kind == StmtKind::Atomic && nest.accesses[inner.site].is_commutative;
+        });
     bool uses_costly = false;
     for (const Variable& variable : exposed_variables({stmt})) {
-      if (costly.contains(variable) && is_by_column) {
+      if (costly.contains(variable) && tallies) {
         temporaries.push_back(make_pointer(variable->name, variable->type, stmt.position));
         body.push_back(store(temporaries.back(), row, read(variable), stmt.position));
         body.push_back(assign(variable, load(temporaries.back(), row, stmt.position)));

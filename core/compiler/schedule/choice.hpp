@@ -61,9 +61,24 @@ enum class Strategy : uint8_t {
   Ranges,  // a thread for each range of points
   Tiles,   // a group for each tile of points, sharing its operands
   Blocks,  // a thread for each block of points, in registers and caches
+  Ragged,  // a group for a run of uneven rows, which it loads as one
 };
 
-enum class TallyPlace : uint8_t { Atomics, PerGroup, PerWorker };
+enum class TallyPlace : uint8_t {
+  Atomics,
+  PerGroup,   // in shared memory
+  PerWorker,  // in scratch, for each lane or task
+  PerLane,    // in shared memory
+  Cached,     // some elements for each group, in shared memory
+};
+
+// A tally's part of shared memory.
+struct TallyRoom {
+  int64_t length = 0;  // in elements; for each lane, if it is PerLane
+  int64_t stride = 1;  // a lane's copy has one in so many elements
+
+  bool operator==(const TallyRoom&) const = default;
+};
 
 struct Choice {
   Strategy strategy = Strategy::Serial;
@@ -79,6 +94,7 @@ struct Choice {
   std::vector<Layout> layouts;    // by site; empty if nothing is vectorised
   std::vector<int> checked;       // sites
   std::vector<TallyPlace> tallies;
+  std::vector<TallyRoom> tally_rooms;                      // empty if none can be in shared memory
   std::vector<std::pair<Variable, int64_t>> fixed_inputs;  // compiled in
 
   bool operator==(const Choice&) const = default;
@@ -104,9 +120,6 @@ struct Situation {
 };
 
 Decision choose(const Situation& situation);
-
-// Elements of a tally that a group can keep in shared memory.
-constexpr int64_t kGroupTallyLength = 1024;
 
 // The widest access that a lane makes.
 constexpr int64_t kVectorBytes = 16;

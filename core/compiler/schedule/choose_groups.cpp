@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "schedule/choose_tallies.hpp"
+#include "schedule/ragged.hpp"
 #include "schedule/tiles.hpp"
 
 namespace pp::compiler {
@@ -42,8 +44,6 @@ constexpr double kCombineBytes = 64;
 // Staging terms through shared memory, to add them in order, costs about this factor.
 constexpr double kOrderedCost = 1.5;
 
-constexpr int64_t kTallyScratchBytes = int64_t{64} << 20;
-
 class GroupChooser {
  public:
   GroupChooser(const Survey& survey, const Leaning& leaning)
@@ -63,7 +63,13 @@ class GroupChooser {
     if (std::optional<Choice> tiles = find_tiles()) {
       return {std::move(*tiles), geometry_};
     }
-    const bool needs_points = place_tallies();
+    if (std::optional<Decision> ragged = choose_ragged(survey_, leaning_, geometry_.workers)) {
+      return *ragged;
+    }
+    if (std::optional<Decision> striped = choose_striped_tallies(survey_, leaning_)) {
+      return *striped;
+    }
+    const bool needs_points = place_tallies(survey_, leaning_, decision_);
     const Stmt* splittable = survey_.splittable_loop();
     const std::vector<int> sites = survey_.sites_in(0);
     const double as_points = survey_.traffic(sites, survey_.lane_loop()) *
@@ -147,40 +153,6 @@ class GroupChooser {
   // A quarter of the resident lanes is about enough to keep memory busy.
   double starvation(double lanes) const {
     return std::max(1.0, resident_ / 4 / std::max(lanes, 1.0));
-  }
-
-  // Few updates of each element contend little, and do not repay every group's copy.
-  bool wants_atomics(const Tally& tally) const {
-    const auto copied = static_cast<double>(survey_.tally_length(tally) * resident_groups());
-    return leaning_.flips_tallies && survey_.tally_updates(tally) < kCloseCall * copied;
-  }
-
-  // Gives whether each lane needs a copy of its own.
-  bool place_tallies() {
-    int64_t shared_bytes = survey_.target.shared_bytes / 2;
-    int64_t lane_bytes = 0;
-    for (const Tally& tally : nest_.tallies) {
-      const int64_t size = size_of(tally.array->type);
-      const int64_t length = survey_.tally_length(tally);
-      TallyPlace place = TallyPlace::Atomics;
-      if (tally.is_repeatable) {
-        place = TallyPlace::PerWorker;
-        lane_bytes += std::max<int64_t>(length, 1) * size;
-      } else if (length <= kGroupTallyLength && size >= 4 &&
-                 shared_bytes >= kGroupTallyLength * size && !wants_atomics(tally)) {
-        place = TallyPlace::PerGroup;
-        shared_bytes -= kGroupTallyLength * size;
-        geometry_.workers = resident_groups();
-      }
-      choice_.tallies.push_back(place);
-    }
-    if (lane_bytes > 0) {
-      const double lanes = std::min(
-          resident_ / 4, static_cast<double>(kTallyScratchBytes) / static_cast<double>(lane_bytes));
-      mapping_.group_size = power_of_two_below(lanes, 1, std::min(mapping_.group_size, kRowLanes));
-      geometry_.workers = std::max<int64_t>(1, static_cast<int64_t>(lanes) / mapping_.group_size);
-    }
-    return lane_bytes > 0;
   }
 
   bool is_ordered(int loop) const { return !nest_.loops[loop].ordered.empty(); }
@@ -352,7 +324,9 @@ class GroupChooser {
     mapping_.lanes = survey_.is_generic ? team_size
                                         : power_of_two_above(vectors / kMaxUnroll,
                                                              std::min(4, group_size), team_size);
-    if (vectors >= mapping_.lanes * kMaxUnroll || survey_.is_generic) {
+    // Most uneven rows would be shorter than an unrolled step.
+    const double steps = nest_.depends_on_data(nest_.loops[longest].count) ? kMaxUnroll : 1;
+    if (vectors >= steps * mapping_.lanes * kMaxUnroll || survey_.is_generic) {
       mapping_.unroll = std::clamp(max_copies() / mapping_.width, 1, kMaxUnroll);
     }
     const double step = mapping_.lanes * mapping_.width * mapping_.unroll;

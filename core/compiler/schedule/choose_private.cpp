@@ -196,9 +196,10 @@ class Provider {
       own += is_constant(nest_.arrays[array].length) && copies <= kGroupArrayBytes ? copies : 0;
     }
     const int64_t exchange = 8 * int64_t{mapping_.group_size} / std::max(choice_.shuffle_width, 1);
-    int64_t others =
-        std::ssize(variables_of(nest_.accumulators)) * exchange +
-        std::ranges::count(choice_.tallies, TallyPlace::PerGroup) * 8 * kGroupTallyLength;
+    int64_t others = std::ssize(variables_of(nest_.accumulators)) * exchange;
+    for (const TallyRoom& room : choice_.tally_rooms) {
+      others += 8 * room.length;
+    }
     for (const int site : choice_.vector_loops) {
       const LoopInfo& loop = nest_.loops[site];
       const int64_t terms =

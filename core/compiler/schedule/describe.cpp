@@ -8,7 +8,8 @@
 namespace pp::compiler {
 
 std::string name_choice(const Choice& choice) {
-  constexpr std::string_view kNames[] = {"serial", "points", "rows", "ranges", "tiles", "blocks"};
+  constexpr std::string_view kNames[] = {"serial", "points", "rows",  "ranges",
+                                         "tiles",  "blocks", "ragged"};
   const Mapping& mapping = choice.mapping;
   std::string name(kNames[static_cast<int>(choice.strategy)]);
   if (choice.strategy == Strategy::Points || choice.strategy == Strategy::Rows) {
@@ -24,6 +25,9 @@ std::string name_choice(const Choice& choice) {
     name += cat('-', tiling.rows, 'x', tiling.columns,
                 tiling.depth > 0 ? cat('x', tiling.depth) : "", "-r", tiling.lane_rows, 'x',
                 tiling.lane_columns, tiling.staging.empty() ? "" : "-shared");
+  }
+  if (choice.strategy == Strategy::Ragged) {
+    name += cat('-', mapping.group_size);
   }
   return cat(name, mapping.unroll > 1 ? cat("-u", mapping.unroll) : "",
              choice.is_lockstep ? "-simd" : "", choice.split_loop >= 0 ? "-split" : "",
@@ -66,6 +70,9 @@ std::string describe_choice(const Nest& nest, const Choice& choice) {
   } else if (choice.is_lockstep || !inner.empty()) {
     parts.push_back("SIMD along " + (choice.is_lockstep ? along : join(inner, ", ")));
   }
+  if (choice.strategy == Strategy::Ragged) {
+    parts.emplace_back("groups load runs of uneven rows, and a lane takes each row in order");
+  }
   if (mapping.width > 1) {
     parts.push_back(cat("vectors of ", mapping.width));
   }
@@ -80,7 +87,8 @@ std::string describe_choice(const Nest& nest, const Choice& choice) {
   }
   for (size_t i = 0; i < choice.tallies.size(); i++) {
     if (choice.tallies[i] != TallyPlace::Atomics) {
-      parts.push_back(cat("private copies of '", nest.tallies[i].array->name, '\''));
+      parts.push_back(cat(choice.tallies[i] == TallyPlace::Cached ? "a cache" : "private copies",
+                          " of '", nest.tallies[i].array->name, '\''));
     }
   }
   const VariableSet of_teams = choice.strategy == Strategy::Rows

@@ -1,97 +1,227 @@
 #include "schedule/privatise.hpp"
 
+#include <bit>
+
 namespace pp::compiler {
 namespace {
 
-struct Span {
-  Expr first;
-  Expr length;
+// With a copy for each bank of shared memory, no data can make a sub-group's updates collide.
+constexpr int64_t kBanks = 32;
+
+Stmt atomic_update(const Variable& array, const Expr& index, const ExprRewriter& update) {
+  Stmt atomic = store(array, index, nullptr);
+  atomic.kind = StmtKind::Atomic;
+  atomic.old = make_variable("old", array->type);
+  atomic.value = update(read(atomic.old));
+  return atomic;
+}
+
+Expr low_bits(const Expr& value, const Expr& power_of_two) {
+  return binary(Op::BitAnd, value, power_of_two - 1);
+}
+
+class Privatiser {
+ public:
+  Privatiser(Builder& builder, size_t number, Stage& stage)
+      : builder_(builder),
+        stage_(stage),
+        tally_(builder.nest.tallies[number]),
+        type_(tally_.array->type),
+        nothing_(identity(tally_.combine, type_)) {
+    const ArrayParameters& touched =
+        builder.schedule.parameters[builder.nest.array_of(tally_.array)];
+    first_ = read(touched.first);
+    length_ = read(touched.length);
+  }
+
+  // As many copies as fit, interleaved, which lanes share by turns.
+  void in_group(int64_t room) {
+    Expr copies = integer(1);
+    for (int64_t count = 2; count <= kBanks; count *= 2) {
+      copies = select(at_most(length_ * count, integer(room)), integer(count), copies);
+    }
+    copies = builder_.on_host("copies", copies);
+    const Variable shared = builder_.add_local(tally_.array->name, type_, room, true);
+    redirect([&](Stmt update) {
+      update.variable = shared;
+      update.index = (update.index - first_) * copies + low_bits(lane(), copies);
+      return Block{update};
+    });
+    Block flush = total_of(copies, [&](const Expr& copy) {
+      return load(shared, element() * copies + low_bits(copy + element(), copies));
+    });
+    append(flush, apply(element(), read(total_)));
+    surround({for_elements(length_ * copies, {store(shared, element(), nothing_)})},
+             {for_elements(length_, std::move(flush))});
+  }
+
+  // Each slot goes to the first element that asks for it, which a popular one is likely to be.
+  // Those that find theirs taken are updated in place.
+  void in_cache(int64_t slots) {
+    const Variable shared = builder_.add_local(tally_.array->name, type_, slots, true);
+    const Variable owners = builder_.add_local("owners", Type::I32, slots, true);
+    const Expr nobody = integer(-1, Type::I32);
+    redirect([&](Stmt update) {
+      constexpr int64_t kGoldenRatio = 0x9e3779b1;
+      Block block;
+      update.index = let(block, "index", update.index);
+      const Expr key = let(block, "key", cast(Type::I32, update.index - first_));
+      const Expr hash = binary(Op::ShiftRight, cast(Type::U32, key) * kGoldenRatio,
+                               integer(32 - std::countr_zero<uint64_t>(slots), Type::U32));
+      Stmt cached = update;
+      cached.variable = shared;
+      cached.index = let(block, "slot", cast(Type::I64, hash));
+      block.push_back(atomic_update(owners, cached.index, [&](const Expr& owner) {
+        return select(equal(owner, nobody), key, owner);
+      }));
+      const Expr owner = read(block.back().old);
+      block.push_back(if_then(either(equal(owner, key), equal(owner, nobody)), {cached}, {update}));
+      return block;
+    });
+    Block flush;
+    const Expr owner = let(flush, "owner", load(owners, element()));
+    const Expr part = let(flush, "part", load(shared, element()));
+    append_if(flush, negation(equal(owner, nobody)), apply(cast(Type::I64, owner), part));
+    surround({for_elements(integer(slots),
+                           {store(shared, element(), nothing_), store(owners, element(), nobody)})},
+             {for_elements(integer(slots), std::move(flush))});
+  }
+
+  // With a stride, each lane meets only the column that its place in a row of lanes gives it.
+  TallyMerge in_lanes(const TallyRoom& room) {
+    const int64_t size = stage_.group_size;
+    const int64_t across = room.stride > 1 ? builder_.choice.mapping.lanes : 1;
+    const Variable shared = builder_.add_local(tally_.array->name, type_, room.length * size, true);
+    const auto row_of = [&](const Expr& offset) {
+      return room.stride > 1 ? cast(Type::I64, cast(Type::U32, offset) / room.stride) : offset;
+    };
+    redirect([&](Stmt update) {
+      Block block;
+      update.variable = shared;
+      update.index = let(block, "place", row_of(update.index - first_) * size + lane());
+      append(block, without_atomicity(update));
+      return block;
+    });
+    const Variable parts = builder_.add_scratch(tally_.array->name, type_, stage_.groups * length_);
+    const auto place = [&](const Expr& worker) { return element() * stage_.groups + worker; };
+    const Expr row = row_of(element());
+    const Expr column = element() - row * room.stride;
+    const Expr copies = integer(size / across);
+    Block flush =
+        total_of(select(less(column, integer(across)), copies, integer(0)), [&](const Expr& copy) {
+          return load(shared, row * size + low_bits(copy + row, copies) * across + column);
+        });
+    flush.push_back(store(parts, place(group()), read(total_)));
+    surround({for_elements(integer(room.length * size), {store(shared, element(), nothing_)})},
+             {for_elements(length_, std::move(flush))});
+    return merge_copies(stage_.groups, [&](const Expr& each) { return load(parts, place(each)); });
+  }
+
+  TallyMerge in_scratch() {
+    const bool is_cpu = builder_.is_cpu();
+    const Expr workers = builder_.on_host("copies", stage_.groups * stage_.group_size);
+    // Threads must not share cache lines, whereas lanes should.
+    constexpr int64_t kPadding = 64;
+    const Expr pitch = is_cpu ? builder_.on_host("pitch", length_ + kPadding) : length_;
+    const Variable copies = builder_.add_scratch(tally_.array->name, type_, workers * pitch);
+    const auto place = [&](const Expr& worker, const Expr& offset) {
+      return is_cpu ? worker * pitch + offset : offset * workers + worker;
+    };
+    const Expr own = is_cpu ? group() : group() * stage_.group_size + lane();
+    redirect([&](Stmt update) {
+      update.variable = copies;
+      update.index = place(own, update.index - first_);
+      return without_atomicity(update);
+    });
+    stage_.body.insert(
+        stage_.body.begin(),
+        for_count(element_, length_, {store(copies, place(own, element()), nothing_)}));
+    return merge_copies(workers,
+                        [&](const Expr& worker) { return load(copies, place(worker, element())); });
+  }
+
+ private:
+  Expr element() const { return read(element_); }
+
+  void redirect(const std::function<Block(Stmt)>& replace) {
+    replace_stmts(stage_.body, [&](const Stmt& stmt) {
+      return stmt.kind == StmtKind::Atomic && stmt.variable == tally_.array ? replace(stmt)
+                                                                            : Block{stmt};
+    });
+  }
+
+  Stmt for_elements(const Expr& count, Block body) const {
+    return for_range(element_, lane(), count, integer(stage_.group_size), std::move(body));
+  }
+
+  void surround(Block before, Block after) {
+    before.push_back(barrier());
+    append(before, std::move(stage_.body));
+    before.push_back(barrier());
+    append(before, std::move(after));
+    stage_.body = std::move(before);
+  }
+
+  // Callers start each element at another copy, so that lanes read different banks.
+  Block total_of(const Expr& copies, const ExprRewriter& part) const {
+    const Variable copy = make_variable("copy", Type::I64);
+    return {assign(total_, nothing_),
+            for_count(copy, copies, merge({{tally_.combine, total_}}, {part(read(copy))}))};
+  }
+
+  Block apply(const Expr& offset, const Expr& part) const {
+    const Stmt update = atomic_update(tally_.array, first_ + offset, [&](const Expr& old) {
+      return tally_.combine == Combine::Add ? old + part : combined(tally_.combine, old, part);
+    });
+    // Zeros of either sign compare equal, so floating parts are all applied.
+    Block block;
+    append_if(block, is_float(type_) ? boolean(true) : negation(equal(part, nothing_)), {update});
+    return block;
+  }
+
+  TallyMerge merge_copies(const Expr& workers, const ExprRewriter& part) const {
+    const SharedLoop loop{.accumulators = {{tally_.combine, total_}}};
+    const Variable worker = make_variable("worker", Type::I64);
+    const Expr index = first_ + element();
+    Stmt sum = for_count(worker, workers, merge(loop.accumulators, {part(read(worker))}));
+    sum.site = loop.site;
+    return {{.dimensions = {{element_, length_}},
+             .body = {assign(total_, load(tally_.array, index)), sum,
+                      store(tally_.array, index, read(total_))}},
+            loop};
+  }
+
+  Builder& builder_;
+  Stage& stage_;
+  const Tally& tally_;
+  Type type_;
+  Expr nothing_;
+  Expr first_;  // of the elements that the nest touches
+  Expr length_;
+  Variable element_ = make_variable("element", Type::I64);
+  Variable total_ = make_variable("total", type_);
 };
-
-Span touched_span(const Builder& builder, const Tally& tally) {
-  const ArrayParameters& parameters =
-      builder.schedule.parameters[builder.nest.array_of(tally.array)];
-  return {read(parameters.first), read(parameters.length)};
-}
-
-bool updates(const Stmt& stmt, const Tally& tally) {
-  return stmt.kind == StmtKind::Atomic && stmt.variable == tally.array;
-}
 
 }  // namespace
 
-void tally_per_group(Builder& builder, const Tally& tally, Stage& stage) {
-  const Span span = touched_span(builder, tally);
-  const Type type = tally.array->type;
-  const Variable copy = builder.add_local(tally.array->name, type, kGroupTallyLength, true);
-  edit_each_stmt(stage.body, [&](Stmt& stmt) {
-    if (updates(stmt, tally)) {
-      stmt.variable = copy;
-      stmt.index = stmt.index - span.first;
-    }
-  });
-  const Variable element = make_variable("element", Type::I64);
-  auto for_each_element = [&](Block body) {
-    return for_range(element, lane(), span.length, integer(stage.group_size), std::move(body));
-  };
-  const Expr nothing = identity(tally.combine, type);
-  Block body = {for_each_element({store(copy, read(element), nothing)}), barrier()};
-  append(body, std::move(stage.body));
-  body.push_back(barrier());
-
-  Block flush;
-  const Expr part = let(flush, "part", load(copy, read(element)));
-  Stmt update = store(tally.array, span.first + read(element), nullptr);
-  update.kind = StmtKind::Atomic;
-  update.old = make_variable("old", type);
-  const bool is_sum = tally.combine == Combine::Add;
-  update.value = is_sum ? read(update.old) + part : combined(tally.combine, read(update.old), part);
-  // Zeros of either sign compare equal, so floating parts are all applied.
-  append_if(flush, is_float(type) ? boolean(true) : negation(equal(part, nothing)), {update});
-  body.push_back(for_each_element(std::move(flush)));
-  stage.body = std::move(body);
-}
-
-std::pair<Band, SharedLoop> tally_per_worker(Builder& builder, const Tally& tally, Stage& stage) {
-  const Span span = touched_span(builder, tally);
-  const Type type = tally.array->type;
-  const Expr workers = builder.on_host("copies", stage.groups * stage.group_size);
-  // Threads must not share cache lines, whereas lanes should.
-  constexpr int64_t kPadding = 64;
-  const Expr pitch =
-      builder.is_cpu() ? builder.on_host("pitch", span.length + kPadding) : span.length;
-  const Variable copies = builder.add_scratch(tally.array->name, type, workers * pitch);
-  auto place = [&](const Expr& worker, const Expr& element) {
-    return builder.is_cpu() ? worker * pitch + element : element * workers + worker;
-  };
-  const Expr own = builder.is_cpu() ? group() : group() * stage.group_size + lane();
-  replace_stmts(stage.body, [&](const Stmt& stmt) {
-    if (!updates(stmt, tally)) {
-      return Block{stmt};
-    }
-    Stmt update = stmt;
-    update.variable = copies;
-    update.index = place(own, stmt.index - span.first);
-    return without_atomicity(update);
-  });
-  const Variable element = make_variable("element", Type::I64);
-  stage.body.insert(
-      stage.body.begin(),
-      for_count(element, span.length,
-                {store(copies, place(own, read(element)), identity(tally.combine, type))}));
-
-  const SharedLoop loop{.accumulators = {{tally.combine, make_variable("total", type)}}};
-  const Variable& total = loop.accumulators[0].variable;
-  const Variable worker = make_variable("worker", Type::I64);
-  const Expr index = span.first + read(element);
-  Stmt sum =
-      for_count(worker, workers,
-                merge(loop.accumulators, {load(copies, place(read(worker), read(element)))}));
-  sum.site = loop.site;
-  return {{.dimensions = {{element, span.length}},
-           .body = {assign(total, load(tally.array, index)), sum,
-                    store(tally.array, index, read(total))}},
-          loop};
+std::optional<TallyMerge> privatise(Builder& builder, size_t number, Stage& stage) {
+  const Choice& choice = builder.choice;
+  Privatiser privatiser(builder, number, stage);
+  switch (choice.tallies[number]) {
+  case TallyPlace::PerWorker:
+    return privatiser.in_scratch();
+  case TallyPlace::PerLane:
+    return privatiser.in_lanes(choice.tally_rooms[number]);
+  case TallyPlace::PerGroup:
+    privatiser.in_group(choice.tally_rooms[number].length);
+    break;
+  case TallyPlace::Cached:
+    privatiser.in_cache(choice.tally_rooms[number].length);
+    break;
+  case TallyPlace::Atomics:
+    break;
+  }
+  return std::nullopt;
 }
 
 }  // namespace pp::compiler

@@ -1,15 +1,17 @@
-// Private copies of the arrays that a loop only tallies into.
+// Private copies of an array that a loop only updates, such as a histogram.
 #pragma once
 
 #include "schedule/builder.hpp"
 
 namespace pp::compiler {
 
-// Each group tallies in shared memory, and adds its copy to the array at the end.
-void tally_per_group(Builder& builder, const Tally& tally, Stage& stage);
+// Folds copies in scratch into the array, in a fixed order.
+struct TallyMerge {
+  Band band;
+  SharedLoop loop;
+};
 
-// Each lane or task tallies in scratch memory, without atomics. Gives the band that then merges the
-// copies in a fixed order, and its loop over them.
-std::pair<Band, SharedLoop> tally_per_worker(Builder& builder, const Tally& tally, Stage& stage);
+// Sends the stage's updates of the nest's tally with that number to where the choice says.
+std::optional<TallyMerge> privatise(Builder& builder, size_t number, Stage& stage);
 
 }  // namespace pp::compiler

@@ -38,7 +38,7 @@ Recipe make_recipe(const Schedule& schedule, const std::string& unit_name) {
 
 NamedValues prepare_values(const Recipe& recipe, const Situation& situation,
                            const Geometry& geometry) {
-  const auto& [scalars, arrays] = situation.arguments;
+  const auto& [scalars, arrays, span] = situation.arguments;
   NamedValues values = {{"workers", {.i = geometry.workers}}, {"splits", {.i = geometry.splits}}};
   for (size_t i = 0; i < situation.nest.inputs.size(); i++) {
     const auto known = scalars.find(situation.nest.inputs[i].variable.get());

@@ -216,17 +216,26 @@ class RowMapper {
     Block work;
     Expr rest = loop.begin;
     const Expr end = let(work, "end", loop.end);
-    if (step > mapping_.lanes) {
-      rest = let(work, "rest", loop.begin + maximum(end - loop.begin, integer(0)) / step * step);
+    const auto add_steps = [&](int vectors) {
+      const int64_t length = spacing * vectors;
+      const Expr begin = rest;
+      rest = let(work, "rest", begin + maximum(end - begin, integer(0)) / length * length);
       const Variable first = make_variable("first", Type::I64);
       std::vector<Expr> firsts;
-      for (int vector = 0; vector < mapping_.unroll; vector++) {
+      for (int vector = 0; vector < vectors; vector++) {
         firsts.push_back(read(first) + vector * spacing);
       }
       work.push_back(
-          for_range(first, loop.begin + member_ * mapping_.width, rest, integer(step),
+          for_range(first, begin + member_ * mapping_.width, rest, integer(length),
                     widen(builder_, loop.body, loop.variable, firsts, mapping_.width, all)));
       work.back().hint = LoopHint::Rolled;
+    };
+    if (step > mapping_.lanes) {
+      add_steps(mapping_.unroll);
+    }
+    // What is left of a step would otherwise take many trips, each waiting for its loads.
+    if (mapping_.unroll > 1 && mapping_.width > 1) {
+      add_steps(1);
     }
     work.push_back(
         for_range(loop.variable, rest + member_, end, integer(mapping_.lanes), loop.body));

@@ -10,6 +10,7 @@
 #include "schedule/describe.hpp"
 #include "schedule/private_arrays.hpp"
 #include "schedule/privatise.hpp"
+#include "schedule/ragged.hpp"
 #include "schedule/split.hpp"
 #include "schedule/tiles.hpp"
 
@@ -157,6 +158,9 @@ class Scheduler {
       return choice_.tiling.depth > 0 ? map_contraction(builder_, band)
                                       : map_windows(builder_, band);
     }
+    if (choice_.strategy == Strategy::Ragged) {
+      return map_ragged(builder_, band);
+    }
     std::vector<SharedLoop> loops;
     for (const int site : choice_.vector_loops) {
       loops.push_back(shared_loop(site));
@@ -186,17 +190,15 @@ class Scheduler {
       return add_accumulating("main", map_merge(bands.totals, loop, kMergingTeam));
     }
     Stage stage = map_main(band);
-    std::vector<std::pair<Band, SharedLoop>> merges;
+    std::vector<TallyMerge> merges;
     for (size_t i = 0; i < nest_.tallies.size(); i++) {
-      if (choice_.tallies[i] == TallyPlace::PerGroup) {
-        tally_per_group(builder_, nest_.tallies[i], stage);
-      } else if (choice_.tallies[i] == TallyPlace::PerWorker) {
-        merges.push_back(tally_per_worker(builder_, nest_.tallies[i], stage));
+      if (std::optional<TallyMerge> merge = privatise(builder_, i, stage)) {
+        merges.push_back(std::move(*merge));
       }
     }
     add_accumulating("main", std::move(stage));
     for (size_t i = 0; i < merges.size(); i++) {
-      add_stage(cat("tally", i), map_merge(merges[i].first, merges[i].second, kMergingTeam));
+      add_stage(cat("tally", i), map_merge(merges[i].band, merges[i].loop, kMergingTeam));
     }
   }
 

@@ -218,7 +218,7 @@ std::vector<std::pair<Variable, int64_t>> Survey::small_extents() const {
     auto sets_length = [&](const LoopInfo& loop) {
       return mentions(loop.count, input) && nest.depends_on_inputs_only(loop.count);
     };
-    const int64_t value = arguments.scalars.at(input.get()).i;
+    const int64_t value = input == arguments.span.input ? 0 : arguments.scalars.at(input.get()).i;
     if (is_integer(input->type) && value >= 1 && value <= kMaxSmallExtent &&
         std::ranges::none_of(band, [&](const Stmt* loop) { return mentions(loop->end, input); }) &&
         (std::ranges::any_of(nest.loops, sets_length) ||

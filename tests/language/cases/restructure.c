@@ -221,3 +221,39 @@ void too_short(int m, int n, unsigned* c, const unsigned* b) {
       for (int j = 0; j < n; j++)
         c[i * n + j] += b[k * n + j];
 }
+
+// The element at the pivot changes midway along its row, so earlier trips see another value.
+// args: a=random:m*n b=random:n
+// run: m=5 n=72 p=29
+// run: m=5 n=72 p=0
+// run: m=5 n=0 p=0
+void through_pivot(int m, int n, int p, unsigned* a, const unsigned* b) {
+#pragma omp parallel for
+  for (int i = 0; i < m; i++)
+    for (int j = 0; j < n; j++)
+      if (a[i * n + p] + b[j] < a[i * n + j] || j == p)
+        a[i * n + j] = 3 * a[i * n + p] + b[j];
+}
+
+// One analysis serves the later steps, but each touches only its own rows.
+// args: x=random:steps*n out=poison:(steps+2)*n
+// run: steps=12 n=32
+// run resident: steps=12 n=32
+void step_rows(int steps, int n, const unsigned* x, unsigned* out) {
+  for (int t = 0; t < steps; t++) {
+#pragma omp parallel for
+    for (int j = 0; j < n; j++)
+      out[(t + 1) * n + j] = x[(steps - 1 - t) * n + j] + t;
+    out[(t + 2) * n] += out[(t + 1) * n + 1];
+  }
+}
+
+// The last steps bring the two ranges together, and then depend on the order.
+// run: n=16 x=random:3*n
+void approaching(int n, unsigned* x) {
+  for (int gap = 2 * n; gap > 0; gap--) {
+#pragma acc kernels
+    for (int j = 0; j < n; j++)
+      x[j + gap] += x[j];
+  }
+}
