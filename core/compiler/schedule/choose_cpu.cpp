@@ -29,6 +29,11 @@ constexpr double kMaxTasks = 1 << 14;
 // A shorter reduction is over before separate partial results pay.
 constexpr double kLongReduction = 64;
 
+// Terms that take this many operations each are worth computing by SIMD even for a short sum, or
+// for one that must then add them in order.
+constexpr double kCostlyTerm = 28;
+constexpr double kLeastCostlyTerms = 16;
+
 constexpr double kTallyScratchBytes = 16 << 20;
 
 // Atomics are worth a trial if private copies are expected to gain less than this factor.
@@ -82,6 +87,23 @@ class CpuChooser {
     return !accumulates || loop.site == 0 || survey_.trips(loop.site) >= kLongReduction;
   }
 
+  bool has_costly_terms(const Stmt& loop) const {
+    const Facts& facts = survey_.facts;
+    double operations = 0;
+    for (int scope = 0; scope < std::ssize(nest_.scopes); scope++) {
+      if (nest_.is_inside(scope, loop.site)) {
+        operations += nest_.scopes[scope].operations + nest_.scopes[scope].fp64_operations;
+      }
+    }
+    const bool is_plain = std::ranges::none_of(survey_.sites_in(loop.site), [&](int site) {
+      return facts.accesses[site].safety == Safety::Checked ||
+             nest_.accesses[site].kind == AccessKind::Atomic;
+    });
+    return is_plain && operations >= kCostlyTerm && survey_.trips(loop.site) >= kLeastCostlyTerms &&
+           !leaning_.flips_strategy &&
+           std::ranges::all_of(nest_.loops[loop.site].ordered, &Reduction::has_single_term);
+  }
+
   void pick_inner_loops() {
     bool reduces_rows = false;
     for_each_stmt(survey_.body(), [&](const Stmt& stmt) {
@@ -90,8 +112,10 @@ class CpuChooser {
         return;
       }
       const LoopInfo& loop = nest_.loops[stmt.site];
-      reduces_rows = reduces_rows || (!loop.reductions.empty() && survey_.is_uniform(stmt));
-      if (loop.ordered.empty() && is_worth_simd(stmt)) {
+      const bool is_costly = has_costly_terms(stmt);
+      reduces_rows =
+          reduces_rows || (!loop.reductions.empty() && survey_.is_uniform(stmt) && !is_costly);
+      if (is_costly || (loop.ordered.empty() && is_worth_simd(stmt))) {
         choice_.vector_loops.push_back(stmt.site);
       }
     });

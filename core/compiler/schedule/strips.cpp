@@ -17,6 +17,9 @@ constexpr int64_t kStripBytes = 256;
 // Several accumulators share those, but each keeps this much.
 constexpr int64_t kMinStripBytes = 128;
 
+// Terms that are computed before any of them is added.
+constexpr int64_t kOrderedStrip = 128;
+
 // Of the stack, for the variables of one strip.
 constexpr int64_t kMaxStripStack = 64 << 10;
 
@@ -27,6 +30,11 @@ Stmt simd_loop(const Variable& counter, const Expr& begin, const Expr& end, Bloc
   });
   loop.hint = is_plain ? LoopHint::Simd : LoopHint::None;
   return loop;
+}
+
+bool keeps_order(const Nest& nest, const Stmt& loop) {
+  const auto found = std::ranges::find(nest.loops, loop.variable, &LoopInfo::counter);
+  return found != nest.loops.end() && !found->ordered.empty();
 }
 
 using Range = std::pair<Expr, Expr>;
@@ -74,6 +82,10 @@ class StripMaker {
     Block block;
     const Expr begin = let(block, "begin", loop_.begin);
     const Expr end = let(block, "end", maximum(loop_.end, begin));
+    if (keeps_order(builder_.nest, loop_)) {
+      block.push_back(ordered_strips(begin, end));
+      return block;
+    }
     const Expr used = has_lockstep ? let(block, "used", minimum(end - begin, integer(length_)))
                                    : integer(length_);
     if (!accumulators_.empty()) {
@@ -114,6 +126,17 @@ class StripMaker {
     Block strip;
     const Expr width = let(strip, "width", minimum(end - read(first_), integer(length_)));
     append(strip, distribute(loop_.body, read(first_), width));
+    return for_range(first_, begin, end, integer(length_), std::move(strip));
+  }
+
+  // Each position starts from the identity, so it ends up holding just its own term.
+  Stmt ordered_strips(const Expr& begin, const Expr& end) const {
+    Block strip;
+    const Expr width = let(strip, "width", minimum(end - read(first_), integer(length_)));
+    Block terms = reset(accumulators_);
+    append(terms, loop_.body);
+    append(strip, distribute(terms, read(first_), width));
+    strip.push_back(merge_in_order(width));
     return for_range(first_, begin, end, integer(length_), std::move(strip));
   }
 
@@ -218,6 +241,7 @@ class StripMaker {
                                  kStripBytes / std::max<int64_t>(1, std::ssize(accumulators_))) /
                                  narrowest;
     length_ = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(length_)));
+    length_ = keeps_order(builder_.nest, loop_) ? kOrderedStrip : length_;
     while (has_lockstep && length_ > 16 && length_ * 8 * std::ssize(lasting) > kMaxStripStack) {
       length_ /= 2;
     }
@@ -300,27 +324,32 @@ class StripMaker {
     return strip;
   }
 
+  Block merge_at(const Expr& position) const {
+    std::vector<Expr> partials;
+    for (const Variable& variable : variables_of(accumulators_)) {
+      partials.push_back(load(arrays_.at(variable), position));
+    }
+    return merge(accumulators_, partials);
+  }
+
+  Stmt merge_in_order(const Expr& count) const {
+    const Variable position = make_variable("at", Type::I64);
+    return for_count(position, count, merge_at(read(position)));
+  }
+
   // Folds the strip's accumulators into the loop's.
   Block gather(const Expr& used) const {
     if (accumulators_.empty()) {
       return {};
     }
     const Variable position = make_variable("at", Type::I64);
-    auto partials = [&](const Expr& index) {
-      std::vector<Expr> values;
-      for (const Variable& variable : variables_of(accumulators_)) {
-        values.push_back(load(arrays_.at(variable), index));
-      }
-      return values;
-    };
     Block block;
     Expr left = used;
     // Halving is itself SIMD, where a chain of additions would wait for each one.
     for (; is_constant(left) && left->value.i > 4; left = left / 2) {
-      block.push_back(over_strip(
-          left / 2, merge(accumulators_, partials(read(position) + left / 2)), position));
+      block.push_back(over_strip(left / 2, merge_at(read(position) + left / 2), position));
     }
-    block.push_back(for_count(position, left, merge(accumulators_, partials(read(position)))));
+    block.push_back(merge_in_order(left));
     return block;
   }
 
@@ -342,7 +371,8 @@ Block make_strips(Builder& builder, const Stmt& loop, const std::vector<Accumula
   Stmt whole = loop;
   whole.begin = let(block, "begin", loop.begin);
   whole.end = let(block, "end", maximum(loop.end, whole.begin));
-  const std::optional<Interior> interior = find_interior(builder.nest, whole);
+  const std::optional<Interior> interior =
+      keeps_order(builder.nest, loop) ? std::nullopt : find_interior(builder.nest, whole);
   if (!interior) {
     return StripMaker(builder, loop, accumulators, streams).run();
   }

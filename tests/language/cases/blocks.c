@@ -167,6 +167,28 @@ void nearest_centres(int n, int d, int c, const float *x, const float *centres, 
   }
 }
 
+/* SIMD computes the terms, and they are then added in order. */
+// args: n=23 start=sorted(0,4000):n+1 other=random(0,22):4000 x=random:n force=poison:n
+// run exact:
+// run reorder tol=1e-12:
+int costly_terms(int n, const int *start, const int *other, const double *x, double *force) {
+  int pairs = 0;
+  #pragma omp parallel for reduction(+:pairs)
+  for (int i = 0; i < n; i++) {
+    double pull = -0.0, damping = 1;
+    for (int k = start[i]; k < start[i + 1]; k++) {
+      double d = x[other[k]] - x[i];
+      if (d > -0.5) {
+        pull -= d / sqrt(d * d + 0.01);
+        damping *= 1 - 0.001 / (2 + d);
+        pairs++;
+      }
+    }
+    force[i] = pull * damping;
+  }
+  return pairs;
+}
+
 /* Lanes that have left a loop wait for the others. */
 // args exact: x=random(-2,2):n steps=poison:n root=poison:n
 // run: n=211 limit=40
