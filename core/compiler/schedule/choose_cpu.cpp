@@ -68,10 +68,12 @@ class CpuChooser {
     if (has_loops && !choice_.is_lockstep) {
       choice_.lane_dimension = static_cast<int>(survey_.band.size()) - 1;
       pick_inner_loops();
-    } else if (choice_.is_lockstep && (!has_loops || choice_.mapping.width > 1)) {
-      choice_.streams = choose_streams(survey_, leaning_);
     }
     count_tasks(has_loops);
+    if (choice_.is_lockstep && choice_.split_loop < 0 &&
+        (!has_loops || choice_.mapping.width > 1)) {
+      choice_.streams = choose_streams(survey_, leaning_);
+    }
     place_tallies();
     return decision_;
   }

@@ -33,8 +33,7 @@ Stmt simd_loop(const Variable& counter, const Expr& begin, const Expr& end, Bloc
 }
 
 bool keeps_order(const Nest& nest, const Stmt& loop) {
-  const auto found = std::ranges::find(nest.loops, loop.variable, &LoopInfo::counter);
-  return found != nest.loops.end() && !found->ordered.empty();
+  return loop.site >= 0 && !nest.loops[loop.site].ordered.empty();
 }
 
 using Range = std::pair<Expr, Expr>;

@@ -107,7 +107,9 @@ void bordered_convolution(int h, int w, int r, const float *in, const float *mas
 }
 
 /* Where the arrays outgrow the cache, stores bypass it, although no row starts a line. */
-// run exact large resident: h=1801 w=1803 a=random:h*w sum=poison:2*h*w sign=poison:h*w
+// args exact large resident: a=random:h*w sum=poison:2*h*w sign=poison:h*w
+// run: h=1801 w=1803
+// run: h=1801 w=1808
 void streamed_stencil(int h, int w, const double *a, double *sum, signed char *sign) {
   #pragma omp parallel for
   for (int y = 0; y < h; y++)
