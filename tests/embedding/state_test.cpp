@@ -155,6 +155,15 @@ TEST_F(State, CallsTakeTurns) {
   EXPECT_EQ(module_.get<int>("steps"), 1003);
 }
 
+TEST_F(State, ALoopRefusesAMisalignedView) {
+  const auto clear = module_.function<void(int, uint8_t*, int)>("clear_words");
+  std::vector<uint8_t> bytes(9, 7);
+  EXPECT_TRUE(throws(PP_ERROR_SOURCE, "not aligned to 4", [&] { clear(1, bytes, 2); }));
+  EXPECT_TRUE(throws(PP_ERROR_SOURCE, "too short", [&] { clear(2, bytes, 4); }));
+  clear(1, bytes, 4);
+  EXPECT_EQ(bytes, (std::vector<uint8_t>{7, 7, 7, 7, 0, 0, 0, 0, 7}));
+}
+
 TEST_F(State, StructsAreLaidOutAsTheCallersAre) {
   const auto drift = module_.function<void(int, Body*, Body)>("drift");
   const pp_record* record = query<pp_parameter>(pp_function_get_parameter, drift.get(), 1).record;

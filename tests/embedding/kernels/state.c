@@ -56,3 +56,11 @@ void drift(int n, body *bodies, body by) {
     bodies[i].position[1] += by.position[0] * bodies[i].kind;
   }
 }
+
+void clear_words(int n, unsigned char *bytes, int offset) {
+  int *words = (int *)(bytes + offset);
+#pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    words[i] = 0;
+  }
+}

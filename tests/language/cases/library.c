@@ -99,6 +99,35 @@ void copies_inside_a_loop(int n, int m, const float *a, float *b, const float *x
   }
 }
 
+// run: n=1001 u=random:n v=poison:n w=poison:n
+// explain: fused
+void copies_fuse(int n, uint32_t *u, uint32_t *v, uint32_t *w) {
+  memcpy(v, u, n * sizeof *u);
+  memset(w, 1, n * sizeof *w);
+  mix(n, 5, w, v);
+}
+
+typedef struct {
+  float x;
+  int id;
+  double mass;
+} particle;
+
+// run: n=37 p=random:n
+void copies_structs(int n, particle *p) {
+  particle *old = malloc(sizeof(particle) * n);
+  memcpy(old, p, n * sizeof(particle));
+  #pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    particle next;
+    memset(&next, 0, sizeof next);
+    next.x = old[n - 1 - i].x;
+    next.mass = old[i].id;
+    memcpy(&p[i], &next, sizeof next);
+  }
+  free(old);
+}
+
 static void heading(const char *text) {
   printf("== %-8s|%.2s ==\n", text, text);
 }
@@ -176,9 +205,15 @@ void splits_numbers(int n, const double *x, double *whole, double *part) {
 // refuse: assertion m failed
 void asserts(int n, int m, const int *index, const uint32_t *x, uint32_t *out) {
   assert(m > 0 && "no columns");
+  uint32_t sum;
   #pragma omp parallel for
   for (int i = 0; i < n; i++) {
-    uint32_t sum = 0;
+    if (i % 2) {
+      assert(out != NULL);
+      sum = 1;
+    } else {
+      sum = 0;
+    }
     for (int j = 0; j < m; j++) {
       assert(index[i * m + j] < 9);
       sum += x[index[i * m + j]];
@@ -260,10 +295,19 @@ void keeps_its_variables(int n, int steps) {
   history[(long)field[0] / steps] = total;
 }
 
-// refuse: malloc inside parallel loop local array
-void allocates_in_parallel(int n, float *a) {
-  #pragma omp parallel for
-  for (int i = 0; i < n; i++) a[i] = malloc(4) != NULL;  // refused
+static uint32_t even[50], odd[50];
+static uint32_t *current = even, *next = odd;
+
+// globals: even odd
+// run twice: steps=41 even=random odd=random
+// explain: replayed rounds
+void swaps_its_pointers(int steps) {
+  for (int t = 0; t < steps; t++) {
+    mix(50, 7, next, current);
+    uint32_t *old = current;
+    current = next;
+    next = old;
+  }
 }
 
 // refuse: integer %d double
