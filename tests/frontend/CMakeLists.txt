@@ -1,5 +1,5 @@
 pp_add_test(frontend-test
-  SOURCES diagnostics_test.cpp files_test.cpp lowering_test.cpp meaning_test.cpp
+  SOURCES diagnostics_test.cpp excerpts_test.cpp files_test.cpp lowering_test.cpp meaning_test.cpp
     kernels/conditions.c kernels/meaning.c kernels/objects.c
   LIBRARIES pp-frontend ${CMAKE_DL_LIBS} m)
 # The host's compiler is the oracle: the test finds its build of each function by name.

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <sstream>
 
@@ -15,6 +16,13 @@ struct Case {
   const char* words;
 };
 
+// A rewrite follows a semicolon, unless the cause names what is missing, or is the user's own text.
+bool says_what_to_write(const std::string& headline) {
+  return std::ranges::any_of(
+      std::array{"; ", "expected ", "#error", "static assertion"},
+      [&](const char* part) { return headline.find(part) != std::string::npos; });
+}
+
 void expect_refused(std::string text, const std::string& words) {
   SCOPED_TRACE(text);
   const size_t mark = text.find('`');
@@ -23,7 +31,10 @@ void expect_refused(std::string text, const std::string& words) {
                                 mark - before.rfind('\n'), ": error: ");
   const std::string message = refusal_of({.path = "t.c", .text = text.erase(mark, 1)});
   EXPECT_EQ(message.substr(0, place.size()), place) << message;
-  EXPECT_NE(message.find(words), std::string::npos) << message;
+  // The lines after the first quote the snippet, where anything may be found.
+  const std::string headline = message.substr(0, message.find('\n'));
+  EXPECT_NE(headline.find(words), std::string::npos) << message;
+  EXPECT_TRUE(says_what_to_write(headline)) << "no rewrite in: " << headline;
 }
 
 void expect_files_refused(std::span<const Case> cases) {

@@ -143,15 +143,17 @@ TEST(Files, DirectivesAreQuotedAsWritten) {
       {"#error __STDC_VERSION__ F(1, 2) // why", "#error __STDC_VERSION__ F(1, 2)"},
       {"#error one/*\n*/two \\\nthree\r\n", "#error one two three"},
       {"#error", "#error"},
-      {"#größe isn't", "unknown preprocessing directive #größe isn't"},
+      {"#größe isn't",
+       "unknown preprocessing directive #größe isn't; check its spelling, or remove it"},
       {"#include \"größe.h\"",
        "cannot find the header 'größe.h'; name the folder that holds it with -I"},
       {"#include <größe.h>",
        "cannot find the header 'größe.h'; name the folder that holds it with -I"},
   };
   for (const auto& [line, message] : cases) {
-    EXPECT_EQ(refusal_of({.path = "t.c", .text = cat("#define F(x) \\\n x\n", line)}),
-              cat("t.c:3:1: error: ", message));
+    const std::string refusal =
+        refusal_of({.path = "t.c", .text = cat("#define F(x) \\\n x\n", line)});
+    EXPECT_EQ(refusal.substr(0, refusal.find('\n')), cat("t.c:3:1: error: ", message));
   }
 }
 

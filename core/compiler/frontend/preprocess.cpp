@@ -10,6 +10,7 @@
 
 #include "frontend/condition.hpp"
 #include "frontend/limits.hpp"
+#include "frontend/macro_trace.hpp"
 #include "frontend/source_set.hpp"
 
 namespace pp::compiler::frontend {
@@ -36,6 +37,14 @@ size_t file_number(const char* name) {
   return name[0] == '/' ? std::strtoul(name + 1, nullptr, 10) : SourceSet::kPrelude;
 }
 
+// A position is all that Wave's tokens can carry, so the upper half of a column holds a trace.
+constexpr int kTraceShift = 32;
+
+TextPlace place_of(const WavePosition& at) {
+  return {file_number(at.get_file().c_str()), at.get_line(),
+          static_cast<uint32_t>(at.get_column())};
+}
+
 TokenKind kind_of(const std::string& text) {
   const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
   if (is_digit(text[0]) || (text[0] == '.' && is_digit(text[1]))) {
@@ -56,10 +65,10 @@ bool is_blank(const std::string& text) {
 // Wave calls these by name.
 class Hooks : public wave::context_policies::default_preprocessing_hooks {
  public:
-  explicit Hooks(SourceSet& sources) : sources_(&sources) {}
+  explicit Hooks(SourceSet& sources) : sources_(&sources), trace_(sources) {}
 
   Position locate(const WavePosition& at) const {
-    return (*sources_)[file_number(at.get_file().c_str())].position(at.get_line(), at.get_column());
+    return trace_.position(place_of(at), at.get_column() >> kTraceShift);
   }
 
   Position directive() const { return locate(directive_); }
@@ -73,8 +82,9 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
   bool locate_include_file(Context& context, std::string& name, bool is_angled, const char*,
                            std::string& folder, std::string& found) {
     if (context.get_iteration_depth() > kMaxIncludeDepth) {
-      throw SourceError(locate(directive_), cat("#include is nested deeper than the limit of ",
-                                                kMaxIncludeDepth, " files"));
+      throw SourceError(locate(directive_),
+                        cat("#include is nested deeper than the limit of ", kMaxIncludeDepth,
+                            " files; give the header an include guard"));
     }
     const size_t includer = file_number(directive_.get_file().c_str());
     name = (*sources_)[includer].as_written(directive_.get_line(), name);
@@ -104,7 +114,7 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
   }
 
   template <typename Context, typename Tokens, typename Iterator>
-  bool expanding_function_like_macro(const Context&, const WaveToken&,
+  bool expanding_function_like_macro(const Context&, const WaveToken& name,
                                      const std::vector<WaveToken>&, const Tokens& definition,
                                      const WaveToken& call, const std::vector<Tokens>& arguments,
                                      const Iterator&, const Iterator&) {
@@ -121,14 +131,14 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
     for (const Tokens& argument : arguments) {
       count += copies * argument.size();
     }
-    enter_macro(call, count, copies);
+    enter_macro(name, call, count, copies);
     return false;
   }
 
   template <typename Context, typename Tokens>
-  bool expanding_object_like_macro(const Context&, const WaveToken&, const Tokens& definition,
+  bool expanding_object_like_macro(const Context&, const WaveToken& name, const Tokens& definition,
                                    const WaveToken& call) {
-    enter_macro(call, definition.size(), 1);
+    enter_macro(name, call, definition.size(), 1);
     return false;
   }
 
@@ -152,13 +162,15 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
       return;
     }
     // Wave offers no other moment at which the tokens of one use are known. They are not const.
+    const TextPlace use = place_of(use_);
     for (WaveToken& token : const_cast<Tokens&>(result)) {
-      const WavePosition& at = token.get_position();
+      const TextPlace at = place_of(token.get_position());
       const bool is_argument =
-          at.get_file() == use_.get_file() &&
-          std::pair(at.get_line(), at.get_column()) > std::pair(use_.get_line(), use_.get_column());
+          at.file == use.file && std::pair(at.line, at.column) > std::pair(use.line, use.column);
       if (!is_argument) {
-        token.set_position(use_);
+        const bool is_space = IS_CATEGORY(token, wave::WhiteSpaceTokenType);
+        const size_t trace = is_space ? MacroTrace::kUntraced : trace_.trace(at);
+        token.set_position({use_.get_file(), use.line, use.column | (trace << kTraceShift)});
       }
     }
   }
@@ -175,14 +187,17 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
   Position blame(const WavePosition& at) const { return locate(copies_.empty() ? at : use_); }
 
  private:
-  void enter_macro(const WaveToken& call, size_t tokens, size_t copies) {
+  void enter_macro(const WaveToken& name, const WaveToken& call, size_t tokens, size_t copies) {
     if (copies_.empty()) {
       use_ = call.get_position();
+      trace_.begin_use();
     }
+    trace_.expand(name.get_value().c_str(), place_of(name.get_position()),
+                  place_of(call.get_position()));
     copies_.push_back(copies);
     if (copies_.size() > kMaxMacroDepth) {
       throw SourceError(locate(use_), cat("macros are nested deeper than the limit of ",
-                                          kMaxMacroDepth, " levels"));
+                                          kMaxMacroDepth, " levels; use functions"));
     }
     charge(tokens + 1);
   }
@@ -190,12 +205,13 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
   void charge(size_t tokens) {
     macro_tokens_ += tokens;
     if (macro_tokens_ > kMaxMacroTokens) {
-      throw SourceError(locate(use_),
-                        cat("macro expansion exceeds the limit of ", kMaxMacroTokens, " tokens"));
+      throw SourceError(locate(use_), cat("macro expansion exceeds the limit of ", kMaxMacroTokens,
+                                          " tokens; use functions and loops"));
     }
   }
 
   SourceSet* sources_;
+  MacroTrace trace_;
   WavePosition directive_;  // the latest
   WavePosition use_;        // of the outermost macro being expanded
   // For each macro being expanded, how often it may repeat what expands inside it. The cost is
@@ -282,7 +298,7 @@ class Preprocessor : WaveContext {
       }
     } catch (const wave::cpp_exception& error) {
       if (error.get_errorcode() == wave::preprocess_exception::unbalanced_if_endif) {
-        throw SourceError(get_hooks().directive(), "an #if in this file has no #endif");
+        throw SourceError(get_hooks().directive(), "an #if in this file has no #endif; add one");
       }
       fail(error);
     } catch (const wave::cpplexer::lexing_exception& error) {
@@ -305,8 +321,8 @@ class Preprocessor : WaveContext {
     if (is_blank(text)) {
       return;
     }
-    if (text == kOmpMark || text == kAccMark) {
-      tokens_.push_back({TokenKind::PragmaBegin, text == kOmpMark ? "omp" : "acc", position});
+    if (text == kOmpMark || text == kAccMark || text == kPackMark) {
+      tokens_.push_back({TokenKind::PragmaBegin, text.substr(kMarkPrefix.size()), position});
     } else if (text == kEndMark) {
       tokens_.push_back({TokenKind::PragmaEnd, "", position});
     } else if (is_among(text, "<: :> <% %>")) {
@@ -339,7 +355,8 @@ class Preprocessor : WaveContext {
     const Token literal = tokens_[count - 2];
     if (tokens_[count - 3].text != "(" || literal.kind != TokenKind::String ||
         tokens_[count - 1].text != ")") {
-      throw SourceError(position, "_Pragma takes one string literal in parentheses");
+      throw SourceError(
+          position, "_Pragma takes one string literal in parentheses; write _Pragma(\"omp simd\")");
     }
     tokens_.resize(count - 4);
     std::string line = "#pragma ";
@@ -349,7 +366,7 @@ class Preprocessor : WaveContext {
     }
     const SourceText pragma(*position.file, line);
     if (pragma.text().starts_with("#error")) {
-      throw SourceError(position, "this _Pragma is not supported");
+      throw SourceError(position, "this _Pragma is not supported; remove it");
     }
     if (pragma.text().starts_with('#')) {
       return;

@@ -34,9 +34,9 @@ SourceSet::SourceSet(const SourceOptions& options) : include_dirs_(options.inclu
   files_.emplace_back(options.path, options.text ? *options.text : read_source(options.path));
 }
 
-size_t SourceSet::add(const std::string& identity, const std::string& path,
-                      std::string_view bytes) {
-  files_.emplace_back(path, bytes);
+size_t SourceSet::add(const std::string& identity, const std::string& path, std::string_view bytes,
+                      const Position& included_at) {
+  files_.emplace_back(path, bytes, included_at);
   return numbers_[identity] = files_.size() - 1;
 }
 
@@ -46,7 +46,8 @@ std::optional<size_t> SourceSet::find(const std::string& name, bool is_angled, s
     return kMain;
   }
   if (++includes_ > kMaxIncludes) {
-    throw SourceError(position, cat("more than the limit of ", kMaxIncludes, " #includes"));
+    throw SourceError(position, cat("more than the limit of ", kMaxIncludes,
+                                    " #includes; remove those that the kernels do not need"));
   }
   // Built-in headers win over -I, which may name the system's own, full of private extensions.
   const std::optional<std::string> built_in = standard_header(name);
@@ -63,7 +64,8 @@ std::optional<size_t> SourceSet::find(const std::string& name, bool is_angled, s
     if (fs::is_regular_file(path, error)) {
       const std::string identity = fs::canonical(path, error);
       const auto known = numbers_.find(identity);
-      return known != numbers_.end() ? known->second : add(identity, path, read_source(path));
+      return known != numbers_.end() ? known->second
+                                     : add(identity, path, read_source(path), position);
     }
   }
   if (!built_in) {
@@ -71,7 +73,7 @@ std::optional<size_t> SourceSet::find(const std::string& name, bool is_angled, s
   }
   const std::string identity = cat('<', name, '>');
   const auto known = numbers_.find(identity);
-  return known != numbers_.end() ? known->second : add(identity, identity, *built_in);
+  return known != numbers_.end() ? known->second : add(identity, identity, *built_in, position);
 }
 
 std::vector<std::string> SourceSet::headers() const {
@@ -87,8 +89,9 @@ std::vector<std::string> SourceSet::headers() const {
 void SourceSet::charge(size_t number, const Position& position) {
   bytes_read_ += files_[number].size_in_bytes();
   if (bytes_read_ > kMaxSourceBytes) {
-    throw SourceError(position, cat("with its headers, the source is larger than the limit of ",
-                                    kMaxSourceBytes >> 20, " MiB"));
+    throw SourceError(position,
+                      cat("with its headers, the source is larger than the limit of ",
+                          kMaxSourceBytes >> 20, " MiB; move the kernels to a file of their own"));
   }
 }
 

@@ -19,6 +19,10 @@ class SourceSet {
 
   const SourceText& operator[](size_t number) const { return files_.at(number); }
 
+  bool is_built_in(size_t number) const {
+    return number > kMain && files_.at(number).path().starts_with('<');
+  }
+
   // The number of the file that `#include name` means in file `includer`.
   std::optional<size_t> find(const std::string& name, bool is_angled, size_t includer,
                              const Position& position);
@@ -30,7 +34,8 @@ class SourceSet {
   void charge(size_t number, const Position& position);
 
  private:
-  size_t add(const std::string& identity, const std::string& path, std::string_view bytes);
+  size_t add(const std::string& identity, const std::string& path, std::string_view bytes,
+             const Position& included_at);
 
   std::vector<std::string> include_dirs_;
   std::deque<SourceText> files_;

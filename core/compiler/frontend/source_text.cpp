@@ -14,7 +14,8 @@ namespace {
 // Stands in for a byte that C allows only in comments and literals; the parser calls it stray.
 constexpr char kStray = '@';
 
-constexpr const char* kBinaryFile = "a NUL byte: this is a binary or UTF-16 file, not C";
+constexpr const char* kBinaryFile =
+    "a NUL byte: this is a binary or UTF-16 file, not C; save it as UTF-8";
 
 bool is_printable(char letter) {
   return letter >= ' ' && letter <= '~';
@@ -51,7 +52,7 @@ bool is_directive_with_strays(std::string line) {
   std::ranges::replace(line, kStray, ' ');
   size_t at = line.find_first_not_of(' ');
   return at != std::string::npos && line[at++] == '#' && next_word(line, at) == "pragma" &&
-         is_among(next_word(line, at), "omp acc");
+         is_among(next_word(line, at), "omp acc pack");
 }
 
 // The offset past the literal that opens at `start`, or 0 if its line does not close it.
@@ -98,13 +99,14 @@ void SourceText::Letters::replace(size_t start, size_t length, std::string_view 
   text.replace(start, length, with);
 }
 
-SourceText::SourceText(const std::string& path, std::string_view bytes)
+SourceText::SourceText(const std::string& path, std::string_view bytes,
+                       std::optional<Position> included_at)
     : path_(std::make_shared<const std::string>(path)), size_(bytes.size()) {
   if (bytes.size() > kMaxSourceBytes) {
     throw SourceError(position_at(0), bytes.find('\0') != std::string_view::npos
                                           ? kBinaryFile
                                           : cat("the file is larger than the limit of ",
-                                                kMaxSourceBytes >> 20, " MiB"));
+                                                kMaxSourceBytes >> 20, " MiB; split it"));
   }
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
     throw SourceError(position_at(0), "the file is encoded as UTF-16 or UTF-32; save it as UTF-8");
@@ -112,6 +114,9 @@ SourceText::SourceText(const std::string& path, std::string_view bytes)
   if (bytes.starts_with("\xEF\xBB\xBF")) {
     bytes.remove_prefix(3);
   }
+  file_->bytes = bytes;
+  file_->included_at = std::move(included_at);
+  provenance_ = std::make_shared<const Provenance>(Provenance{file_});
   const Letters source = splice_lines(bytes);
   for (size_t at = 0; at < source.text.size(); at++) {
     Letters line;
@@ -123,9 +128,10 @@ SourceText::SourceText(const std::string& path, std::string_view bytes)
 }
 
 Position SourceText::position_at(size_t offset) const {
-  const auto after = std::upper_bound(file_lines_.begin(), file_lines_.end(), offset);
-  return {path_, static_cast<uint32_t>(after - file_lines_.begin()),
-          static_cast<uint32_t>(offset - *(after - 1) + 1)};
+  const std::vector<uint32_t>& starts = file_->line_starts;
+  const auto after = std::upper_bound(starts.begin(), starts.end(), offset);
+  return {path_, static_cast<uint32_t>(after - starts.begin()),
+          static_cast<uint32_t>(offset - *(after - 1) + 1), provenance_};
 }
 
 Position SourceText::position(size_t line, size_t column) const {
@@ -160,7 +166,7 @@ SourceText::Letters SourceText::splice_lines(std::string_view bytes) {
     }
     at = newline == 0 ? at + 1 : end + newline;
     if (newline != 0) {
-      file_lines_.push_back(at);
+      file_->line_starts.push_back(at);
     }
   }
   if (!source.text.ends_with('\n')) {
@@ -180,7 +186,7 @@ size_t SourceText::read_line(const Letters& source, size_t at, Letters& line,
     if (text.substr(at).starts_with("/*")) {
       const size_t end = text.find("*/", at + 2);
       if (end == std::string_view::npos) {
-        throw SourceError(position_at(source.origins[at]), "unterminated comment");
+        throw SourceError(position_at(source.origins[at]), "unterminated comment; end it with */");
       }
       line.push(' ', source.origins[at]);
       written += ' ';
@@ -225,8 +231,8 @@ size_t SourceText::read_token(const Letters& source, size_t at, Letters& line) c
     }
   }
   if (end - at > kMaxTokenBytes) {
-    throw SourceError(position_at(origin),
-                      cat("a token is longer than the limit of ", kMaxTokenBytes, " bytes"));
+    throw SourceError(position_at(origin), cat("a token is longer than the limit of ",
+                                               kMaxTokenBytes, " bytes; split it"));
   }
   for (; at < end; at++) {
     const auto byte = static_cast<unsigned char>(text[at]);
@@ -264,12 +270,14 @@ void SourceText::rewrite_directive(Letters& line, std::string_view written) {
   const std::string_view name = next_word(line.text, at);
   if (name == "pragma") {
     const std::string_view family = next_word(line.text, at);
-    if (family == "omp" || family == "acc") {
-      line.replace(hash, at - hash, family == "omp" ? kOmpMark : kAccMark);
+    if (is_among(family, "omp acc pack")) {
+      line.replace(hash, at - hash, cat(kMarkPrefix, family));
       line.push(' ', line.origins.back() + 1);
       line.replace(line.text.size() - 1, 1, cat(' ', kEndMark));
     } else if (family == "pop_macro") {
       make_error(line, hash, "'pop_macro' is not supported; define the macro again");
+    } else if (family == "scalar_storage_order") {
+      make_error(line, hash, "'scalar_storage_order' is not supported; swap the bytes yourself");
     } else if (family != "once") {
       line = {};
     }
@@ -282,7 +290,9 @@ void SourceText::rewrite_directive(Letters& line, std::string_view written) {
   } else if (name == "error") {
     make_error(line, hash, std::string(written));
   } else if (!name.empty() && !is_among(name, "if ifdef ifndef elif else endif undef include")) {
-    make_error(line, hash, cat("unknown preprocessing directive ", written));
+    make_error(
+        line, hash,
+        cat("unknown preprocessing directive ", written, "; check its spelling, or remove it"));
   } else if (line.text.find(kStray) != std::string::npos) {
     written_[text_lines_.size()] = written;
   }

@@ -6,13 +6,15 @@
 #include <string_view>
 #include <vector>
 
-#include "support/error.hpp"
+#include "support/provenance.hpp"
 
 namespace pp::compiler::frontend {
 
 // `#pragma omp ...` becomes `__pp_omp ... __pp_end`: ordinary text, in which macros expand.
+constexpr std::string_view kMarkPrefix = "__pp_";
 constexpr std::string_view kOmpMark = "__pp_omp";
 constexpr std::string_view kAccMark = "__pp_acc";
+constexpr std::string_view kPackMark = "__pp_pack";
 constexpr std::string_view kEndMark = "__pp_end";
 
 // Names that Wave would treat in its own way get the prefix "__pp".
@@ -27,7 +29,8 @@ std::string read_source(const std::string& path, size_t (*limit)(std::string_vie
 // numbers, and every byte remembers where it was written.
 class SourceText {
  public:
-  SourceText(const std::string& path, std::string_view bytes);
+  SourceText(const std::string& path, std::string_view bytes,
+             std::optional<Position> included_at = {});
 
   const std::string& path() const { return *path_; }
   const std::string& text() const { return text_; }
@@ -63,8 +66,9 @@ class SourceText {
 
   std::shared_ptr<const std::string> path_;
   size_t size_;
-  std::vector<uint32_t> file_lines_{0};  // offsets of the lines' starts in the file
-  std::vector<uint32_t> text_lines_{0};  // and in text_
+  std::shared_ptr<WrittenFile> file_ = std::make_shared<WrittenFile>();
+  std::shared_ptr<const Provenance> provenance_;
+  std::vector<uint32_t> text_lines_{0};  // offsets of the lines' starts in text_
   std::string text_;
   std::vector<uint32_t> origins_;
   std::map<size_t, std::string> errors_;   // by line of text_
