@@ -73,7 +73,69 @@ Block without_inductions(Stmt loop, const VariableSet& kept) {
   return block;
 }
 
+// The comparison that a While makes before each trip.
+Expr find_test(const Stmt& loop) {
+  if (loop.kind != StmtKind::While || loop.body.size() < 2) {
+    return nullptr;
+  }
+  const Stmt& exit = loop.body.front();
+  const bool only_leaves = exit.kind == StmtKind::If && exit.otherwise.empty() &&
+                           exit.body.size() == 1 && exit.body[0].kind == StmtKind::Break;
+  const Expr test = only_leaves && exit.value->op == Op::Not ? exit.value->operands[0] : nullptr;
+  return test && (test->op == Op::Less || test->op == Op::LessEqual) ? test : nullptr;
+}
+
+// Empty unless a variable rises by one, without wrapping, to a bound that stays the same.
+Block as_counted(const Stmt& loop, const VariableSet& constant_arrays, const VariableSet& kept) {
+  const Expr test = find_test(loop);
+  const Expr step = test ? increment_of(loop.body.back()) : nullptr;
+  if (!step || !is_constant(step, 1)) {
+    return {};
+  }
+  const Variable& variable = loop.body.back().variable;
+  const Expr& bound = test->operands[1];
+  Block body(loop.body.begin() + 1, loop.body.end() - 1);
+  const bool may_change =
+      mentions(bound, assigned_variables(loop)) || any_node(bound, [&](const Expr& node) {
+        return node->op == Op::Load && !constant_arrays.contains(node->variable);
+      });
+  const bool cannot_wrap =
+      is_signed(variable->type)
+          ? is_signed(bound->type) && size_of(bound->type) >= size_of(variable->type)
+          : bound->type == variable->type && test->op == Op::Less;
+  if (may_change || !cannot_wrap || !same(test->operands[0], cast(bound->type, read(variable))) ||
+      kept.contains(variable) || assigned_variables(body).contains(variable) || breaks_out(body)) {
+    return {};
+  }
+  const Variable first = make_variable(variable->name + "_start", variable->type, loop.position);
+  const Variable trip = make_variable(variable->name, Type::I64, variable->position);
+  const Expr start = cast(Type::I64, read(first));
+  const Expr span = cast(Type::I64, bound) - start + (test->op == Op::LessEqual ? 1 : 0);
+  // The difference of 64-bit values may overflow where the loop does not run.
+  const Expr count =
+      size_of(bound->type) < 8
+          ? span
+          : select(binary(test->op, cast(bound->type, read(first)), bound), span, integer(0));
+  const auto set = [&](const Expr& trips) {
+    const auto convert = size_of(variable->type) < 8 ? exact_cast : cast;
+    return assign(variable, convert(variable->type, start + trips), loop.position);
+  };
+  body.insert(body.begin(), set(read(trip)));
+  return {assign(first, read(variable), loop.position),
+          for_count(trip, count, std::move(body), loop.position), set(maximum(count, integer(0)))};
+}
+
 }  // namespace
+
+bool count_trips(Block& block, const VariableSet& constant_arrays, const VariableSet& kept) {
+  bool changed = false;
+  replace_stmts(block, [&](const Stmt& stmt) {
+    const Block counted = as_counted(stmt, constant_arrays, kept);
+    changed = changed || !counted.empty();
+    return counted.empty() ? Block{stmt} : counted;
+  });
+  return changed;
+}
 
 bool replace_inductions(Block& block, const VariableSet& kept) {
   bool changed = false;

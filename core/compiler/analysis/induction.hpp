@@ -9,4 +9,8 @@ namespace pp::compiler {
 // alone, and gives whether it changed anything.
 bool replace_inductions(Block& block, const VariableSet& kept);
 
+// Counts the trips of `for (k = start[i]; k < start[i + 1]; k++)`, which the frontend cannot do if
+// the loop stores anything. Here it is known which arrays stay as they are.
+bool count_trips(Block& block, const VariableSet& constant_arrays, const VariableSet& kept);
+
 }  // namespace pp::compiler

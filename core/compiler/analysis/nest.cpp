@@ -167,6 +167,10 @@ Nest start_nest(const Loop& loop, const Form& form, const Sharing& sharing, pp_f
   add_arrays(nest, loop, sharing);
   add_inputs(nest, loop, sharing);
   simplify(nest);
+  if (nest.is_parallel &&
+      count_trips(nest.body[0].body, constant_arrays(nest), nest.accumulated())) {
+    simplify(nest);
+  }
   if (replace_inductions(nest.is_parallel ? nest.body[0].body : nest.body, nest.accumulated())) {
     simplify(nest);
   }

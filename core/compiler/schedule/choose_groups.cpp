@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "schedule/choose_tallies.hpp"
+#include "schedule/inner_vectors.hpp"
 #include "schedule/ragged.hpp"
 #include "schedule/tiles.hpp"
 
@@ -162,7 +163,11 @@ class GroupChooser {
     if (!survey_.facts.loops[loop.site].is_parallel || !is_ordered(loop.site)) {
       return survey_.facts.loops[loop.site].is_parallel;
     }
-    return survey_.is_uniform(loop) && !survey_.updates_outer_state(loop) &&
+    // A lane's cache keeps a short row that it comes back to, and a team would meet at every visit.
+    const double entries =
+        survey_.facts.executions[nest_.scopes[nest_.loops[loop.site].scope].parent];
+    const bool is_revisited = survey_.trips(loop.site) <= kRowLanes && entries > survey_.points;
+    return !is_revisited && survey_.is_uniform(loop) && !survey_.updates_outer_state(loop) &&
            std::ranges::all_of(reductions, &Reduction::has_single_term) &&
            std::ssize(reductions) * kGroupSize * 16 <= survey_.target.shared_bytes / 2;
   }
@@ -233,9 +238,12 @@ class GroupChooser {
         const bool is_whole =
             layout.stride > 0 && (layout.phase == 0 || layout.stride > 1 || layout.family != site);
         const bool is_load = nest_.accesses[site].kind == AccessKind::Read;
-        vectorised += is_whole ? survey_.traffic(site, loop) : 0;
+        // What data decides on is accessed one element at a time, and not every time.
+        const bool is_sure = !nest_.scopes[nest_.accesses[site].scope].is_uncertain ||
+                             nest_.scopes[nest_.loops[loop].scope].is_uncertain;
+        vectorised += is_whole && is_sure ? survey_.traffic(site, loop) : 0;
         total += is_load || nest_.accesses[site].kind == AccessKind::Write
-                     ? survey_.traffic(site, loop)
+                     ? survey_.traffic(site, loop) * (is_sure ? 1 : 0.5)
                      : 0;
       }
     }
@@ -276,6 +284,7 @@ class GroupChooser {
         survey_.band.size() > 1 && survey_.points >= kFewPoints && starvation(survey_.points) > 1;
     const int64_t bytes =
         diverges || is_short || has_spare_lanes ? 0 : vectorise({survey_.lane_loop()}, true);
+    choose_inner_vectors(survey_, choice_);
     // Longer pieces of wider rows suit memory better than many short ones.
     geometry_.splits = is_split ? std::max<int64_t>(1, geometry_.splits * mapping_.width / 2) : 1;
 

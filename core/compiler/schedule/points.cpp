@@ -1,5 +1,6 @@
 // A lane for each point of the band, or for each few adjacent ones. Inner loops stay serial, so a
 // reduction along columns reads whole lines and keeps its order.
+#include "schedule/inner_vectors.hpp"
 #include "schedule/widen.hpp"
 
 namespace pp::compiler {
@@ -27,7 +28,7 @@ Block visit_points(const Builder& builder, const Band& band, const Mapping& mapp
   const Variable& counter = band.dimensions.back().counter;
   const int64_t spacing = int64_t{mapping.lanes} * mapping.width;
   const int copies = mapping.width * mapping.unroll;
-  Block body = band.body;
+  Block body = with_inner_vectors(builder, band.body);
   unroll_innermost_loops(body);
   auto from_start = [&](const Expr& point) {
     return mapping.shift > 0 ? at_most(integer(0), point) : boolean(true);

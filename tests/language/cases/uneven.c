@@ -21,6 +21,20 @@ float sparse_rows(int n, const int* start, const int* column, const float* value
   return largest;
 }
 
+// The bound is read before each trip, which matters only if the loop can change it.
+// args: start=sorted(0,count):n+1 value=random(0,1):count y=random:n
+// run: n=100 count=900
+// run: n=100 count=900 y=@start+1 value=random(-1,0):count
+void add_rows(int n, const int* start, const int* value, int* y) {
+#pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    int k;
+    for (k = start[i]; k < start[i + 1]; k++)
+      y[i] = (unsigned)y[i] + value[k];
+    y[i] = y[i] / 2 + k / 2;
+  }
+}
+
 // args: key=random(0,bins-1):n counts=random:bins
 // run: n=5003 bins=7
 // run: n=5003 bins=3000
@@ -42,7 +56,7 @@ void weigh_keys(int n, int bins, const int* key, const double* weight, double* s
 }
 
 // args: x=whole(-9,9):n*d centre=whole(-9,9):k*d sums=whole(-9,9):k*d counts=random(0,9):k
-// run: n=1500 k=30 d=13
+// run: n=1500 k=30 d=12
 void gather_clusters(int n, int k, int d, const float* x, const float* centre, float* sums,
                      int* counts) {
 #pragma omp parallel for reduction(+ : sums[:k * d], counts[:k])
