@@ -66,7 +66,11 @@ const Statement* Parser::parse_or_skip_item() {
   if (at("}") || peek().kind == TokenKind::End) {
     throw SourceError(*failed.error);
   }
-  skip_statement();
+  // Past the errors that can be reported, the rest of the block is not worth trying.
+  skipped_++;
+  do {
+    skip_statement();
+  } while (skipped_ > kMaxErrors && !at("}") && peek().kind != TokenKind::End);
   for (size_t i = first; i < next_; i++) {
     function_->doubtful_names.insert(tokens_[i].text);
   }

@@ -67,6 +67,7 @@ const FunctionSyntax* Parser::function(const std::string& name) {
     }
     embedded_.clear();
     function_ = &function;
+    skipped_ = 0;
     function.body = parse_compound();
   }
   return &function;

@@ -161,6 +161,7 @@ class Parser {
   // Enumerators, and a block's records, that were met since the last declaration ended.
   std::vector<Declaration> embedded_;
   FunctionSyntax* function_ = nullptr;  // whose body is being parsed
+  size_t skipped_ = 0;                  // of its statements
   TopLevel top_level_;
   std::deque<Node> nodes_;
   std::deque<TypeSyntax> types_;
