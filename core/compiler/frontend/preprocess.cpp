@@ -170,7 +170,8 @@ class Hooks : public wave::context_policies::default_preprocessing_hooks {
       if (!is_argument) {
         const bool is_space = IS_CATEGORY(token, wave::WhiteSpaceTokenType);
         const size_t trace = is_space ? MacroTrace::kUntraced : trace_.trace(at);
-        token.set_position({use_.get_file(), use.line, use.column | (trace << kTraceShift)});
+        token.set_position(
+            WavePosition(use_.get_file(), use.line, use.column | (trace << kTraceShift)));
       }
     }
   }
