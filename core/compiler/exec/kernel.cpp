@@ -78,27 +78,36 @@ void describe_touches(const Nest& nest, Shape& shape) {
                           is_prepared ? PP_ACCESS_READ_WRITE : PP_ACCESS_DISCARD};
 }
 
-// A launch touches only what its own value of the span reaches.
-std::shared_ptr<const Shape> narrow(const Nest& nest, const std::shared_ptr<const Shape>& shape,
-                                    const std::vector<Scalar>& inputs) {
-  const Variable& input = shape->arguments.span.input;
-  if (!input) {
-    return shape;
-  }
-  const int64_t value =
-      inputs[std::ranges::find(nest.inputs, input, &Input::variable) - nest.inputs.begin()].i;
-  std::shared_ptr<Shape> own;
-  for (int binding = 0; binding < nest.results_binding; binding++) {
-    const Interval bytes = bytes_at(nest, shape->arguments, shape->facts, binding, value);
-    if (const Interval& usual = shape->facts.bindings[binding].bytes;
-        bytes.low != usual.low || bytes.high != usual.high) {
-      own = own ? own : std::make_shared<Shape>(*shape);
-      own->facts.bindings[binding].bytes = bytes;
-      own->touches[binding].offset = static_cast<uint64_t>(bytes.low);
-      own->touches[binding].size = static_cast<uint64_t>(bytes.size());
+// Each launch reads all that the span does, so that they are alike and can be replayed. But it must
+// not claim to store what it does not.
+void touch_span(const Nest& nest, Shape& shape) {
+  const InputSpan& span = shape.arguments.span;
+  for (int binding = 0; span.input && binding < nest.results_binding; binding++) {
+    const Interval first = bytes_at(nest, shape.arguments, shape.facts, binding, span.low);
+    const Interval last = bytes_at(nest, shape.arguments, shape.facts, binding, span.high);
+    BindingFacts& known = shape.facts.bindings[binding];
+    if (known.access == PP_ACCESS_READ || (first.contains(last) && last.contains(first))) {
+      known.bytes = hull(first, last);
+    } else {
+      shape.moving_bindings.push_back(binding);
     }
   }
-  return own ? own : shape;
+}
+
+std::shared_ptr<const Shape> narrow(const Nest& nest, const std::shared_ptr<const Shape>& shape,
+                                    const std::vector<Scalar>& inputs) {
+  if (shape->moving_bindings.empty()) {
+    return shape;
+  }
+  const auto input = std::ranges::find(nest.inputs, shape->arguments.span.input, &Input::variable);
+  auto own = std::make_shared<Shape>(*shape);
+  for (const int binding : shape->moving_bindings) {
+    const Interval bytes = bytes_at(nest, shape->arguments, shape->facts, binding,
+                                    inputs[input - nest.inputs.begin()].i);
+    own->touches[binding].offset = static_cast<uint64_t>(bytes.low);
+    own->touches[binding].size = static_cast<uint64_t>(bytes.size());
+  }
+  return own;
 }
 
 }  // namespace
@@ -217,6 +226,7 @@ std::shared_ptr<const Shape> Kernel::find_shape(const std::vector<Scalar>& input
   }
   shape->facts = find_facts(nest_, shape->arguments);
   try_span(*shape);
+  touch_span(nest_, *shape);
   shape->doubts = doubts;
   apply_doubts(doubts, shape->facts);
   shape->has_checks = needs_checks(shape->facts);

@@ -20,7 +20,8 @@ struct Shape {
   Doubts doubts;
   Facts facts;
   std::optional<Arranged> arranged;
-  std::vector<pp_touch> touches;  // for each binding
+  std::vector<pp_touch> touches;     // for each binding
+  std::vector<int> moving_bindings;  // whose touches differ within the span
   bool has_checks = false;
   std::vector<const Binaries::Served*> unmatched;  // whose binary has nothing for this shape
 };

@@ -137,8 +137,12 @@ Replay::Known Replay::learn(int number, bool may_decline, bool was_tried) {
     known.pointers.push_back({now.object, now.offset, memory_.is_dangling(now)});
   }
   for (const Input& input : nest.inputs) {
-    if (nest.shape_inputs.contains(input.variable)) {
-      known.conditions.emplace_back(input.source, host_.value_of(input.source).i);
+    const InputSpan& span = rehearsal.shape->arguments.span;
+    if (input.variable == span.input && rehearsal.shape->moving_bindings.empty()) {
+      known.conditions.push_back({input.source, span.low, span.high});
+    } else if (nest.shape_inputs.contains(input.variable)) {
+      const int64_t value = host_.value_of(input.source).i;
+      known.conditions.push_back({input.source, value, value});
     }
   }
   if (rehearsal.obstacle != nullptr || rehearsal.is_declined) {
@@ -169,7 +173,8 @@ bool Replay::holds(const Known& known) {
   return known.rehearsal.state == launcher_.state() &&
          std::ranges::equal(known.loop->pointers, known.pointers, is_same) &&
          std::ranges::all_of(known.conditions, [&](const auto& condition) {
-           return host_.value_of(condition.first).i == condition.second;
+           const int64_t value = host_.value_of(condition.source).i;
+           return value >= condition.low && value <= condition.high;
          });
 }
 

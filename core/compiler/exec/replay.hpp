@@ -44,10 +44,17 @@ class Replay {
     bool is_dangling;
   };
 
+  // An input must lie in this range.
+  struct Condition {
+    Expr source;
+    int64_t low;
+    int64_t high;
+  };
+
   // A launch, and the arguments that it was prepared for.
   struct Known : Prepared {
     std::vector<Place> pointers;
-    std::vector<std::pair<Expr, int64_t>> conditions;
+    std::vector<Condition> conditions;
     bool has_loaded_bound = false;
     bool is_untried = false;  // it must succeed once by itself
   };
