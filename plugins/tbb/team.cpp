@@ -139,6 +139,7 @@ class Team::Board : public std::enable_shared_from_this<Board> {
       return;
     }
     job_ = job;
+    is_backward_.store(!is_backward_.load(std::memory_order_relaxed), std::memory_order_relaxed);
     chunks_ = std::min(job.groups, threads * kChunksPerShare);
     unfinished_.store(static_cast<int>(chunks_), std::memory_order_relaxed);
     for (int64_t i = 0; i < threads; ++i) {
@@ -197,8 +198,16 @@ class Team::Board : public std::enable_shared_from_this<Board> {
 
   void drain(Share& share, bool is_own) {
     int done = 0;
-    for (Chunks chunks = share.claim(is_own); chunks.count() != 0; chunks = share.claim(is_own)) {
-      job_.entry(job_.bindings, job_.scalars, first_group(chunks.first), first_group(chunks.end));
+    for (;;) {
+      const bool from_front = is_own != is_backward_.load(std::memory_order_relaxed);
+      const Chunks chunks = share.claim(from_front);
+      if (chunks.count() == 0) {
+        break;
+      }
+      const uint32_t step = from_front ? chunks.count() : 1;
+      for (uint32_t end = chunks.end; end != chunks.first; end -= step) {
+        job_.entry(job_.bindings, job_.scalars, first_group(end - step), first_group(end));
+      }
       done += static_cast<int>(chunks.count());
     }
     if (done != 0 && unfinished_.fetch_sub(done) == done) {
@@ -214,6 +223,7 @@ class Team::Board : public std::enable_shared_from_this<Board> {
   std::vector<Share> shares_;  // the first is the caller's
   alignas(kApart) Job job_;
   int64_t chunks_ = 0;
+  std::atomic<bool> is_backward_ = true;  // a stale value costs only speed
   alignas(kApart) std::atomic<int> unfinished_ = 0;
 };
 

@@ -20,6 +20,9 @@ struct Job {
 // cache as under a static schedule. One that runs out takes from the far end of the others' shares,
 // which evens out unequal groups and covers for a worker that is late or never comes. Workers stay
 // for a moment after a job, so that a sequence of short loops spawns no tasks.
+//
+// Every other job goes through the shares backwards. Where a share outgrows the cache, a thread
+// then starts with the data that the last job left there.
 class Team {
  public:
   static std::string library_version();

@@ -138,10 +138,9 @@ class StatementPrinter {
   void print_hint(const Stmt& loop) {
     if (loop.hint == LoopHint::Simd) {
       line("#pragma omp simd");
-    } else if (loop.hint != LoopHint::None && dialect_.has_groups) {
-      line("#pragma unroll ", loop.hint == LoopHint::Unroll ? 8 : 1);
-    } else if (loop.hint == LoopHint::Rolled) {
-      line("#pragma GCC unroll 1");
+    } else if (loop.hint != LoopHint::None) {
+      line("#pragma ", dialect_.has_groups ? "" : "GCC ", "unroll ",
+           loop.hint == LoopHint::Unroll ? 8 : 1);
     }
   }
 

@@ -120,22 +120,22 @@ class Privatiser {
   TallyMerge in_scratch() {
     const bool is_cpu = builder_.is_cpu();
     const Expr workers = builder_.on_host("copies", stage_.groups * stage_.group_size);
-    // Threads must not share cache lines, whereas lanes should.
-    constexpr int64_t kPadding = 64;
-    const Expr pitch = is_cpu ? builder_.on_host("pitch", length_ + kPadding) : length_;
+    // Lanes should share cache lines. Threads must not even share a page, for their prefetchers.
+    const int64_t padding = 4096 / size_of(type_);
+    const Expr pitch = is_cpu ? builder_.on_host("pitch", length_ + padding) : length_;
     const Variable copies = builder_.add_scratch(tally_.array->name, type_, workers * pitch);
     const auto place = [&](const Expr& worker, const Expr& offset) {
       return is_cpu ? worker * pitch + offset : offset * workers + worker;
     };
     const Expr own = is_cpu ? group() : group() * stage_.group_size + lane();
+    Block start = {for_count(element_, length_, {store(copies, place(own, element()), nothing_)})};
+    const Expr origin = let(start, "origin", place(own, integer(0) - first_));
     redirect([&](Stmt update) {
       update.variable = copies;
-      update.index = place(own, update.index - first_);
+      update.index = origin + (is_cpu ? update.index : update.index * workers);
       return without_atomicity(update);
     });
-    stage_.body.insert(
-        stage_.body.begin(),
-        for_count(element_, length_, {store(copies, place(own, element()), nothing_)}));
+    stage_.body.insert(stage_.body.begin(), start.begin(), start.end());
     return merge_copies(workers,
                         [&](const Expr& worker) { return load(copies, place(worker, element())); });
   }

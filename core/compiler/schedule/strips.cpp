@@ -28,7 +28,9 @@ Stmt simd_loop(const Variable& counter, const Expr& begin, const Expr& end, Bloc
   const bool is_plain = !any_stmt(loop, [](const Stmt& stmt) {
     return stmt.kind == StmtKind::Atomic || stmt.kind == StmtKind::Break;
   });
-  loop.hint = is_plain ? LoopHint::Simd : LoopHint::None;
+  // A histogram's update costs no more than the loop around it.
+  const bool is_tiny = loop.body.size() == 1 && loop.body[0].kind == StmtKind::Atomic;
+  loop.hint = is_plain ? LoopHint::Simd : is_tiny ? LoopHint::Unroll : LoopHint::None;
   return loop;
 }
 
