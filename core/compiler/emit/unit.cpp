@@ -78,11 +78,16 @@ class StagePrinter {
   }
 
   std::string parameters() const {
+    // To LLVM, `restrict` also rules out other lanes' stores, so it moves accesses past barriers.
+    const bool lanes_meet = std::ranges::any_of(stage_.body, [](const Stmt& outer) {
+      return any_stmt(outer, [](const Stmt& stmt) { return stmt.kind == StmtKind::Barrier; });
+    });
     std::vector<std::string> list;
     for (int binding = 0; binding < schedule_.binding_count; binding++) {
-      list.push_back(cat(pointer_type(binding, "char"), ' ',
-                         schedule_.bindings_may_overlap ? "" : dialect_.restrict, "binding",
-                         binding, dialect_.has_origins ? cat(", i64 origin", binding) : ""));
+      const bool is_shared = schedule_.bindings_may_overlap || (lanes_meet && is_written_[binding]);
+      list.push_back(cat(pointer_type(binding, "char"), ' ', is_shared ? "" : dialect_.restrict,
+                         "binding", binding,
+                         dialect_.has_origins ? cat(", i64 origin", binding) : ""));
     }
     if (!scalars_type_.empty()) {
       list.push_back(cat("const ", scalars_type_, " scalars"));
