@@ -22,7 +22,6 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t kProgramsPerGcc = 25;
 // A worker's start costs as much as a few programs.
 constexpr std::uint64_t kMostPerWorker = 250;
-constexpr unsigned kSecondsUntilHang = 120;
 
 // Exit statuses, besides 0 and 1.
 constexpr int kBroken = 2;
@@ -36,6 +35,7 @@ struct Options {
   std::uint64_t variants = 20;
   unsigned jobs = std::thread::hardware_concurrency();
   std::time_t seconds = 0;
+  unsigned patience = 120;
   int shrunk = 3;
   fs::path folder = build_dir() / "random-failures";
   fs::path file;
@@ -73,7 +73,7 @@ int work(const Options& options) {
     const OracleLibrary library = checker.compile(cases);
     for (std::uint64_t seed = first; seed - first < cases.size() && has_time(); ++seed) {
       std::cout << seed << " started\n" << std::flush;
-      alarm(kSecondsUntilHang);
+      alarm(options.patience);
       const std::string wrong =
           checker.check(cases[seed - first], library, options.tries_variants(seed));
       if (has_complaints()) {
@@ -92,7 +92,7 @@ int work(const Options& options) {
 }
 
 int check_file(const Options& options) {
-  alarm(kSecondsUntilHang);
+  alarm(options.patience);
   const std::vector<Case> cases = parse_cases(options.file, read_file(options.file));
   Checker checker(options.devices);
   const std::string wrong =
@@ -145,6 +145,7 @@ class Campaign {
 
   ProcessResult run_self(Words arguments, const Words& devices) const {
     arguments.insert(arguments.begin(), fs::read_symlink("/proc/self/exe"));
+    arguments.push_back("--patience=" + std::to_string(options_.patience));
     if (!devices.empty()) {
       arguments.push_back("--devices=" + join(devices, ","));
     }
@@ -270,6 +271,7 @@ int run_tool(int argc, char** argv) {
       ->check(CLI::Range(100, 4000000));
   app.add_option("--jobs", options.jobs, "Worker processes")->check(CLI::PositiveNumber);
   app.add_option("--seconds", options.seconds, "Start no program after this long");
+  app.add_option("--patience", options.patience, "Seconds after which a program hangs");
   app.add_option("--shrink", options.shrunk, "How many failures to shrink");
   app.add_option("--failures", options.folder, "Where to save them");
   app.add_option("--file", options.file, "Check a saved program instead");

@@ -107,7 +107,8 @@ void Builder::contraction() {
 
 // Matrix-vector products, all pairs, and imperfect nests of several passes along a row.
 void Builder::rows() {
-  const Extent* columns = sizes_[dice_.percent(30) && sizes_[0]->most() < 1500 ? 0 : 1];
+  const double count = sizes_[0]->most();
+  const Extent* columns = sizes_[dice_.percent(30) && count * count <= work_ ? 0 : 1];
   const int i = open_loop(sizes_[0], Mark::Outer);
   for (int passes = dice_.between(1, 3); passes > 0; --passes) {
     statements(dice_.percent(30) ? 1 : 0);
