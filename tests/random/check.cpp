@@ -118,7 +118,7 @@ std::string Checker::check_call(const Case& program, const Entry& entry, const O
       continue;
     }
     for (const std::string& schedule : outcome.schedules) {
-      ++totals_["loops on " + target.id + " as " + schedule];
+      ++totals_["loops on " + target.id + " as " + (schedule.empty() ? "fused" : schedule)];
     }
     if (tries_variants) {
       watch.emplace(totals_, "on variants");

@@ -56,7 +56,7 @@ bool has_complaints() {
   return lseek(STDERR_FILENO, 0, SEEK_CUR) > 0;
 }
 
-// Standard output gets a line as each program starts, and the totals. Failures go to files.
+// Standard output gets a line as each program starts, then the totals so far. Failures go to files.
 int work(const Options& options) {
   Checker checker(options.devices);
   const std::uint64_t end = options.seed + options.count;
@@ -83,10 +83,10 @@ int work(const Options& options) {
         write_file(options.folder / (std::to_string(seed) + ".txt"), wrong + "\n");
         std::cout << seed << " failed\n";
       }
+      for (const auto& [what, total] : checker.totals()) {
+        std::cout << total << " " << what << "\n";
+      }
     }
-  }
-  for (const auto& [what, total] : checker.totals()) {
-    std::cout << total << " " << what << "\n";
   }
   return 0;
 }
@@ -175,16 +175,19 @@ class Campaign {
   std::optional<std::uint64_t> take_result(const ProcessResult& worker) {
     const std::lock_guard lock(mutex_);
     std::optional<std::uint64_t> last;
+    Totals own;
     std::istringstream lines(worker.out);
     for (std::string number, what; lines >> number >> std::ws && std::getline(lines, what);) {
       if (what == "started") {
         last = std::stoull(number);
-        totals_["programs"] += worker.status == 0 ? 0 : 1;
       } else if (what == "failed") {
         failed_.push_back(std::stoull(number));
       } else {
-        totals_[what] += std::stod(number);
+        own[what] = std::stod(number);
       }
+    }
+    for (const auto& [what, total] : own) {
+      totals_[what] += total;
     }
     if (worker.status == 0) {
       return std::nullopt;
@@ -253,6 +256,18 @@ class Campaign {
   bool is_broken_ = false;
 };
 
+// Starting a driver costs each worker seconds.
+std::string unused_plugins(const Words& devices) {
+  const std::string named = join(devices, ",");
+  Words unused;
+  for (const char* plugin : {"cuda", "hip", "opencl"}) {
+    if (!devices.empty() && !mentions(named, "auto") && !mentions(named, plugin)) {
+      unused.emplace_back(plugin);
+    }
+  }
+  return join(unused, ",");
+}
+
 int run_tool(int argc, char** argv) {
   Options options;
   CLI::App app("Compares random programs on each device with serial gcc.");
@@ -290,6 +305,7 @@ int run_tool(int argc, char** argv) {
   setenv("PP_CACHE_DIR", cache.path().c_str(), 0);
   setenv("POCL_CACHE_DIR", (cache / "pocl").c_str(), 0);
   setenv("CUDA_CACHE_DISABLE", "1", 0);
+  setenv("PP_DEVICE_MASK", unused_plugins(options.devices).c_str(), 0);
   if (options.worker_deadline) {
     return work(options);
   }

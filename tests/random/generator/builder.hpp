@@ -100,6 +100,7 @@ struct Loop {
   bool is_interior = false;   // Neither end is reached.
   bool is_hidden = false;     // Its counter is not to be used.
   bool takes_jumps = true;
+  bool has_jumps = false;
   bool is_needed = false;  // It initialises something.
   std::vector<Access> accesses;
   std::vector<Storage*> results;  // Readable once it ends.
@@ -204,7 +205,9 @@ class Builder {
   void jump();
   void inner_loop();
   void local_array();
+  void fold_tile(Storage& tile, int marks);
   void row_pointer();
+  void stepped_pointer();
   void struct_copy();
   void atomic_on_own_element();
   void libm_store();

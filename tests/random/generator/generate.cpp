@@ -45,6 +45,7 @@ Builder::Builder(std::uint64_t seed, const Settings& settings)
 
 Program Builder::build() {
   std::string shape = dice_.percent(35) ? "any" : dice_.pick(kShapes);
+  shape = shape == "chain" && !has("sequences") ? "any" : shape;
   shape = settings_.shape.empty() ? shape : settings_.shape;
   choose_sizes(shape);
   for (const char* counter : {"i", "j", "k", "l", "q", "r", "w", "u"}) {
@@ -53,7 +54,7 @@ Program Builder::build() {
     }
   }
   open_block();
-  sequence(shape, dice_.percent(75) ? 1 : 2);
+  sequence(shape, dice_.percent(25) && has("sequences") ? 2 : 1);
   if (!results_.empty()) {
     program_.result_type = name_of(results_.back()->type);
     program_.result = results_.back()->name;
@@ -144,9 +145,14 @@ void Builder::in_region(const std::function<void()>& write) {
   const char* directive = region_ == Region::Omp   ? "omp parallel"
                           : region_ == Region::Acc ? "acc parallel"
                                                    : "acc kernels";
+  const char* data = region_ == Region::Omp
+                         ? dice_.pick({"", " default(shared)", " num_threads(4)"})
+                         : dice_.pick({"", " default(present)", " async(1)"});
   open_block();
   write();
-  emit_piece(format("#pragma $0\n{\n$1}", {directive, close_block()}));
+  emit_piece(format(
+      "#pragma $0$1\n{\n$2}$3",
+      {directive, data, close_block(), mentions(data, "async") ? "\n#pragma acc wait" : ""}));
   region_ = Region::None;
 }
 
@@ -194,14 +200,17 @@ void Builder::in_function(const std::function<void()>& write) {
 void Builder::in_time_loop(const std::function<void()>& write) {
   const int most = work_ > 100000 ? 4 : dice_.pick({3, 6, 14, 40});
   const int small = dice_.between(0, 3);
-  const Extent* steps = add_extent(fresh("steps"), small, dice_.between(most / 2, most));
+  const int large = dice_.between(most / 2, most);
+  // As in a factorisation, a step may stand for a row.
+  const bool is_row = sizes_[0]->most() <= 40 && dice_.percent(60);
+  const Extent* steps = is_row ? sizes_[0] : add_extent(fresh("steps"), small, large);
   const std::string counter = fresh("t");
   const auto trips = static_cast<double>(steps->most());
   push_loop({.extent = steps,
              .position = {counter, Type::I32, {0, trips}},
              .cost = std::min(trips, 3.0),
              .header = format("for (int $0 = 0; $0 < $1; $0++) {", {counter, steps->text}),
-             .is_hidden = dice_.percent(65)},
+             .is_hidden = !is_row && dice_.percent(60)},
             Mark::None);
   write();
   nest_start_ = depth() - 1;
@@ -297,7 +306,7 @@ void Builder::finish_runs() {
   // Each run on a device may need code of its own, so the small one is mostly left to `reference`.
   const std::string weight = work_ > kMostInterpreted ? "large:" : ":";
   if (sizes_[0]->name == "n") {
-    program_.runs.push_back({(dice_.percent(80) ? "checked:" : ":") + small});
+    program_.runs.push_back({(dice_.percent(20) && has("sequences") ? ":" : "checked:") + small});
   }
   program_.runs.push_back({weight + large});
   program_.runs.push_back({weight + large, true});

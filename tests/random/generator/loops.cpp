@@ -34,7 +34,9 @@ void Builder::choose_directives(bool needs_gangs) {
                                          {"acc loop", "acc loop"},
                                          {"acc loop gang worker", "acc loop vector"}});
   } else if (region_ == Region::Kernels) {
-    directives = {dice_.percent(70) ? "" : "acc loop independent", "acc loop independent"};
+    // A loop that turns out to be serial launches those inside it on each of its trips.
+    const bool is_bare = dice_.percent(work_ <= 3000 ? 90 : 0);
+    directives = {is_bare ? "" : "acc loop independent", "acc loop independent"};
   } else if (region_ == Region::None) {
     const int others = needs_gangs ? 0 : 1;
     directives = dice_.weighted<Directives>(
@@ -73,7 +75,8 @@ int Builder::open_loop(const Extent* extent, Mark mark) {
   Loop loop{.extent = extent, .cost = static_cast<double>(extent->most())};
   std::string outer;
   for (const Loop& other : loops_) {
-    if (other.extent == extent && mark != Mark::Collapsed && dice_.percent(70)) {
+    if (other.extent == extent && !other.is_hidden && mark != Mark::Collapsed &&
+        dice_.percent(70)) {
       outer = other.position.text;
       form = dice_.pick<LoopForm>({{"for ($0$1 = 0; $1 <= $3; $1++) {"},
                                    {"for ($0$1 = 0; $1 < $3; $1++) {"},
@@ -86,8 +89,10 @@ int Builder::open_loop(const Extent* extent, Mark mark) {
                                       : dice_.pick({Type::I32, Type::I64, Type::U32, Type::U64});
   const std::string counter = counter_name(depth());
   if (mark == Mark::None && depth() > nest_start_ && dice_.percent(12)) {
-    form = {"{\n$0$1 = 0;\nwhile ($1 < $2) {"};
-    loop.footer = counter + "++;\n}\n}";
+    const bool tests_last = dice_.percent(30);
+    form = {tests_last ? "if ($2 > 0) {\n$0$1 = 0;\ndo {" : "{\n$0$1 = 0;\nwhile ($1 < $2) {"};
+    loop.footer =
+        format(tests_last ? "} while (++$0 < $1);\n}" : "$0++;\n}\n}", {counter, extent->text});
     loop.takes_jumps = false;
   }
   const std::string declared = is_c89_ ? "" : name_of(type) + " ";
@@ -145,9 +150,16 @@ void Builder::close_loop() {
   loops_.pop_back();
   std::string text = loop.header + "\n" + body + loop.footer;
   if (loop.is_collapsed) {
-    loops_.back().directive += " collapse(2)";
+    const bool is_tiled = loops_.back().directive.starts_with("acc") && dice_.percent(30);
+    loops_.back().directive += is_tiled ? " tile(8, 4)" : " collapse(2)";
     emit(text);
     return;
+  }
+  if (loop.directive.starts_with("omp for") && dice_.percent(25)) {
+    loop.directive += " schedule(static) nowait";
+    loop.after += "#pragma omp barrier\n";
+  } else if (loop.directive.starts_with("omp parallel for") && dice_.percent(6)) {
+    loop.directive += format(" if($0 > 5)", {loop.extent->text});
   }
   if (loop.is_marked) {
     text.insert(0,

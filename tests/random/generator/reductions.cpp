@@ -211,6 +211,19 @@ void Builder::last_write() {
   const std::string guard = dice_.percent(70) ? "if (" + condition().bare() + ") " : "";
   const Storage& result =
       add_result(from, value.type, value.range.with(small_range(value.type)), false);
+  if (!guard.empty() && dice_.percent(40)) {
+    const Storage& place = add_result(
+        from, Type::I64, loops_.back().position.range.with(small_range(Type::I64)), false);
+    emit_piece(format("$0{\n$1 = $2;\n$3 = $4;\n}",
+                      {guard, result.name, value.bare(), place.name, loops_.back().position.text}));
+    return;
+  }
+  if (from == depth() - 1 && loops_[from].directive.starts_with("omp parallel") &&
+      dice_.percent(50)) {
+    const bool is_sure =
+        guard.empty() && blocks_.size() == loops_[from].block + 1 && !loops_[from].has_jumps;
+    add_clause(from, format("lastprivate($0$1)", {is_sure ? "" : "conditional: ", result.name}));
+  }
   emit_piece(format("$0$1 = $2;", {guard, result.name, value.bare()}));
 }
 

@@ -26,6 +26,7 @@ void Builder::statement() {
                {22 * may_loop, &Builder::inner_loop},
                {has("locals") ? 5 * may_loop : 0, &Builder::local_array},
                {4 * in_nest, &Builder::row_pointer},
+               {2 * may_loop, &Builder::stepped_pointer},
                {6 * sees_arrays, &Builder::struct_copy},
                {16 * in_nest, &Builder::reduce_anywhere},
                {2 * in_nest, &Builder::histogram},
@@ -117,6 +118,7 @@ void Builder::switch_statement() {
 
 void Builder::jump() {
   if (loops_.back().takes_jumps) {
+    loops_.back().has_jumps = true;
     const bool breaks = !loops_.back().is_marked && dice_.percent(50);
     emit_piece(format("if ($0) $1;", {condition().bare(), breaks ? "break" : "continue"}));
   }
@@ -161,6 +163,9 @@ void Builder::local_array() {
     close_loop();
   }
   array.is_readable = array.is_written = true;
+  if (extent->most() % 16 == 0 && dice_.percent(40)) {
+    fold_tile(array, marks);
+  }
   for (int uses = dice_.between(1, 2); uses > 0; --uses) {
     const int loop = open_loop(extent, inner_mark(extent, marks));
     statements(dice_.between(0, 1));
@@ -173,6 +178,47 @@ void Builder::local_array() {
     }
     close_loop();
   }
+}
+
+// Halves a tile again and again, as a reduction that was ported from CUDA does.
+void Builder::fold_tile(Storage& tile, int marks) {
+  const bool is_marked = inner_mark(tile.axes[0].extent, marks) == Mark::Inner;
+  const Value low{tile.name + "[lane]", tile.type, tile.range};
+  const Value high{tile.name + "[lane + half]", tile.type, tile.range};
+  const Value sum = arithmetic_.fitted(arithmetic_.binary("+", low, high), tile.type, tile.range);
+  emit_piece(
+      format("for (int half = $0 / 2; half > 0; half $1) {\n$2"
+             "for (int lane = 0; lane < half; lane++) $3 = $4;\n}",
+             {tile.axes[0].extent->text, dice_.pick({"/= 2", ">>= 1"}),
+              is_marked ? "#pragma " + inner_directive_ + "\n" : "", low.text, sum.bare()}));
+}
+
+// Fills a row through a pointer that an inner loop moves along.
+void Builder::stepped_pointer() {
+  const Extent* extent = affordable_extent();
+  const Depths loops = some_loops(true);
+  std::vector<Axis> axes = axes_for(loops);
+  axes.push_back({extent});
+  Texts indices;
+  double elements = extent->most();
+  for (const int loop : loops) {
+    indices.push_back(loops_[loop].position.text);
+    elements *= loops_[loop].extent->most();
+  }
+  if (elements > 3 * work_ || elements > 500000) {
+    return;
+  }
+  indices.emplace_back("0");
+  const Type type = any_type();
+  Storage& array = add_array(type, axes, any_range(type), Form::Pointer);
+  array.is_readable = false;
+  const std::string name = fresh("to");
+  emit_piece(format("$0 *$1 = &$2;", {name_of(type), name, array.spell(indices)}));
+  open_whole_loop(extent, Mark::None);
+  emit_piece(
+      format("$0*$1++ = $2;", {dice_.percent(30) ? "if (" + condition().bare() + ") " : "", name,
+                               arithmetic_.fitted(expression(2), type, array.range).bare()}));
+  close_loop();
 }
 
 void Builder::row_pointer() {
