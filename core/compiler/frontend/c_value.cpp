@@ -7,6 +7,13 @@
 namespace pp::compiler::frontend {
 namespace {
 
+// For an operator that does not take the type.
+const char* advice_for(const CType& operand) {
+  return operand.is_record()    ? "apply it to the members"
+         : operand.is_pointer() ? "apply it to an element, or cast the pointer"
+                                : "cast to an integer, or use fmod for a remainder";
+}
+
 Op op_named(std::string_view text) {
   constexpr std::pair<std::string_view, Op> kOperators[] = {
       {"+", Op::Add},        {"-", Op::Subtract},    {"*", Op::Multiply}, {"/", Op::Divide},
@@ -72,7 +79,8 @@ Value converted_pointer(const Value& value, const CType& type, const Position& p
       from.is_integral() && to.is_integral() && size_of(from.scalar) == size_of(to.scalar);
   if (!is_explicit && !from.is_void() && !to.is_void() && !differ_in_sign &&
       !have_one_shape(from, to)) {
-    refuse_conversion(value.type, type, position, "needs a cast");
+    refuse_conversion(value.type, type, position,
+                      "needs a cast; add one, or declare both with one type");
   }
   if (Expr exact = rescaled(value.expr, type.unit())) {
     return {type, std::move(exact)};
@@ -214,7 +222,7 @@ Value decayed(Value value) {
 
 Expr truth(const Value& value, const Position& position) {
   if (value.type.is_void()) {
-    throw SourceError(position, "a void expression has no value");
+    throw SourceError(position, "a void expression has no value; make it a statement of its own");
   }
   if (value.type.is_record()) {
     throw SourceError(position, cat('\'', describe(value.type),
@@ -231,7 +239,7 @@ Value converted(const Value& value, const CType& type, const Position& position,
     return {};
   }
   if (value.type.is_void()) {
-    throw SourceError(position, "a void expression has no value");
+    throw SourceError(position, "a void expression has no value; make it a statement of its own");
   }
   if (type.is_aggregate() || value.type.is_record()) {
     if (!type.is_record() || !have_one_shape(value.type, type)) {
@@ -256,8 +264,8 @@ Value unary_operation(std::string_view op, const Value& operand, const Position&
     return scalar_value(cast(Type::I32, unary(Op::Not, truth(operand, position))));
   }
   if (op == "~" ? !operand.type.is_integral() : !operand.type.is_arithmetic()) {
-    throw SourceError(position,
-                      cat('\'', op, "' does not apply to '", describe(operand.type), '\''));
+    throw SourceError(position, cat('\'', op, "' does not apply to '", describe(operand.type),
+                                    "'; ", advice_for(operand.type)));
   }
   const Expr value = cast(promoted(operand.type.scalar), operand.expr);
   return scalar_value(op == "+" ? value : unary(op == "-" ? Op::Negate : Op::BitNot, value));
@@ -273,8 +281,11 @@ Value binary_operation(std::string_view op, const Value& left, const Value& righ
     result = pointer_operation(op_named(op), left, right, position);
   }
   if (!result.expr) {
-    throw SourceError(position, cat('\'', op, "' does not apply to '", describe(left.type),
-                                    "' and '", describe(right.type), '\''));
+    throw SourceError(
+        position,
+        cat('\'', op, "' does not apply to '", describe(left.type), "' and '", describe(right.type),
+            "'; ",
+            advice_for(left.type.is_pointer() || left.type.is_record() ? left.type : right.type)));
   }
   return result;
 }
@@ -282,7 +293,8 @@ Value binary_operation(std::string_view op, const Value& left, const Value& righ
 Value dereferenced(const Value& pointer, const Position& position) {
   if (!pointer.type.is_pointer()) {
     throw SourceError(position,
-                      cat('\'', describe(pointer.type), "' is not a pointer or an array"));
+                      cat('\'', describe(pointer.type),
+                          "' is not a pointer or an array; remove the subscript or the '*'"));
   }
   require_target(pointer, position);
   const CType& element = *pointer.type.element;

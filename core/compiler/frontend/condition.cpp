@@ -140,7 +140,9 @@ class Evaluator {
       const bool is_decided = op == (left.is_true() ? "||" : "&&");
       const Value right = operation(precedence_of(op) + 1, is_live && !is_decided);
       if (is_live && is_among(op, "/ %") && !right.is_true()) {
-        throw SourceError(directive_, "division by zero in the condition");
+        throw SourceError(directive_,
+                          "division by zero in the condition; a name that is no macro counts as 0, "
+                          "so define it with -D");
       }
       left = combine(op, left, right);
     }
@@ -200,7 +202,7 @@ class Evaluator {
 
   [[noreturn]] void fail_expecting(const std::string& what) const {
     if (peek().starts_with('@')) {
-      throw SourceError(directive_, "stray character in the condition");
+      throw SourceError(directive_, "stray character in the condition; type the line again");
     }
     const std::string place =
         peek().empty() ? "at the end of" : cat("before '", peek().substr(0, 40), "' in");

@@ -19,8 +19,9 @@ std::optional<Value> Library::lower() {
 // `skipped` is the number, from 1, of one that is known by its name and has no value.
 void Library::take_arguments(size_t count, size_t skipped) {
   if (call_.operands.size() != count + 1) {
-    throw SourceError(position_, cat('\'', name_, "' takes ", count, " argument(s), not ",
-                                     call_.operands.size() - 1));
+    throw SourceError(position_,
+                      cat('\'', name_, "' takes ", count, " argument(s), not ",
+                          call_.operands.size() - 1, "; call it as its manual page says"));
   }
   evaluate_arguments(skipped);
 }

@@ -37,7 +37,8 @@ class NestingGuard {
 
   static void check(size_t depth, size_t limit, const Position& position) {
     if (depth > limit) {
-      throw SourceError(position, cat("nesting is deeper than the limit of ", limit, " levels"));
+      throw SourceError(position, cat("nesting is deeper than the limit of ", limit,
+                                      " levels; flatten the code"));
     }
   }
 

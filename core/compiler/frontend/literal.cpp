@@ -18,7 +18,9 @@ std::string lower_case(std::string_view text) {
 }
 
 [[noreturn]] void invalid_number(std::string_view text, const Position& position) {
-  throw SourceError(position, cat('\'', text.substr(0, 40), "' is not a valid number"));
+  throw SourceError(position,
+                    cat('\'', text.substr(0, 40),
+                        "' is not a valid number; check its suffix, and that no 0 makes it octal"));
 }
 
 Expr floating_literal(const std::string& text, const Position& position) {
@@ -31,7 +33,8 @@ Expr floating_literal(const std::string& text, const Position& position) {
     throw SourceError(position, "a 'long double' literal is not supported; remove the L");
   }
   if (is_among(suffix, "i fi if j")) {
-    throw SourceError(position, "complex numbers are not supported");
+    throw SourceError(position,
+                      "complex numbers are not supported; keep the two parts in a struct");
   }
   if ((!suffix.empty() && suffix != "f") ||
       (text.starts_with("0x") && text.find('p') == std::string::npos)) {
@@ -62,7 +65,8 @@ Expr integer_literal(const std::string& text, bool in_condition, const Position&
   const bool is_long = in_condition || suffix.find('l') != std::string_view::npos;
   const bool may_be_unsigned = in_condition || is_unsigned || base != 10;
   if (error != std::errc() || (!may_be_unsigned && value > INT64_MAX)) {
-    throw SourceError(position, cat('\'', text.substr(0, 40), "' is too large for its type"));
+    throw SourceError(position, cat('\'', text.substr(0, 40),
+                                    "' is too large for its type; write it as a floating number"));
   }
   const Type type = !is_long && !is_unsigned && value <= INT32_MAX       ? Type::I32
                     : !is_long && may_be_unsigned && value <= UINT32_MAX ? Type::U32
@@ -110,8 +114,8 @@ Expr number_literal(std::string_view text, const Position& position) {
 Expr condition_literal(std::string_view text, const Position& position) {
   const std::string lower = lower_case(text);
   if (is_floating(lower)) {
-    throw SourceError(position,
-                      cat("a condition takes only integers, not '", text.substr(0, 40), '\''));
+    throw SourceError(position, cat("a condition takes only integers, not '", text.substr(0, 40),
+                                    "'; use an 'if' statement"));
   }
   return integer_literal(lower, /*in_condition=*/true, position);
 }

@@ -33,7 +33,8 @@ bool holds_if(const Statement& statement) {
 }
 
 [[noreturn]] void wrong_form(const Position& position, std::string_view form) {
-  throw SourceError(position, cat("this 'atomic' needs a statement of the form ", form));
+  throw SourceError(position, cat("this 'atomic' needs a statement of the form ", form,
+                                  "; compute the rest before it"));
 }
 
 // Rewrites a new value in terms of the old one, and of temporaries for everything else.

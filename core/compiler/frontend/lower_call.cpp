@@ -23,7 +23,10 @@ Value Lowering::lower_call(const Node& node) {
   }
   if (find_local(callee.text) != nullptr) {
     look_up(callee.text, node.position);  // It may be a function pointer, and refused already.
-    throw SourceError(node.position, cat('\'', callee.text, "' is not a function"));
+    throw SourceError(
+        node.position,
+        cat('\'', callee.text,
+            "' is not a function; rename the variable, or put an operator before the bracket"));
   }
   if (const FunctionSyntax* function = linker_.function(frame().unit, callee.text)) {
     check_prototype(*function);
@@ -92,7 +95,8 @@ void Lowering::enter(const FunctionSyntax& function, const Position& call) {
                                 "' calls itself; use a loop"));
   }
   if (frames_.size() > kMaxInlineDepth) {
-    throw SourceError(call, cat("calls are nested deeper than the limit of ", kMaxInlineDepth));
+    throw SourceError(call, cat("calls are nested deeper than the limit of ", kMaxInlineDepth,
+                                "; merge some of the functions"));
   }
   if (declaration.type->is_variadic) {
     throw SourceError(call, cat("the variadic function '", declaration.name,
@@ -100,6 +104,7 @@ void Lowering::enter(const FunctionSyntax& function, const Position& call) {
   }
   frames_.push_back({.unit = function.unit});
   frame().function = &function;
+  frame().call = call;
   frame().return_label = labels_++;
   frame().result_type = resolve(*declaration.type->inner);
 }
@@ -132,8 +137,10 @@ Value Lowering::inline_call(const FunctionSyntax& callee, const Node& call) {
   const std::vector<Declaration>& parameters = callee.declaration.type->members;
   const size_t count = call.operands.size() - 1;
   if (count != parameters.size() && !callee.declaration.type->is_variadic) {
-    throw SourceError(call.position, cat('\'', callee.declaration.name, "' takes ",
-                                         parameters.size(), " argument(s), not ", count));
+    throw SourceError(
+        call.position,
+        cat('\'', callee.declaration.name, "' takes ", parameters.size(), " argument(s), not ",
+            count, "; match its definition at ", callee.declaration.position.text()));
   }
   // The order is unspecified; this one is gcc's.
   std::vector<Value> arguments(count);

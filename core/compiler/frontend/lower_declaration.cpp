@@ -162,7 +162,9 @@ Expr Lowering::integer_constant(const Node& node, std::string_view what) {
   Value value;
   const Block effects = collect([&] { value = value_of(node); });
   if (!effects.empty() || !value.type.is_integral() || !is_constant(value.expr)) {
-    throw SourceError(node.position, cat(what, " must be an integer constant"));
+    throw SourceError(
+        node.position,
+        cat(what, " must be an integer constant; use a number, a macro or an enumerator"));
   }
   return value.expr;
 }

@@ -113,7 +113,8 @@ int64_t Lowering::loops_covered(const Directive& directive) {
     if (clause.name == "collapse") {
       covered = integer_constant(*clause.argument, "the argument of 'collapse'")->value.i;
       if (covered < 1) {
-        throw SourceError(clause.position, "the argument of 'collapse' must be at least 1");
+        throw SourceError(clause.position,
+                          "the argument of 'collapse' must be at least 1; remove the clause");
       }
     }
     count = std::max(count, covered);

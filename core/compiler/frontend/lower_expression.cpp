@@ -38,7 +38,8 @@ Value Lowering::evaluate(const Node& node) {
   case NodeKind::Name: {
     const Value& value = look_up(node.text, node.position).value;
     if (!value.expr) {
-      throw SourceError(node.position, cat('\'', node.text, "' is a type, not a value"));
+      throw SourceError(node.position,
+                        cat('\'', node.text, "' is a type, not a value; name a variable"));
     }
     const bool is_element = value.is_lvalue && value.expr->op == Op::Load;
     return is_element
@@ -200,8 +201,9 @@ Value Lowering::lower_index(const Node& node) {
     std::swap(base, index);
   }
   if (base.type.is_pointer() && !index.type.is_integral()) {
-    throw SourceError(node.operands[1]->position,
-                      cat("an index must be an integer, not '", describe(index.type), '\''));
+    throw SourceError(
+        node.operands[1]->position,
+        cat("an index must be an integer, not '", describe(index.type), "'; cast it to 'long'"));
   }
   const bool is_valid = base.type.is_pointer();
   return dereferenced(is_valid ? binary_operation("+", base, index, node.position) : base,
@@ -239,9 +241,10 @@ Value Lowering::target_of(const Node& node) {
         written.kind == NodeKind::Name ? cat('\'', written.text, '\'') : "this";
     throw SourceError(node.position,
                       cat("cannot assign to ", what,
-                          target.type.is_const     ? ", which is const; assign to a copy"
-                          : target.type.is_array() ? ", which is an array; assign its elements"
-                                                   : ", which is no variable or element"));
+                          target.type.is_const ? ", which is const; assign to a copy"
+                          : target.type.is_array()
+                              ? ", which is an array; assign its elements"
+                              : ", which is no variable or element; to compare, write '=='"));
   }
   return target;
 }

@@ -60,8 +60,9 @@ Expr apply(const MathFunction& function, std::vector<Expr> arguments) {
     }
   }
   if (plain.ends_with('l') && find_math_function(plain.substr(0, plain.size() - 1)) != nullptr) {
-    throw SourceError(position,
-                      cat('\'', name, "' works on 'long double', which is not supported"));
+    throw SourceError(position, cat('\'', name,
+                                    "' works on 'long double', which is not supported; drop the "
+                                    "final 'l' for the 'double' one"));
   }
   throw SourceError(position,
                     cat("unknown function '", name, "'; define it in this file or in a header"));
@@ -72,15 +73,17 @@ Expr apply(const MathFunction& function, std::vector<Expr> arguments) {
 std::vector<Expr> Lowering::arithmetic_arguments(const Node& call, size_t count) {
   const std::string& name = call.operands[0]->text;
   if (call.operands.size() != count + 1) {
-    throw SourceError(call.position, cat('\'', name, "' takes ", count, " argument(s), not ",
-                                         call.operands.size() - 1));
+    throw SourceError(call.position,
+                      cat('\'', name, "' takes ", count, " argument(s), not ",
+                          call.operands.size() - 1, "; call it as its manual page says"));
   }
   std::vector<Expr> arguments;
   for (size_t i = 1; i <= count; i++) {
     const Value argument = value_of(*call.operands[i]);
     if (!argument.type.is_arithmetic()) {
       throw SourceError(call.operands[i]->position,
-                        cat('\'', name, "' takes a number, not '", describe(argument.type), '\''));
+                        cat('\'', name, "' takes a number, not '", describe(argument.type),
+                            "'; pass an element or a member"));
     }
     arguments.push_back(argument.expr);
   }

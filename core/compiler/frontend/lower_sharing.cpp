@@ -14,15 +14,16 @@ void add_reduction(Clauses& clauses, ReduceOp op, const Listed& listed) {
   const std::string& name = listed.variable->name;
   const bool is_bitwise = op == ReduceOp::BitAnd || op == ReduceOp::BitOr || op == ReduceOp::BitXor;
   if (is_bitwise && is_float(listed.variable->type)) {
-    throw SourceError(listed.position,
-                      cat("a bitwise reduction needs an integer, and '", name, "' is not one"));
+    throw SourceError(listed.position, cat("a bitwise reduction needs an integer, and '", name,
+                                           "' is not one; declare it as one"));
   }
   const auto known =
       std::ranges::find(clauses.reductions, listed.variable, &ReductionClause::variable);
   if (known == clauses.reductions.end()) {
     clauses.reductions.push_back({op, listed.variable, listed.position});
   } else if (known->op != op) {
-    throw SourceError(listed.position, cat('\'', name, "' is in two different reductions"));
+    throw SourceError(listed.position,
+                      cat('\'', name, "' is in two different reductions; use a variable for each"));
   }
 }
 

@@ -95,7 +95,9 @@ void Lowering::lower_exit(const Statement& statement) {
       return;
     }
   }
-  throw SourceError(statement.position, cat(keyword, " is not inside a loop"));
+  throw SourceError(
+      statement.position,
+      cat(keyword, " is not inside a loop; use 'return', or an 'if' around what follows"));
 }
 
 void Lowering::lower_return(const Statement& statement) {
@@ -110,7 +112,8 @@ void Lowering::lower_return(const Statement& statement) {
     throw SourceError(
         statement.position,
         cat('\'', frame().function->declaration.name, "' returns '", describe(frame().result_type),
-            "', so this 'return' ", value.expr ? "cannot have" : "needs", " a value"));
+            "', so this 'return' ", value.expr ? "cannot have" : "needs",
+            " a value; change it, or the function's type"));
   }
   if (value.expr) {
     write(variable_value(frame().result, frame().result_type),

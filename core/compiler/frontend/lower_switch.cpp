@@ -89,8 +89,9 @@ Block choose_among(std::vector<Arm> arms, const Position& position) {
 void Lowering::lower_switch(const Statement& statement) {
   const Value value = value_of(*statement.value);
   if (!value.type.is_integral()) {
-    throw SourceError(statement.value->position,
-                      cat("a switch needs an integer, not '", describe(value.type), '\''));
+    throw SourceError(
+        statement.value->position,
+        cat("a switch needs an integer, not '", describe(value.type), "'; cast it, or use 'if'"));
   }
   const Expr selector =
       unchanging(cast(promoted(value.type.scalar), value.expr), statement.position);

@@ -121,7 +121,8 @@ CType Lowering::resolve_array(const TypeSyntax& syntax) {
   }
   const Value length = value_of(*syntax.operand);
   if (!length.type.is_integral() || (is_constant(length.expr) && length.expr->value.i < 0)) {
-    throw SourceError(syntax.operand->position, "an array's length must be an integer from 0 up");
+    throw SourceError(syntax.operand->position,
+                      "an array's length must be an integer from 0 up; cast it, or check its sign");
   }
   const Expr size = byte_size(element, syntax.position);
   if (is_constant(length.expr) && is_constant(size) && size->value.i > 0 &&
@@ -153,7 +154,7 @@ int64_t Lowering::largest_alignment(const std::vector<const Node*>& requests) {
   for (const Node* request : requests) {
     const Scalar bytes = integer_constant(*request, "an alignment")->value;
     if (std::popcount(bytes.u) > 1 || bytes.u > kMaxAlignment) {
-      throw SourceError(request->position, "an alignment must be a power of two, such as 64");
+      throw SourceError(request->position, "an alignment must be a power of two; use 64, say");
     }
     largest = std::max(largest, bytes.i);
   }

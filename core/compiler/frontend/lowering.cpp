@@ -3,6 +3,7 @@
 
 #include "frontend/counted_loop.hpp"
 #include "frontend/library.hpp"
+#include "support/provenance.hpp"
 
 namespace pp::compiler::frontend {
 namespace {
@@ -139,11 +140,19 @@ bool Lowering::attempt(const std::function<void()>& action) {
     return true;
   } catch (const SourceError& error) {
     const auto is_same = [&](const SourceError& other) {
-      return std::string_view(error.what()) == other.what();
+      return std::string_view(other.what()).starts_with(error.what());  // through any calls
     };
     if (failures_ < kMaxFailures && std::ranges::none_of(errors_, is_same) &&
         (errors_.empty() || dynamic_cast<const Consequence*>(&error) == nullptr)) {
       errors_.push_back(error);
+      // The first two frames are the file's and the entry point's.
+      for (size_t at = frames_.size(); at-- > 2;) {
+        if (const Frame& callee = frames_[at]; callee.function != nullptr) {
+          errors_.back() =
+              with_note(errors_.back(), callee.call,
+                        cat('\'', callee.function->declaration.name, "' is called here"));
+        }
+      }
     }
     failures_ = is_hopeless() ? kMaxFailures : failures_ + 1;
   }
@@ -184,8 +193,9 @@ NestingGuard Lowering::nest(const Position& position) {
 void Lowering::charge(size_t operations, const Position& position) {
   operations_ += operations;
   if (operations_ > kMaxOperations) {
-    throw SourceError(position, cat("with its calls inlined, the function exceeds the limit of ",
-                                    kMaxOperations, " operations"));
+    throw SourceError(
+        position, cat("with its calls inlined, the function exceeds the limit of ", kMaxOperations,
+                      " operations; use loops, or several entry points"));
   }
 }
 

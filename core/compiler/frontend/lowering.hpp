@@ -58,6 +58,7 @@ class Lowering {
   struct Frame {
     size_t unit = 0;
     const FunctionSyntax* function = nullptr;
+    Position call;
     std::deque<Scope> scopes{1};
     std::vector<Enclosure> enclosures;
     CType result_type;

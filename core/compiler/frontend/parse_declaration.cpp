@@ -55,7 +55,8 @@ TypeSyntax basic_type(std::vector<std::string> words, const Position& position) 
     return unsupported_type(position,
                             cat("the type '", written, "' is not supported; use a standard type"));
   } else {
-    throw SourceError(position, cat("syntax error: '", written, "' is not a type"));
+    throw SourceError(position,
+                      cat("syntax error: '", written, "' is not a type; remove one of the words"));
   }
   return type;
 }

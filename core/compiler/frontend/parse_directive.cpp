@@ -182,8 +182,9 @@ const Statement* Parser::parse_directive_statement(bool is_body) {
     // A serial compiler does not see the directive, so in `if (c) #pragma ... s;` the `if` has s.
     statement.body = is_body ? parse_statement() : nullptr;
   } else if (at("}") || at_declaration()) {
-    throw SourceError(statement.position,
-                      cat('\'', statement.directive->name, "' must be followed by a statement"));
+    throw SourceError(statement.position, cat('\'', statement.directive->name,
+                                              "' must be followed by a statement; move "
+                                              "declarations above it, or into braces after it"));
   } else {
     statement.body = parse_statement();
   }
@@ -204,7 +205,8 @@ void Parser::parse_file_scope_directive() {
   const Directive* directive = parse_directive();
   if (directive->construct != Construct::Standalone) {
     throw SourceError(directive->position,
-                      cat('\'', directive->name, "' must be inside a function"));
+                      cat('\'', directive->name,
+                          "' must be inside a function; move it to the statement that it is for"));
   }
 }
 

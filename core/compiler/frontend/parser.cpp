@@ -131,8 +131,8 @@ void Parser::skip_brackets() {
     } else if (open.empty()) {
       expected("'('");
     } else if (peek().kind == TokenKind::End) {
-      throw SourceError(open.back()->position,
-                        cat("syntax error: this '", open.back()->text, "' is never closed"));
+      throw SourceError(open.back()->position, cat("syntax error: this '", open.back()->text,
+                                                   "' is never closed; add its closing bracket"));
     } else if (open.back()->kind == TokenKind::PragmaBegin && peek().kind == TokenKind::PragmaEnd) {
       next();
       open.pop_back();
@@ -186,8 +186,8 @@ void Parser::parse_external_declaration() {
   }
   if ((at_any("template namespace class using") && !at_typedef_name(0)) ||
       (at("extern") && peek(1).kind == TokenKind::String)) {
-    throw SourceError(peek().position,
-                      cat("this use of '", peek().text, "' is C++, which is not supported"));
+    throw SourceError(peek().position, cat("this use of '", peek().text,
+                                           "' is C++, which is not supported; write C"));
   }
   // C89 lets a function's type default to int, but nothing else starts without one.
   if (!at_declaration() && !(at_identifier() && at("(", 1))) {
@@ -241,7 +241,8 @@ void Parser::parse_definition(Declaration declaration) {
     for (const Declaration& typed : parse_declarations()->declarations) {
       const auto parameter = std::ranges::find(type.members, typed.name, &Declaration::name);
       if (parameter == type.members.end()) {
-        throw SourceError(typed.position, cat('\'', typed.name, "' is not a parameter"));
+        throw SourceError(typed.position, cat('\'', typed.name,
+                                              "' is not a parameter; add it to the list of names"));
       }
       *parameter = typed;
     }

@@ -62,6 +62,28 @@ bool is_blank(const std::string& text) {
   return text.empty() || text[0] == ' ' || text[0] == '\n';
 }
 
+const char* advice_for(const wave::cpp_exception& error) {
+  switch (error.get_errorcode()) {
+  case wave::preprocess_exception::too_few_macroarguments:
+  case wave::preprocess_exception::too_many_macroarguments:
+    return "give one for each parameter, and put parentheses around any that holds a comma";
+  case wave::preprocess_exception::improperly_terminated_macro:
+    return "close the macro's parentheses";
+  case wave::preprocess_exception::missing_matching_if:
+    return "add the #if, or remove this line";
+  case wave::preprocess_exception::missing_matching_endif:
+    return "add the #endif";
+  case wave::preprocess_exception::invalid_concat:
+    return "remove the ##";
+  default:
+    return "correct the directive, or remove it";
+  }
+}
+
+const char* advice_for(const wave::cpplexer::lexing_exception&) {
+  return "type the line again";
+}
+
 // Wave calls these by name.
 class Hooks : public wave::context_policies::default_preprocessing_hooks {
  public:
@@ -314,7 +336,8 @@ class Preprocessor : WaveContext {
     std::string_view message = error.description();
     message.remove_prefix(message.find(": ") + 2);  // Wave's idea of the severity
     const WavePosition at(error.file_name(), error.line_no(), error.column_no());
-    throw SourceError(get_hooks().blame(at), std::string(message.substr(0, message.find('\n'))));
+    throw SourceError(get_hooks().blame(at),
+                      cat(message.substr(0, message.find('\n')), "; ", advice_for(error)));
   }
 
   void add(const WaveToken& token, const Position& position) {
