@@ -1,22 +1,14 @@
 #include "exec/kernel.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <utility>
 
-#include "analysis/spans.hpp"
 #include "exec/device_code.hpp"
 #include "ir/print.hpp"
 #include "schedule/rivals.hpp"
 
 namespace pp::compiler {
 namespace {
-
-constexpr size_t kRememberedShapes = 16;
-
-// An input that has taken so many values in turn is likely to be a loop's counter.
-constexpr size_t kStepsBeforeSpan = 3;
-constexpr int kMaxRefusedSpans = 4;
 
 // Past this many on a device, new shapes get generic code rather than yet another compilation.
 constexpr int kMaxSpecialisedVariants = 8;
@@ -66,64 +58,14 @@ std::string identity_of(const Nest& nest) {
   return cat(text, '\n', to_text(nest.body), to_text(nest.finale));
 }
 
-void describe_touches(const Nest& nest, Shape& shape) {
-  for (const BindingFacts& binding : shape.facts.bindings) {
-    shape.touches.push_back({static_cast<uint64_t>(binding.bytes.low),
-                             static_cast<uint64_t>(binding.bytes.size()), binding.access});
-  }
-  const bool is_prepared =
-      shape.has_checks || std::ranges::any_of(nest.results, &Result::starts_from_host);
-  const size_t slots = is_prepared || !nest.results.empty() ? nest.results.size() + 1 : 0;
-  shape.touches.back() = {0, slots * kSlotBytes,
-                          is_prepared ? PP_ACCESS_READ_WRITE : PP_ACCESS_DISCARD};
-}
-
-// Each launch reads all that the span does, so that they are alike and can be replayed. But it must
-// not claim to store what it does not.
-void touch_span(const Nest& nest, Shape& shape) {
-  const InputSpan& span = shape.arguments.span;
-  for (int binding = 0; span.input && binding < nest.results_binding; binding++) {
-    const Interval first = bytes_at(nest, shape.arguments, shape.facts, binding, span.low);
-    const Interval last = bytes_at(nest, shape.arguments, shape.facts, binding, span.high);
-    BindingFacts& known = shape.facts.bindings[binding];
-    if (known.access == PP_ACCESS_READ || (first.contains(last) && last.contains(first))) {
-      known.bytes = hull(first, last);
-    } else {
-      shape.moving_bindings.push_back(binding);
-    }
-  }
-}
-
-std::shared_ptr<const Shape> narrow(const Nest& nest, const std::shared_ptr<const Shape>& shape,
-                                    const std::vector<Scalar>& inputs) {
-  if (shape->moving_bindings.empty()) {
-    return shape;
-  }
-  const auto input = std::ranges::find(nest.inputs, shape->arguments.span.input, &Input::variable);
-  auto own = std::make_shared<Shape>(*shape);
-  for (const int binding : shape->moving_bindings) {
-    const Interval bytes = bytes_at(nest, shape->arguments, shape->facts, binding,
-                                    inputs[input - nest.inputs.begin()].i);
-    own->touches[binding].offset = static_cast<uint64_t>(bytes.low);
-    own->touches[binding].size = static_cast<uint64_t>(bytes.size());
-  }
-  return own;
-}
-
 }  // namespace
 
 Kernel::Kernel(pp_context* context, Nest nest, std::string name,
                std::vector<Precompiled> precompiled)
     : context_(context),
       nest_(std::move(nest)),
-      arrangements_(list_arrangements(nest_)),
       name_(std::move(name)),
       precompiled_(std::move(precompiled)) {
-  for (size_t i = 0; i < nest_.inputs.size(); i++) {
-    if (nest_.shape_inputs.contains(nest_.inputs[i].variable)) {
-      shape_inputs_.push_back(i);
-    }
-  }
   const std::vector<pp_access> parameters(nest_.results_binding + 1, PP_ACCESS_READ_WRITE);
   const std::vector<pp_capability> requirements = requirements_of(nest_);
   const std::string identity = identity_of(nest_);
@@ -173,69 +115,16 @@ void Kernel::add_provider(bool proposes) {
   check(pp_kernel_add_provider(handle_.get(), &provider));
 }
 
-bool Kernel::matches(const Shape& shape, const std::vector<Scalar>& inputs) const {
-  const InputSpan& span = shape.arguments.span;
-  return std::ranges::equal(shape.key, shape_inputs_, [&](int64_t known, size_t number) {
-    const int64_t value = inputs[number].i;
-    return value == known ||
-           (nest_.inputs[number].variable == span.input && value >= span.low && value <= span.high);
-  });
-}
-
-// A floating reduction must round alike in every call, whichever shapes came before.
-void Kernel::try_span(Shape& shape) {
-  if (spans_refused_ >= kMaxRefusedSpans || shapes_.size() < kStepsBeforeSpan ||
-      nest_.is_cautious || may_regroup(nest_)) {
-    return;
-  }
-  for (size_t place = 0; place < shape.key.size(); place++) {
-    std::vector<int64_t> earlier;
-    for (const std::shared_ptr<const Shape>& other : shapes_) {
-      std::vector<int64_t> key = other->key;
-      key[place] = shape.key[place];
-      if (key == shape.key && other->arguments.arrays == shape.arguments.arrays) {
-        earlier.push_back(other->key[place]);
-      }
-    }
-    const Variable& input = nest_.inputs[shape_inputs_[place]].variable;
-    if (earlier.size() >= kStepsBeforeSpan && only_offsets_indices(nest_, input)) {
-      const bool is_rising = shape.key[place] > earlier[0];
-      spans_refused_ +=
-          extend_to_span(nest_, input, is_rising, shape.arguments, shape.facts) ? 0 : 1;
-      return;
-    }
-  }
-}
-
 std::shared_ptr<const Shape> Kernel::find_shape(const std::vector<Scalar>& inputs,
                                                 const std::vector<ArrayArgument>& arrays,
                                                 const Doubts& doubts) {
   const std::lock_guard lock(mutex_);
-  for (const std::shared_ptr<const Shape>& shape : shapes_) {
-    if (matches(*shape, inputs) && shape->arguments.arrays == arrays && shape->doubts == doubts) {
-      return narrow(nest_, shape, inputs);
-    }
+  if (std::shared_ptr<const Shape> known = shapes_.find(inputs, arrays, doubts)) {
+    return known;
   }
-  static std::atomic<uint64_t> shapes_made = 0;
-  auto shape = std::make_shared<Shape>();
-  shape->id = ++shapes_made;
-  shape->arguments.arrays = arrays;
-  for (const size_t number : shape_inputs_) {
-    shape->key.push_back(inputs[number].i);
-    shape->arguments.scalars[nest_.inputs[number].variable.get()] = inputs[number];
-  }
-  shape->facts = find_facts(nest_, shape->arguments);
-  try_span(*shape);
-  touch_span(nest_, *shape);
-  shape->doubts = doubts;
-  apply_doubts(doubts, shape->facts);
-  shape->has_checks = needs_checks(shape->facts);
-  shape->arranged = prove_arrangement(arrangements_, nest_, shape->arguments, shape->facts);
-  consult_binaries(*shape);
-  describe_touches(nest_, *shape);
-  shapes_.push_front(shape);
-  shapes_.resize(std::min(shapes_.size(), kRememberedShapes));
-  return shape;
+  Shape shape = shapes_.analyse(inputs, arrays, doubts);
+  consult_binaries(shape);
+  return shapes_.add(std::move(shape));
 }
 
 pp_kernel* Kernel::prepare(const Shape& shape, pp_launch_desc& launch) const {

@@ -1,30 +1,15 @@
-// A nest as a kernel of the core: it provides the variants, and remembers recent shapes.
+// A nest as a kernel of the core, which provides its variants.
 #pragma once
 
 #include <deque>
 #include <mutex>
 #include <set>
 
-#include "analysis/doubts.hpp"
 #include "bundle/match.hpp"
-#include "exec/binaries.hpp"
+#include "exec/shapes.hpp"
 #include "restructure/course.hpp"
 
 namespace pp::compiler {
-
-// The arguments that analysis depends on, and all that follows from them.
-struct Shape {
-  uint64_t id = 0;  // unique in the process, but the same for all the values of a span
-  std::vector<int64_t> key;
-  Arguments arguments;
-  Doubts doubts;
-  Facts facts;
-  std::optional<Arranged> arranged;
-  std::vector<pp_touch> touches;     // for each binding
-  std::vector<int> moving_bindings;  // whose touches differ within the span
-  bool has_checks = false;
-  std::vector<const Binaries::Served*> unmatched;  // whose binary has nothing for this shape
-};
 
 // A device that can load one of the function's binaries, and this nest's part of it, if any.
 struct Precompiled {
@@ -69,11 +54,7 @@ class Kernel {
     std::vector<Match> matches;  // for each leg
   };
 
-  // These three under the lock.
-  bool matches(const Shape& shape, const std::vector<Scalar>& inputs) const;
-  void try_span(Shape& shape);
-  Variant* find_variant(pp_device* device, const Leg& leg);
-
+  Variant* find_variant(pp_device* device, const Leg& leg);  // under the lock
   const Variant* find_code(pp_device* device, const Leg& leg, bool is_rival);
   void offer(pp_device* device, const Course& course, bool is_rival, pp_plan_list* plans);
   Situation situate(const Shape& shape, pp_device* device, const Target& target);
@@ -90,14 +71,11 @@ class Kernel {
 
   pp_context* context_;
   Nest nest_;
-  std::vector<Arrangement> arrangements_;
   std::string name_;
-  std::vector<size_t> shape_inputs_;  // their numbers
   std::vector<Precompiled> precompiled_;
 
   std::mutex mutex_;
-  std::deque<std::shared_ptr<const Shape>> shapes_;  // newest first
-  int spans_refused_ = 0;
+  Shapes shapes_{nest_};
   std::deque<Variant> variants_;
   std::set<pp_device*> refused_binary_;
   std::unordered_map<pp_device*, double> seconds_taken_;

@@ -1,0 +1,52 @@
+// A nest's recent shapes.
+#pragma once
+
+#include <deque>
+
+#include "analysis/doubts.hpp"
+#include "exec/binaries.hpp"
+#include "restructure/arrangement.hpp"
+
+namespace pp::compiler {
+
+// The arguments that analysis depends on, and all that follows from them.
+struct Shape {
+  uint64_t id = 0;  // unique in the process, but the same for all the values of a span
+  std::vector<int64_t> key;
+  Arguments arguments;
+  Doubts doubts;
+  Facts facts;
+  std::optional<Arranged> arranged;
+  std::vector<pp_touch> touches;     // for each binding
+  std::vector<int> moving_bindings;  // whose touches differ within the span
+  bool has_checks = false;
+  std::vector<const Binaries::Served*> unmatched;  // whose binary has nothing for this shape
+};
+
+// For one thread at a time. `inputs` are the values of the nest's.
+class Shapes {
+ public:
+  explicit Shapes(const Nest& nest);
+
+  // Null if it is not among them.
+  std::shared_ptr<const Shape> find(const std::vector<Scalar>& inputs,
+                                    const std::vector<ArrayArgument>& arrays,
+                                    const Doubts& doubts) const;
+
+  // Gives all but its touches, which depend on whether the code that serves it checks indices.
+  Shape analyse(const std::vector<Scalar>& inputs, const std::vector<ArrayArgument>& arrays,
+                const Doubts& doubts);
+  std::shared_ptr<const Shape> add(Shape shape);
+
+ private:
+  bool matches(const Shape& shape, const std::vector<Scalar>& inputs) const;
+  void try_span(Shape& shape);
+
+  const Nest& nest_;
+  std::vector<Arrangement> arrangements_;
+  std::vector<size_t> shape_inputs_;                 // their numbers
+  std::deque<std::shared_ptr<const Shape>> shapes_;  // newest first
+  int spans_refused_ = 0;
+};
+
+}  // namespace pp::compiler
