@@ -8,6 +8,7 @@ add_subdirectory(page)
 add_executable(pprun
   arguments.cpp
   array.cpp
+  calls.cpp
   element.cpp
   explanation.cpp
   generated.cpp
@@ -17,10 +18,14 @@ add_executable(pprun
   number.cpp
   outputs.cpp
   picture.cpp
+  printing.cpp
   progress.cpp
+  record.cpp
   stb.c
   summary.cpp
-  tune.cpp)
+  tune.cpp
+  variables.cpp
+  verification.cpp)
 target_include_directories(pprun SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(pprun PRIVATE
   pp-page pp-apps-common perfport::compiler perfport::core

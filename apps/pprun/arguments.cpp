@@ -12,19 +12,17 @@
 #include "npy.hpp"
 #include "number.hpp"
 #include "picture.hpp"
+#include "record.hpp"
+#include "variables.hpp"
 
 namespace pp::apps {
 namespace {
 
-std::string declaration(const pp_parameter& parameter) {
-  return c_name(element_type(parameter)) + (parameter.is_array != 0 ? " *" : " ") + parameter.name;
-}
-
-pp_scalar parse_scalar(const pp_parameter& parameter, const std::string& text) {
+pp_scalar parse_scalar(const std::string& declaration, const ElementType& type,
+                       const std::string& text) {
   if (!is_number(text)) {
-    throw UsageError(quote(declaration(parameter)) + " takes a number, such as 42 or 1e6");
+    throw UsageError(quote(declaration) + " takes a number, such as 42 or 1e6");
   }
-  const ElementType type = element_type(parameter);
   const Number number = parse_number(text, type);
   switch (type.kind) {
   case ElementType::kFloat:
@@ -37,13 +35,17 @@ pp_scalar parse_scalar(const pp_parameter& parameter, const std::string& text) {
 }
 
 // A file is known by its content, whatever its name.
-ArraySource open_file(const std::string& path, ElementType type) {
+ArraySource open_file(const std::string& path, const ElementType& type) {
   InputFile file(path);
   const std::string head = file.head(8);
   if (is_npy(head)) {
     return open_npy(std::move(file), type);
   }
   if (is_picture(head)) {
+    if (type.record) {
+      throw std::runtime_error("a picture cannot fill an array of " + c_name(type) +
+                               "; save it as a .npy file with a structured dtype");
+    }
     return open_picture(std::move(file), type);
   }
   if (head.starts_with("PK\3\4")) {
@@ -63,97 +65,223 @@ Assignment parse_assignment(const std::string& word, const std::string& form) {
   return {word.substr(0, equals), word.substr(equals + 1)};
 }
 
-Arguments::Arguments(const std::string& function_name, const pp_function* function,
-                     const std::vector<Assignment>& assignments)
-    : function_name_(function_name) {
+std::string Arguments::Argument::subject() const {
+  return assignment.name.empty() ? members.front().text() : assignment.text();
+}
+
+std::string Arguments::Argument::declaration() const {
+  std::string text = c_name(type) + (is_pointer ? " *" : " ") + name;
+  for (const uint64_t extent : shape.value_or(Shape())) {
+    text += "[" + std::to_string(extent) + "]";
+  }
+  return text;
+}
+
+pp_value Arguments::Argument::value() const {
+  return array ? pp_value{PP_VALUE_BUFFER, public_type, {.buffer = array->view()}}
+               : pp_value{PP_VALUE_SCALAR, public_type, {.scalar = scalar}};
+}
+
+Arguments::Arguments(pp_context* context, pp_module* module, const std::string& function_name,
+                     const pp_function* function, const std::vector<Assignment>& assignments)
+    : module_(module), function_(function), function_name_(function_name) {
   for (size_t index = 0; index < pp_function_count_parameters(function); ++index) {
-    arguments_.push_back({query<pp_parameter>(pp_function_get_parameter, function, index)});
+    const auto parameter = query<pp_parameter>(pp_function_get_parameter, function, index);
+    const bool is_record = parameter.record != nullptr;
+    const bool is_pointer = parameter.is_array != 0;
+    arguments_.push_back({.name = parameter.name,
+                          .public_type = parameter.type,
+                          .type = is_record ? record_type(parameter.record)
+                                            : element_type(parameter.type, parameter.is_plain_char != 0),
+                          .is_scalar = !is_pointer && !is_record,
+                          .is_pointer = is_pointer,
+                          .is_written = parameter.is_written != 0,
+                          .shape = is_pointer ? std::nullopt : std::optional(Shape())});
   }
   assign(assignments);
   for (Argument& argument : arguments_) {
-    blame(argument.assignment.text(), [&] {
-      if (argument.parameter.is_array == 0) {
-        argument.scalar = parse_scalar(argument.parameter, argument.assignment.value);
-      } else if (!argument.is_alias()) {
-        open_array(argument);
-      }
-    });
+    if (argument.is_scalar) {
+      blame(argument.subject(), [&] {
+        argument.scalar =
+            parse_scalar(argument.declaration(), argument.type, argument.assignment.value);
+      });
+    } else if (!argument.is_alias()) {
+      open_array(context, argument);
+    }
   }
   for (Argument& argument : arguments_) {
     if (argument.is_alias()) {
-      blame(argument.assignment.text(), [&] { resolve_alias(argument); });
+      blame(argument.subject(), [&] { resolve_alias(argument); });
     }
   }
 }
 
-const Array& Arguments::array(const std::string& name) const {
-  const Argument& argument = arguments_[find(name)];
-  if (!argument.array) {
-    throw UsageError(quote(declaration(argument.parameter)) + " is not an array");
+const Array* Arguments::plan_to_read(const std::string& name) const {
+  const Argument* argument = find(name);
+  if (argument == nullptr || argument->is_variable) {
+    if (!find_variable(module_, name)) {
+      refuse_name(name);
+    }
+    return nullptr;
   }
-  return *argument.array;
+  if (!argument->array) {
+    throw UsageError(quote(argument->declaration()) + " is not an array");
+  }
+  return argument->array.get();
+}
+
+Array Arguments::read(pp_context* context, const std::string& name) const {
+  if (const Array* array = plan_to_read(name)) {
+    return {array->type(), array->shape(), array->view()};
+  }
+  Array array = read_variable(context, module_, name);
+  // A pointer takes the shape of the array that it now points to, if the command line gave it.
+  for (const Argument& given : arguments_) {
+    if (given.array && given.array->view().buffer == array.view().buffer &&
+        given.array->view().size == array.view().size && given.type.stored_like(array.type()) &&
+        array.shape().size() == 1) {
+      return {array.type(), given.array->shape(), array.view()};
+    }
+  }
+  return array;
+}
+
+std::vector<std::string> Arguments::results() const {
+  std::vector<std::string> names;
+  for (const Argument& argument : arguments_) {
+    if (argument.is_written && !argument.is_variable) {
+      names.push_back(argument.name);
+    }
+  }
+  for (const pp_variable& variable : changeable_variables(function_)) {
+    const Argument* namesake = find(variable.name);
+    pp_value value = {};
+    if ((namesake == nullptr || namesake->is_variable) &&
+        pp_module_get_variable(module_, variable.name, &value) == PP_OK) {
+      names.emplace_back(variable.name);
+    }
+  }
+  return names;
 }
 
 std::vector<pp_value> Arguments::load(pp_context* context, Progress& progress) {
   check_memory();
   for (Argument& argument : arguments_) {
-    if (argument.array && !argument.is_alias()) {
-      progress.set_stage("loading " + argument.assignment.name);
-      blame(argument.assignment.text(), [&] { argument.array->load(context); });
+    if (argument.owns_array()) {
+      progress.set_stage("loading " + argument.name);
+      blame(argument.subject(), [&] { argument.array->load(context); });
     }
   }
+  set_variables();
   std::vector<pp_value> values;
   for (const Argument& argument : arguments_) {
-    const pp_type type = argument.parameter.type;
-    values.push_back(argument.array
-                         ? pp_value{PP_VALUE_BUFFER, type, {.buffer = argument.array->view()}}
-                         : pp_value{PP_VALUE_SCALAR, type, {.scalar = argument.scalar}});
+    if (!argument.is_variable) {
+      values.push_back(argument.value());
+    }
   }
   return values;
 }
 
-void Arguments::restore() {
-  for (Argument& owner : arguments_) {
-    const auto writes_it = [&](const Argument& argument) {
-      return argument.array == owner.array && argument.parameter.is_written != 0;
-    };
-    if (owner.array && !owner.is_alias() && std::ranges::any_of(arguments_, writes_it)) {
-      blame(owner.assignment.text(), [&] { owner.array->restore(); });
+void Arguments::set_variables() const {
+  for (const Argument& argument : arguments_) {
+    if (argument.is_variable) {
+      const pp_value value = argument.value();
+      blame(argument.subject(),
+            [&] { check(pp_module_set_variable(module_, argument.name.c_str(), &value)); });
     }
   }
 }
 
-size_t Arguments::find(const std::string& name) const {
-  for (size_t index = 0; index < arguments_.size(); ++index) {
-    if (arguments_[index].parameter.name == name) {
-      return index;
+void Arguments::restore() {
+  for (const pp_variable& variable : changeable_variables(function_)) {
+    check(pp_module_set_variable(module_, variable.name, nullptr));
+  }
+  for (Argument& owner : arguments_) {
+    const auto writes_it = [&](const Argument& argument) {
+      return argument.array == owner.array && argument.is_written;
+    };
+    if (owner.owns_array() && std::ranges::any_of(arguments_, writes_it)) {
+      blame(owner.subject(), [&] { owner.array->restore(); });
     }
   }
-  throw UsageError("there is no parameter " + quote(name) + " in " + signature());
+  set_variables();
+}
+
+const Arguments::Argument* Arguments::find(const std::string& name) const {
+  const auto found = std::ranges::find(arguments_, name, &Argument::name);
+  return found == arguments_.end() ? nullptr : &*found;
+}
+
+// A parameter hides a variable of its name, as in C.
+Arguments::Argument* Arguments::find_or_add(const std::string& name) {
+  if (const auto found = std::ranges::find(arguments_, name, &Argument::name);
+      found != arguments_.end()) {
+    return &*found;
+  }
+  const std::optional<pp_variable> variable = find_variable(module_, name);
+  if (!variable) {
+    return nullptr;
+  }
+  if (variable->is_const != 0 && variable->is_extern == 0) {
+    throw UsageError(quote(name) + " is const, so it cannot be set");
+  }
+  arguments_.push_back({.name = name,
+                        .public_type = variable->type,
+                        .type = element_type(*variable),
+                        .is_scalar = variable->kind == PP_VARIABLE_SCALAR,
+                        .is_pointer = variable->kind == PP_VARIABLE_POINTER,
+                        .is_written = variable->is_const == 0,
+                        .is_variable = true,
+                        .shape = declared_shape(*variable)});
+  return &arguments_.back();
+}
+
+void Arguments::refuse_name(const std::string& name) const {
+  std::string variables;
+  for (const pp_variable& variable : changeable_variables(function_)) {
+    variables += (variables.empty() ? ", nor such a variable; it uses " : ", ") + quote(variable.name);
+  }
+  throw UsageError("there is no parameter " + quote(name) + " in " + signature() + variables);
 }
 
 std::string Arguments::signature() const {
   std::string parameters;
   for (const Argument& argument : arguments_) {
-    parameters += parameters.empty() ? "" : ", ";
-    parameters += declaration(argument.parameter);
+    if (!argument.is_variable) {
+      parameters += parameters.empty() ? "" : ", ";
+      parameters += argument.declaration();
+    }
   }
   return function_name_ + "(" + parameters + ")";
 }
 
 void Arguments::assign(const std::vector<Assignment>& assignments) {
   for (const Assignment& assignment : assignments) {
-    Assignment& slot = arguments_[find(assignment.name)].assignment;
-    if (!slot.name.empty()) {
-      throw UsageError("parameter " + quote(assignment.name) + " is given twice");
+    const std::string& name = assignment.name;
+    if (Argument* argument = find_or_add(name)) {
+      if (!argument->assignment.name.empty()) {
+        throw UsageError((argument->is_variable ? "variable " : "parameter ") + quote(name) +
+                         " is given twice");
+      }
+      argument->assignment = assignment;
+      continue;
     }
-    slot = assignment;
+    // A variable's name may have dots of its own.
+    Argument* owner = nullptr;
+    for (size_t dot = name.find('.'); dot != std::string::npos && owner == nullptr;
+         dot = name.find('.', dot + 1)) {
+      owner = find_or_add(name.substr(0, dot));
+    }
+    if (owner == nullptr || !owner->type.record) {
+      refuse_name(name);
+    }
+    owner->members.push_back(assignment);
   }
   std::string missing;
   for (const Argument& argument : arguments_) {
-    if (argument.assignment.name.empty()) {
+    if (argument.assignment.name.empty() && argument.members.empty()) {
       missing += missing.empty() ? "" : ", ";
-      missing += quote(argument.parameter.name);
+      missing += quote(argument.name);
     }
   }
   if (!missing.empty()) {
@@ -171,8 +299,8 @@ void Arguments::check_memory() const {
       static_cast<double>(machine.totalram + machine.totalswap) * machine.mem_unit;
   double needed = 0;
   for (const Argument& argument : arguments_) {
-    if (argument.array && !argument.is_alias()) {
-      blame(argument.assignment.text(), [&] {
+    if (argument.owns_array()) {
+      blame(argument.subject(), [&] {
         needed += static_cast<double>(argument.array->bytes_to_load());
         if (needed > memory) {
           throw std::runtime_error("out of memory: the arrays up to this one take " +
@@ -184,34 +312,77 @@ void Arguments::check_memory() const {
   }
 }
 
-void Arguments::open_array(Argument& argument) {
-  const auto& [name, value] = argument.assignment;
-  const ElementType type = element_type(argument.parameter);
+ArraySource Arguments::open_source(pp_context* context, const Argument& argument) {
+  const std::string& value = argument.assignment.value;
+  if (value.empty()) {
+    // Only members are given. The others keep their initial values, or are zero.
+    if (!argument.is_variable || !argument.shape || find_variable(module_, argument.name)->is_extern != 0) {
+      return {argument.shape.value_or(Shape()), nullptr};
+    }
+    const Array initial = read_variable(context, module_, argument.name);
+    std::vector<std::byte> bytes(initial.view().size);
+    check(pp_buffer_read(initial.view(), bytes.data()));
+    return listed(std::move(bytes), initial.shape());
+  }
   if (is_number(value)) {
-    throw UsageError(quote(declaration(argument.parameter)) +
-                     " takes an array: a file, zeros:SHAPE, random:SHAPE or @other. For a "
-                     "pointer to this one number, write " +
-                     name + "=values:" + value);
+    throw UsageError(
+        quote(argument.declaration()) +
+        (argument.type.record
+             ? " takes a .npy file, zeros:SHAPE, random:SHAPE, values:LIST or " + argument.name +
+                   ".MEMBER=NUMBER"
+             : " takes an array: a file, zeros:SHAPE, random:SHAPE or @other. For a pointer to "
+               "this one number, write " + argument.name + "=values:" + value));
   }
-  std::optional<ArraySource> source = generate_array(name, value, type);
-  if (!source) {
-    source = open_file(value, type);
-    input_paths_.push_back(value);
+  if (std::optional<ArraySource> source =
+          generate_array(argument.name, value, argument.type, argument.shape)) {
+    return std::move(*source);
   }
-  argument.array = std::make_shared<Array>(type, std::move(*source));
+  input_paths_.push_back(value);
+  return open_file(value, argument.type);
+}
+
+void Arguments::open_array(pp_context* context, Argument& argument) {
+  ArraySource source;
+  blame(argument.subject(), [&] {
+    source = open_source(context, argument);
+    // A transposed array has the right size too.
+    if (argument.shape && source.shape != *argument.shape &&
+        (count_elements(source.shape) != count_elements(*argument.shape) ||
+         (source.shape.size() > 1 && argument.shape->size() > 1))) {
+      throw std::runtime_error(quote(argument.declaration()) + " cannot take an array of shape " +
+                               format_shape(source.shape));
+    }
+  });
+  for (const Assignment& member : argument.members) {
+    blame(member.text(), [&] {
+      source = with_member(std::move(source), argument.type,
+                           member.name.substr(argument.name.size()), member.value);
+    });
+  }
+  argument.array = std::make_shared<Array>(argument.type, std::move(source));
 }
 
 void Arguments::resolve_alias(Argument& argument) {
+  if (!argument.members.empty()) {
+    throw UsageError("it shares a buffer, so set the members under the other name");
+  }
   const Argument* owner = &argument;
   for (size_t steps = 0; owner->is_alias(); ++steps) {
     if (steps == arguments_.size()) {
       throw UsageError("the @ references form a cycle; give one of the arrays a value");
     }
-    owner = &arguments_[find(owner->assignment.value.substr(1))];
+    const std::string name = owner->assignment.value.substr(1);
+    owner = find(name);
+    if (owner == nullptr && find_variable(module_, name)) {
+      throw UsageError("give " + quote(name) + " a value too, such as " + name + "=zeros");
+    }
+    if (owner == nullptr) {
+      refuse_name(name);
+    }
   }
-  if (!owner->array || owner->parameter.type != argument.parameter.type) {
-    throw UsageError(quote(declaration(argument.parameter)) + " cannot share a buffer with " +
-                     quote(declaration(owner->parameter)) + ", whose type differs");
+  if (!owner->array || !owner->type.stored_like(argument.type)) {
+    throw UsageError(quote(argument.declaration()) + " cannot share a buffer with " +
+                     quote(owner->declaration()) + ", whose type differs");
   }
   argument.array = owner->array;
 }

@@ -1,7 +1,8 @@
-// From NAME=VALUE words to the arguments of a call.
+// From NAME=VALUE words to the arguments of a call, and the file-scope variables that it starts with.
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,15 +24,20 @@ Assignment parse_assignment(const std::string& word, const std::string& form);
 class Arguments {
  public:
   // Checks all that can be checked without reading any array's elements.
-  Arguments(const std::string& function_name, const pp_function* function,
-            const std::vector<Assignment>& assignments);
+  Arguments(pp_context* context, pp_module* module, const std::string& function_name,
+            const pp_function* function, const std::vector<Assignment>& assignments);
 
-  // Throws UsageError unless `name` is an array parameter.
-  const Array& array(const std::string& name) const;
+  // Throws UsageError unless `name` is an array parameter or a variable. Null for a variable, whose
+  // shape is known only after the call.
+  const Array* plan_to_read(const std::string& name) const;
+  Array read(pp_context* context, const std::string& name) const;
+
+  // The parameters and variables that a call may have changed, and that can be read.
+  std::vector<std::string> results() const;
 
   const std::vector<std::string>& input_paths() const { return input_paths_; }
 
-  // Fills the arrays, and gives the values to call with.
+  // Fills the arrays, sets the variables, and gives the values to call with.
   std::vector<pp_value> load(pp_context* context, Progress& progress);
 
   // Undoes what a call wrote.
@@ -39,23 +45,42 @@ class Arguments {
 
  private:
   struct Argument {
-    pp_parameter parameter;
-    Assignment assignment;  // empty until one is given
-    pp_scalar scalar;
+    std::string name;
+    pp_type public_type = PP_TYPE_VOID;
+    ElementType type;
+    bool is_scalar = false;
+    bool is_pointer = false;
+    bool is_written = false;
+    bool is_variable = false;
+    std::optional<Shape> shape;  // that it must have
+
+    Assignment assignment;            // empty until one is given
+    std::vector<Assignment> members;  // NAME.MEMBER=VALUE
+    pp_scalar scalar = {};
     std::shared_ptr<Array> array;  // shared with the arguments that name it by @
 
     bool is_alias() const { return assignment.value.starts_with('@'); }
+    bool owns_array() const { return array && !is_alias(); }
+    std::string subject() const;  // for messages
+    std::string declaration() const;
+    pp_value value() const;
   };
 
-  size_t find(const std::string& name) const;
+  const Argument* find(const std::string& name) const;
+  Argument* find_or_add(const std::string& name);
+  [[noreturn]] void refuse_name(const std::string& name) const;
   std::string signature() const;
   void assign(const std::vector<Assignment>& assignments);
   void check_memory() const;
-  void open_array(Argument& argument);
+  ArraySource open_source(pp_context* context, const Argument& argument);
+  void open_array(pp_context* context, Argument& argument);
   void resolve_alias(Argument& argument);
+  void set_variables() const;
 
+  pp_module* module_;
+  const pp_function* function_;
   std::string function_name_;
-  std::vector<Argument> arguments_;
+  std::vector<Argument> arguments_;  // the parameters, and then the variables that are set
   std::vector<std::string> input_paths_;
 };
 

@@ -1,6 +1,7 @@
 #include "array.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <stdexcept>
 #include <utility>
 
@@ -26,6 +27,19 @@ uint64_t count_elements(const Shape& shape) {
   return count;
 }
 
+uint64_t count_bytes(const Shape& shape, size_t element_size) {
+  const uint64_t count = count_elements(shape);
+  if (count != 0 && element_size > INT64_MAX / count) {
+    throw std::runtime_error("an array of shape " + format_shape(shape) +
+                             " is too large for any memory");
+  }
+  return count * element_size;
+}
+
+size_t piece_elements(size_t element_size) {
+  return std::max<size_t>(kPieceElements * sizeof(double) / std::max(element_size, sizeof(double)), 1);
+}
+
 std::string format_shape(const Shape& shape) {
   std::string text;
   for (const uint64_t extent : shape) {
@@ -35,23 +49,41 @@ std::string format_shape(const Shape& shape) {
   return text.empty() ? "()" : text;
 }
 
-void store_in_pieces(const Store& store, uint64_t total,
+void store_in_pieces(const Store& store, uint64_t total, size_t size,
                      const std::function<void(uint64_t first, size_t count, std::byte*)>& fill) {
-  for (uint64_t first = 0; first < total; first += kPieceElements) {
-    const size_t count = std::min<uint64_t>(kPieceElements, total - first);
+  const size_t piece = piece_elements(size);
+  for (uint64_t first = 0; first < total; first += piece) {
+    const size_t count = std::min<uint64_t>(piece, total - first);
     store(first, count, [&](std::byte* elements) { fill(first, count, elements); });
   }
 }
 
-Array::Array(ElementType type, ArraySource source) : type_(type), source_(std::move(source)) {}
+ArraySource listed(std::vector<std::byte> elements, const Shape& shape) {
+  const uint64_t total = count_elements(shape);
+  const size_t size = total == 0 ? 1 : elements.size() / total;
+  return {shape, [bytes = std::move(elements), total, size](const Store& store) {
+            store_in_pieces(store, total, size, [&](uint64_t first, size_t count, std::byte* to) {
+              std::memcpy(to, &bytes[first * size], count * size);
+            });
+          }};
+}
+
+Array::Array(ElementType type, ArraySource source) : type_(std::move(type)), source_(std::move(source)) {}
+
+Array::Array(ElementType type, Shape shape, pp_view view)
+    : type_(std::move(type)), source_{std::move(shape)}, buffer_(view.buffer), view_(view) {
+  pp_buffer_retain(view.buffer);
+  view_.size = count_bytes(source_.shape, type_.size);
+}
 
 uint64_t Array::bytes_to_load() const {
-  return source_.produce ? count_elements(shape()) * type_.size : 0;
+  return source_.produce ? count_bytes(shape(), type_.size) : 0;
 }
 
 void Array::load(pp_context* context) {
-  const uint64_t size = count_elements(shape()) * type_.size;
+  const uint64_t size = count_bytes(shape(), type_.size);
   buffer_ = create<Buffer>(pp_buffer_create, context, size);
+  view_ = whole(buffer_);
   if (size == 0 || !source_.produce) {
     return;
   }
@@ -65,7 +97,7 @@ void Array::restore() {
   if (total == 0) {
     return;
   }
-  std::vector<std::byte> piece(std::min<uint64_t>(total, kPieceElements) * type_.size);
+  std::vector<std::byte> piece(std::min<uint64_t>(total, piece_elements(type_.size)) * type_.size);
   const Store write = [&](uint64_t first, size_t count, const auto& fill) {
     fill(piece.data());
     check(pp_buffer_restore({buffer_.get(), first * type_.size, count * type_.size}, piece.data()));
@@ -73,7 +105,7 @@ void Array::restore() {
   if (source_.produce) {
     source_.produce(write);
   } else {
-    store_in_pieces(write, total, [](uint64_t, size_t, std::byte*) {});  // `piece` is zeros.
+    store_in_pieces(write, total, type_.size, [](uint64_t, size_t, std::byte*) {});  // `piece` is zeros.
   }
 }
 

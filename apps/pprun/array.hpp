@@ -23,6 +23,8 @@ constexpr size_t kPieceElements = size_t{1} << 19;
 
 // Throws if there are too many dimensions, or the bytes of 8-byte elements would not fit 63 bits.
 uint64_t count_elements(const Shape& shape);
+uint64_t count_bytes(const Shape& shape, size_t element_size);  // throws likewise
+size_t piece_elements(size_t element_size);  // fewer for structs
 std::string format_shape(const Shape& shape);  // "4x5"
 
 // Takes `count` elements, at most kPieceElements, from index `first` in C order. It calls `fill`
@@ -30,8 +32,8 @@ std::string format_shape(const Shape& shape);  // "4x5"
 using Store = std::function<void(uint64_t first, size_t count,
                                  const std::function<void(std::byte* elements)>& fill)>;
 
-// Stores elements [0, total) in order, getting each piece from `fill`.
-void store_in_pieces(const Store& store, uint64_t total,
+// Stores elements [0, total), of `size` bytes, in order, getting each piece from `fill`.
+void store_in_pieces(const Store& store, uint64_t total, size_t size,
                      const std::function<void(uint64_t first, size_t count, std::byte*)>& fill);
 
 struct ArraySource {
@@ -40,13 +42,18 @@ struct ArraySource {
   std::function<void(const Store&)> produce;
 };
 
+// These elements, in C order.
+ArraySource listed(std::vector<std::byte> elements, const Shape& shape);
+
 class Array {
  public:
   Array(ElementType type, ArraySource source);
+  // Elements that are loaded already. Their buffer is retained.
+  Array(ElementType type, Shape shape, pp_view view);
 
-  ElementType type() const { return type_; }
+  const ElementType& type() const { return type_; }
   const Shape& shape() const { return source_.shape; }
-  pp_view view() const { return whole(buffer_); }
+  pp_view view() const { return view_; }
 
   // The memory that loading touches. Zeros take none until they are written.
   uint64_t bytes_to_load() const;
@@ -61,6 +68,7 @@ class Array {
   ElementType type_;
   ArraySource source_;
   Buffer buffer_;
+  pp_view view_ = {};
 };
 
 }  // namespace pp::apps

@@ -9,6 +9,8 @@
 #include <stdexcept>
 #include <type_traits>
 
+#include "record.hpp"
+
 namespace pp::apps {
 namespace {
 
@@ -34,7 +36,7 @@ struct Half {
 
 // Calls `visitor` with a zero of the C++ type that stands for a parameter's type.
 template <typename Visitor>
-auto visit(ElementType type, const Visitor& visitor) {
+auto visit(const ElementType& type, const Visitor& visitor) {
   if (type.kind == ElementType::kBool) {
     return visitor(false);
   }
@@ -54,7 +56,7 @@ auto visit(ElementType type, const Visitor& visitor) {
   }
 }
 
-void widen(const std::byte* source, ElementType from, Number* numbers, size_t count) {
+void widen(const std::byte* source, const ElementType& from, Number* numbers, size_t count) {
   const auto widen_as = [&](auto element) {
     for (size_t index = 0; index < count; ++index) {
       std::memcpy(&element, source + index * sizeof element, sizeof element);
@@ -80,7 +82,7 @@ bool holds(Number value) {
 }
 
 // Gives the number of values stored, stopping at the first that would change.
-size_t narrow(const Number* numbers, std::byte* destination, ElementType to, size_t count) {
+size_t narrow(const Number* numbers, std::byte* destination, const ElementType& to, size_t count) {
   return visit(to, [&](auto element) {
     size_t index = 0;
     for (; index < count && holds<decltype(element)>(numbers[index]); ++index) {
@@ -93,8 +95,12 @@ size_t narrow(const Number* numbers, std::byte* destination, ElementType to, siz
 
 }  // namespace
 
-ElementType element_type(const pp_parameter& parameter) {
-  static constexpr std::array<ElementType, PP_TYPE_F64 - PP_TYPE_BOOL + 1> kTypes = {{
+bool ElementType::stored_like(const ElementType& other) const {
+  return kind == other.kind && size == other.size && (!record || record->name == other.record->name);
+}
+
+ElementType element_type(pp_type number, bool is_plain_char) {
+  static const std::array<ElementType, PP_TYPE_F64 - PP_TYPE_BOOL + 1> kTypes = {{
       {ElementType::kBool, 1},
       {ElementType::kSigned, 1},
       {ElementType::kUnsigned, 1},
@@ -107,12 +113,15 @@ ElementType element_type(const pp_parameter& parameter) {
       {ElementType::kFloat, 4},
       {ElementType::kFloat, 8},
   }};
-  ElementType type = kTypes.at(parameter.type - PP_TYPE_BOOL);
-  type.is_plain_char = parameter.is_plain_char != 0;
+  ElementType type = kTypes.at(number - PP_TYPE_BOOL);
+  type.is_plain_char = is_plain_char;
   return type;
 }
 
-std::string c_name(ElementType type) {
+std::string c_name(const ElementType& type) {
+  if (type.record) {
+    return type.record->name;
+  }
   if (type.kind == ElementType::kBool) {
     return "bool";
   }
@@ -132,7 +141,7 @@ std::string c_name(ElementType type) {
   }
 }
 
-std::string numpy_name(ElementType type) {
+std::string numpy_name(const ElementType& type) {
   const std::string bits = std::to_string(type.size * 8);
   switch (type.kind) {
   case ElementType::kBool:
@@ -141,17 +150,19 @@ std::string numpy_name(ElementType type) {
     return "int" + bits;
   case ElementType::kUnsigned:
     return "uint" + bits;
+  case ElementType::kRecord:
+    return "records of " + std::to_string(type.size) + " bytes";
   default:
     return "float" + bits;
   }
 }
 
-Number lowest(ElementType type) {
+Number lowest(const ElementType& type) {
   return visit(type,
                [](auto zero) -> Number { return std::numeric_limits<decltype(zero)>::lowest(); });
 }
 
-Number highest(ElementType type) {
+Number highest(const ElementType& type) {
   return visit(type,
                [](auto zero) -> Number { return std::numeric_limits<decltype(zero)>::max(); });
 }
@@ -166,22 +177,37 @@ std::string format_number(Number value) {
   return {first, std::to_chars(first, last, static_cast<double>(value)).ptr};
 }
 
-void store_number(Number value, ElementType type, std::byte* element) {
+void store_number(Number value, const ElementType& type, std::byte* element) {
   narrow(&value, element, type, 1);
 }
 
-bool needs_no_conversion(ElementType from, ElementType to) {
+Number load_number(const std::byte* element, const ElementType& type) {
+  Number value = 0;
+  widen(element, type, &value, 1);
+  return value;
+}
+
+std::vector<std::byte> scalar_bytes(pp_scalar scalar, const ElementType& type) {
+  std::vector<std::byte> bytes(type.size);
+  const Number value = type.kind == ElementType::kFloat    ? static_cast<Number>(scalar.f)
+                       : type.kind == ElementType::kSigned ? static_cast<Number>(scalar.i)
+                                                           : static_cast<Number>(scalar.u);
+  store_number(value, type, bytes.data());
+  return bytes;
+}
+
+bool needs_no_conversion(const ElementType& from, const ElementType& to) {
   return (from.stored_like(to) && from.kind != ElementType::kBool) ||
          (from.holds_bytes() && to.holds_bytes());
 }
 
-void convert(const std::byte* source, ElementType from, std::byte* destination, ElementType to,
+void convert(const std::byte* source, const ElementType& from, std::byte* destination, const ElementType& to,
              size_t count) {
   if (needs_no_conversion(from, to)) {
     std::memcpy(destination, source, count * to.size);
     return;
   }
-  std::array<Number, 512> numbers{};
+  std::array<Number, 512> numbers;
   for (size_t first = 0; first < count; first += numbers.size()) {
     const size_t batch = std::min(numbers.size(), count - first);
     widen(source + first * from.size, from, numbers.data(), batch);

@@ -1,11 +1,12 @@
 // pprun: runs a function of a C file on arrays from files, and writes the arrays that it made.
-#include <chrono>
+#include <algorithm>
+#include <cctype>
 #include <cstdlib>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "arguments.hpp"
+#include "calls.hpp"
 #include "common/blame.hpp"
 #include "common/command_line.hpp"
 #include "common/handles.hpp"
@@ -17,7 +18,6 @@
 #include "page/page.hpp"
 #include "progress.hpp"
 #include "summary.hpp"
-#include "tune.hpp"
 
 namespace pp::apps {
 namespace {
@@ -28,25 +28,27 @@ constexpr const char* kFooter = R"(A VALUE is a number or, for a pointer or arra
   random:4x5      reproducible random elements
   values:1,2,3    these elements
   @other          the same buffer as another parameter
+NAME may also be a file-scope variable, or NAME.MEMBER of a struct.
+Further C files may come between FILE and FUNCTION.
 
 Example:
   pprun saxpy.c saxpy n=1e6 a=2.5 x=random:1e6 y=zeros:1e6 --out y=y.npy)";
 
-struct Options {
-  SourceOptions source;
-  std::string function;
-  std::vector<Assignment> arguments;
-  std::vector<Assignment> outputs;
-  std::string device = "auto";
-  uint64_t repeat = 1;
-  bool tune = false;
-  bool explain = false;
-  bool json = false;
-  std::string page;                  // of --report
-  std::vector<std::string> command;  // after the tool's name
+bool is_identifier(const std::string& word) {
+  return std::ranges::all_of(word, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+}
 
-  bool times_loops() const { return explain || !page.empty(); }
-};
+// The words before the function's name are files.
+void take_sources(Options& options, std::vector<std::string>& words) {
+  while (!is_identifier(options.function) && options.function.find('=') == std::string::npos) {
+    if (words.empty()) {
+      throw UsageError("expected the function's name after " + quote(options.function));
+    }
+    options.source.more_paths.push_back(options.function);
+    options.function = words.front();
+    words.erase(words.begin());
+  }
+}
 
 std::optional<Options> parse_options(int argc, char** argv) {
   Options options;
@@ -66,6 +68,8 @@ std::optional<Options> parse_options(int argc, char** argv) {
   command_line.add_option("--device", "DEVICE", options.device,
                           "auto, reference, a plugin (cuda), or a plugin and index (opencl:1)");
   command_line.add_option("--repeat", "N", repeat, "Time N calls on the original inputs");
+  command_line.add_flag("--verify", options.verify,
+                        "Check for races and bad indices, and compare with the reference");
   command_line.add_flag("--tune", options.tune,
                         "First try every device and variant, and keep the best");
   command_line.add_flag("--explain", options.explain, "Say where each loop ran, how and why");
@@ -76,6 +80,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
     return std::nullopt;
   }
 
+  take_sources(options, arguments);
   if (options.function.find('=') != std::string::npos) {
     throw UsageError("expected the function's name before " + quote(options.function));
   }
@@ -110,95 +115,13 @@ void check_device(pp_context* context, const std::string& name) {
   }
 }
 
-pp_statistics statistics(pp_context* context) {
-  return query<pp_statistics>(pp_context_get_statistics, context);
-}
-
-struct Calls {
-  pp_scalar result = {};
-  std::vector<double> seconds;
-  uint64_t bytes_restored = 0;  // moved between calls, and so no cost of the function's
-  std::string tuning;
-};
-
-// Its calls are in no report, and its copies in no total.
-void tune_ahead(const Options& options, pp_context* context, pp_function* function,
-                pp_call_desc call, Arguments& arguments, Progress& progress, Calls& calls) {
-  call.flags = 0;
-  call.report = nullptr;
-  const Tunable tunable = {.name = options.function,
-                           .call = [&] { check(pp_function_call(function, &call, nullptr)); },
-                           .restore = [&] { arguments.restore(); }};
-  const uint64_t moved_before = statistics(context).bytes_moved;
-  calls.tuning = tune(context, tunable, progress);
-  calls.bytes_restored += statistics(context).bytes_moved - moved_before;
-}
-
-Calls call_repeatedly(const Options& options, pp_context* context, pp_function* function,
-                      Arguments& arguments, pp_report* report, Progress& progress) {
-  const std::vector<pp_value> values = arguments.load(context, progress);
-  pp_call_desc call = PP_INIT(pp_call_desc);
-  call.arguments = values.data();
-  call.argument_count = values.size();
-  call.device = options.device.c_str();
-  call.flags = options.times_loops() ? PP_CALL_EXPLAIN | PP_CALL_TIME_LOOPS : 0;
-  call.report = report;
-  call.progress = Progress::on_loop;
-  call.progress_user = &progress;
-
-  Calls calls;
-  if (options.tune && options.device != "reference") {
-    tune_ahead(options, context, function, call, arguments, progress, calls);
-  }
-  for (uint64_t index = 0; index < options.repeat; ++index) {
-    const std::string ordinal =
-        ", call " + std::to_string(index + 1) + " of " + std::to_string(options.repeat);
-    progress.set_stage("running " + options.function + (options.repeat > 1 ? ordinal : ""));
-    if (index > 0) {
-      const uint64_t moved_before = statistics(context).bytes_moved;
-      arguments.restore();
-      check(pp_context_finish(context));
-      calls.bytes_restored += statistics(context).bytes_moved - moved_before;
-    }
-    call.call_count = options.repeat - index;
-    const auto start = std::chrono::steady_clock::now();
-    check(pp_function_call(function, &call, &calls.result));
-    check(pp_context_finish(context));
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    calls.seconds.push_back(elapsed.count());
-  }
-  return calls;
-}
-
-Summary summarise(const Options& options, pp_context* context, const pp_function* function,
-                  const Calls& calls, const pp_report* report) {
-  Summary summary = {.function = options.function,
-                     .result_type = pp_function_result_type(function),
-                     .result = calls.result,
-                     .seconds = calls.seconds,
-                     .statistics = statistics(context),
-                     .report = report,
-                     .loops_are_timed = options.times_loops()};
-  summary.statistics.bytes_moved -= calls.bytes_restored;
-  for (size_t index = 0; index < pp_report_count_loops(report); ++index) {
-    summary.loops.push_back(query<pp_loop_report>(pp_report_get_loop, report, index));
-  }
-  return summary;
-}
-
-void print_summary(const Options& options, const Summary& summary) {
-  print_diagnostics(pp_report_warnings(summary.report));
-  print((options.explain ? format_explanation(read_visits(summary.report)) : "") +
-        (options.json ? format_json(summary) : format_text(summary)));
-}
-
 int run(const Options& options) {
   const Context context = create_context();
   const Module module = load_module(context.get(), options.source);
   pp_function* function = nullptr;
   check(pp_module_get_function(module.get(), options.function.c_str(), &function));
-  Arguments arguments(options.function, function, options.arguments);
-  const std::vector<Output> outputs = plan_outputs(options.outputs, arguments, options.source.path);
+  Arguments arguments(context.get(), module.get(), options.function, function, options.arguments);
+  const std::vector<Output> outputs = plan_outputs(options.outputs, arguments, module.get());
   Output page_file;
   std::optional<page::Page> page;
   if (!options.page.empty()) {
@@ -208,18 +131,19 @@ int run(const Options& options) {
   check_device(context.get(), options.device);
 
   Progress progress;
-  const auto report = create<Report>(pp_report_create);
-  const Calls calls =
-      call_repeatedly(options, context.get(), function, arguments, report.get(), progress);
-  StagedOutputs staged(outputs, progress);
-  const Summary summary = summarise(options, context.get(), function, calls, report.get());
+  Calls calls(options, context.get(), function, arguments, progress);
+  calls.make();
+  StagedOutputs staged(outputs, context.get(), arguments, progress);
+  const Summary summary = calls.summarise();
   if (page) {
     staged.add(page_file, page->finish(summary));
   }
   progress.stop();
   // Printing can fail too, and a run that fails changes no file.
-  print(calls.tuning);
-  print_summary(options, summary);
+  print(calls.tuning());
+  print_diagnostics(calls.warnings());
+  print((options.explain ? format_explanation(read_visits(summary.report)) : "") +
+        (options.json ? format_json(summary) : format_text(summary)));
   staged.commit();
   return kExitDone;
 }

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "npy_header.hpp"
+#include "record.hpp"
 
 namespace pp::apps {
 namespace {
@@ -14,11 +16,31 @@ namespace {
 // Gives elements as the parameter's type, by their position in the file.
 class ElementReader {
  public:
-  ElementReader(const InputFile& file, const NpyHeader& header, ElementType type)
-      : file_(file), header_(header), type_(type) {}
+  ElementReader(const InputFile& file, const NpyHeader& header, const ElementType& type)
+      : file_(file), header_(header), type_(type) {
+    if (type.record && header.type.record) {
+      records_.emplace(header.type, type);
+    } else if (type.record) {
+      throw std::runtime_error("the file holds " + numpy_name(header.type) + ", but " + c_name(type) +
+                               " needs a structured dtype with a field for each member");
+    } else if (header.type.record) {
+      throw std::runtime_error("the file holds a structured array, but the elements are " +
+                               c_name(type) + "; save one of its fields");
+    }
+  }
 
   void read(uint64_t first, size_t count, std::byte* elements) {
     const size_t size = header_.type.size;
+    if (records_) {
+      // The file's records may be far wider than the structs.
+      for (size_t done = 0, piece = 0; done < count; done += piece) {
+        piece = std::min(count - done, piece_elements(size));
+        stored_.resize(piece * size);
+        file_.read(header_.data_offset + (first + done) * size, stored_.data(), stored_.size());
+        records_->convert(stored_.data(), elements + done * type_.size, piece);
+      }
+      return;
+    }
     const bool in_place = needs_no_conversion(header_.type, type_);
     stored_.resize(in_place ? 0 : count * size);
     std::byte* const raw = in_place ? elements : stored_.data();
@@ -37,6 +59,7 @@ class ElementReader {
   const InputFile& file_;
   const NpyHeader& header_;
   ElementType type_;
+  std::optional<RecordConverter> records_;
   std::vector<std::byte> stored_;
 };
 
@@ -91,9 +114,9 @@ void for_each_run(const Shape& shape, const Shape& origin, const Shape& extent, 
 }
 
 // A box of at most one piece whose runs are long both in Fortran order and in C order.
-Shape choose_tile(const Shape& shape) {
+Shape choose_tile(const Shape& shape, size_t size) {
   Shape tile(shape.size(), 1);
-  while (tile != shape && count_elements(tile) * 2 <= kPieceElements) {
+  while (tile != shape && count_elements(tile) * 2 <= piece_elements(size)) {
     const bool for_c = run_length(shape, tile) < run_length(reversed(shape), reversed(tile));
     const size_t axis =
         for_c ? first_contiguous_axis(shape, tile)
@@ -103,8 +126,10 @@ Shape choose_tile(const Shape& shape) {
   return tile;
 }
 
+// `Size` is the elements' `size`, or 0 if it is not known when compiling.
 template <size_t Size>
-void reorder_elements(const std::byte* fortran, const Shape& extent, std::byte* c) {
+void reorder_elements(const std::byte* fortran, const Shape& extent, size_t size, std::byte* c) {
+  size = Size != 0 ? Size : size;
   Shape strides = {1};
   for (const uint64_t length : extent) {
     strides.push_back(strides.back() * length);
@@ -116,8 +141,8 @@ void reorder_elements(const std::byte* fortran, const Shape& extent, std::byte* 
     for (size_t axis = 0; axis < last; ++axis) {
       row += index[axis] * strides[axis];
     }
-    for (uint64_t column = 0; column < extent[last]; ++column, c += Size) {
-      std::memcpy(c, fortran + (row + column * strides[last]) * Size, Size);
+    for (uint64_t column = 0; column < extent[last]; ++column, c += size) {
+      std::memcpy(c, fortran + (row + column * strides[last]) * size, size);
     }
   } while (advance(index, extent, last));
 }
@@ -130,15 +155,17 @@ auto* reorder_function(size_t size) {
     return reorder_elements<2>;
   case 4:
     return reorder_elements<4>;
-  default:
+  case 8:
     return reorder_elements<8>;
+  default:
+    return reorder_elements<0>;
   }
 }
 
 // Transposes tile by tile, so that memory stays bounded and both reads and stores are long.
 void store_from_fortran_order(ElementReader& reader, const Shape& shape, size_t size,
                               const Store& store) {
-  const Shape tile = choose_tile(shape);
+  const Shape tile = choose_tile(shape, size);
   Shape tile_counts;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     tile_counts.push_back((shape[axis] + tile[axis] - 1) / tile[axis]);
@@ -157,7 +184,7 @@ void store_from_fortran_order(ElementReader& reader, const Shape& shape, size_t 
                  [&](uint64_t in_file, uint64_t in_tile, size_t count) {
                    reader.read(in_file, count, &fortran[in_tile * size]);
                  });
-    reorder_function(size)(fortran.data(), extent, c.data());
+    reorder_function(size)(fortran.data(), extent, size, c.data());
     for_each_run(shape, origin, extent, [&](uint64_t in_array, uint64_t in_tile, size_t count) {
       store(in_array, count,
             [&](std::byte* elements) { std::memcpy(elements, &c[in_tile * size], count * size); });
@@ -171,15 +198,16 @@ bool is_npy(std::string_view head) {
   return head.starts_with(kNpyMagic);
 }
 
-ArraySource open_npy(InputFile file, ElementType type) {
+ArraySource open_npy(InputFile file, const ElementType& type) {
   const NpyHeader header = read_npy_header(file);
+  static_cast<void>(ElementReader(file, header, type));  // which refuses what does not match
   const auto shared = std::make_shared<InputFile>(std::move(file));
   return {header.shape, [shared, header, type](const Store& store) {
             ElementReader reader(*shared, header, type);
             if (header.is_fortran_order && header.shape.size() > 1) {
               store_from_fortran_order(reader, header.shape, type.size, store);
             } else {
-              store_in_pieces(store, count_elements(header.shape),
+              store_in_pieces(store, count_elements(header.shape), type.size,
                               std::bind_front(&ElementReader::read, &reader));
             }
           }};
@@ -191,7 +219,7 @@ void write_npy(const Array& array, StagedFile& file) {
   const pp_view view = array.view();
   const uint64_t piece_bytes = kPieceElements * sizeof(double);
   for (uint64_t offset = 0; offset < view.size; offset += piece_bytes) {
-    const pp_view piece = {view.buffer, offset, std::min(piece_bytes, view.size - offset)};
+    const pp_view piece = {view.buffer, view.offset + offset, std::min(piece_bytes, view.size - offset)};
     file.write(Mapping(piece, PP_ACCESS_READ).data(), piece.size);
   }
 }

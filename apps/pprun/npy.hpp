@@ -11,7 +11,7 @@ namespace pp::apps {
 bool is_npy(std::string_view head);
 
 // The file's logical array, with elements of `type`.
-ArraySource open_npy(InputFile file, ElementType type);
+ArraySource open_npy(InputFile file, const ElementType& type);
 
 void write_npy(const Array& array, StagedFile& file);
 

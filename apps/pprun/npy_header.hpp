@@ -26,6 +26,6 @@ struct NpyHeader {
 NpyHeader read_npy_header(const InputFile& file);
 
 // What precedes little-endian data in C order.
-std::string format_npy_header(ElementType type, const Shape& shape);
+std::string format_npy_header(const ElementType& type, const Shape& shape);
 
 }  // namespace pp::apps

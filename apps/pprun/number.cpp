@@ -25,7 +25,7 @@ Number read_rounded(const std::string& digits, int direction) {
   return value;
 }
 
-Number parse_integer(const std::string& digits, ElementType type) {
+Number parse_integer(const std::string& digits, const ElementType& type) {
   // The text is exactly a Number only if it rounds up and down to the same one.
   const Number below = read_rounded(digits, FE_DOWNWARD);
   const Number above = read_rounded(digits, FE_UPWARD);
@@ -39,7 +39,7 @@ Number parse_integer(const std::string& digits, ElementType type) {
   return below;
 }
 
-Number parse_floating(const std::string& digits, ElementType type) {
+Number parse_floating(const std::string& digits, const ElementType& type) {
   errno = 0;
   const double value =
       type.size == 4 ? std::strtof(digits.c_str(), nullptr) : std::strtod(digits.c_str(), nullptr);
@@ -59,7 +59,7 @@ bool is_number(const std::string& text) {
   return !digits.empty() && *end == '\0';
 }
 
-Number parse_number(const std::string& text, ElementType type) {
+Number parse_number(const std::string& text, const ElementType& type) {
   if (!is_number(text)) {
     throw UsageError(quote(text) + " is not a number");
   }

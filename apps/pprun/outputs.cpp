@@ -15,6 +15,14 @@ bool has_extension(const fs::path& path, const char* extension) {
   return ::strcasecmp(path.extension().c_str(), extension) == 0;
 }
 
+std::vector<std::string> list_inputs(const Arguments& arguments, const pp_module* module) {
+  std::vector<std::string> inputs = arguments.input_paths();
+  for (size_t index = 0; index < pp_module_count_files(module); ++index) {
+    inputs.emplace_back(pp_module_get_file(module, index));
+  }
+  return inputs;
+}
+
 fs::path plan_target(const std::string& path, const std::vector<Output>& others,
                      const std::vector<std::string>& inputs) {
   fs::path target = resolve_output(path);
@@ -30,18 +38,17 @@ fs::path plan_target(const std::string& path, const std::vector<Output>& others,
 }  // namespace
 
 std::vector<Output> plan_outputs(const std::vector<Assignment>& requests,
-                                 const Arguments& arguments, const std::string& source_path) {
-  std::vector<std::string> inputs = arguments.input_paths();
-  inputs.push_back(source_path);
+                                 const Arguments& arguments, const pp_module* module) {
+  const std::vector<std::string> inputs = list_inputs(arguments, module);
   std::vector<Output> outputs;
   for (const Assignment& request : requests) {
-    Output output = {"--out " + request.text()};
+    Output output = {"--out " + request.text(), request.name};
     blame(output.subject, [&] {
-      output.array = &arguments.array(request.name);
+      const Array* array = arguments.plan_to_read(request.name);
       output.is_png = has_extension(request.value, ".png");
-      if (output.is_png) {
-        check_fits_png(*output.array);
-      } else if (!has_extension(request.value, ".npy")) {
+      if (output.is_png && array != nullptr) {
+        check_fits_png(*array);
+      } else if (!output.is_png && !has_extension(request.value, ".npy")) {
         throw UsageError("the file's name must end in .npy or .png");
       }
       output.target = plan_target(request.value, outputs, inputs);
@@ -53,10 +60,7 @@ std::vector<Output> plan_outputs(const std::vector<Assignment>& requests,
 
 Output plan_page(const std::string& path, const std::vector<Output>& others,
                  const Arguments& arguments, const pp_module* module) {
-  std::vector<std::string> inputs = arguments.input_paths();
-  for (size_t index = 0; index < pp_module_count_files(module); ++index) {
-    inputs.emplace_back(pp_module_get_file(module, index));
-  }
+  const std::vector<std::string> inputs = list_inputs(arguments, module);
   Output output = {"--report " + path};
   blame(output.subject, [&] {
     if (!has_extension(path, ".html") && !has_extension(path, ".htm")) {
@@ -67,15 +71,17 @@ Output plan_page(const std::string& path, const std::vector<Output>& others,
   return output;
 }
 
-StagedOutputs::StagedOutputs(const std::vector<Output>& outputs, Progress& progress) {
+StagedOutputs::StagedOutputs(const std::vector<Output>& outputs, pp_context* context, const Arguments& arguments, Progress& progress) {
   for (const Output& output : outputs) {
     progress.set_stage("writing " + output.target.filename().string());
     blame(output.subject, [&] {
       StagedFile& file = files_.emplace_back(output.target);
+      const Array array = arguments.read(context, output.name);
       if (output.is_png) {
-        write_png(*output.array, file);
+        check_fits_png(array);
+        write_png(array, file);
       } else {
-        write_npy(*output.array, file);
+        write_npy(array, file);
       }
       file.close();
     });

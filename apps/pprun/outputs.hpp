@@ -13,14 +13,14 @@ namespace pp::apps {
 
 struct Output {
   std::string subject;  // "--out y=y.npy"
-  const Array* array = nullptr;
+  std::string name;
   std::filesystem::path target;  // with links resolved
   bool is_png = false;
 };
 
 // Refuses, before any work is spent, what could not be written or would overwrite an input.
 std::vector<Output> plan_outputs(const std::vector<Assignment>& requests,
-                                 const Arguments& arguments, const std::string& source_path);
+                                 const Arguments& arguments, const pp_module* module);
 
 // The same for the page of --report.
 Output plan_page(const std::string& path, const std::vector<Output>& others,
@@ -29,7 +29,7 @@ Output plan_page(const std::string& path, const std::vector<Output>& others,
 // Every output, written to a temporary. No existing file changes until `commit`.
 class StagedOutputs {
  public:
-  StagedOutputs(const std::vector<Output>& outputs, Progress& progress);
+  StagedOutputs(const std::vector<Output>& outputs, pp_context* context, const Arguments& arguments, Progress& progress);
 
   void add(const Output& output, std::string_view text);
   void commit();

@@ -152,7 +152,7 @@ bool is_picture(std::string_view head) {
   return head.starts_with(kPngMagic) || head.starts_with(kJpegMagic);
 }
 
-ArraySource open_picture(InputFile file, ElementType type) {
+ArraySource open_picture(InputFile file, const ElementType& type) {
   if (file.head(kPngMagic.size()) == kPngMagic) {
     verify_png_chunks(file);
   }
@@ -165,7 +165,7 @@ ArraySource open_picture(InputFile file, ElementType type) {
   return {shape, [shared, layout, shape, type](const Store& store) {
             const Pixels pixels = decode(*shared, layout);
             const auto* samples = static_cast<const std::byte*>(pixels.get());
-            store_in_pieces(store, count_elements(shape),
+            store_in_pieces(store, count_elements(shape), type.size,
                             [&](uint64_t first, size_t count, std::byte* elements) {
                               convert(samples + first * layout.sample.size, layout.sample, elements,
                                       type, count);

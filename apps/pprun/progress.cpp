@@ -28,7 +28,7 @@ int usable_columns() {
 
 }  // namespace
 
-Progress::Progress() : thread_([this] { print_until_stopped(); }) {}
+Progress::Progress() : is_output_a_terminal_(::isatty(STDOUT_FILENO) != 0), thread_([this] { print_until_stopped(); }) {}
 
 Progress::~Progress() {
   stop();
@@ -48,6 +48,21 @@ int32_t Progress::on_loop(void* user, uint32_t line, uint64_t done, uint64_t tot
   return 0;
 }
 
+void Progress::write(std::FILE* stream, std::string_view text) {
+  const std::lock_guard lock(mutex_);
+  const bool shares_line = stream == stderr || is_output_a_terminal_;
+  if (shares_line) {
+    std::fputs(std::exchange(has_drawn_, false) ? kClearLine : "", stderr);
+    std::fflush(stdout);
+    is_line_taken_ = !text.ends_with('\n');
+  }
+  // A failure stays with the stream, and shows when the summary is printed.
+  std::fwrite(text.data(), 1, text.size(), stream);
+  if (shares_line) {
+    std::fflush(stream);
+  }
+}
+
 void Progress::stop() {
   {
     const std::lock_guard lock(mutex_);
@@ -63,20 +78,23 @@ void Progress::print_until_stopped() {
   const bool is_terminal = ::isatty(STDERR_FILENO) != 0;
   const auto start = std::chrono::steady_clock::now();
   std::chrono::milliseconds pause = is_terminal ? kFirstRedraw : kFirstLogLine;
-  bool has_drawn = false;
   std::unique_lock lock(mutex_);
   while (!wake_.wait_for(lock, pause, [&] { return is_stopped_; })) {
+    std::fflush(stdout);
+    if (is_line_taken_) {
+      continue;
+    }
     const std::string text = describe((std::chrono::steady_clock::now() - start) / 1s, is_terminal);
     if (is_terminal) {
       std::fprintf(stderr, "%s%.*s", kClearLine, usable_columns(), text.c_str());
-      has_drawn = true;
+      has_drawn_ = true;
       pause = kRedraw;
     } else {
       std::fprintf(stderr, "%s\n", text.c_str());
       pause = std::min(pause * 3 / 2, kLongestLogSilence);
     }
   }
-  if (has_drawn) {
+  if (has_drawn_) {
     std::fputs(kClearLine, stderr);
   }
 }

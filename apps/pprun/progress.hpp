@@ -3,9 +3,11 @@
 
 #include <condition_variable>
 #include <cstdint>
+#include <cstdio>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <thread>
 
 namespace pp::apps {
@@ -23,6 +25,9 @@ class Progress {
   // The `progress` of a pp_call_desc whose `progress_user` is a Progress.
   static int32_t on_loop(void* user, uint32_t line, uint64_t done, uint64_t total);
 
+  // Text of the function's own, which the terminal's line makes way for.
+  void write(std::FILE* stream, std::string_view text);
+
   // Prints no more, and clears the terminal's line.
   void stop();
 
@@ -39,6 +44,9 @@ class Progress {
   std::mutex mutex_;
   std::condition_variable wake_;
   bool is_stopped_ = false;
+  bool has_drawn_ = false;
+  bool is_line_taken_ = false;  // by text that has not ended it
+  const bool is_output_a_terminal_;
   std::string stage_ = "starting";
   std::optional<double> share_;
   Loop loop_;

@@ -9,6 +9,7 @@
 #include "common/units.hpp"
 #include "explanation.hpp"
 #include "number.hpp"
+#include "verification.hpp"
 
 namespace pp::apps {
 namespace {
@@ -25,7 +26,7 @@ Json result_json(const Summary& summary) {
     return nullptr;
   }
   const pp_scalar& result = summary.result;
-  switch (element_type({.type = summary.result_type}).kind) {
+  switch (element_type(summary.result_type).kind) {
   case ElementType::kBool:
     return result.u != 0;
   case ElementType::kSigned:
@@ -125,8 +126,11 @@ std::string format_result(const Summary& summary) {
 
 std::string format_text(const Summary& summary) {
   std::string text;
+  if (summary.verification != nullptr) {
+    text = format_verification(*summary.verification);
+  }
   if (summary.result_type != PP_TYPE_VOID) {
-    text = "result: " + format_result(summary) + "\n";
+    text += "result: " + format_result(summary) + "\n";
   }
   text += summary.function + ": " + format_seconds(median(summary.seconds)) + devices_text(summary);
   if (summary.seconds.size() > 1) {
@@ -150,6 +154,14 @@ std::string format_json(const Summary& summary) {
                {"first_seconds", summary.seconds.front()},
                {"compile_seconds", summary.statistics.compile_seconds},
                {"startup_seconds", summary.statistics.startup_seconds}};
+  if (const Verification* verification = summary.verification) {
+    const std::optional<bool> agrees = verification->ordinary_call_agrees;
+    json["verified"] = {{"launches", verification->figures.launches},
+                        {"accesses", verification->figures.accesses},
+                        {"values", verification->figures.values},
+                        {"open_values", verification->figures.open_values},
+                        {"ordinary_call_agrees", agrees ? Json(*agrees) : Json()}};
+  }
   for (const Visit& visit : read_visits(summary.report)) {
     const pp_loop_report& loop = visit.loop;
     Json entry = {{"line", loop.line},

@@ -8,6 +8,8 @@
 
 namespace pp::apps {
 
+struct Verification;
+
 struct Summary {
   std::string function;
   pp_type result_type = PP_TYPE_VOID;
@@ -17,6 +19,7 @@ struct Summary {
   std::vector<pp_loop_report> loops;
   const pp_report* report = nullptr;
   bool loops_are_timed = false;
+  const Verification* verification = nullptr;
 };
 
 double median(std::vector<double> values);

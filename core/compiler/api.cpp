@@ -11,6 +11,7 @@
 #include "exec/call.hpp"
 #include "exec/module.hpp"
 #include "exec/report.hpp"
+#include "verify/verify.hpp"
 
 using namespace pp::compiler;
 
@@ -303,7 +304,9 @@ pp_status pp_function_call(pp_function* function, const pp_call_desc* call, pp_s
     require(function != nullptr, "the function is null");
     const DefaultFloatingPoint floating_point;
     const CallRange range(*function);
-    const Scalar value = call_function(*function, read_sized(call));
+    const pp_call_desc given = read_sized(call);
+    const Scalar value = (given.flags & PP_CALL_VERIFY) != 0 ? verify_call(*function, given)
+                                                             : call_function(*function, given);
     if (result != nullptr) {
       result->u = value.u;
     }
@@ -339,6 +342,13 @@ pp_status pp_report_get_candidate(const pp_report* report, size_t loop, size_t i
     const LoopReport& found = *report->loops[loop];
     require(index < found.candidates.size(), "the loop has no candidate of that number");
     write_sized(candidate, found.describe(found.candidates[index]));
+  });
+}
+
+pp_status pp_report_get_verification(const pp_report* report, pp_verification* verification) {
+  return guarded([&] {
+    require(report != nullptr, "the report is null");
+    write_sized(verification, report->verification);
   });
 }
 

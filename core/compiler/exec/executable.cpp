@@ -4,6 +4,7 @@
 
 #include "analysis/liveness.hpp"
 #include "analysis/pointers.hpp"
+#include "analysis/prepare.hpp"
 #include "analysis/requests.hpp"
 #include "fusion/cells.hpp"
 #include "fusion/chains.hpp"
@@ -12,10 +13,13 @@
 namespace pp::compiler {
 namespace {
 
-Program make_program(Function function, pp_fp_mode fp) {
+Program make_program(Function function, pp_fp_mode fp, bool is_prepared) {
   Function for_devices = function;
-  compile_requests(for_devices.body);
-  Program program = outline(std::move(for_devices), fp);
+  if (!is_prepared) {
+    compile_requests(for_devices.body);
+    prepare(for_devices);
+  }
+  Program program = outline_prepared(std::move(for_devices), fp);
   program.source = std::move(function);
   link_neighbours(program);
   plan_cells(program);
@@ -38,9 +42,9 @@ VariableSet find_outputs(const Function& function) {
 }  // namespace
 
 Executable::Executable(pp_context* context, Function function, pp_fp_mode fp,
-                       std::span<const Binary> binaries, Variables& variables)
+                       std::span<const Binary> binaries, Variables& variables, bool is_prepared)
     : context_(context),
-      program_(make_program(std::move(function), fp)),
+      program_(make_program(std::move(function), fp, is_prepared)),
       written_(written_pointers(program_.source.body)),
       stored_(binaries),
       binaries_(context, binaries, program_.source.name),
@@ -58,7 +62,7 @@ std::unique_ptr<Executable> Executable::with_body(Block body) const {
   Function function = program_.source;
   function.body = std::move(body);
   return std::make_unique<Executable>(context_, std::move(function), program_.fp, stored_,
-                                      variables_);
+                                      variables_, true);
 }
 
 Derived& Executable::derive(const Derivation& derivation) {

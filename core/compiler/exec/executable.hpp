@@ -13,9 +13,9 @@ namespace pp::compiler {
 class Executable {
  public:
   Executable(pp_context* context, Function function, pp_fp_mode fp,
-             std::span<const Binary> binaries, Variables& variables);
+             std::span<const Binary> binaries, Variables& variables, bool is_prepared = false);
 
-  // The same function of the same module, with another body.
+  // The same function of the same module, with another body, which has been through `prepare`.
   std::unique_ptr<Executable> with_body(Block body) const;
 
   pp_context* context() const { return context_; }  // may be null

@@ -79,6 +79,7 @@ struct pp_report {
   std::map<pp::compiler::Position, pp::compiler::Story, pp::compiler::InSourceOrder> stories;
   std::vector<const pp::compiler::LoopReport*> loops;  // their visits, in order
   pp::compiler::Lines warnings;
+  pp_verification verification{.struct_size = sizeof verification, .is_repeatable = 1};
 
   pp::compiler::Story& story(const pp::compiler::Position& position);
   pp::compiler::LoopReport& entry(const pp::compiler::Position& position, std::string_view device,

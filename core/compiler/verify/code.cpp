@@ -6,7 +6,7 @@
 #include "verify/shadow.hpp"
 #include "verify/value.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 
 Code::Code(const Block& block) {
   steps_ = prepare(block, {});
@@ -148,4 +148,4 @@ Variable counter_of(const Stmt& loop) {
   return nullptr;
 }
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

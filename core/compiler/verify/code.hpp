@@ -5,7 +5,7 @@
 #include "analysis/reductions.hpp"
 #include "verify/promises.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 
 // A place in the source that accesses an array, or a scalar that is under `atomic`.
 struct Site {
@@ -90,4 +90,4 @@ class Code {
 // The variable that the user wrote in a counted loop's header, or null.
 Variable counter_of(const Stmt& loop);
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

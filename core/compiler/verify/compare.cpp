@@ -7,7 +7,7 @@
 #include "ir/arithmetic.hpp"
 #include "verify/wording.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 namespace {
 
 // Copying and comparing this many bytes takes about as long as interpreting one access.
@@ -168,4 +168,4 @@ void Comparison::note(const Difference& difference) {
   }
 }
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

@@ -3,7 +3,7 @@
 
 #include "verify/machine.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 
 struct Difference {
   uint64_t time = 0;  // at which the reference made the value
@@ -58,4 +58,4 @@ class Comparison {
   std::optional<Difference> first_;
 };
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

@@ -2,7 +2,7 @@
 
 #include "verify/wording.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 namespace {
 
 std::string note(const Position& position, const std::string& text) {
@@ -117,4 +117,4 @@ Error difference_error(const Difference& difference, uint64_t count, const Sight
                      notes)};
 }
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

@@ -3,7 +3,7 @@
 
 #include "verify/compare.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 
 // Which of a loop's launches it was.
 struct Occasion {
@@ -21,4 +21,4 @@ Error difference_error(const Difference& difference, uint64_t count, const Sight
                        const Position& loop, const std::vector<Position>& company,
                        const std::string& device, const Occasion& occasion);
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

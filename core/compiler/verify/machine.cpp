@@ -5,7 +5,7 @@
 #include "ir/arithmetic.hpp"
 #include "ir/math.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 namespace {
 
 // Local arrays compare as if they lay far apart, above all others.
@@ -330,4 +330,4 @@ void Machine::declare(const Step& step) {
   places_[step.slot] = {entry->second, step.slot};
 }
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

@@ -6,7 +6,7 @@
 #include "verify/races.hpp"
 #include "verify/snapshot.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 
 // One access, in the user's terms.
 struct Sighting {
@@ -120,4 +120,4 @@ class Machine {
   int64_t trips_left_ = 0;  // of the speculation
 };
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

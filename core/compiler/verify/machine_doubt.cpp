@@ -6,7 +6,7 @@
 
 #include "verify/machine.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 namespace {
 
 // Of loops on a path that is not taken, whose counts may be nonsense.
@@ -122,4 +122,4 @@ void Machine::forget(const Stmt& stmt) {
   }
 }
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

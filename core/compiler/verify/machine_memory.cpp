@@ -5,7 +5,7 @@
 #include "verify/machine.hpp"
 #include "verify/wording.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 namespace {
 
 // An index that rounding leaves in doubt by more than this stands for the whole array.
@@ -278,4 +278,4 @@ Stamp Machine::latest_atomic(const Step& step, const Value& index) {
   return {};
 }
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

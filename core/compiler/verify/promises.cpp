@@ -5,7 +5,7 @@
 #include "analysis/liveness.hpp"
 #include "analysis/pointers.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 namespace {
 
 using NodeTest = std::function<bool(const Expr&)>;
@@ -174,4 +174,4 @@ Promises find_promises(const Stmt& loop, bool is_inner, const VariableSet& reduc
   return promises;
 }
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

@@ -6,7 +6,7 @@
 
 #include "ir/walk.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 
 // The sets hold the loop's Stores and Atomics.
 struct Promises {
@@ -25,4 +25,4 @@ bool is_update(const Stmt& stmt);
 
 VariableSet atomic_scalars(const Stmt& loop);
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

@@ -1,6 +1,6 @@
 #include "verify/races.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 
 void RaceFinder::enter_loop(const Step& loop, uint64_t time) {
   levels_.push_back({&loop, time, time});
@@ -121,4 +121,4 @@ std::vector<Race> RaceFinder::benign() const {
   return races;
 }
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

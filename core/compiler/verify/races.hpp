@@ -8,7 +8,7 @@
 #include "verify/code.hpp"
 #include "verify/shadow.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 
 struct Race {
   const Stmt* loop = nullptr;
@@ -73,4 +73,4 @@ class RaceFinder {
   std::map<int, Race> benign_;
 };
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 
 void Page::set_bound(int64_t cell, const Value& value) {
   if (value.error != 0 || !errors_.empty()) {
@@ -39,4 +39,4 @@ Page& Shadow::page(int64_t number) {
   return *entry;
 }
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

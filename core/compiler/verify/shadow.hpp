@@ -8,7 +8,7 @@
 
 #include "verify/value.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 
 constexpr int64_t kPageBytes = 16 << 10;
 
@@ -110,4 +110,4 @@ struct Shadow {
   bool is_open = false;     // a correct device may have stored anything, anywhere in it
 };
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

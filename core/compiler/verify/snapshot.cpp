@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 
 Object describe_object(const Variable& pointer, int64_t size) {
   Object object{.name = pointer->name, .layout = {pointer->type}, .size = size};
@@ -99,4 +99,4 @@ Data Snapshot::page_now(int area, int64_t number) const {
   return data;
 }
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

@@ -6,7 +6,7 @@
 #include "verify/code.hpp"
 #include "verify/shadow.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 
 // One array. Those that overlap share an area.
 struct Object {
@@ -69,4 +69,4 @@ class Snapshot {
 // What a pointer says of the array of `size` bytes that it points into.
 Object describe_object(const Variable& pointer, int64_t size);
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

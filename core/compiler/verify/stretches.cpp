@@ -5,9 +5,10 @@
 
 #include "analysis/liveness.hpp"
 #include "analysis/prepare.hpp"
+#include "analysis/requests.hpp"
 #include "verify/code.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 namespace {
 
 constexpr char kBefore = '<';
@@ -21,15 +22,6 @@ bool is_marked(const Stmt& stmt) {
 bool is_for_a_device(const Stmt& stmt) {
   return is_loop(stmt) && (is_marked(stmt) || !any_stmt(stmt, is_marked)) &&
          !any_stmt(stmt, is_request);
-}
-
-// Dissolving a region gave its clauses to its loops, where they would be judged again as if the
-// user had written them there.
-void drop_inherited_privates(Stmt& loop, const VariableSet& live_after) {
-  const VariableSet assigned = assigned_variables(loop);
-  std::erase_if(loop.clauses.privates, [&](const Listed& listed) {
-    return live_after.contains(listed.variable) || !assigned.contains(listed.variable);
-  });
 }
 
 class Instrumenter {
@@ -97,10 +89,9 @@ class Instrumenter {
     Stretch& stretch = result_.stretches.emplace_back();
     stretch.block.assign(stmts.begin(), stmts.end());
     stretch.counters = counters_;
-    for (size_t i = 0; i < stmts.size(); i++) {
-      if (is_loop(stmts[i])) {
-        stretch.loops.push_back(stmts[i].position);
-        drop_inherited_privates(stretch.block[i], live_after_.at(&stmts[i]));
+    for (const Stmt& stmt : stmts) {
+      if (is_loop(stmt)) {
+        stretch.loops.push_back(stmt.position);
       }
     }
     VariableSet outputs;
@@ -146,10 +137,11 @@ Checkpoint checkpoint_of(const Stmt& request) {
 Instrumented instrument(const Program& program) {
   // First, because these passes would take a checkpoint for a use of the arrays that it shows.
   Function function = program.source;
+  compile_requests(function.body);
   prepare(function);
   Instrumented result;
   result.body = Instrumenter(program, function, result).visit(function.body);
   return result;
 }
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

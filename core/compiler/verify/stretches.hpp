@@ -6,7 +6,7 @@
 
 #include "analysis/outline.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 
 struct Stretch {
   Block block;
@@ -29,4 +29,4 @@ struct Instrumented {
 };
 Instrumented instrument(const Program& program);
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

@@ -7,7 +7,7 @@
 #include "ir/arithmetic.hpp"
 #include "ir/math.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 namespace {
 
 // Rounding errors of n terms add up like a random walk, which this many times sqrt(n) covers. Like
@@ -278,4 +278,4 @@ Value bound_call(const MathFunction& function, int ulps, const Value* arguments)
   return {result, error};
 }
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

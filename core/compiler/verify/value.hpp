@@ -7,7 +7,7 @@
 
 #include "ir/expr.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 
 constexpr double kUnknown = std::numeric_limits<double>::infinity();
 
@@ -54,4 +54,4 @@ Value bound_cast(Type from, Type to, Scalar result, const Value& operand, pp_fp_
 int ulps_of(const MathFunction& function);
 Value bound_call(const MathFunction& function, int ulps, const Value* arguments);
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

@@ -9,7 +9,7 @@
 #include "verify/stretches.hpp"
 
 namespace pp::compiler {
-namespace verify {
+namespace checking {
 namespace {
 
 class Verifier final : public Inspector {
@@ -138,7 +138,7 @@ class Verifier final : public Inspector {
 };
 
 }  // namespace
-}  // namespace verify
+}  // namespace checking
 
 Scalar verify_call(Executable& executable, const pp_call_desc& call) {
   const Program& program = executable.program();
@@ -150,8 +150,8 @@ Scalar verify_call(Executable& executable, const pp_call_desc& call) {
       })) {
     call.report->verification.is_repeatable = 0;
   }
-  verify::Instrumented instrumented = verify::instrument(program);
-  verify::Verifier verifier(program, instrumented.stretches, call);
+  checking::Instrumented instrumented = checking::instrument(program);
+  checking::Verifier verifier(program, instrumented.stretches, call);
   return call_function(*executable.with_body(std::move(instrumented.body)), call, &verifier);
 }
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <charconv>
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 namespace {
 
 // Outermost first, in bytes, down to the element's own. Empty if an extent is not known.
@@ -90,4 +90,4 @@ std::string describe_counter(const Variable& counter, Scalar value) {
   return cat(counter->name, " = ", describe_value(value, counter->type));
 }
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking

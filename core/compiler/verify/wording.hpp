@@ -3,7 +3,7 @@
 
 #include "verify/snapshot.hpp"
 
-namespace pp::compiler::verify {
+namespace pp::compiler::checking {
 
 // "a[3][4].x", for an access of `size` bytes. `strides`, in bytes, serve where the array's
 // declaration gives no extents.
@@ -16,4 +16,4 @@ std::string describe_amount(double amount);  // with two
 
 std::string describe_counter(const Variable& counter, Scalar value);  // "i = 3"
 
-}  // namespace pp::compiler::verify
+}  // namespace pp::compiler::checking
