@@ -11,7 +11,8 @@ namespace pp::apps {
 
 struct SourceOptions {
   std::string path;
-  std::string fp;  // Empty leaves a bundle its own mode.
+  std::vector<std::string> more_paths;  // C files that are linked with it
+  std::string fp;                       // Empty leaves a bundle its own mode.
   std::vector<std::string> defines;
   std::vector<std::string> include_dirs;
 };
@@ -38,6 +39,12 @@ inline Module load_module(pp_context* context, const SourceOptions& options) {
   const std::vector<const char*> include_dirs = c_strings(options.include_dirs);
   pp_module_desc desc = PP_INIT(pp_module_desc);
   desc.path = options.path.c_str();
+  std::vector<pp_source> more_sources;
+  for (const std::string& path : options.more_paths) {
+    more_sources.push_back({.path = path.c_str()});
+  }
+  desc.more_sources = more_sources.data();
+  desc.more_source_count = more_sources.size();
   desc.defines = defines.data();
   desc.define_count = defines.size();
   desc.include_dirs = include_dirs.data();

@@ -91,8 +91,9 @@ Arguments::Arguments(pp_context* context, pp_module* module, const std::string& 
     const bool is_pointer = parameter.is_array != 0;
     arguments_.push_back({.name = parameter.name,
                           .public_type = parameter.type,
-                          .type = is_record ? record_type(parameter.record)
-                                            : element_type(parameter.type, parameter.is_plain_char != 0),
+                          .type = is_record
+                                      ? record_type(parameter.record)
+                                      : element_type(parameter.type, parameter.is_plain_char != 0),
                           .is_scalar = !is_pointer && !is_record,
                           .is_pointer = is_pointer,
                           .is_written = parameter.is_written != 0,
@@ -239,7 +240,8 @@ Arguments::Argument* Arguments::find_or_add(const std::string& name) {
 void Arguments::refuse_name(const std::string& name) const {
   std::string variables;
   for (const pp_variable& variable : changeable_variables(function_)) {
-    variables += (variables.empty() ? ", nor such a variable; it uses " : ", ") + quote(variable.name);
+    variables +=
+        (variables.empty() ? ", nor such a variable; it uses " : ", ") + quote(variable.name);
   }
   throw UsageError("there is no parameter " + quote(name) + " in " + signature() + variables);
 }
@@ -316,7 +318,8 @@ ArraySource Arguments::open_source(pp_context* context, const Argument& argument
   const std::string& value = argument.assignment.value;
   if (value.empty()) {
     // Only members are given. The others keep their initial values, or are zero.
-    if (!argument.is_variable || !argument.shape || find_variable(module_, argument.name)->is_extern != 0) {
+    if (!argument.is_variable || !argument.shape ||
+        find_variable(module_, argument.name)->is_extern != 0) {
       return {argument.shape.value_or(Shape()), nullptr};
     }
     const Array initial = read_variable(context, module_, argument.name);
@@ -331,7 +334,8 @@ ArraySource Arguments::open_source(pp_context* context, const Argument& argument
              ? " takes a .npy file, zeros:SHAPE, random:SHAPE, values:LIST or " + argument.name +
                    ".MEMBER=NUMBER"
              : " takes an array: a file, zeros:SHAPE, random:SHAPE or @other. For a pointer to "
-               "this one number, write " + argument.name + "=values:" + value));
+               "this one number, write " +
+                   argument.name + "=values:" + value));
   }
   if (std::optional<ArraySource> source =
           generate_array(argument.name, value, argument.type, argument.shape)) {

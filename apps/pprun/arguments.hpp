@@ -1,4 +1,5 @@
-// From NAME=VALUE words to the arguments of a call, and the file-scope variables that it starts with.
+// From NAME=VALUE words to the arguments of a call, and the file-scope variables that it starts
+// with.
 #pragma once
 
 #include <memory>

@@ -37,7 +37,8 @@ uint64_t count_bytes(const Shape& shape, size_t element_size) {
 }
 
 size_t piece_elements(size_t element_size) {
-  return std::max<size_t>(kPieceElements * sizeof(double) / std::max(element_size, sizeof(double)), 1);
+  return std::max<size_t>(kPieceElements * sizeof(double) / std::max(element_size, sizeof(double)),
+                          1);
 }
 
 std::string format_shape(const Shape& shape) {
@@ -68,7 +69,8 @@ ArraySource listed(std::vector<std::byte> elements, const Shape& shape) {
           }};
 }
 
-Array::Array(ElementType type, ArraySource source) : type_(std::move(type)), source_(std::move(source)) {}
+Array::Array(ElementType type, ArraySource source)
+    : type_(std::move(type)), source_(std::move(source)) {}
 
 Array::Array(ElementType type, Shape shape, pp_view view)
     : type_(std::move(type)), source_{std::move(shape)}, buffer_(view.buffer), view_(view) {
@@ -105,7 +107,8 @@ void Array::restore() {
   if (source_.produce) {
     source_.produce(write);
   } else {
-    store_in_pieces(write, total, type_.size, [](uint64_t, size_t, std::byte*) {});  // `piece` is zeros.
+    store_in_pieces(write, total, type_.size,
+                    [](uint64_t, size_t, std::byte*) {});  // `piece` is zeros.
   }
 }
 

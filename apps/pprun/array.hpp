@@ -24,8 +24,8 @@ constexpr size_t kPieceElements = size_t{1} << 19;
 // Throws if there are too many dimensions, or the bytes of 8-byte elements would not fit 63 bits.
 uint64_t count_elements(const Shape& shape);
 uint64_t count_bytes(const Shape& shape, size_t element_size);  // throws likewise
-size_t piece_elements(size_t element_size);  // fewer for structs
-std::string format_shape(const Shape& shape);  // "4x5"
+size_t piece_elements(size_t element_size);                     // fewer for structs
+std::string format_shape(const Shape& shape);                   // "4x5"
 
 // Takes `count` elements, at most kPieceElements, from index `first` in C order. It calls `fill`
 // with the place to put them.

@@ -96,7 +96,8 @@ size_t narrow(const Number* numbers, std::byte* destination, const ElementType& 
 }  // namespace
 
 bool ElementType::stored_like(const ElementType& other) const {
-  return kind == other.kind && size == other.size && (!record || record->name == other.record->name);
+  return kind == other.kind && size == other.size &&
+         (!record || record->name == other.record->name);
 }
 
 ElementType element_type(pp_type number, bool is_plain_char) {
@@ -201,8 +202,8 @@ bool needs_no_conversion(const ElementType& from, const ElementType& to) {
          (from.holds_bytes() && to.holds_bytes());
 }
 
-void convert(const std::byte* source, const ElementType& from, std::byte* destination, const ElementType& to,
-             size_t count) {
+void convert(const std::byte* source, const ElementType& from, std::byte* destination,
+             const ElementType& to, size_t count) {
   if (needs_no_conversion(from, to)) {
     std::memcpy(destination, source, count * to.size);
     return;

@@ -27,8 +27,8 @@ struct ElementType {
 };
 
 ElementType element_type(pp_type type, bool is_plain_char = false);  // of a number
-std::string c_name(const ElementType& type);      // "unsigned char"
-std::string numpy_name(const ElementType& type);  // "uint8"
+std::string c_name(const ElementType& type);                         // "unsigned char"
+std::string numpy_name(const ElementType& type);                     // "uint8"
 
 // Holds every value of every element type.
 using Number = long double;
@@ -48,7 +48,7 @@ std::vector<std::byte> scalar_bytes(pp_scalar scalar, const ElementType& type);
 bool needs_no_conversion(const ElementType& from, const ElementType& to);
 
 // Throws if a value would change.
-void convert(const std::byte* source, const ElementType& from, std::byte* destination, const ElementType& to,
-             size_t count);
+void convert(const std::byte* source, const ElementType& from, std::byte* destination,
+             const ElementType& to, size_t count);
 
 }  // namespace pp::apps

@@ -29,7 +29,8 @@ uint64_t random_bits(uint64_t seed, uint64_t index) {
   return bits ^ (bits >> 31);
 }
 
-void fill_random(uint64_t seed, const ElementType& type, uint64_t first, size_t count, std::byte* out) {
+void fill_random(uint64_t seed, const ElementType& type, uint64_t first, size_t count,
+                 std::byte* out) {
   const auto fill = [&](auto from_bits) {
     for (size_t index = 0; index < count; ++index) {
       const auto element = from_bits(random_bits(seed, first + index));
@@ -121,7 +122,8 @@ std::vector<Leaf> find_leaves(const ElementType& type, const std::string& path) 
     for (const Record::Member* member : type.record->distinct_members()) {
       names += (names.empty() ? "" : ", ") + quote(member->name);
     }
-    throw UsageError(c_name(type) + " has no member " + quote(path.substr(1)) + "; it has " + names);
+    throw UsageError(c_name(type) + " has no member " + quote(path.substr(1)) + "; it has " +
+                     names);
   }
   return leaves;
 }
@@ -147,9 +149,9 @@ std::optional<ArraySource> generate_array(const std::string& name, const std::st
 ArraySource with_member(ArraySource source, const ElementType& type, const std::string& path,
                         const std::string& value) {
   const std::vector<Leaf> leaves = find_leaves(type, path);
-  const std::vector<std::string> items =
-      value.starts_with("values:") ? split(value.substr(value.find(':') + 1), ',')
-                                   : std::vector<std::string>(leaves.size(), value);
+  const std::vector<std::string> items = value.starts_with("values:")
+                                             ? split(value.substr(value.find(':') + 1), ',')
+                                             : std::vector<std::string>(leaves.size(), value);
   if (items.size() != leaves.size()) {
     throw UsageError("the member takes " + std::to_string(leaves.size()) + " numbers");
   }

@@ -11,7 +11,8 @@ namespace pp::apps {
 // Nothing if `value` has none of these forms. Random elements depend only on `name`, `type` and
 // their index. `zeros` and `random` alone take the declared shape, if there is one.
 std::optional<ArraySource> generate_array(const std::string& name, const std::string& value,
-                                          const ElementType& type, const std::optional<Shape>& declared);
+                                          const ElementType& type,
+                                          const std::optional<Shape>& declared);
 
 // The same structs, with the member at `path`, such as ".pos.x", set in each. `value` is a number,
 // or values:LIST.

@@ -21,7 +21,8 @@ class ElementReader {
     if (type.record && header.type.record) {
       records_.emplace(header.type, type);
     } else if (type.record) {
-      throw std::runtime_error("the file holds " + numpy_name(header.type) + ", but " + c_name(type) +
+      throw std::runtime_error("the file holds " + numpy_name(header.type) + ", but " +
+                               c_name(type) +
                                " needs a structured dtype with a field for each member");
     } else if (header.type.record) {
       throw std::runtime_error("the file holds a structured array, but the elements are " +
@@ -219,7 +220,8 @@ void write_npy(const Array& array, StagedFile& file) {
   const pp_view view = array.view();
   const uint64_t piece_bytes = kPieceElements * sizeof(double);
   for (uint64_t offset = 0; offset < view.size; offset += piece_bytes) {
-    const pp_view piece = {view.buffer, view.offset + offset, std::min(piece_bytes, view.size - offset)};
+    const pp_view piece = {view.buffer, view.offset + offset,
+                           std::min(piece_bytes, view.size - offset)};
     file.write(Mapping(piece, PP_ACCESS_READ).data(), piece.size);
   }
 }

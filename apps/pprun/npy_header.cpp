@@ -22,8 +22,9 @@ constexpr int kMaxRecordDepth = 32;
 }
 
 [[noreturn]] void refuse_elements(const std::string& what) {
-  throw std::runtime_error("the file holds " + what +
-                           "; pprun reads bool, integers, float16, float32 and float64, and records of them");
+  throw std::runtime_error(
+      "the file holds " + what +
+      "; pprun reads bool, integers, float16, float32 and float64, and records of them");
 }
 
 // Gives whether it is big-endian.
@@ -37,7 +38,8 @@ std::optional<ElementType> find_number(std::string_view descr) {
   for (const std::string_view known :
        {"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"}) {
     if (descr == known) {
-      return ElementType{static_cast<ElementType::Kind>(known[0]), static_cast<size_t>(known[1] - '0')};
+      return ElementType{static_cast<ElementType::Kind>(known[0]),
+                         static_cast<size_t>(known[1] - '0')};
     }
   }
   return std::nullopt;

@@ -71,7 +71,8 @@ Output plan_page(const std::string& path, const std::vector<Output>& others,
   return output;
 }
 
-StagedOutputs::StagedOutputs(const std::vector<Output>& outputs, pp_context* context, const Arguments& arguments, Progress& progress) {
+StagedOutputs::StagedOutputs(const std::vector<Output>& outputs, pp_context* context,
+                             const Arguments& arguments, Progress& progress) {
   for (const Output& output : outputs) {
     progress.set_stage("writing " + output.target.filename().string());
     blame(output.subject, [&] {

@@ -29,7 +29,8 @@ Output plan_page(const std::string& path, const std::vector<Output>& others,
 // Every output, written to a temporary. No existing file changes until `commit`.
 class StagedOutputs {
  public:
-  StagedOutputs(const std::vector<Output>& outputs, pp_context* context, const Arguments& arguments, Progress& progress);
+  StagedOutputs(const std::vector<Output>& outputs, pp_context* context, const Arguments& arguments,
+                Progress& progress);
 
   void add(const Output& output, std::string_view text);
   void commit();

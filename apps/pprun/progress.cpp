@@ -28,7 +28,9 @@ int usable_columns() {
 
 }  // namespace
 
-Progress::Progress() : is_output_a_terminal_(::isatty(STDOUT_FILENO) != 0), thread_([this] { print_until_stopped(); }) {}
+Progress::Progress()
+    : is_output_a_terminal_(::isatty(STDOUT_FILENO) != 0),
+      thread_([this] { print_until_stopped(); }) {}
 
 Progress::~Progress() {
   stop();

@@ -35,7 +35,8 @@ ElementType record_type(const pp_record* record);
 
 // Visits the numbers of one element in order of declaration. `path` is like ".pos[1].x", and empty
 // if the element is itself a number.
-using NumberVisitor = std::function<void(const std::string& path, const ElementType& type, size_t offset)>;
+using NumberVisitor =
+    std::function<void(const std::string& path, const ElementType& type, size_t offset)>;
 void for_each_number(const ElementType& type, const NumberVisitor& visit);
 
 // Converts a file's records to structs: members are matched by name, and their values converted as

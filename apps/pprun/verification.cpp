@@ -40,7 +40,8 @@ std::string first_difference(const std::string& name, const std::vector<std::byt
       const std::string text =
           contrast(&checked[start + offset], now.data() + start + offset, member);
       if (found.empty() && !text.empty()) {
-        found = name + (array.shape().empty() ? "" : "[" + std::to_string(start / type.size) + "]") +
+        found = name +
+                (array.shape().empty() ? "" : "[" + std::to_string(start / type.size) + "]") +
                 path + text;
       }
     });
@@ -70,9 +71,10 @@ std::string Outcome::find_difference(pp_context* context, const Arguments& argum
                                      pp_scalar result, const std::string& printed) const {
   const std::vector<std::string> names = arguments.results();
   for (const Part& part : parts_) {
-    std::string found = std::ranges::count(names, part.name) == 0
-                            ? quote(part.name) + " points to no array"
-                            : first_difference(part.name, part.bytes, arguments.read(context, part.name));
+    std::string found =
+        std::ranges::count(names, part.name) == 0
+            ? quote(part.name) + " points to no array"
+            : first_difference(part.name, part.bytes, arguments.read(context, part.name));
     if (!found.empty()) {
       return found;
     }
@@ -103,8 +105,8 @@ void judge_ordinary_call(const std::string& difference, Verification& verificati
 
 std::string format_verification(const Verification& verification) {
   const pp_verification& figures = verification.figures;
-  std::string text = "verified: no race and no bad index in " +
-                     count_of(figures.launches, "launch", "launches");
+  std::string text =
+      "verified: no race and no bad index in " + count_of(figures.launches, "launch", "launches");
   if (!verification.ordinary_call_agrees) {
     return text + "\n";
   }

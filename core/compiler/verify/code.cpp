@@ -76,9 +76,9 @@ Step Code::prepare(const Stmt& stmt, const Context& outside) {
     const std::optional<Update> update =
         is_atomic && stmt.value ? recognise_update(assign(stmt.old, stmt.value), stmt.old)
                                 : std::nullopt;
-    step.site = add_site({stmt.position, stmt.variable, stmt.index, accessed_type(stmt), &stmt,
-                          is_atomic, is_update(stmt),
-                          update ? std::optional(update->combine) : std::nullopt});
+    step.site =
+        add_site({stmt.position, stmt.variable, stmt.index, accessed_type(stmt), &stmt, is_atomic,
+                  is_update(stmt), update ? std::optional(update->combine) : std::nullopt});
   }
   if (stmt.body.empty() && stmt.otherwise.empty()) {
     return step;

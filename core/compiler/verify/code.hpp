@@ -51,7 +51,7 @@ class Code {
   const std::vector<Step>& steps() const { return steps_; }
   const std::vector<Site>& sites() const { return sites_; }
   const std::vector<Variable>& variables() const { return variables_; }  // by slot
-  const std::vector<int>& written() const { return written_; }  // pointers, by slot
+  const std::vector<int>& written() const { return written_; }           // pointers, by slot
   int find_slot(const Variable& variable) const;                         // -1 if it has none
 
   // What a statement may change, by slot.

@@ -148,7 +148,13 @@ void Comparison::compare_scalar(const Variable& variable, Scalar actual) {
   const double allowed = tolerance(expected, variable->type);
   if (!admits(expected.scalar, actual, allowed, variable->type)) {
     const auto [loop, time] = reference_.first_to_assign(slot);
-    note({time, variable->type, expected.scalar, actual, allowed, {}, loop,
+    note({time,
+          variable->type,
+          expected.scalar,
+          actual,
+          allowed,
+          {},
+          loop,
           cat('\'', variable->name, '\'')});
   }
 }

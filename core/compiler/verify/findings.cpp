@@ -55,11 +55,10 @@ Error fault_error(const Fault& fault, const Occasion& occasion) {
   if (loop == nullptr) {
     return SourceError(fault.position, fault.cause);
   }
-  return {PP_ERROR_SOURCE,
-          with_notes(fault.position,
-                     cat(fault.cause, ", in iteration ", fault.where.iteration,
-                         " of the loop at line ", loop->position.line),
-                     occasion_note(loop->position, occasion))};
+  return {PP_ERROR_SOURCE, with_notes(fault.position,
+                                      cat(fault.cause, ", in iteration ", fault.where.iteration,
+                                          " of the loop at line ", loop->position.line),
+                                      occasion_note(loop->position, occasion))};
 }
 
 Error race_error(const Stmt& loop, const Sighting& earlier, const Sighting& later,
@@ -67,12 +66,13 @@ Error race_error(const Stmt& loop, const Sighting& earlier, const Sighting& late
   const Site& first = *earlier.site;
   const Site& second = *later.site;
   return {PP_ERROR_SOURCE,
-          with_notes(second.position,
-                     cat("two iterations of the parallel loop at line ", loop.position.line,
-                         " race on ", later.element, "; ", remedy(first, second)),
-                     note(first.position, cat("iteration ", earlier.iteration, ' ', action(first))) +
-                         note(second.position, cat("iteration ", later.iteration, ' ', action(second))) +
-                         occasion_note(later.loop->position, occasion))};
+          with_notes(
+              second.position,
+              cat("two iterations of the parallel loop at line ", loop.position.line, " race on ",
+                  later.element, "; ", remedy(first, second)),
+              note(first.position, cat("iteration ", earlier.iteration, ' ', action(first))) +
+                  note(second.position, cat("iteration ", later.iteration, ' ', action(second))) +
+                  occasion_note(later.loop->position, occasion))};
 }
 
 std::string explain_benign(const Sighting& earlier, const Sighting& later) {
@@ -110,11 +110,12 @@ Error difference_error(const Difference& difference, uint64_t count, const Sight
     notes += note(company.front(), cat("the loops from here to line ", company.back().line,
                                        " may run fused, so they were compared as one"));
   }
-  return {PP_ERROR_DEVICE,
-          with_notes(loop,
-                     cat(device, " differs from the reference in the loop at line ", loop.line, ": ",
-                         what, count > 1 ? cat(" (the first of ", count, " that differ)") : ""),
-                     notes)};
+  return {
+      PP_ERROR_DEVICE,
+      with_notes(loop,
+                 cat(device, " differs from the reference in the loop at line ", loop.line, ": ",
+                     what, count > 1 ? cat(" (the first of ", count, " that differ)") : ""),
+                 notes)};
 }
 
 }  // namespace pp::compiler::checking

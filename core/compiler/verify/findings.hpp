@@ -13,7 +13,7 @@ struct Occasion {
 
 Error fault_error(const Fault& fault, const Occasion& occasion);
 Error race_error(const Stmt& loop, const Sighting& earlier, const Sighting& later,
-                       const Occasion& occasion);
+                 const Occasion& occasion);
 std::string explain_benign(const Sighting& earlier, const Sighting& later);
 
 // `store` has no site unless the reference wrote the element. `company` is the whole stretch.

@@ -287,8 +287,8 @@ void Machine::run_atomic(const Step& step) {
     if (const Stamp other = latest_atomic(step, index); races_.is_concurrent(other)) {
       const Site& earlier = code_.sites()[other.site()];
       const bool commutes = site.combine && site.combine == earlier.combine;
-      const bool repeats = !site.is_update && !earlier.is_update && old.error == 0 &&
-                           old.scalar.u == value.scalar.u;
+      const bool repeats =
+          !site.is_update && !earlier.is_update && old.error == 0 && old.scalar.u == value.scalar.u;
       value.error = commutes || repeats ? value.error : kUnknown;
     }
     if (stmt.index) {
@@ -313,8 +313,7 @@ void Machine::declare(const Step& step) {
     if (speculations_ > 0) {
       throw Abandon();
     }
-    throw Fault{sight(-1, {}, 0), cat('\'', variable->name, "' is too large"),
-                      step.stmt->position};
+    throw Fault{sight(-1, {}, 0), cat('\'', variable->name, "' is too large"), step.stmt->position};
   }
   const auto [entry, is_new] = locals_.emplace(step.stmt, static_cast<int>(objects_.size()));
   if (is_new) {

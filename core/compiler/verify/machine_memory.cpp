@@ -65,13 +65,13 @@ Machine::Target Machine::locate(int site, const Place& place, int64_t index) {
   }
   const int64_t offset = offset_of(place, index, access.type);
   const bool is_inside = offset >= 0 && offset <= object.size - size_of(access.type);
-  throw Fault{
-      where,
-      is_inside ? cat('\'', through, "' is not aligned to its elements")
-                : cat('\'', object.name, "' is too short: the code reaches ", where.element,
-                      through == object.name ? "" : cat(" through '", through, '\''),
-                      ", but it has ", object.size / element_size(object.layout), " elements"),
-      access.position};
+  throw Fault{where,
+              is_inside
+                  ? cat('\'', through, "' is not aligned to its elements")
+                  : cat('\'', object.name, "' is too short: the code reaches ", where.element,
+                        through == object.name ? "" : cat(" through '", through, '\''),
+                        ", but it has ", object.size / element_size(object.layout), " elements"),
+              access.position};
 }
 
 Stamp Machine::stamp(int site, const Place& place, int64_t index) {
@@ -106,7 +106,9 @@ Sighting Machine::sight(int site, const Place& place, int64_t index) {
   }
   std::vector<int64_t> strides;
   if (access.index->op == Op::Add && !is_constant(access.index->operands[1])) {
-    const auto value_of = [&](const Expr& e) { return try_evaluate(e, values).value_or(Scalar()).i; };
+    const auto value_of = [&](const Expr& e) {
+      return try_evaluate(e, values).value_or(Scalar()).i;
+    };
     find_strides(access.index, value_of, size_of(access.type), strides);
   }
   sighting.element = describe_element(objects_[place.object], offset_of(place, index, access.type),
@@ -141,7 +143,8 @@ Value Machine::fetch(const Target& target, Type type) {
     }
     const Value bound = page.bound(cell);
     const bool is_alike = code_.sites()[last.site()].type == type;
-    is_open = page.stamp(Trace::Ticket, cell).time() == last.time() || (!is_alike && !is_exact(bound));
+    is_open =
+        page.stamp(Trace::Ticket, cell).time() == last.time() || (!is_alike && !is_exact(bound));
     value.error = std::max(value.error, bound.error);
     value.sum = bound.sum;
   }

@@ -110,9 +110,8 @@ void find_accumulations(const Stmt& loop, Promises& promises) {
   VariableSet counters = promises.carried;
   counters.insert(loop.variable);
   const Dependents counted(loop.body, counters, [](const Expr&) { return false; });
-  const Dependents loaded(loop.body, {}, [&](const Expr& node) {
-    return node->op == Op::Load && counted.hold(node);
-  });
+  const Dependents loaded(
+      loop.body, {}, [&](const Expr& node) { return node->op == Op::Load && counted.hold(node); });
   for_each_stmt(loop.body, [&](const Stmt& stmt) {
     if (stmt.kind == StmtKind::Store &&
         (!counted.hold_target_of(stmt) || (is_update(stmt) && !loaded.hold_target_of(stmt)))) {

@@ -11,7 +11,7 @@ namespace pp::compiler::checking {
 // One array. Those that overlap share an area.
 struct Object {
   std::string name;
-  DataType layout;  // whose extents leave out the outermost
+  DataType layout;         // whose extents leave out the outermost
   bool is_single = false;  // one scalar or struct, so its name takes no index
   int64_t size = 0;
   int64_t address = 0;

@@ -39,7 +39,8 @@ Sum add_sums(const Sum& a, const Sum& b, Type type) {
   const auto [small, large] = std::minmax(a.mass, b.mass);
   const double mass = convert({.f = small + large}, Type::F64, type).f;
   const double drift = a.drift + b.drift + (small - (mass - large));
-  return {a.terms + b.terms, mass, drift, std::max({a.peak, b.peak, std::abs(drift)}), a.is_single || b.is_single};
+  return {a.terms + b.terms, mass, drift, std::max({a.peak, b.peak, std::abs(drift)}),
+          a.is_single || b.is_single};
 }
 
 double product_error(double a, double error_a, double b, double error_b) {
@@ -62,9 +63,9 @@ Value bound_integer(Op op, Type type, Scalar result, const Value& left, const Va
   if (left.error == kUnknown || right.error == kUnknown) {
     const bool is_linear = op == Op::Add || op == Op::Subtract || op == Op::Multiply ||
                            (op == Op::ShiftLeft && right.error == 0);
-    return {result, kUnknown,
-            is_linear && (left.is_ticket || left.error == 0) &&
-                (right.is_ticket || right.error == 0)};
+    return {
+        result, kUnknown,
+        is_linear && (left.is_ticket || left.error == 0) && (right.is_ticket || right.error == 0)};
   }
   const double a = as_double(left.scalar, type);
   const double b = as_double(right.scalar, type);
@@ -156,7 +157,8 @@ double tolerance(const Value& value, Type type) {
   if (sum.terms < 2) {
     return value.error;
   }
-  const double step = rounding(sum.mass + std::abs(sum.drift) + value.error, sum.is_single ? Type::F32 : type);
+  const double step =
+      rounding(sum.mass + std::abs(sum.drift) + value.error, sum.is_single ? Type::F32 : type);
   const double worst = 2 * (sum.terms - 1) * step;
   return value.error + std::min(worst, kWalk * std::sqrt(sum.terms) * step + kLean * sum.peak);
 }
@@ -225,7 +227,8 @@ Value bound_cast(Type from, Type to, Scalar result, const Value& operand, pp_fp_
   // Conversion keeps order, so the ends of the interval bound it.
   double farthest = 0;
   for (const double side : {-error, error}) {
-    farthest = std::max(farthest, distance(convert({.f = centre + side}, Type::F64, to), result, to));
+    farthest =
+        std::max(farthest, distance(convert({.f = centre + side}, Type::F64, to), result, to));
   }
   const bool is_widened = from == Type::F32 && to == Type::F64;
   const bool wraps = is_integer(to) && farthest > error + 1;
@@ -234,8 +237,9 @@ Value bound_cast(Type from, Type to, Scalar result, const Value& operand, pp_fp_
 
 int ulps_of(const MathFunction& function) {
   const std::string_view name = function.base_name;
-  if (is_one_of(name, {"fabs", "fmin", "fmax", "fdim", "copysign", "fma", "floor", "ceil", "trunc",
-                       "round", "rint", "fmod", "remainder", "nextafter", "ldexp", "logb", "sqrt"})) {
+  if (is_one_of(name,
+                {"fabs", "fmin", "fmax", "fdim", "copysign", "fma", "floor", "ceil", "trunc",
+                 "round", "rint", "fmod", "remainder", "nextafter", "ldexp", "logb", "sqrt"})) {
     return 0;
   }
   if (name == "lgamma") {
@@ -263,8 +267,8 @@ Value bound_call(const MathFunction& function, int ulps, const Value* arguments)
   if (errors[0] + errors[1] + errors[2] > 0) {
     if (is_one_of(function.base_name, {"fmin", "fmax"})) {
       const bool is_close = distance(scalars[0], scalars[1], Type::F64) <= errors[0] + errors[1];
-      return {result, is_close ? std::max(errors[0], errors[1])
-                               : errors[result.f == scalars[0].f ? 0 : 1]};
+      return {result,
+              is_close ? std::max(errors[0], errors[1]) : errors[result.f == scalars[0].f ? 0 : 1]};
     }
     for (int i = 0; i < function.arity; i++) {
       error += errors[i] > 0 ? sensitivity(function, scalars, i, errors[i], result.f) : 0;

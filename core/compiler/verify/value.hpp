@@ -13,10 +13,10 @@ constexpr double kUnknown = std::numeric_limits<double>::infinity();
 
 // A floating sum whose terms a device may add in another order.
 struct Sum {
-  double terms = 0;  // none if the value is no such sum
-  double mass = 0;   // of the terms' magnitudes, added in the sum's own type
-  double drift = 0;  // what rounding has taken from `mass`
-  double peak = 0;   // the largest drift so far
+  double terms = 0;        // none if the value is no such sum
+  double mass = 0;         // of the terms' magnitudes, added in the sum's own type
+  double drift = 0;        // what rounding has taken from `mass`
+  double peak = 0;         // the largest drift so far
   bool is_single = false;  // it has passed through a `float`, whatever its type is now
 };
 

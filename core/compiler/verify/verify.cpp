@@ -57,9 +57,8 @@ class Verifier final : public Inspector {
     for (const Race& race : reference_->races().benign()) {
       totals().is_repeatable = 0;
       if (call_.report != nullptr && state_->warned.insert(race.later.site()).second) {
-        call_.report->warn(race.loop->position,
-                           explain_benign(find(race.earlier, progress),
-                                          find(race.later, progress)));
+        call_.report->warn(race.loop->position, explain_benign(find(race.earlier, progress),
+                                                               find(race.later, progress)));
       }
     }
     comparison_.emplace(*state_->code, *snapshot_, *reference_, progress);

@@ -1,0 +1,6 @@
+// What module.c leaves to another file.
+int offset = 21;
+
+int twice(int x) {
+  return 2 * x;
+}
