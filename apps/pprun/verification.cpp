@@ -92,15 +92,10 @@ std::string Outcome::find_difference(pp_context* context, const Arguments& argum
 
 void judge_ordinary_call(const std::string& difference, Verification& verification) {
   verification.ordinary_call_agrees = difference.empty();
-  if (difference.empty()) {
-    return;
+  verification.difference = difference;
+  if (!difference.empty() && verification.figures.is_repeatable != 0) {
+    throw std::runtime_error("an ordinary call differs from the verified one: " + difference);
   }
-  const std::string message = "an ordinary call differs from the verified one: " + difference;
-  if (verification.figures.is_repeatable != 0) {
-    throw std::runtime_error(message);
-  }
-  verification.warnings +=
-      "pprun: warning: " + message + ". Rounding, the order of atomics or a clock may explain it\n";
 }
 
 std::string format_verification(const Verification& verification) {
@@ -115,7 +110,12 @@ std::string format_verification(const Verification& verification) {
     text += ", and rounding or the order of atomics leaves " + std::to_string(figures.open_values) +
             " open";
   }
-  return text + (*verification.ordinary_call_agrees ? "; an ordinary call gives the same\n" : "\n");
+  if (*verification.ordinary_call_agrees) {
+    return text + "; an ordinary call gives the same\n";
+  }
+  return text +
+         "\nan ordinary call differs, as rounding, the order of atomics or a clock allows: " +
+         verification.difference + "\n";
 }
 
 }  // namespace pp::apps

@@ -36,9 +36,10 @@ struct Verification {
   pp_verification figures = {};
   std::string warnings;
   std::optional<bool> ordinary_call_agrees;  // none on the reference, which has only one way to run
+  std::string difference;                    // if it does not
 };
 
-// Throws if the call should have repeated the checked one, and otherwise warns.
+// Throws if the call should have repeated the checked one, and did not.
 void judge_ordinary_call(const std::string& difference, Verification& verification);
 
 std::string format_verification(const Verification& verification);

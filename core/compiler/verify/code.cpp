@@ -49,7 +49,10 @@ Term Code::prepare(const Expr& expr, const Stmt& in, const Context& context) {
   }
   const Position& position = expr->position.file ? expr->position : in.position;
   if (expr->op == Op::Load) {
-    term.site = add_site({position, expr->variable, expr->operands[0], expr->type});
+    const bool is_target = in.kind == StmtKind::Store && in.variable == expr->variable &&
+                           same(in.index, expr->operands[0]);
+    term.site = add_site(
+        {position, expr->variable, expr->operands[0], expr->type, nullptr, false, is_target});
   } else if (expr->op == Op::Read && context.shared.contains(expr->variable)) {
     term.site = add_site({position, expr->variable, nullptr, expr->type});
   } else if (expr->op == Op::Call) {

@@ -15,7 +15,7 @@ struct Site {
   Type type = Type::Void;
   const Stmt* stmt = nullptr;  // null for a plain read
   bool is_atomic = false;
-  bool is_update = false;
+  bool is_update = false;          // either half of one
   std::optional<Combine> combine;  // of an atomic update whose order does not show in its target
 };
 

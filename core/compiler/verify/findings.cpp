@@ -1,33 +1,39 @@
 #include "verify/findings.hpp"
 
+#include "support/provenance.hpp"
 #include "verify/wording.hpp"
 
 namespace pp::compiler::checking {
 namespace {
 
-std::string note(const Position& position, const std::string& text) {
-  return cat('\n', position.text(), ": note: ", text);
+// For a note that need not show its line again.
+Position bare(Position position) {
+  position.provenance = nullptr;
+  return position;
 }
 
-std::string occasion_note(const Position& loop, const Occasion& occasion) {
+SourceError with_occasion(const SourceError& error, const Position& loop,
+                          const Occasion& occasion) {
   std::vector<std::string> counters;
   for (const auto& [counter, value] : occasion.counters) {
     counters.push_back(describe_counter(counter, value));
   }
   if (counters.empty() && occasion.launch == 1) {
-    return "";
+    return error;
   }
-  return note(loop, cat("in launch ", occasion.launch, " of this loop",
-                        counters.empty() ? "" : ", where ", join(counters, ", ")));
+  return with_note(error, bare(loop),
+                   cat("in launch ", occasion.launch, " of this loop",
+                       counters.empty() ? "" : ", where ", join(counters, ", ")));
 }
 
 bool is_store(const Site& site) {
   return site.stmt != nullptr && site.stmt->value;
 }
 
-std::string action(const Site& site) {
-  const char* verb = site.is_update ? "updates it" : is_store(site) ? "stores it" : "reads it";
-  return cat(verb, site.is_atomic ? " atomically" : "");
+std::string action(const Sighting& access) {
+  const Site& site = *access.site;
+  const char* verb = site.is_update ? " updates it" : is_store(site) ? " stores it" : " reads it";
+  return cat("iteration ", access.iteration, verb, site.is_atomic ? " atomically" : "");
 }
 
 std::string remedy(const Site& earlier, const Site& later) {
@@ -42,12 +48,6 @@ std::string remedy(const Site& earlier, const Site& later) {
              : "store into a second array, or remove the directive";
 }
 
-// A diagnostic followed by notes.
-std::string with_notes(const Position& position, const std::string& message,
-                       const std::string& notes) {
-  return SourceError(position, message).what() + notes;
-}
-
 }  // namespace
 
 Error fault_error(const Fault& fault, const Occasion& occasion) {
@@ -55,33 +55,27 @@ Error fault_error(const Fault& fault, const Occasion& occasion) {
   if (loop == nullptr) {
     return SourceError(fault.position, fault.cause);
   }
-  return {PP_ERROR_SOURCE, with_notes(fault.position,
-                                      cat(fault.cause, ", in iteration ", fault.where.iteration,
-                                          " of the loop at line ", loop->position.line),
-                                      occasion_note(loop->position, occasion))};
+  const SourceError error(fault.position, cat(fault.cause, ", in iteration ", fault.where.iteration,
+                                              " of the loop at line ", loop->position.line));
+  return with_occasion(error, loop->position, occasion);
 }
 
 Error race_error(const Stmt& loop, const Sighting& earlier, const Sighting& later,
                  const Occasion& occasion) {
-  const Site& first = *earlier.site;
-  const Site& second = *later.site;
-  return {PP_ERROR_SOURCE,
-          with_notes(
-              second.position,
-              cat("two iterations of the parallel loop at line ", loop.position.line, " race on ",
-                  later.element, "; ", remedy(first, second)),
-              note(first.position, cat("iteration ", earlier.iteration, ' ', action(first))) +
-                  note(second.position, cat("iteration ", later.iteration, ' ', action(second))) +
-                  occasion_note(later.loop->position, occasion))};
+  const Position& first = earlier.site->position;
+  const Position& second = later.site->position;
+  SourceError error(
+      second, cat("two iterations of the parallel loop at line ", loop.position.line, " race on ",
+                  later.element, "; ", remedy(*earlier.site, *later.site)));
+  error = with_note(error, first.text() == second.text() ? bare(first) : first, action(earlier));
+  error = with_note(error, bare(second), action(later));
+  return with_occasion(error, later.loop->position, occasion);
 }
 
 std::string explain_benign(const Sighting& earlier, const Sighting& later) {
-  const auto describe = [](const Sighting& access) {
-    return cat("iteration ", access.iteration, ' ', action(*access.site), " at line ",
-               access.site->position.line);
-  };
-  return cat("a read of ", later.element, " races with stores of one value: ", describe(earlier),
-             ", and ", describe(later),
+  return cat("a read of ", later.element, " races with stores of one value: ", action(earlier),
+             " at line ", earlier.site->position.line, ", and ", action(later), " at line ",
+             later.site->position.line,
              ". That is legal if the result is the same whichever value is read");
 }
 
@@ -95,27 +89,25 @@ Error difference_error(const Difference& difference, uint64_t count, const Sight
   if (difference.is_unordered) {
     what = cat("no slot that the atomic counter hands out holds ", expected,
                ", which the reference has in ", name);
-  }
-  if (difference.tolerance > 0) {
+  } else if (difference.tolerance > 0) {
     what += cat(" to within ", describe_amount(difference.tolerance));
   }
-  std::string notes;
+  SourceError error(
+      loop, cat(device, " differs from the reference in the loop at line ", loop.line, ": ", what,
+                count > 1 ? cat(" (the first of ", count, " that differ)") : ""));
   if (store.site != nullptr) {
-    notes += note(store.site->position, cat("iteration ", store.iteration, " stores it"));
+    error = with_note(error, store.site->position, action(store));
   } else if (difference.loop == nullptr) {
-    notes += note(loop, "no iteration stores it, so it should have kept its value");
+    error =
+        with_note(error, bare(loop), "no iteration stores it, so it should have kept its value");
   }
-  notes += occasion_note(loop, occasion);
+  error = with_occasion(error, loop, occasion);
   if (company.size() > 1) {
-    notes += note(company.front(), cat("the loops from here to line ", company.back().line,
-                                       " may run fused, so they were compared as one"));
+    error = with_note(error, bare(company.front()),
+                      cat("the loops from here to line ", company.back().line,
+                          " may run fused, so they were compared as one"));
   }
-  return {
-      PP_ERROR_DEVICE,
-      with_notes(loop,
-                 cat(device, " differs from the reference in the loop at line ", loop.line, ": ",
-                     what, count > 1 ? cat(" (the first of ", count, " that differ)") : ""),
-                 notes)};
+  return {PP_ERROR_DEVICE, error.what()};
 }
 
 }  // namespace pp::compiler::checking

@@ -6,15 +6,15 @@
 // Chaotic: one rounding grows to the size of the values within a hundred steps.
 // call: steps=1500 n=16 x=random:16
 // prints: 24000 values agree
-// edit: s/0x1.f33334p+1f/0x1.f33354p+1f/
+// edit: s/1001/1002/
 // fails: differs from the reference in the loop at line 16: x[0] is
-// fails: iteration i = 0 stores it
+// fails: iteration i = 0 updates it
 // fails: in launch 1 of this loop, where t = 0
 void logistic(int steps, int n, float* x) {
   for (int t = 0; t < steps; t++) {
 #pragma omp parallel for
     for (int i = 0; i < n; i++) {
-      x[i] = 3.9f * (x[i] - x[i] * x[i]);
+      x[i] = 3.9f * (x[i] - x[i] * x[i]) + (i + 1001) * 1e-5f;
     }
   }
 }
@@ -76,7 +76,7 @@ void escape(int n, int* count) {
 // edit: s/1001/1002/
 // fails: no slot that the atomic counter hands out holds
 // call: n=3000 capacity=100 x=random:3000 kept=zeros:3000
-// prints: leaves 100 open
+// prints: 1 value agrees with the reference, and rounding or the order of atomics leaves
 int compact(int n, int capacity, const int* x, int* kept) {
   int count = 0;
 #pragma omp parallel for
