@@ -44,9 +44,11 @@ std::optional<double> estimate_row_length(const Nest& nest, const Arguments& arg
         return node->op == Op::Load;
       });
     }
-    if (rows >= 1 && rows < kLongestArray) {
-      const ArrayArgument& array = arguments.arrays[access.array];
-      const double length = std::max(static_cast<double>(array.high - array.low) / rows, 1.0);
+    const ArrayArgument& array = arguments.arrays[access.array];
+    const auto elements = static_cast<double>(array.high - array.low);
+    // Arrays that are carved from one buffer all seem equally long.
+    if (rows >= 1 && elements > rows && elements < kLongestArray) {
+      const double length = elements / rows;
       least = std::min(least.value_or(length), length);
     }
   }

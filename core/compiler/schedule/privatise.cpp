@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "schedule/widen.hpp"
+
 namespace pp::compiler {
 namespace {
 
@@ -203,6 +205,27 @@ class Privatiser {
 };
 
 }  // namespace
+
+Band with_rows_together(const Builder& builder, Band band) {
+  constexpr int kRows = 4;
+  const std::vector<TallyRoom>& rooms = builder.choice.tally_rooms;
+  if (rooms.empty() || rooms[0].stride == 1) {
+    return band;
+  }
+  Dimension& rows = band.dimensions[band.dimensions.size() - 2];
+  const Variable set = make_variable("set", Type::I64);
+  std::vector<Expr> firsts;
+  for (int row = 0; row < kRows; row++) {
+    firsts.push_back(read(set) * kRows + row);
+  }
+  Stmt rest = for_range(rows.counter, firsts[0], rows.count, integer(1), band.body);
+  rest.hint = LoopHint::Rolled;
+  band.body = {if_then(less(firsts.back(), rows.count),
+                       widen(builder, band.body, rows.counter, firsts, 1, band.accumulators),
+                       {rest})};
+  rows = {set, ceil_divide(rows.count, integer(kRows))};
+  return band;
+}
 
 std::optional<TallyMerge> privatise(Builder& builder, size_t number, Stage& stage) {
   const Choice& choice = builder.choice;

@@ -189,7 +189,7 @@ class Scheduler {
       add_stage("pieces", map_main(bands.pieces));
       return add_accumulating("main", map_merge(bands.totals, loop, kMergingTeam));
     }
-    Stage stage = map_main(band);
+    Stage stage = map_main(with_rows_together(builder_, band));
     std::vector<TallyMerge> merges;
     for (size_t i = 0; i < nest_.tallies.size(); i++) {
       if (std::optional<TallyMerge> merge = privatise(builder_, i, stage)) {

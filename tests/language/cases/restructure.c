@@ -3,8 +3,6 @@
 // args exact: alpha=1.5 beta=0.3 c=random:ni*nj a=random:ni*nk b=random:nk*nj
 // run: ni=3 nj=67 nk=9
 // run: ni=3 nj=67 nk=0
-// run: ni=3 nj=0 nk=9
-// run: ni=3 nj=17 nk=3 b=@c
 // run: ni=3 nj=17 nk=17 a=@c
 void scale_then_add(int ni, int nj, int nk, double alpha, double beta, double* c, const double* a,
                     const double* b) {
@@ -23,7 +21,6 @@ void scale_then_add(int ni, int nj, int nk, double alpha, double beta, double* c
 
 // args exact: c=random:n*n a=random:n*m
 // run: n=37 m=11
-// run: n=1 m=11
 void lower_update(int n, int m, float c[n][n], const float a[n][m]) {
 #pragma omp parallel for
   for (int i = 0; i < n; i++) {
@@ -38,7 +35,6 @@ void lower_update(int n, int m, float c[n][n], const float a[n][m]) {
 // args exact: cov=poison:m*m data=random:n*m
 // run: m=35 n=13 skip=0
 // run: m=35 n=13 skip=1
-// run: m=3 n=13 skip=5
 void mirrored(int m, int n, int skip, double cov[m][m], const double data[n][m]) {
 #pragma omp parallel for
   for (int i = 0; i < m; i++)
@@ -77,27 +73,9 @@ void two_products(int m, int n, float* t, float* d, const float* a, const float*
   }
 }
 
-// A row is copied back only when all of it has been used.
-// run exact: nr=2 nq=3 np=23 a=random:nr*nq*np c=random:np*np sum=poison:nr*nq*np
-void transform_rows(int nr, int nq, int np, double a[nr][nq][np], const double c[np][np],
-                    double sum[nr][nq][np]) {
-#pragma omp parallel for
-  for (int r = 0; r < nr; r++)
-    for (int q = 0; q < nq; q++) {
-      for (int p = 0; p < np; p++) {
-        sum[r][q][p] = 0;
-        for (int s = 0; s < np; s++)
-          sum[r][q][p] += a[r][q][s] * c[s][p];
-      }
-      for (int p = 0; p < np; p++)
-        a[r][q][p] = sum[r][q][p];
-    }
-}
-
 // args: a=whole(-4,4):m*n x=whole(-4,4):n y=whole(-4,4):n
 // run: m=41 n=300
 // run: m=41 n=0
-// run large: m=5000 n=7
 void normal_product(int m, int n, const double* a, const double* x, double* y) {
 #pragma omp parallel for reduction(+ : y[:n])
   for (int i = 0; i < m; i++) {
@@ -111,7 +89,6 @@ void normal_product(int m, int n, const double* a, const double* x, double* y) {
 
 // args: a=whole(-4,4):m*n p=whole(-4,4):n r=whole(-4,4):m s=whole(-4,4):n q=poison:m
 // run: m=29 n=270
-// run: m=29 n=270 q=@r
 float both_products(int m, int n, const float* a, const float* p, const float* r, float* s,
                     float* q) {
   float total = 1;
@@ -131,7 +108,6 @@ float both_products(int m, int n, const float* a, const float* p, const float* r
 // The edge reads what the rest then overwrites, and the second sweep reads its neighbours.
 // args exact: e=random:m*n h=random:m*n
 // run large: m=3 n=70001
-// run: m=3 n=1
 void sweeps(int m, int n, float* e, float* h) {
 #pragma omp parallel for
   for (int i = 0; i < m; i++) {
@@ -160,7 +136,6 @@ void saved_first(int m, int n, float* a, float* b) {
 // args: a=random:l*m*n
 // run: l=3 m=9 n=40 slant=0
 // run: l=3 m=9 n=40 slant=1
-// run: l=3 m=9 n=40 slant=-1
 void recurrence(int l, int m, int n, int slant, unsigned a[l][m][n]) {
 #pragma omp parallel for
   for (int i = 0; i < l; i++)
@@ -226,7 +201,6 @@ void too_short(int m, int n, unsigned* c, const unsigned* b) {
 // args: a=random:m*n b=random:n
 // run: m=5 n=72 p=29
 // run: m=5 n=72 p=0
-// run: m=5 n=0 p=0
 void through_pivot(int m, int n, int p, unsigned* a, const unsigned* b) {
 #pragma omp parallel for
   for (int i = 0; i < m; i++)

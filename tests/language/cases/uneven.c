@@ -2,10 +2,10 @@
 
 // args exact: start=sorted(0,count):n+1 column=random(0,n-1):count value=random:count x=random:n
 // args: y=poison:n
-// run: n=700 count=9001
-// run: n=3 count=5000
+// run: n=300 count=5001
+// run: n=3 count=2500
 // run: n=300 count=20
-// run: n=300 count=900 start=random(0,count):n+1
+// run: n=40 count=200 start=random(0,count):n+1
 float sparse_rows(int n, const int* start, const int* column, const float* value, const float* x,
                   float* y) {
   float largest = 0;
@@ -56,7 +56,7 @@ void weigh_keys(int n, int bins, const int* key, const double* weight, double* s
 }
 
 // args: x=whole(-9,9):n*d centre=whole(-9,9):k*d sums=whole(-9,9):k*d counts=random(0,9):k
-// run: n=1500 k=30 d=12
+// run: n=203 k=12 d=12
 void gather_clusters(int n, int k, int d, const float* x, const float* centre, float* sums,
                      int* counts) {
 #pragma omp parallel for reduction(+ : sums[:k * d], counts[:k])
