@@ -35,7 +35,8 @@ struct Target {
 
   bool takes(const Call& call) const {
     return !(call.large && (is_reference() || is_simulated)) && !(call.racy && is_simulated) &&
-           !(call.huge && !takes_huge_calls) && !(call.checked && !is_reference());
+           !(call.huge && !takes_huge_calls) && !(call.checked && !is_reference()) &&
+           !(call.cpu && !id.starts_with("tbb"));
   }
 };
 

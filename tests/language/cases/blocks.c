@@ -3,10 +3,9 @@
 #include <math.h>
 
 // args exact: a=random:n*p b=random:p*m c=poison:n*m
-// run large: n=71 m=603 p=301
-// run large skewed: n=523 m=13 p=40
-// run large resident: n=5 m=131 p=512
-// run: n=7 m=20 p=0
+// run cpu: n=71 m=603 p=301
+// run cpu skewed: n=523 m=13 p=40
+// run cpu resident: n=5 m=131 p=512
 void plain_product(int n, int m, int p, const float *a, const float *b, float *c) {
   #pragma omp parallel for
   for (int i = 0; i < n; i++)
@@ -19,7 +18,7 @@ void plain_product(int n, int m, int p, const float *a, const float *b, float *c
 }
 
 /* Both operands are read across their rows, in batches, and the result is updated in place. */
-// run exact large: s=3 n=37 m=45 p=263 a=random:s*n*p b=random:s*p*m w=random:p c=random:s*n*m
+// run cpu exact: s=3 n=37 m=45 p=263 a=random:s*n*p b=random:s*p*m w=random:p c=random:s*n*m
 void batched_transposed_product(int s, int n, int m, int p, const double *a, const double *b,
                                 const double *w, double *c) {
   #pragma omp parallel for collapse(3)
@@ -30,7 +29,7 @@ void batched_transposed_product(int s, int n, int m, int p, const double *a, con
           c[(t*n + i)*m + j] += w[k] * a[(t*p + k)*n + i] * b[(t*m + j)*p + k];
 }
 
-// run exact large: n=211 p=259 a=random:n*p c=random:n*n
+// run cpu exact: n=211 p=259 a=random:n*p c=random:n*n
 void guarded_rank_update(int n, int p, const double *a, double *c) {
   #pragma omp parallel for
   for (int i = 0; i < n; i++)
@@ -43,7 +42,7 @@ void guarded_rank_update(int n, int p, const double *a, double *c) {
       }
 }
 
-// run large: n=77 p=300 a=random(0,999):n*p b=random(0,255):p*n d=poison:n*n via=poison:n*n
+// run cpu: n=77 p=300 a=random(0,999):n*p b=random(0,255):p*n d=poison:n*n via=poison:n*n
 long min_plus_with_witness(int n, int p, const int *a, const unsigned char *b, int *d, short *via) {
   long total = 0;
   #pragma omp parallel for reduction(+:total)
@@ -65,9 +64,9 @@ long min_plus_with_witness(int n, int p, const int *a, const unsigned char *b, i
 }
 
 // args: a=random:n*m b=poison:n*m
-// run large: n=203 m=317
-// run large skewed: n=25 m=1031
-// run large resident: n=2101 m=2103
+// run cpu: n=203 m=317
+// run cpu skewed: n=25 m=1031
+// run cpu resident: n=2101 m=2103
 void transposed_copy(int n, int m, const double *a, double *b) {
   #pragma omp parallel for
   for (int i = 0; i < n; i++)
@@ -75,7 +74,7 @@ void transposed_copy(int n, int m, const double *a, double *b) {
       b[(long)j*n + i] = a[(long)i*m + j];
 }
 
-// run large: s=2 n=301 a=random:s*n*n b=random:s*n*n
+// run cpu: s=2 n=301 a=random:s*n*n b=random:s*n*n
 int count_asymmetries(int s, int n, const unsigned char *a, short *b) {
   int count = 0;
   #pragma omp parallel for collapse(2) reduction(+:count)
@@ -91,8 +90,8 @@ int count_asymmetries(int s, int n, const unsigned char *a, short *b) {
 
 /* Short strips, whose sums stay in registers. Tests of the borders are left to the edges. */
 // args exact: in=random:h*w mask=random:(2*r+1)*(2*r+1) out=poison:h*w
-// run: h=5 w=141 r=2
-// run: h=3 w=70 r=40
+// run cpu: h=5 w=141 r=2
+// run cpu: h=3 w=70 r=40
 void bordered_convolution(int h, int w, int r, const float *in, const float *mask, float *out) {
   #pragma omp parallel for
   for (int y = 0; y < h; y++)
@@ -107,9 +106,9 @@ void bordered_convolution(int h, int w, int r, const float *in, const float *mas
 }
 
 /* Where the arrays outgrow the cache, stores bypass it, although no row starts a line. */
-// args exact large resident: a=random:h*w sum=poison:2*h*w sign=poison:h*w
-// run: h=1801 w=1803
-// run: h=1801 w=1808
+// args exact resident: a=random:h*w sum=poison:2*h*w sign=poison:h*w
+// run cpu: h=1801 w=1803
+// run cpu: h=1801 w=1808
 void streamed_stencil(int h, int w, const double *a, double *sum, signed char *sign) {
   #pragma omp parallel for
   for (int y = 0; y < h; y++)
@@ -122,11 +121,11 @@ void streamed_stencil(int h, int w, const double *a, double *sum, signed char *s
 }
 
 // args: a=random(-99,99):n b=poison:n
-// run: n=1 far=0
-// run: n=2 far=1
-// run: n=301 far=-9223372036854775807
-// run: n=301 far=9223372036854775807
-// run large: n=200003 far=77
+// run cpu: n=1 far=0
+// run cpu: n=2 far=1
+// run cpu: n=301 far=-9223372036854775807
+// run cpu: n=301 far=9223372036854775807
+// run cpu: n=200003 far=77
 long edges_of_every_kind(long n, long far, const int *a, int *b) {
   long total = 0;
   #pragma omp parallel for reduction(+:total)
@@ -145,9 +144,9 @@ long edges_of_every_kind(long n, long far, const int *a, int *b) {
 
 /* Each strip gathers its points once, for all the centres. */
 // args exact: x=random:n*d centres=random:c*d nearest=poison:n sums=all(0):c*d
-// run: n=203 d=7 c=9
-// run large: n=1003 d=128 c=5
-// run large: n=203 d=129 c=5
+// run cpu: n=203 d=7 c=9
+// run cpu: n=1003 d=128 c=5
+// run cpu: n=203 d=129 c=5
 void nearest_centres(int n, int d, int c, const float *x, const float *centres, int *nearest,
                      int *sums) {
   #pragma omp parallel for reduction(+:sums[:c*d])
@@ -171,8 +170,8 @@ void nearest_centres(int n, int d, int c, const float *x, const float *centres, 
 
 /* SIMD computes the terms, and they are then added in order. */
 // args: n=23 start=sorted(0,4000):n+1 other=random(0,22):4000 x=random:n force=poison:n
-// run exact:
-// run reorder tol=1e-12:
+// run cpu exact:
+// run cpu reorder tol=1e-12:
 int costly_terms(int n, const int *start, const int *other, const double *x, double *force) {
   int pairs = 0;
   #pragma omp parallel for reduction(+:pairs)
@@ -193,8 +192,8 @@ int costly_terms(int n, const int *start, const int *other, const double *x, dou
 
 /* Lanes that have left a loop wait for the others. */
 // args exact: x=random(-2,2):n steps=poison:n root=poison:n
-// run: n=211 limit=40
-// run: n=70 limit=0
+// run cpu: n=211 limit=40
+// run cpu: n=70 limit=0
 long loops_that_end_apart(int n, int limit, const double *x, int *steps, double *root) {
   long total = 0;
   #pragma omp parallel for reduction(+:total)

@@ -25,6 +25,7 @@ struct Call {
   bool skewed = false;
   bool large = false;
   bool huge = false;
+  bool cpu = false;
   bool racy = false;
   bool checked = false;
   bool twice = false;
