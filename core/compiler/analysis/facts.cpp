@@ -97,6 +97,15 @@ void refuse_division_by_zero(const Nest& nest, const Arguments& arguments,
   }
 }
 
+// It is loaded, or runs up to a loaded count, as along a list of neighbours.
+bool comes_from_data(const Nest& nest, const Access& access) {
+  const auto is_counted_by_data = [&](const LoopInfo& loop) {
+    return has_load(loop.count) && mentions(access.index, loop.counter);
+  };
+  return has_load(access.index) || (!nest.arrays[access.array].is_private &&
+                                    std::ranges::any_of(nest.loops, is_counted_by_data));
+}
+
 AccessFacts bound_access(const Nest& nest, const Arguments& arguments, const Access& access,
                          const PrivateExtent& extent, Ranges& ranges) {
   if (!ranges.is_reachable()) {
@@ -114,7 +123,7 @@ AccessFacts bound_access(const Nest& nest, const Arguments& arguments, const Acc
   if (facts.range.empty() || !valid.contains(facts.range) ||
       (own.is_private && !is_inside_private(nest, own, access.index, ranges))) {
     refuse_if_outside(nest, arguments, access, array);
-    const bool is_trusted = nest.is_parallel && has_load(access.index) && !valid.empty() &&
+    const bool is_trusted = nest.is_parallel && comes_from_data(nest, access) && !valid.empty() &&
                             !extent.is_capped && facts.range.size() >= kUnbounded;
     facts.safety = is_trusted ? Safety::Trusted : Safety::Checked;
     // A failed check is sent to the first element.
