@@ -59,6 +59,7 @@ class Paralleliser {
     std::ranges::for_each(atomic, [&](const Variable& variable) { lower_atomics(variable); });
 
     const VariableSet carried = expose_updates(loop_.body);
+    spell_out_updates(carried);
     std::vector<Variable> watched;
     for (const Variable& variable : assigned_variables(loop_.body)) {
       if (variable->is_pointer) {
@@ -103,9 +104,9 @@ class Paralleliser {
   }
 
   // Gives the variables that an iteration may read from the one before.
-  VariableSet expose_updates(Block& body) const {
+  VariableSet expose_updates(Block& body, bool spells_out_terms = false) const {
     const VariableSet exposed = exposed_variables(body);
-    Propagation options;
+    Propagation options{.spells_out_terms = spells_out_terms};
     for (const Variable& variable : assigned_variables(body)) {
       if (exposed.contains(variable) && !variable->is_pointer) {
         options.followed.insert(variable);
@@ -116,6 +117,22 @@ class Paralleliser {
     live.insert(exposed);
     remove_dead_code(body, live);
     return options.followed;
+  }
+
+  // The two copies of an inlined `f` in `MAX(m, f(x))` are alike only without their temporaries.
+  void spell_out_updates(const VariableSet& carried) {
+    const auto count_reductions = [&](const Block& body) {
+      return static_cast<size_t>(std::ranges::count_if(carried, [&](const Variable& one) {
+        return recognise_reduction(body, one).has_value();
+      }));
+    };
+    if (const size_t found = count_reductions(loop_.body); found < carried.size()) {
+      Block body = loop_.body;
+      expose_updates(body, true);
+      if (count_reductions(body) > found) {
+        loop_.body = std::move(body);
+      }
+    }
   }
 
   // A scalar under `atomic` is a reduction where it can be, and otherwise lives in memory.

@@ -99,10 +99,22 @@ struct Backward {
   }
 };
 
+bool always_breaks(const Block& block) {
+  return !block.empty() &&
+         (block.back().kind == StmtKind::Break ||
+          (block.back().kind == StmtKind::If && always_breaks(block.back().body) &&
+           always_breaks(block.back().otherwise)));
+}
+
 bool prune(Block& block, const std::unordered_set<const Stmt*>& dead) {
   bool changed = false;
   Block kept;
   for (Stmt& stmt : block) {
+    // What it reads was not counted as live.
+    if (always_breaks(kept)) {
+      changed = true;
+      break;
+    }
     changed |= prune(stmt.body, dead);
     changed |= prune(stmt.otherwise, dead);
     const bool is_empty = (stmt.kind == StmtKind::If || stmt.kind == StmtKind::For) &&

@@ -18,6 +18,7 @@ namespace {
 
 // Each costs the host a read at every launch, and a place among the scalars.
 constexpr size_t kMaxFixedLoads = 32;
+constexpr size_t kMaxRefusedLoops = 20;  // reported by one run
 
 bool is_marked(const Stmt& stmt) {
   return stmt.marking != Marking::None;
@@ -71,17 +72,32 @@ class Outliner {
     });
   }
 
-  Block visit(const Block& block) {
-    Block host;
-    for (const Stmt& stmt : block) {
-      const bool is_whole =
-          is_loop(stmt) && (is_marked(stmt) || !holds_marked_loop(stmt)) && !needs_host(stmt);
-      append(host, is_whole ? extract(stmt) : Block{on_host(stmt)});
+  // Throws the refusals of all the loops together.
+  Block run(const Block& body) {
+    Block host = visit(body);
+    if (!errors_.empty()) {
+      throw SourceError(errors_);
     }
     return host;
   }
 
  private:
+  Block visit(const Block& block) {
+    Block host;
+    for (const Stmt& stmt : block) {
+      try {
+        const bool is_whole =
+            is_loop(stmt) && (is_marked(stmt) || !holds_marked_loop(stmt)) && !needs_host(stmt);
+        append(host, is_whole ? extract(stmt) : Block{on_host(stmt)});
+      } catch (const SourceError& error) {
+        if (errors_.size() < kMaxRefusedLoops) {
+          errors_.push_back(error);
+        }
+      }
+    }
+    return host;
+  }
+
   Stmt on_host(const Stmt& stmt) {
     Stmt copy = stmt;
     copy.body = visit(stmt.body);
@@ -133,6 +149,7 @@ class Outliner {
 
   Program& program_;
   std::unordered_map<const Stmt*, VariableSet> live_after_;
+  std::vector<SourceError> errors_;
 };
 
 }  // namespace
@@ -172,7 +189,7 @@ Program outline_prepared(Function function, pp_fp_mode fp) {
   const VariableSet returned = live_at_end(function);
   propagate(function.body);
   remove_dead_code(function.body, returned);
-  program.host = Outliner(program, function.body, returned).visit(function.body);
+  program.host = Outliner(program, function.body, returned).run(function.body);
   return program;
 }
 

@@ -39,8 +39,12 @@ class Definitions {
     return found == values_.end() ? nullptr : found->second;
   }
 
-  void define(const Variable& variable, const Expr& value) {
+  // One that `is_fragile` lasts only until the next store.
+  void define(const Variable& variable, const Expr& value, bool is_fragile) {
     set(variable, value);
+    if (is_fragile) {
+      fragile_.emplace_back(variable, value);
+    }
     for_each_node(value, [&](const Expr& node) {
       if (node->variable) {
         users_[node->variable].insert(variable);
@@ -58,11 +62,26 @@ class Definitions {
     }
   }
 
-  size_t mark() const { return replaced_.size(); }
-  void return_to(size_t mark) {
-    for (; replaced_.size() > mark; replaced_.pop_back()) {
+  void forget_fragile() {
+    for (; forgotten_ < fragile_.size(); forgotten_++) {
+      if (const auto& [variable, value] = fragile_[forgotten_]; find(variable) == value) {
+        set(variable, nullptr);
+      }
+    }
+  }
+
+  struct Mark {
+    size_t replaced;
+    size_t fragile;
+    size_t forgotten;
+  };
+  Mark mark() const { return {replaced_.size(), fragile_.size(), forgotten_}; }
+  void return_to(const Mark& mark) {
+    for (; replaced_.size() > mark.replaced; replaced_.pop_back()) {
       values_[replaced_.back().first] = replaced_.back().second;
     }
+    fragile_.resize(mark.fragile);
+    forgotten_ = mark.forgotten;
   }
 
  private:
@@ -73,6 +92,8 @@ class Definitions {
   Substitution values_;
   std::unordered_map<Variable, VariableSet> users_;  // now or earlier
   std::vector<std::pair<Variable, Expr>> replaced_;
+  std::vector<std::pair<Variable, Expr>> fragile_;
+  size_t forgotten_ = 0;  // so many of those
 };
 
 class Propagator {
@@ -98,7 +119,11 @@ class Propagator {
     const bool is_examined =
         stmt.kind == StmtKind::If || (tests_followed_ && options_.followed.contains(stmt.variable));
     rewrite_operands(stmt, [&](const Expr& operand) {
-      return expand(operand, is_examined || operand != original);
+      const Expr expanded = expand(operand, is_examined || operand != original);
+      const bool is_update =
+          options_.spells_out_terms &&
+          (options_.followed.contains(stmt.variable) || mentions(expanded, options_.followed));
+      return is_update ? spell_out(expanded) : expanded;
     });
     if (stmt.kind == StmtKind::Atomic && stmt.value && has_load(stmt.value)) {
       stmt.value = original;
@@ -120,7 +145,7 @@ class Propagator {
 
   // Visits a block that may not run, and gives what it would leave in the variables.
   std::vector<Expr> values_after(Block& body, const VariableSet& variables) {
-    const size_t before = known_.mark();
+    const Definitions::Mark before = known_.mark();
     block(body);
     std::vector<Expr> values;
     for (const Variable& variable : variables) {
@@ -170,6 +195,20 @@ class Propagator {
     return with_operands(expr, std::move(operands));
   }
 
+  // A definition reads only what was defined before it, so this ends.
+  Expr spell_out(Expr expr) const {
+    for (;;) {
+      const Expr next = rewrite(expr, [&](const Expr& node) {
+        const Expr value = node->op == Op::Read ? known_.find(node->variable) : nullptr;
+        return value ? value : node;
+      });
+      if (next == expr || !is_small(next)) {
+        return expr;
+      }
+      expr = next;
+    }
+  }
+
   bool loads_changing_array(const Expr& expr) const {
     return any_node(expr, [&](const Expr& node) {
       return node->op == Op::Load && !options_.constant_arrays.contains(node->variable);
@@ -182,20 +221,16 @@ class Propagator {
         any_node(value, [](const Expr& node) { return node->op == Op::Address; })) {
       return;
     }
-    known_.define(variable, value);
-    for_each_node(value, [&](const Expr& node) {
-      if (node->op == Op::Load && !options_.constant_arrays.contains(node->variable)) {
-        changing_arrays_.insert(node->variable);
-      }
-    });
+    known_.define(variable, value, loads_changing_array(value));
   }
 
   // Gives whether the statement stores anything. Any array may overlap the one it stores into.
   bool forget_changes(const Stmt& stmt) {
     const bool stores = any_stmt(stmt, writes_memory);
-    VariableSet changed = assigned_variables(stmt);
-    changed.insert(stores ? changing_arrays_ : VariableSet());
-    for (const Variable& variable : changed) {
+    if (stores) {
+      known_.forget_fragile();
+    }
+    for (const Variable& variable : assigned_variables(stmt)) {
       known_.forget(variable);
     }
     return stores;
@@ -205,7 +240,6 @@ class Propagator {
   Definitions known_;
   // By the innermost loop. Each update of a reduction must go on reading the variable itself.
   VariableSet carried_;
-  VariableSet changing_arrays_;  // that definitions have loaded from
   bool tests_followed_ = false;  // the innermost `if` does
 };
 

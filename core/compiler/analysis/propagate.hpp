@@ -10,6 +10,8 @@ struct Propagation {
   VariableSet followed;
   // Arrays that do not change. Integers loaded from them are substituted in indices and conditions.
   VariableSet constant_arrays;
+  // Whether updates of the followed variables get all their terms spelled out, floating ones too.
+  bool spells_out_terms = false;
 };
 
 // Replaces reads of integer variables by their definitions, through branches too, so that indices,

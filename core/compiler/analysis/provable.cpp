@@ -45,6 +45,18 @@ std::string advice_on_collision(const Nest& nest, const Access& write) {
   return "use a reduction clause or 'atomic', or mark the inner loop instead";
 }
 
+// Whether constant distances may be between the rows of a small array, as they are where its
+// extents are declared, or a loop over the rows has been unrolled.
+bool may_have_short_rows(const Nest& nest, const Access& access) {
+  const auto& layout = nest.arrays[access.array].pointer->layout;
+  return (layout && layout->extents.size() > 1) ||
+         std::ranges::any_of(nest.accesses, [&](const Access& other) {
+           return &other != &access && other.array == access.array && other.kind == access.kind &&
+                  other.position.line == access.position.line &&
+                  other.position.column == access.position.column;
+         });
+}
+
 void refuse_pair(const Nest& nest, const Site& first, const Site& second) {
   const LoopInfo& outer = nest.loops[0];
   const Access& write = *first.access;
@@ -57,6 +69,10 @@ void refuse_pair(const Nest& nest, const Site& first, const Site& second) {
   }
   const int64_t trips = is_constant(outer.count) ? outer.count->value.i : kShortDistance;
   if (trips < 2 || *distance >= trips || *distance <= -trips) {
+    return;
+  }
+  if (std::abs(*distance) > 1 && !is_constant(outer.count) &&
+      (may_have_short_rows(nest, write) || may_have_short_rows(nest, other))) {
     return;
   }
   const std::string& name = nest.arrays[write.array].pointer->name;

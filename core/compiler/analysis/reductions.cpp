@@ -103,7 +103,10 @@ std::optional<Update> recognise_chain(const Expr& value, const Variable& variabl
       }
       found = combine;
     }
-    types.push_back(node->type);
+    // Every type holds a truth value.
+    if (!is_cast(node) || node->operands[0]->type != Type::Bool) {
+      types.push_back(node->type);
+    }
     node = node->operands[side];
   }
   if (variable->type == Type::Bool && found == Combine::Add && adds_truth_values(value)) {

@@ -327,3 +327,45 @@ void pitched_rows(int n, int m, int pitch, float *image, unsigned *bits) {
     bits[i] = both.whole;
   }
 }
+
+static float cost(float x) {
+  if (x < 0) {
+    return -2 * x;
+  }
+  const float square = x * x;
+  return square > 0.5f ? square : 0.25f;
+}
+
+// The helper is inlined twice, with temporaries of its own each time.
+// run exact: n=333 x=random:n out=poison:3
+void reduce_through_helper(int n, const float *x, float *out) {
+  float most = 0, least = 9, any = 0;
+#pragma omp parallel for reduction(max : most) reduction(min : least) reduction(|| : any)
+  for (int i = 0; i < n; i++) {
+    most = most > cost(x[i]) ? most : cost(x[i]);
+    if (cost(x[i]) < least) {
+      least = cost(x[i]);
+    }
+    any = any || x[i] > 0.99f;
+  }
+  out[0] = most;
+  out[1] = least;
+  out[2] = any;
+}
+
+// Unrolled, the stores lie a constant distance apart, which is no dependence while n is 2.
+// run: n=2 out=poison:10 x=random:2
+void short_rows(int n, const float *x, float (*out)[2]) {
+#pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    for (int q = 0; q < 5; q++) {
+      out[q][i] = kWeight[q] * x[i];
+    }
+    for (int q = 0; q < n; q++) {
+      if (sizeof *x == 4) {
+        break;
+      }
+      out[q][i] = x[q];
+    }
+  }
+}
