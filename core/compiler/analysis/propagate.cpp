@@ -131,7 +131,7 @@ class Propagator {
     if (stmt.kind == StmtKind::If) {
       return branch(stmt);
     }
-    const Expr value = stmt.kind == StmtKind::Assign ? expand(original, true) : nullptr;
+    const Expr value = stmt.kind == StmtKind::Assign ? spell_out(expand(original, true)) : nullptr;
     forget_changes(stmt);
     if (value && !mentions(value, stmt.variable)) {
       define(stmt.variable, value);
@@ -157,6 +157,7 @@ class Propagator {
 
   void branch(Stmt& stmt) {
     const VariableSet assigned = assigned_variables(stmt);
+    const Expr condition = spell_out(stmt.value);
     const bool outside = std::exchange(tests_followed_, mentions(stmt.value, options_.followed));
     const std::vector<Expr> if_true = values_after(stmt.body, assigned);
     const std::vector<Expr> if_false = values_after(stmt.otherwise, assigned);
@@ -165,7 +166,7 @@ class Propagator {
     std::vector<std::pair<Variable, Expr>> merges;
     for (const Variable& variable : assigned) {
       if (if_true[i] && if_false[i]) {
-        merges.emplace_back(variable, merged(stmt.value, if_true[i], if_false[i]));
+        merges.emplace_back(variable, merged(condition, if_true[i], if_false[i]));
       }
       i++;
     }
@@ -197,16 +198,17 @@ class Propagator {
 
   // A definition reads only what was defined before it, so this ends.
   Expr spell_out(Expr expr) const {
-    for (;;) {
+    while (options_.spells_out_terms) {
       const Expr next = rewrite(expr, [&](const Expr& node) {
         const Expr value = node->op == Op::Read ? known_.find(node->variable) : nullptr;
         return value ? value : node;
       });
       if (next == expr || !is_small(next)) {
-        return expr;
+        break;
       }
       expr = next;
     }
+    return expr;
   }
 
   bool loads_changing_array(const Expr& expr) const {
