@@ -71,7 +71,7 @@ void Builder::choose_sizes(const std::string& shape) {
   work_ = dice_.weighted<double>({{is_cube ? 15 : 35, 3000},
                                   {40, 50000},
                                   {20, 300000},
-                                  {shape == "contraction" ? 25 : 0, 4000000}});
+                                  {shape == "contraction" ? 90 : 0, 4000000}});
   work_ = std::min(work_, static_cast<double>(settings_.work));
   const int few = dice_.between(1, 9);
   const int rest = static_cast<int>(work_) / few;
