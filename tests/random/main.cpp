@@ -12,6 +12,7 @@
 
 #include "random/check.hpp"
 #include "random/generator/generate.hpp"
+#include "support/devices.hpp"
 #include "support/process.hpp"
 
 namespace pp::test::random {
@@ -26,6 +27,7 @@ constexpr std::uint64_t kMostPerWorker = 250;
 // Exit statuses, besides 0 and 1.
 constexpr int kBroken = 2;
 constexpr int kComplained = 3;
+constexpr int kNoDevice = 77;  // CTest reports a skip.
 
 struct Options {
   std::uint64_t count = 100;
@@ -309,7 +311,16 @@ int run_tool(int argc, char** argv) {
   if (options.worker_deadline) {
     return work(options);
   }
-  return options.file.empty() ? Campaign(options).run() : check_file(options);
+  if (!options.file.empty()) {
+    return check_file(options);
+  }
+  for (const std::string& id : options.devices) {
+    if (id.find(':') != std::string::npos && !is_present(id)) {
+      std::cerr << "this machine has no " << id << "\n";
+      return kNoDevice;
+    }
+  }
+  return Campaign(options).run();
 }
 
 }  // namespace
