@@ -209,6 +209,17 @@ bool holds_only_zero_or_one(const Nest& nest, const Variable& variable) {
   });
 }
 
+// Whether the variable records a last write under a number that tells the loop's iterations apart.
+bool is_last_write_in_any_order(const Nest& nest, const Stmt& loop, const Variable& variable) {
+  return std::ranges::any_of(nest.accumulators, [&](const Accumulator& last) {
+    return last.combine == Combine::Last &&
+           (last.variable == variable || last.payload == variable) &&
+           !any_stmt(loop, [&](const Stmt& stmt) {
+             return stmt.variable == last.variable && !mentions(stmt.value, loop.variable);
+           });
+  });
+}
+
 void classify_scalars(const Nest& nest, const Stmt& stmt, const VariableSet& live_after,
                       LoopInfo& loop) {
   if (breaks_out(stmt.body)) {
@@ -221,6 +232,9 @@ void classify_scalars(const Nest& nest, const Stmt& stmt, const VariableSet& liv
     if (variable->is_pointer ||
         (outer != nest.accumulators.end() && outer->combine != Combine::Last) ||
         (!exposed.contains(variable) && !live_after.contains(variable))) {
+      continue;
+    }
+    if (is_last_write_in_any_order(nest, stmt, variable)) {
       continue;
     }
     const std::optional<Reduction> reduction = recognise_reduction(stmt.body, variable);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/last_values.hpp"
 #include "analysis/liveness.hpp"
 #include "analysis/pointers.hpp"
 #include "analysis/propagate.hpp"
@@ -176,6 +177,13 @@ class Paralleliser {
                           " carries a value from one iteration to the next; set it in each "
                           "iteration before reading it, or compute it from the counter");
       }
+      if (const Position place = find_search(variable); place.file) {
+        return refuse(place, is_promised,
+                      cat("the loop finds both an extreme ", name,
+                          " and something about where it is, which is no reduction; reduce the "
+                          "extreme first, and then find its index with reduction(min:...) in a "
+                          "second loop"));
+      }
       return refuse(find_other_use(loop_.body, variable), is_promised,
                     cat(name, clause->is_implied ? " is merged after the loop" : " is listed",
                         " as a reduction, but the loop does not just update it with one "
@@ -213,6 +221,21 @@ class Paralleliser {
       throw SourceError(position.file ? position : loop_.position, message);
     }
     return message;
+  }
+
+  // Of `if (x > m) { m = x; at = i; }`.
+  Position find_search(const Variable& variable) const {
+    Position position;
+    for_each_stmt(loop_.body, [&](const Stmt& stmt) {
+      for (const Stmt& inner : stmt.body) {
+        if (stmt.kind == StmtKind::If && stmt.body.size() > 1 && mentions(stmt.value, variable) &&
+            is_assignment_to(inner, variable) &&
+            recognise_update(if_then(stmt.value, {inner}), variable)) {
+          position = stmt.position;
+        }
+      }
+    });
+    return position;
   }
 
   Position first_assignment(const Variable& variable) const {
@@ -309,9 +332,13 @@ class Paralleliser {
     if (is_flag && value) {
       was_written = watch_for_assignment(variable);
     } else {
-      const Variable when = make_variable(variable->name + "_when", Type::I64);
-      const Variable last = make_variable(variable->name + "_last", variable->type);
-      const Expr now = read(loop_.variable);
+      const Variable when = make_variable(variable->name, Type::I64);
+      const Variable last = make_variable(variable->name, variable->type);
+      // Numbering the iterations of inner loops too leaves those free to run in any order.
+      Expr now = integer(0);
+      for (const Stmt* loop : find_regular_loops(loop_, variable)) {
+        now = now * loop->end + read(loop->variable);
+      }
       follow_assignments(variable, if_then(at_most(read(when), now),
                                            {assign(when, now), assign(last, read(variable))}));
       was_written = at_most(integer(0), accumulate({Combine::Last, when, last}));

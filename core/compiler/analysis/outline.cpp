@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/last_values.hpp"
 #include "analysis/liveness.hpp"
 #include "analysis/pointers.hpp"
 #include "analysis/prepare.hpp"
@@ -189,6 +190,9 @@ Program outline_prepared(Function function, pp_fp_mode fp) {
   const VariableSet returned = live_at_end(function);
   propagate(function.body);
   remove_dead_code(function.body, returned);
+  if (!function.globals.empty()) {
+    compute_last_values(function.body, returned);
+  }
   program.host = Outliner(program, function.body, returned).run(function.body);
   return program;
 }

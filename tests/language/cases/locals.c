@@ -19,7 +19,7 @@ static const float kWeight[5] = {0.5f, 0.25f, 0.125f, 2.0f, 4.0f};
 
 static int row, column;
 static int latest;
-static double work[40];
+static double work[40], temporary;
 
 // args exact: src=random:5*n wall=random(0,1):n dst=poison:5*n
 // run: n=0
@@ -249,6 +249,26 @@ void file_scope_counters(int n, int m, double *x) {
     }
     if (work[0] > 0.5) {
       latest = row;
+    }
+  }
+}
+
+// With no clause, the module's variables get their serially last values.
+// globals: row column temporary latest
+// args exact: x=random:n*m y=poison:n*m row=-1 column=-1 temporary=7 latest=-1
+// run: n=0 m=3
+// run: n=3 m=0
+// run: n=37 m=150
+// explain: 'row', 'column'
+void file_scope_temporaries(int n, int m, const double* x, double* y) {
+#pragma omp parallel for
+  for (row = 0; row < n; row++) {
+    for (column = 0; column < m; column++) {
+      temporary = 2 * x[row * m + column];
+      y[row * m + column] = temporary * temporary;
+      if (temporary > 1.9) {
+        latest = row * m + column;
+      }
     }
   }
 }
