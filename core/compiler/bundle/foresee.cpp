@@ -155,24 +155,38 @@ class Foreseer {
   // Of the arrangement that a square shape would run. For other shapes, the nest as written serves.
   void add_pieces(const Nest& nest, const std::string& interface) {
     const std::vector<Arrangement> arrangements = list_arrangements(nest);
-    const Arguments arguments = with_tallies(typical_arguments(nest), nest, kTypicalExtent);
-    if (arrangements.empty() || !try_choose(nest, nest, arguments, target_, false)) {
+    const Arguments square = with_tallies(typical_arguments(nest), nest, kTypicalExtent);
+    if (arrangements.empty() || try_pieces(nest, interface, arrangements, square)) {
       return;
+    }
+    // One of the inputs may be a position within the others, as a pivot is.
+    for (const Variable& input : nest.shape_inputs) {
+      if (try_pieces(nest, interface, arrangements, with_input(square, input, 0))) {
+        return;
+      }
+    }
+  }
+
+  bool try_pieces(const Nest& nest, const std::string& interface,
+                  const std::vector<Arrangement>& arrangements, const Arguments& arguments) {
+    if (!try_choose(nest, nest, arguments, target_, false)) {
+      return false;
     }
     const Facts facts = find_facts(nest, arguments);
-    if (needs_checks(facts)) {
-      return;
-    }
     const auto arranged = prove_arrangement(arrangements, nest, arguments, facts);
     const Course course = choose_course({nest, arguments, facts, target_}, arranged);
-    for (size_t i = 0; course.arranged != nullptr && i < course.legs.size(); i++) {
-      Situation situation = course.legs[i].situation;
+    if (course.arranged == nullptr || needs_checks(facts)) {
+      return false;
+    }
+    for (const Leg& leg : course.legs) {
+      Situation situation = leg.situation;
       const Nest& piece = situation.nest;
       nests_.push_back({piece_interface(interface, piece)});
       situation.is_generic = true;
       add(piece, generalise(choose(situation).choice, piece, false), true);
-      add(piece, course.legs[i].decision.choice, false);
+      add(piece, leg.decision.choice, false);
     }
+    return true;
   }
 
   void add_cautious(int number, const Form& form) {

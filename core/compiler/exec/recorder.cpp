@@ -46,7 +46,13 @@ void add_notes(LoopReport& entry, const Loop& loop, const Nest& nest, const Shap
   if (!nest.is_parallel) {
     notes.add("serial because " + (loop.is_sequential() ? "no directive covers it" : why_serial));
   }
-  for (const std::string& note : explain_analysis(nest, shape.facts)) {
+  Facts facts = shape.facts;
+  for (size_t site = 0; shape.arranged && site < nest.loops.size(); site++) {
+    if (nest.loops[site].counter == shape.arranged->arrangement->freed) {
+      facts.loops[site].is_parallel = true;
+    }
+  }
+  for (const std::string& note : explain_analysis(nest, facts)) {
     notes.add(note);
   }
   if (const std::string advice = explain_fp64(nest); !advice.empty()) {
