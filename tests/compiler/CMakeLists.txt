@@ -21,5 +21,5 @@ pp_add_test(compiler-api-tests SOURCES api_test.cpp LIBRARIES perfport::compiler
 add_dependencies(compiler-api-tests pp-compile-only-plugin)
 
 pp_add_test(compiler-decision-tests SOURCES decision_test.cpp cpu_choice_test.cpp
-  restructure_test.cpp
+  locals_test.cpp restructure_test.cpp
   LIBRARIES pp-frontend pp-passes)

@@ -389,3 +389,17 @@ void short_rows(int n, const float *x, float (*out)[2]) {
     }
   }
 }
+
+// refuse: extreme 'best' second loop
+int place_of_best(int n, const float* x) {
+  float best = 0;
+  int place = 0;
+#pragma omp parallel for reduction(max : best)
+  for (int i = 0; i < n; i++) {
+    if (x[i] > best) {  // refused
+      best = x[i];
+      place = i;
+    }
+  }
+  return place;
+}
