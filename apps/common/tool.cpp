@@ -16,7 +16,8 @@ void print_error(const char* tool, const char* message) {
   print_diagnostics(message);
 }
 
-// Whether the first line starts with `file:line:column: error: `.
+}  // namespace
+
 bool is_located(std::string_view message) {
   const std::string_view line = message.substr(0, message.find('\n'));
   const size_t end = line.find(": error: ");
@@ -33,8 +34,6 @@ bool is_located(std::string_view message) {
   }
   return true;
 }
-
-}  // namespace
 
 int run_tool(const char* name, const std::function<int()>& body) {
   // A closed pipe and a limit on file size become failed writes, which unwind and clean up.

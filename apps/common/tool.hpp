@@ -30,4 +30,7 @@ void print_diagnostics(std::string_view text);
 // Text of the user's, as messages show it.
 std::string quote(std::string_view text);
 
+// Whether the first line starts with `file:line:column: error: `.
+bool is_located(std::string_view message);
+
 }  // namespace pp::apps

@@ -1,23 +1,24 @@
-# perfport_add_kernels(TARGET file.c...
+# perfport_add_kernels(TARGET file.c... [LINK more.c...]
 #                      [FUNCTIONS name...] [PREFIX text] [TARGETS plugin:arch...]
 #                      [FP exact|fused|reorder] [DEFINES NAME[=VALUE]...]
 #                      [INCLUDE_DIRECTORIES folder...])
 #
 # Checks each file when TARGET is built, embeds it as a bundle, and links perfport. For heat.c,
 # the target's sources can include "heat.pp.h", which declares heat_load and the file's functions.
-# PREFIX goes before all three.
+# PREFIX goes before all three. Each file is a module of its own; those after LINK join it.
 cmake_policy(VERSION 3.20...3.25)
 
 function(perfport_add_kernels target)
   cmake_parse_arguments(PARSE_ARGV 1 ARG
-    "" "FP;PREFIX" "FUNCTIONS;TARGETS;DEFINES;INCLUDE_DIRECTORIES")
+    "" "FP;PREFIX" "LINK;FUNCTIONS;TARGETS;DEFINES;INCLUDE_DIRECTORIES")
   set(files "${ARG_UNPARSED_ARGUMENTS}")
   list(LENGTH files file_count)
   if(NOT TARGET "${target}" OR file_count EQUAL 0)
     message(FATAL_ERROR "perfport_add_kernels needs an existing target, then its kernel files")
   endif()
-  if(DEFINED ARG_FUNCTIONS AND file_count GREATER 1)
-    message(FATAL_ERROR "FUNCTIONS describes one file: call perfport_add_kernels once for each")
+  if((DEFINED ARG_FUNCTIONS OR DEFINED ARG_LINK) AND file_count GREATER 1)
+    message(FATAL_ERROR
+      "FUNCTIONS and LINK describe one module: call perfport_add_kernels once for each")
   endif()
   if(NOT TARGET perfport::ppcc OR NOT TARGET perfport::compiler)
     message(FATAL_ERROR "perfport_add_kernels needs perfport's tools and compiler: install them")
@@ -34,6 +35,12 @@ function(perfport_add_kernels target)
   else()
     message(FATAL_ERROR "perfport_add_kernels needs C or CXX among the project's LANGUAGES")
   endif()
+
+  set(linked "")
+  foreach(file IN LISTS ARG_LINK)
+    cmake_path(ABSOLUTE_PATH file NORMALIZE)
+    list(APPEND linked "${file}")
+  endforeach()
 
   set(options "")
   foreach(option IN ITEMS FP PREFIX)
@@ -77,9 +84,9 @@ function(perfport_add_kernels target)
     add_custom_command(
       OUTPUT "${here}/${base}.${extension}"
       BYPRODUCTS "${here}/${base}.h"
-      COMMAND perfport::ppcc "${file}" ${ARG_FUNCTIONS} ${options} --header "-o${base}.h"
+      COMMAND perfport::ppcc "${file}" ${linked} ${ARG_FUNCTIONS} ${options} --header "-o${base}.h"
               "--embed=${base}.${extension}" "--depfile=${base}.d"
-      DEPENDS "${file}" ${tools}
+      DEPENDS "${file}" ${linked} ${tools}
       DEPFILE "${here}/${base}.d"
       COMMENT "Embedding kernels ${stem}"
       VERBATIM)

@@ -1,7 +1,7 @@
 #include "functions.hpp"
 
 #include <algorithm>
-#include <set>
+#include <sstream>
 
 #include "common/handles.hpp"
 #include "common/tool.hpp"
@@ -33,11 +33,23 @@ std::vector<CheckedFunction> default_functions(const pp_module* module, const st
   return with_directives.empty() ? others : with_directives;
 }
 
+}  // namespace
+
+void Refusals::add(const std::string& refusal) {
+  std::istringstream lines(refusal);
+  bool is_new = true;
+  for (std::string line; std::getline(lines, line);) {
+    if (is_located(line)) {
+      is_new = seen_.insert(line).second;
+    }
+    text_ += is_new ? line + "\n" : "";
+  }
+}
+
 bool contains(const std::vector<CheckedFunction>& functions, const std::string& name) {
   return std::ranges::count(functions, name, &CheckedFunction::name) != 0;
 }
 
-// False if the source is refused, for the reason in pp_last_error().
 bool accept(pp_module* module, CheckedFunction& function) {
   const pp_status status = pp_module_get_function(module, function.name.c_str(), &function.handle);
   if (status == PP_ERROR_SOURCE) {
@@ -47,10 +59,8 @@ bool accept(pp_module* module, CheckedFunction& function) {
   return true;
 }
 
-}  // namespace
-
-std::vector<CheckedFunction> check_functions(pp_module* module, const std::string& path,
-                                             const std::vector<std::string>& names) {
+std::vector<CheckedFunction> choose_functions(pp_module* module, const std::string& path,
+                                              const std::vector<std::string>& names) {
   std::vector<CheckedFunction> functions;
   if (names.empty()) {
     functions = default_functions(module, path);
@@ -60,18 +70,20 @@ std::vector<CheckedFunction> check_functions(pp_module* module, const std::strin
       functions.push_back({.name = name});
     }
   }
-  std::string refusals;
-  std::set<std::string> seen;  // A faulty helper is refused once for each of its callers.
+  return functions;
+}
+
+std::vector<CheckedFunction> check_functions(pp_module* module, const std::string& path,
+                                             const std::vector<std::string>& names) {
+  std::vector<CheckedFunction> functions = choose_functions(module, path, names);
+  Refusals refusals;
   for (CheckedFunction& function : functions) {
-    if (accept(module, function)) {
-      continue;
-    }
-    if (const std::string refusal = pp_last_error(); seen.insert(refusal).second) {
-      refusals += refusal.ends_with('\n') ? refusal : refusal + "\n";
+    if (!accept(module, function)) {
+      refusals.add(pp_last_error());
     }
   }
-  if (!refusals.empty()) {
-    throw Error(PP_ERROR_SOURCE, refusals);
+  if (!refusals.text().empty()) {
+    throw Error(PP_ERROR_SOURCE, refusals.text());
   }
   return functions;
 }

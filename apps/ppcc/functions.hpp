@@ -3,6 +3,7 @@
 
 #include <perfport/compiler.h>
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,8 +15,27 @@ struct CheckedFunction {
   bool is_helper = false;  // Static, and not asked for by name.
 };
 
-// Checks the named functions, and throws all their refusals together. With no names, it takes the
-// functions with directives or, if there are none, all but main.
+// The diagnostics of several functions. A faulty helper is refused once for each of its callers.
+class Refusals {
+ public:
+  void add(const std::string& refusal);
+  const std::string& text() const { return text_; }
+
+ private:
+  std::set<std::string> seen_;  // the first line of each error
+  std::string text_;
+};
+
+bool contains(const std::vector<CheckedFunction>& functions, const std::string& name);
+
+// False if the source is refused, for the reason in pp_last_error().
+bool accept(pp_module* module, CheckedFunction& function);
+
+// The named functions. With no names, those with directives or, if there are none, all but main.
+std::vector<CheckedFunction> choose_functions(pp_module* module, const std::string& path,
+                                              const std::vector<std::string>& names);
+
+// Checks those, and throws all their refusals together.
 std::vector<CheckedFunction> check_functions(pp_module* module, const std::string& path,
                                              const std::vector<std::string>& names);
 

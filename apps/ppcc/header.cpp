@@ -1,55 +1,15 @@
 #include "header.hpp"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 
 #include "c_text.hpp"
 #include "common/handles.hpp"
+#include "records.hpp"
+#include "variables.hpp"
 
 namespace pp::apps {
 namespace {
-
-using Strings = std::vector<std::string>;
-
-struct Spelling {
-  std::string c;
-  std::string code;    // "PP_TYPE_F64"
-  std::string suffix;  // Of call.h's array types.
-  std::string maker;   // Of a scalar's pp_value.
-  std::string field;   // Of a pp_scalar.
-};
-
-Spelling spell(pp_type type, bool is_plain_char = false) {
-  static const std::array<Spelling, 12> kSpellings = {{
-      {"void", "PP_TYPE_VOID"},
-      {"pp_bool", "PP_TYPE_BOOL", "bool", "pp_unsigned_value", "u"},
-      {"int8_t", "PP_TYPE_I8", "i8", "pp_signed_value", "i"},
-      {"uint8_t", "PP_TYPE_U8", "u8", "pp_unsigned_value", "u"},
-      {"int16_t", "PP_TYPE_I16", "i16", "pp_signed_value", "i"},
-      {"uint16_t", "PP_TYPE_U16", "u16", "pp_unsigned_value", "u"},
-      {"int32_t", "PP_TYPE_I32", "i32", "pp_signed_value", "i"},
-      {"uint32_t", "PP_TYPE_U32", "u32", "pp_unsigned_value", "u"},
-      {"int64_t", "PP_TYPE_I64", "i64", "pp_signed_value", "i"},
-      {"uint64_t", "PP_TYPE_U64", "u64", "pp_unsigned_value", "u"},
-      {"float", "PP_TYPE_F32", "f32", "pp_floating_value", "f"},
-      {"double", "PP_TYPE_F64", "f64", "pp_floating_value", "f"},
-  }};
-  Spelling spelling = kSpellings.at(type);
-  if (is_plain_char) {
-    spelling.c = "char";
-  }
-  return spelling;
-}
-
-// One item a line, between parentheses or braces.
-std::string list(const Strings& items) {
-  std::string text;
-  for (const std::string& item : items) {
-    text += (text.empty() ? "\n    " : ",\n    ") + item;
-  }
-  return text;
-}
 
 Strings operator+(Strings first, const Strings& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -64,9 +24,15 @@ struct Parameters {
   Strings cpp_declarations;
   Strings values;
   Strings expectations;
+  Strings layouts;
+  bool has_records = false;
 
-  void add(const pp_parameter& parameter) {
-    const Spelling type = spell(parameter.type, parameter.is_plain_char != 0);
+  void add(const pp_parameter& parameter, Records& records) {
+    const bool is_record = parameter.record != nullptr;
+    const Spelling type = is_record ? records.spell(parameter.record, parameter.name)
+                                    : spell(parameter.type, parameter.is_plain_char != 0);
+    layouts.push_back(is_record ? layout_literal(parameter.record) : "0");
+    has_records = has_records || is_record;
     const bool is_array = parameter.is_array != 0;
     const bool is_written = is_array && parameter.is_written != 0;
     std::string name = "pp_arg_" + to_identifier(parameter.name);
@@ -79,6 +45,10 @@ struct Parameters {
       cpp_declarations.push_back((is_written ? "pp::Array<" : "pp::Array<const ") + type.c + "> " +
                                  name);
       values.push_back(name + ".value");
+    } else if (is_record) {
+      c_declarations.push_back(type.c + " " + name);
+      cpp_declarations.push_back("pp::Struct<" + type.c + "> " + name);
+      values.push_back("pp_host_value(PP_TYPE_RECORD, &" + name + ", 1, sizeof " + name + ")");
     } else {
       c_declarations.push_back(type.c + " " + name);
       cpp_declarations.push_back("pp::Scalar<" + type.c + "> " + name);
@@ -89,23 +59,12 @@ struct Parameters {
   }
 };
 
-struct Text {
-  std::string c;
-  std::string cpp;
-};
-
-// The parentheses keep a macro with parameters, such as `max`, from rewriting the name.
-std::string define(const std::string& result, const std::string& name, const Strings& parameters,
-                   const std::string& body) {
-  return "\nPP_INLINE_ " + result + " (" + name + ")(" + list(parameters) + ") {\n" + body + "}\n";
-}
-
 void add_function(const CheckedFunction& function, const std::string& name,
-                  const std::string& name_with_options, Text& text) {
+                  const std::string& name_with_options, Records& records, Text& text) {
   Parameters parameters;
   const size_t count = pp_function_count_parameters(function.handle);
   for (size_t index = 0; index < count; ++index) {
-    parameters.add(query<pp_parameter>(pp_function_get_parameter, function.handle, index));
+    parameters.add(query<pp_parameter>(pp_function_get_parameter, function.handle, index), records);
   }
   const Spelling result = spell(pp_function_result_type(function.handle));
   const bool has_result = !result.field.empty();
@@ -119,13 +78,24 @@ void add_function(const CheckedFunction& function, const std::string& name,
                        ", " + result.code + ", pp_expected, " + std::to_string(count) + "};\n" +
                        "  return &pp_whole;\n");
 
+  std::string c_call = "pp_call_checked(\n    pp_self, " + signature + "(), ";
+  std::string cpp_check;
+  if (parameters.has_records) {
+    const std::string layouts = "pp_layouts_of_" + name;
+    text.c += define("const uint64_t*", layouts, {"void"},
+                     "  static const uint64_t pp_layouts[] = {" + list(parameters.layouts) +
+                         "};\n  return pp_layouts;\n");
+    c_call = "pp_call_with_structs_(\n    pp_self, " + signature + "(), " + layouts + "(), ";
+    cpp_check =
+        "  pp::check(pp_check_layouts_(pp_self.get(), " + signature + "(), " + layouts + "()));\n";
+  }
+
   Strings declarations = parameters.c_declarations;
   Strings names = parameters.names;
   std::string body = "  const pp_value pp_values[] = {" +
                      list(parameters.values + Strings{"pp_signed_value(0, 0)"}) + "};\n" +
-                     "  pp_scalar pp_returned;\n" +
-                     "  const pp_status pp_outcome = pp_call_checked(\n    pp_self, " + signature +
-                     "(), pp_options, pp_values, &pp_returned);\n";
+                     "  pp_scalar pp_returned;\n" + "  const pp_status pp_outcome = " + c_call +
+                     "pp_options, pp_values, &pp_returned);\n";
   if (has_result) {
     declarations.push_back(result.c + "* pp_result");
     names.emplace_back("pp_result");
@@ -140,7 +110,7 @@ void add_function(const CheckedFunction& function, const std::string& name,
       "  return (" + name_with_options + ")(" + list(Strings{"pp_self", "NULL"} + names) + ");\n");
   text.cpp +=
       define(result.c, name, Strings{"const pp::Module& pp_self"} + parameters.cpp_declarations,
-             "  return pp_self.call<" + result.c + ">(" +
+             cpp_check + "  return pp_self.call<" + result.c + ">(" +
                  list(Strings{"*" + signature + "()"} + parameters.names) + ");\n");
 }
 
@@ -153,10 +123,15 @@ void add_loader(const std::string& name, const std::string& symbol, Text& text) 
                      "  return pp::Module(pp_owner, " + symbol + ");\n");
 }
 
-std::string loader_name(const HeaderOptions& options) {
+// A static function whose name another file has too is known as "FILE:NAME".
+std::string c_name(const CheckedFunction& function) {
+  return function.name.substr(function.name.rfind(':') + 1);
+}
+
+std::string stem_of(const HeaderOptions& options) {
   const std::string name =
       options.prefix + to_identifier(std::filesystem::path(options.path).stem().string());
-  return (is_identifier(name) ? name : "kernels_" + name) + "_load";
+  return is_identifier(name) ? name : "kernels_" + name;
 }
 
 }  // namespace
@@ -168,20 +143,24 @@ std::string make_header(const std::vector<CheckedFunction>& functions,
   Strings chosen(functions.size());
   for (const bool may_rename : {false, true}) {
     for (size_t index = 0; index < functions.size(); ++index) {
-      const std::string wanted = options.prefix + functions[index].name;
+      const std::string wanted = options.prefix + c_name(functions[index]);
       if (chosen[index].empty() && (may_rename || names.is_free(wanted))) {
         chosen[index] = names.take(wanted);
       }
     }
   }
   Text text;
+  Records records;
   if (!options.symbol.empty()) {
-    add_loader(names.take(loader_name(options)), options.symbol, text);
+    add_loader(names.take(stem_of(options) + "_load"), options.symbol, text);
   }
   for (size_t index = 0; index < functions.size(); ++index) {
-    const std::string with_options = names.take(options.prefix + functions[index].name + "_with");
-    add_function(functions[index], chosen[index], with_options, text);
+    const std::string with_options =
+        names.take(options.prefix + c_name(functions[index]) + "_with");
+    add_function(functions[index], chosen[index], with_options, records, text);
   }
+  add_variables(functions, stem_of(options), names, records, text);
+  text.c.insert(0, records.text());
 
   // Files in different folders can share a name, so the guard comes from the content.
   const std::string guard = "PP_HEADER_" + std::to_string(std::hash<std::string>()(text.c));

@@ -14,6 +14,7 @@
 #include "functions.hpp"
 #include "header.hpp"
 #include "outputs.hpp"
+#include "verdicts.hpp"
 
 namespace pp::apps {
 namespace {
@@ -38,12 +39,19 @@ void require_usage(bool condition, const std::string& rule) {
   }
 }
 
+// "NAME", or "FILE:NAME" for one of several static functions.
+bool names_function(const std::string& word) {
+  return is_identifier(word.substr(word.rfind(':') + 1));
+}
+
 std::optional<Options> parse_options(int argc, char** argv) {
   Options options;
   CommandLine line("ppcc", "Checks a C file for perfport, or compiles it ahead of time.");
   add_source_options(line, options.source);
-  line.add_remaining("FUNCTION", options.functions, "Default: every function that has directives");
-  line.add_flag("--check", options.check, "Report what perfport would refuse");
+  std::vector<std::string> words;
+  line.add_remaining("FILE|FUNCTION", words,
+                     "Further C files, and the functions (default: all that have directives)");
+  line.add_flag("--check", options.check, "List each function as taken or refused, and why");
   line.add_choice("--emit",
                   {PP_DIALECT_C, PP_DIALECT_CUDA, PP_DIALECT_HIP, PP_DIALECT_OPENCL, "ir"},
                   options.dialect, "Print the device code as one translation unit");
@@ -58,6 +66,9 @@ std::optional<Options> parse_options(int argc, char** argv) {
   line.add_option("-o", "FILE", options.output, "Where to write (default: standard output)");
   if (!line.parse(argc, argv)) {
     return std::nullopt;
+  }
+  for (const std::string& word : words) {
+    (names_function(word) ? options.functions : options.source.more_paths).push_back(word);
   }
   options.bundle = options.bundle || (!options.targets.empty() && options.embed.empty());
   require_usage(options.header || (options.embed.empty() && options.prefix.empty()),
@@ -122,20 +133,33 @@ std::string main_content(pp_module* module, const std::vector<CheckedFunction>& 
   if (options.bundle) {
     return make_bundle(module, functions, options.targets);
   }
-  if (!options.check) {
-    return emit(functions, options.dialect);
+  return emit(functions, options.dialect);
+}
+
+// A refusal leaves files as they were, so a build that makes the listing fails again next time.
+int check_module(pp_module* module, const Options& options) {
+  const Verdicts verdicts = judge_functions(module, options.source.path, options.functions);
+  if (!verdicts.diagnostics.empty()) {
+    print_diagnostics(verdicts.diagnostics);
+    print(verdicts.listing);
+    return kExitFailed;
   }
-  std::string verdicts;
-  for (const CheckedFunction& function : functions) {
-    verdicts += function.name + ": ok\n";
+  const std::vector<std::string> inputs = files_read(module);
+  std::vector<Output> outputs = {{"-o", options.output, verdicts.listing}};
+  if (!options.depfile.empty()) {
+    outputs.push_back({"--depfile", options.depfile, make_depfile(options.output, inputs)});
   }
-  return verdicts;
+  write_outputs(outputs, inputs);
+  return kExitDone;
 }
 
 int run(const Options& options) {
   const Context context =
       options.targets.empty() ? Context() : create<Context>(pp_context_create, nullptr);
   const Module module = load_module(context.get(), options.source);
+  if (options.check) {
+    return check_module(module.get(), options);
+  }
   std::vector<CheckedFunction> functions =
       check_functions(module.get(), options.source.path, options.functions);
   if ((options.bundle || options.header) && options.functions.empty()) {

@@ -10,6 +10,10 @@ set_source_files_properties(kernels/calls.c PROPERTIES COMPILE_OPTIONS -Wno-unkn
 perfport_add_kernels(calls-test kernels/calls.c PREFIX run_)
 perfport_add_kernels(calls-test "kernels/2 odd-names.c")
 
+pp_add_test(structs-test SOURCES c_structs.c structs_test.cpp)
+set_source_files_properties(c_structs.c PROPERTIES COMPILE_OPTIONS "-std=c99;-pedantic;-Wconversion")
+perfport_add_kernels(structs-test kernels/swarm.c LINK kernels/swarm_forces.c)
+
 if(NOT PP_SANITIZE)
   add_test(NAME embedding-project
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/project_test.sh ${PROJECT_BINARY_DIR})

@@ -353,21 +353,20 @@ TEST_F(Ppinfo, GivesTheReasonForABadPluginOfAnyName) {
 using Ppcc = ToolTest;
 
 TEST_F(Ppcc, ChecksTheFunctionsWithDirectives) {
-  EXPECT_EQ(run("ppcc", {example("heat.c"), "--check"}).out,
-            "heat: ok\nseed_plate: ok\ncolour_plate: ok\n");
-  EXPECT_EQ(run("ppcc", {kernel("refused.c"), "fine", "--check"}).out, "fine: ok\n");
+  const ProcessResult heat = run("ppcc", {example("heat.c"), "--check"});
+  EXPECT_TRUE(succeeded(heat));
+  EXPECT_TRUE(contains(heat.out, "heat: taken\nseed_plate: taken\n"));
+  EXPECT_EQ(run("ppcc", {kernel("refused.c"), "fine", "--check"}).out, "fine: taken\n");
   EXPECT_EQ(run("ppcc", {"-DSCALE=1", "-DFLAG", "-I" + kernel("include"), "--fp", "exact",
                          kernel("configured.c"), "--check"})
                 .out,
-            "configured: ok\n");
+            "configured: taken\n");
 }
 
 TEST_F(Ppcc, ReportsEveryRefusal) {
-  for (const Words& action : {Words{"--check"}, Words{"--emit", "cuda"}}) {
-    const ProcessResult result = run("ppcc", Words{kernel("refused.c")} + action);
-    EXPECT_TRUE(refused(result, 1, {"refused.c:5:", "refused.c:19:"}));
-    EXPECT_FALSE(contains(result.err, "goto"));
-  }
+  const ProcessResult result = run("ppcc", {kernel("refused.c"), "--emit", "cuda"});
+  EXPECT_TRUE(refused(result, 1, {"refused.c:5:", "refused.c:19:"}));
+  EXPECT_FALSE(contains(result.err, "goto"));
 }
 
 TEST_F(Ppcc, RefusesWrongUsage) {

@@ -24,6 +24,43 @@ TEST_F(PpccOutputs, ABundleStandsForItsSource) {
   EXPECT_TRUE(refused(run("ppcc", {"heat.c", "--check", "--fp", "fused"}), 1, {"heat.c"}));
 }
 
+TEST_F(PpccOutputs, CheckGivesEachFunctionAVerdict) {
+  const std::string path = kernel("refused.c");
+  const ProcessResult result = run("ppcc", {path, "--check"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_TRUE(result.out.starts_with("carried: refused: " + path + ":5:")) << result;
+  EXPECT_TRUE(contains(result.out, "\nfine: taken\nmisspelt: refused: " + path + ":19:12: 'und"));
+  EXPECT_TRUE(contains(result.out, "\nmain: refused, but not needed as an entry point: "));
+  EXPECT_TRUE(contains(result.err, "   19 |     a[i] = undeclared;\n"));
+  EXPECT_FALSE(contains(result.err, "goto"));
+}
+
+TEST_F(PpccOutputs, AFaultyHelperIsReportedOnce) {
+  write_file(folder_ / "k.c",
+             "int h() { return nope; }\nint f() { return h(); }\nint g() { return h(); }\n");
+  const ProcessResult result = run("ppcc", {"k.c", "f", "g", "--check"});
+  EXPECT_TRUE(contains(result.out, "\ng: refused: k.c:1:18: "));
+  EXPECT_TRUE(contains(result.err, ": error: "));
+  EXPECT_EQ(result.err.find(": error: "), result.err.rfind(": error: ")) << result;
+}
+
+TEST_F(PpccOutputs, OneBundleHoldsSeveralFiles) {
+  write_file(folder_ / "a.c",
+             "extern int base; int g(void);\nstatic int own(void) { return 2; }\n"
+             "int f(void) { return base + g() + own(); }\n");
+  write_file(folder_ / "b.c",
+             "int base = 4000;\nstatic int own(void) { return 30; }\n"
+             "int g(void) { return 10 * own(); }\n");
+  ASSERT_TRUE(
+      succeeded(run("ppcc", {"a.c", "b.c", "--bundle", "-o", "k.ppb", "--depfile", "k.d"})));
+  EXPECT_TRUE(contains(read_file(folder_ / "k.d"), "b.c"));
+  EXPECT_TRUE(refused(run("ppcc", {"a.c", "b.c", "--bundle", "-o", "b.c"}), 2, {"b.c"}));
+  std::filesystem::remove(folder_ / "a.c");
+  std::filesystem::remove(folder_ / "b.c");
+  EXPECT_EQ(run("ppcc", {"k.ppb", "b.c:own", "--check"}).out, "b.c:own: taken\n");
+  EXPECT_TRUE(contains(run("pprun", {"k.ppb", "f", "--device", "reference"}).out, "4302"));
+}
+
 TEST_F(PpccOutputs, ATargetsBinariesCanBeEmbedded) {
   if (!is_present("tbb:0")) {
     GTEST_SKIP() << "needs the tbb plugin";

@@ -6,6 +6,11 @@
  *   PP_IN_BUFFER(type, view)       the same two, for a pp_view whose elements are of `type`
  *   PP_INOUT_BUFFER(type, view)
  *
+ * For arrays of structs, where `name` is the struct's tag or else its typedef:
+ *
+ *   PP_IN_STRUCTS(name, pointer, count)      PP_IN_STRUCT_BUFFER(name, view)
+ *   PP_INOUT_STRUCTS(name, pointer, count)   PP_INOUT_STRUCT_BUFFER(name, view)
+ *
  * Each gives a struct of its own for each element type, because C only warns about a wrong pointer.
  * Names that end in an underscore are not for applications.
  */
@@ -134,6 +139,79 @@ PP_ELEMENT_TYPES_(PP_OVERLOAD_)
 #define PP_IN_BUFFER(type, view) PP_IN_(type, pp_buffer_value(0, view))
 #define PP_INOUT_BUFFER(type, view) PP_INOUT_(type, pp_buffer_value(0, view))
 
+/* ---- Structs ---- */
+
+#define PP_DEFINE_STRUCT_(T, name) \
+  typedef T pp_struct_##name;      \
+  PP_DEFINE_ARRAYS_(struct_##name, PP_TYPE_RECORD)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `T` is a type, and `path` names a member. */
+#ifdef __cplusplus
+#define PP_ASSERT_ static_assert
+#define PP_IN_ONLY_(T, pointer) static_cast<const T*>(true ? (pointer) : static_cast<T*>(nullptr))
+#define PP_INOUT_ONLY_(T, pointer) static_cast<T*>(true ? (pointer) : static_cast<T*>(nullptr))
+#else
+#define PP_ASSERT_ __extension__ _Static_assert
+#define PP_IN_ONLY_(T, pointer) \
+  (__extension__ _Generic((pointer), T * : (pointer), const T* : (pointer)))
+#define PP_INOUT_ONLY_(T, pointer) (__extension__ _Generic((pointer), T * : (pointer)))
+#endif
+
+#define PP_CHECK_SIZE_(T, size) \
+  PP_ASSERT_(sizeof(T) == (size), #T " has another size in the kernels")
+#define PP_CHECK_MEMBER_(T, path, offset, size)                                          \
+  PP_ASSERT_(__builtin_offsetof(T, path) == (offset) && sizeof(((T*)0)->path) == (size), \
+             "the member " #path " of " #T " has another place or size in the kernels")
+#define PP_CHECK_NUMBER_(T, path, size, is_floating)                                             \
+  PP_ASSERT_(sizeof(((T*)0)->path) == (size) && (__builtin_classify_type(((T*)0)->path) ==       \
+                                                 __builtin_classify_type(0.0)) == (is_floating), \
+             "the member " #path " of " #T " has another type in the kernels")
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define PP_IN_STRUCTS(name, pointer, count)                                            \
+  pp_make_in_struct_##name##_(pp_host_value(0, PP_IN_ONLY_(pp_struct_##name, pointer), \
+                                            (size_t)(count), sizeof(pp_struct_##name)))
+#define PP_INOUT_STRUCTS(name, pointer, count)                                               \
+  pp_make_inout_struct_##name##_(pp_host_value(0, PP_INOUT_ONLY_(pp_struct_##name, pointer), \
+                                               (size_t)(count), sizeof(pp_struct_##name)))
+#define PP_IN_STRUCT_BUFFER(name, view) pp_make_in_struct_##name##_(pp_buffer_value(0, view))
+#define PP_INOUT_STRUCT_BUFFER(name, view) pp_make_inout_struct_##name##_(pp_buffer_value(0, view))
+
+PP_INLINE_ uint64_t pp_mix_(uint64_t hash, uint64_t value) {
+  return (hash ^ value) * UINT64_C(1099511628211);
+}
+
+/* A fingerprint of a struct's size, and of its members' names, places and types. 0 for NULL. */
+PP_INLINE_ uint64_t pp_layout_of_(const pp_record* record) {
+  pp_record_info info;
+  uint64_t hash;
+  size_t index;
+  size_t at;
+  __builtin_memset(&info, 0, sizeof info);
+  info.struct_size = sizeof info;
+  if (!record || pp_record_get_info(record, &info) != PP_OK) {
+    return 0;
+  }
+  hash = pp_mix_(UINT64_C(14695981039346656037), info.size);
+  for (index = 0; index < info.member_count; index++) {
+    pp_member member;
+    __builtin_memset(&member, 0, sizeof member);
+    member.struct_size = sizeof member;
+    if (pp_record_get_member(record, index, &member) != PP_OK) {
+      return 0;
+    }
+    hash = pp_mix_(pp_mix_(hash, member.offset), (uint64_t)member.type);
+    hash = pp_mix_(hash, pp_layout_of_(member.record));
+    for (at = 0; at < member.rank; at++) {
+      hash = pp_mix_(hash, (uint64_t)member.extents[at]);
+    }
+    for (at = 0; member.name[at]; at++) {
+      hash = pp_mix_(hash, (unsigned char)member.name[at]);
+    }
+  }
+  return hash;
+}
+
 /* ---- Checked calls ----
  *
  * These use built-ins, since <string.h> would take names such as `index` away from kernels. */
@@ -232,6 +310,68 @@ PP_INLINE_ pp_status pp_call_checked(pp_module* module, const pp_signature* sign
   call.arguments = arguments;
   call.argument_count = signature->parameter_count;
   return pp_function_call(function, &call, result);
+}
+
+/* `layouts` has one from pp_layout_of_ for each parameter. */
+PP_INLINE_ pp_status pp_check_layouts_(pp_module* module, const pp_signature* signature,
+                                       const uint64_t* layouts) {
+  pp_function* function;
+  pp_status status = pp_find_checked(module, signature, &function);
+  size_t index;
+  for (index = 0; status == PP_OK && index < signature->parameter_count; index++) {
+    pp_parameter actual;
+    __builtin_memset(&actual, 0, sizeof actual);
+    actual.struct_size = sizeof actual;
+    status = pp_function_get_parameter(function, index, &actual);
+    if (status == PP_OK && pp_layout_of_(actual.record) != layouts[index]) {
+      return pp_refuse_call_(signature->name, actual.name,
+                             "has other members; the module does not match the caller");
+    }
+  }
+  return status;
+}
+
+PP_INLINE_ pp_status pp_call_with_structs_(pp_module* module, const pp_signature* signature,
+                                           const uint64_t* layouts, const pp_call_desc* options,
+                                           const pp_value* arguments, pp_scalar* result) {
+  const pp_status status = pp_check_layouts_(module, signature, layouts);
+  return status == PP_OK ? pp_call_checked(module, signature, options, arguments, result) : status;
+}
+
+/* ---- Checked variables ---- */
+
+PP_INLINE_ pp_status pp_refuse_variable_(const char* name, const char* why) {
+  char message[256];
+  __builtin_snprintf(message, sizeof message, "the variable '%.128s' %.100s", name, why);
+  return pp_fail(PP_ERROR_INVALID_ARGUMENT, message);
+}
+
+PP_INLINE_ pp_status pp_get_scalar_(pp_module* module, const char* name, pp_type type,
+                                    pp_value* value) {
+  const pp_status status = pp_module_get_variable(module, name, value);
+  if (status == PP_OK && (value->kind != PP_VALUE_SCALAR || value->type != type)) {
+    return pp_refuse_variable_(name, "has another type; the module does not match the caller");
+  }
+  return status;
+}
+
+PP_INLINE_ pp_status pp_bind_checked_(pp_module* module, const char* name, uint64_t layout,
+                                      pp_value value) {
+  pp_variable variable;
+  pp_status status;
+  __builtin_memset(&variable, 0, sizeof variable);
+  variable.struct_size = sizeof variable;
+  status = pp_module_find_variable(module, name, &variable);
+  if (status != PP_OK) {
+    return status;
+  }
+  if (pp_layout_of_(variable.record) != layout) {
+    return pp_refuse_variable_(name, "has other members; the module does not match the caller");
+  }
+  if (value.kind == PP_VALUE_HOST && value.as.host.size == UINT64_MAX) {
+    return pp_refuse_variable_(name, "is given a negative or huge length");
+  }
+  return pp_module_set_variable(module, name, &value);
 }
 
 PP_INLINE_ pp_status pp_load_embedded_(pp_context* context, const char* name, const char* bundle,
