@@ -157,6 +157,15 @@ void add_wider_bands(const Nest& nest, std::vector<Arrangement>& arrangements) {
   }
 }
 
+// Even an accumulator that nothing updates has a result to deliver.
+bool totals_everything(const Arrangement& arrangement, const Nest& original) {
+  size_t count = 0;
+  for (const Piece& piece : arrangement.pieces) {
+    count += piece.nest.accumulators.size();
+  }
+  return count == original.accumulators.size();
+}
+
 // By array and position, which is all that a message about an access says.
 void find_origins(Piece& piece, const Nest& original) {
   for (const Access& access : piece.nest.accesses) {
@@ -189,10 +198,11 @@ std::vector<Arrangement> list_arrangements(const Nest& nest) {
     add_wider_bands(nest, arrangements);
   }
   std::erase_if(arrangements, [&](const Arrangement& arrangement) {
-    return !std::ranges::all_of(arrangement.pieces, [&](const Piece& piece) {
-      return has_same_shapes(piece.nest, nest) &&
-             (!piece.witness || has_same_shapes(*piece.witness, nest));
-    });
+    return !totals_everything(arrangement, nest) ||
+           !std::ranges::all_of(arrangement.pieces, [&](const Piece& piece) {
+             return has_same_shapes(piece.nest, nest) &&
+                    (!piece.witness || has_same_shapes(*piece.witness, nest));
+           });
   });
   for (Arrangement& arrangement : arrangements) {
     for (Piece& piece : arrangement.pieces) {

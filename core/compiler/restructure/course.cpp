@@ -19,7 +19,7 @@ constexpr double kDispatchOperations = 1 << 18;
 constexpr double kRowLanes = 32;
 
 // Enough to share out, even if each column's sum cannot be cut into pieces.
-constexpr double kManyColumns = 256;
+constexpr double kManyColumns = 4096;
 
 constexpr int kRoomyGroup = 128;
 
