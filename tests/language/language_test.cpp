@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -84,7 +85,19 @@ pp_context* context(bool is_bare = false) {
   return is_bare ? shared->bare() : shared->get();
 }
 
-void expect_words(const std::string& text, const Words& words) {
+// A message quotes lines of the source, as " 12 | text", and those could hold any word.
+std::string without_quoted_source(const std::string& message) {
+  std::istringstream lines(message);
+  std::string text;
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t start = line.find_first_not_of(" 0123456789");
+    text += start != std::string::npos && line[start] == '|' ? "" : line + "\n";
+  }
+  return text;
+}
+
+void expect_words(const std::string& message, const Words& words) {
+  const std::string text = without_quoted_source(message);
   for (const std::string& word : words) {
     EXPECT_TRUE(text.find(word) != std::string::npos) << "no '" << word << "' in:\n" << text;
   }

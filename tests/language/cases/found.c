@@ -28,3 +28,38 @@ void row_reads_what_its_leader_stored(int n, int m, int *x, int *first, int *y) 
     y[i] = s;
   }
 }
+
+/* ---- Valid programs that were refused ---- */
+
+// run: n=1501 x=whole(0,1):n
+// run: n=1501 x=all(0):n
+double logical_reduction_of_floats(int n, const float *x) {
+  float any = 0;
+  double all = 5;
+  #pragma omp parallel for reduction(||:any) reduction(&&:all)
+  for (int i = 0; i < n; i++) {
+    any = any || x[i];
+    all = all && x[i] + 1;
+  }
+  return any + 2 * all;
+}
+
+/* ---- Dead code ---- */
+
+// run: n=37 m=3 x=random(-9,9):n*16 y=poison:n*16 z=poison:n*16
+void code_after_a_sure_break(int n, int m, const int *x, int *y, int *z) {
+  #pragma omp target teams distribute
+  for (int i = 0; i < n; i++) {
+    int tile[16];
+    #pragma omp parallel for
+    for (int k = 0; k < 16; k++) tile[k] = x[i*16 + k];
+    #pragma omp parallel for
+    for (int k = 0; k < 16; k++) {
+      for (int l = 0; l < m; l++) {
+        if (sizeof(int) == 4) break;
+        z[i*16 + k] = tile[k] * tile[k];
+      }
+      y[i*16 + k] = tile[k > 0 ? k - 1 : 0];
+    }
+  }
+}
