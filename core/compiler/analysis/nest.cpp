@@ -10,6 +10,7 @@
 #include "analysis/polynomial.hpp"
 #include "analysis/promote.hpp"
 #include "analysis/propagate.hpp"
+#include "analysis/winners.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -267,6 +268,7 @@ Nest make_nest(const Loop& loop, const Form& form, const Sharing& sharing, pp_fp
     forward_elements(nest);
   } else if (nest.is_parallel) {
     promote(nest);
+    bound_winners(nest);
   }
   collect_accesses(nest);
   return nest;

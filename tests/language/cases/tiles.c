@@ -166,3 +166,20 @@ void channels(int c, int h, int w, const float* in, const float* k, float* out) 
       out[y * w + x] = sum;
     }
 }
+
+// The place of a minimum stays among the counter's values, so `names` needs no check.
+// args: x=random:n centres=random:k names=random:k+2 out=poison:n
+// run: n=301 k=140
+// run: n=9 k=0
+void nearest_name(int n, int k, const int* x, const int* centres, const int* names, int* out) {
+#pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    int least = 1 << 30, at = -1;
+    for (int c = 0; c < k; c++)
+      if ((x[i] ^ centres[c]) < least) {
+        least = x[i] ^ centres[c];
+        at = c + 1;
+      }
+    out[i] = names[at + 1];
+  }
+}
