@@ -67,7 +67,9 @@ Error race_error(const Stmt& loop, const Sighting& earlier, const Sighting& late
   SourceError error(
       second, cat("two iterations of the parallel loop at line ", loop.position.line, " race on ",
                   later.element, "; ", remedy(*earlier.site, *later.site)));
-  error = with_note(error, first.text() == second.text() ? bare(first) : first, action(earlier));
+  error =
+      with_note(error, first.file == second.file && first.line == second.line ? bare(first) : first,
+                action(earlier));
   error = with_note(error, bare(second), action(later));
   return with_occasion(error, later.loop->position, occasion);
 }
@@ -77,6 +79,12 @@ std::string explain_benign(const Sighting& earlier, const Sighting& later) {
              " at line ", earlier.site->position.line, ", and ", action(later), " at line ",
              later.site->position.line,
              ". That is legal if the result is the same whichever value is read");
+}
+
+std::string explain_accumulation(const Sighting& earlier, const Sighting& later) {
+  return cat("this inner loop is marked parallel, but iterations ", earlier.iteration, " and ",
+             later.iteration, " meet at ", later.element,
+             ". It runs serially here; other compilers need a variable with a reduction clause");
 }
 
 Error difference_error(const Difference& difference, uint64_t count, const Sighting& store,

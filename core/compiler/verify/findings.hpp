@@ -15,6 +15,7 @@ Error fault_error(const Fault& fault, const Occasion& occasion);
 Error race_error(const Stmt& loop, const Sighting& earlier, const Sighting& later,
                  const Occasion& occasion);
 std::string explain_benign(const Sighting& earlier, const Sighting& later);
+std::string explain_accumulation(const Sighting& earlier, const Sighting& later);
 
 // `store` has no site unless the reference wrote the element. `company` is the whole stretch.
 Error difference_error(const Difference& difference, uint64_t count, const Sighting& store,

@@ -13,7 +13,7 @@ void RaceFinder::leave_loop() {
   }
 }
 
-const RaceFinder::Level* RaceFinder::find_conflict(Stamp earlier, Stamp later) const {
+const RaceFinder::Level* RaceFinder::find_conflict(Stamp earlier, Stamp later) {
   const Level* level = find_level(earlier);
   if (level == nullptr || states_[earlier.site()].root != states_[later.site()].root) {
     return nullptr;
@@ -22,6 +22,10 @@ const RaceFinder::Level* RaceFinder::find_conflict(Stamp earlier, Stamp later) c
   const Site& second = sites_[later.site()];
   const auto& accumulations = level->loop->promises->accumulations;
   if (accumulations.contains(first.stmt) || accumulations.contains(second.stmt)) {
+    if (level->loop->stmt->marking == Marking::Parallel) {
+      const int site = (accumulations.contains(first.stmt) ? earlier : later).site();
+      accumulations_.try_emplace(site, Race{level->loop->stmt, earlier, later});
+    }
     return nullptr;
   }
   // `simd` allows the dependences that lockstep keeps. One between equal indices runs both ways.
@@ -30,7 +34,7 @@ const RaceFinder::Level* RaceFinder::find_conflict(Stamp earlier, Stamp later) c
   return is_promised ? level : nullptr;
 }
 
-void RaceFinder::check_stores(Stamp earlier, Stamp later) const {
+void RaceFinder::check_stores(Stamp earlier, Stamp later) {
   if (const Level* level = find_conflict(earlier, later)) {
     throw Race{level->loop->stmt, earlier, later};
   }
@@ -51,7 +55,7 @@ void RaceFinder::check_read(Stamp earlier, Stamp later, int store_site) {
     }
     state.if_it_varies = state.if_it_varies.value_or(race);
   }
-  benign_.emplace(store_site, race);
+  benign_.try_emplace(store_site, race);
 }
 
 void RaceFinder::remember(Page& page, Trace trace, int64_t cell, Stamp stamp) const {
@@ -111,14 +115,6 @@ void RaceFinder::store(const Access& access, Page& page, Page::Cells cells, Scal
   if (state.varies && state.if_it_varies) {
     throw Race(*state.if_it_varies);
   }
-}
-
-std::vector<Race> RaceFinder::benign() const {
-  std::vector<Race> races;
-  for (const auto& [site, race] : benign_) {
-    races.push_back(race);
-  }
-  return races;
 }
 
 }  // namespace pp::compiler::checking

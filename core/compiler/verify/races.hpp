@@ -37,7 +37,9 @@ class RaceFinder {
   void store(const Access& access, Page& page, Page::Cells cells, Scalar value, bool changes);
 
   // Reads that race only with stores of one value: the first for each store's site.
-  std::vector<Race> benign() const;
+  const std::map<int, Race>& benign() const { return benign_; }
+  // Likewise, where iterations of a marked inner loop meet, and so it runs serially.
+  const std::map<int, Race>& accumulations() const { return accumulations_; }
 
  private:
   struct Level {
@@ -62,8 +64,8 @@ class RaceFinder {
     }
     return nullptr;
   }
-  const Level* find_conflict(Stamp earlier, Stamp later) const;
-  void check_stores(Stamp earlier, Stamp later) const;
+  const Level* find_conflict(Stamp earlier, Stamp later);
+  void check_stores(Stamp earlier, Stamp later);
   void check_read(Stamp earlier, Stamp later, int store_site);
   void remember(Page& page, Trace trace, int64_t cell, Stamp stamp) const;
 
@@ -71,6 +73,7 @@ class RaceFinder {
   std::vector<SiteState> states_;
   std::vector<Level> levels_;
   std::map<int, Race> benign_;
+  std::map<int, Race> accumulations_;
 };
 
 }  // namespace pp::compiler::checking

@@ -36,7 +36,7 @@ class Verifier final : public Inspector {
   struct State {
     std::unique_ptr<Code> code;
     uint64_t launches = 0;
-    std::unordered_set<int> warned;  // the later sites of benign races
+    std::unordered_set<int> warned;  // sites
   };
 
   void start(const Stmt& request, Interpreter& host, const Memory& memory) {
@@ -54,15 +54,22 @@ class Verifier final : public Inspector {
   void run_reference(Progress& progress) {
     while (!try_reference(progress)) {
     }
-    for (const Race& race : reference_->races().benign()) {
-      totals().is_repeatable = 0;
-      if (call_.report != nullptr && state_->warned.insert(race.later.site()).second) {
-        call_.report->warn(race.loop->position, explain_benign(find(race.earlier, progress),
-                                                               find(race.later, progress)));
-      }
-    }
+    const RaceFinder& races = reference_->races();
+    totals().is_repeatable = races.benign().empty() ? totals().is_repeatable : 0;
+    warn(races.benign(), explain_benign, progress);
+    warn(races.accumulations(), explain_accumulation, progress);
     comparison_.emplace(*state_->code, *snapshot_, *reference_, progress);
     comparison_->guard();
+  }
+
+  void warn(const std::map<int, Race>& races,
+            std::string (*explain)(const Sighting&, const Sighting&), Progress& progress) {
+    for (const auto& [site, race] : races) {
+      if (call_.report != nullptr && state_->warned.insert(site).second) {
+        call_.report->warn(race.loop->position,
+                           explain(find(race.earlier, progress), find(race.later, progress)));
+      }
+    }
   }
 
   bool try_reference(Progress& progress) {

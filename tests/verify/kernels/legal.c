@@ -101,6 +101,7 @@ void no_promise(int n, const int* x, int* bins, int team) {
 }
 
 // call: n=9 a=random:9x9 y=zeros:9
+// warns: iterations i = 0, j = 0 and i = 0, j = 1 meet at y[0]. It runs serially here
 void inner_accumulation(int n, const float* a, float* y) {
 #pragma acc parallel loop
   for (int i = 0; i < n; i++) {
