@@ -132,6 +132,23 @@ bool is_update(const Stmt& stmt) {
          });
 }
 
+bool repeats_its_stores(const Stmt& loop) {
+  VariableSet counter;
+  counter.insert(loop.variable);
+  const Dependents counted(loop.body, counter, [](const Expr&) { return false; });
+  VariableSet declared;
+  bool repeats = false;
+  for_each_stmt(loop.body, [&](const Stmt& stmt) {
+    if (stmt.kind == StmtKind::Declare) {
+      declared.insert(stmt.variable);
+    }
+    repeats = repeats ||
+              (stmt.kind == StmtKind::Store && !declared.contains(stmt.variable) &&
+               !counted.hold_target_of(stmt) && (has_load(stmt.value) || counted.hold(stmt.value)));
+  });
+  return repeats;
+}
+
 VariableSet atomic_scalars(const Stmt& loop) {
   VariableSet scalars;
   for_each_stmt(loop, [&](const Stmt& stmt) {

@@ -23,6 +23,10 @@ Promises find_promises(const Stmt& loop, bool is_inner, const VariableSet& reduc
 // Whether a Store or an Atomic computes the new value from the old.
 bool is_update(const Stmt& stmt);
 
+// Whether every iteration stores new values into some of the same elements, as those of a time loop
+// do.
+bool repeats_its_stores(const Stmt& loop);
+
 VariableSet atomic_scalars(const Stmt& loop);
 
 }  // namespace pp::compiler::checking

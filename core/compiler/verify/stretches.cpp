@@ -18,10 +18,8 @@ bool is_marked(const Stmt& stmt) {
   return stmt.marking != Marking::None;
 }
 
-// As against a loop that the host runs, for the sake of what is inside it.
-bool is_for_a_device(const Stmt& stmt) {
-  return is_loop(stmt) && (is_marked(stmt) || !any_stmt(stmt, is_marked)) &&
-         !any_stmt(stmt, is_request);
+bool holds_marked_loop(const Stmt& loop) {
+  return std::ranges::any_of(loop.body, [](const Stmt& stmt) { return any_stmt(stmt, is_marked); });
 }
 
 class Instrumenter {
@@ -29,6 +27,7 @@ class Instrumenter {
   Instrumenter(const Program& program, const Function& function, Instrumented& result)
       : result_(result) {
     for (const Loop& loop : program.loops) {
+      outlined_.insert(loop.source.position.text());
       if (loop.next >= 0) {
         neighbours_.emplace(loop.source.position.text(),
                             program.loops[loop.next].source.position.text());
@@ -57,6 +56,16 @@ class Instrumenter {
   }
 
  private:
+  // As against a loop that the host runs, such as a time loop, which `acc kernels` marks too.
+  bool is_for_a_device(const Stmt& stmt) const {
+    if (!is_loop(stmt) || any_stmt(stmt, is_request)) {
+      return false;
+    }
+    return stmt.marking == Marking::Parallel || !holds_marked_loop(stmt) ||
+           (is_marked(stmt) && outlined_.contains(stmt.position.text()) &&
+            !repeats_its_stores(stmt));
+  }
+
   Stmt on_host(const Stmt& stmt) {
     const Variable counter = counter_of(stmt);
     if (counter) {
@@ -123,6 +132,8 @@ class Instrumenter {
   }
 
   Instrumented& result_;
+  // Positions of the loops that an ordinary call launches, and of those that it may fuse.
+  std::set<std::string> outlined_;
   std::set<std::pair<std::string, std::string>> neighbours_;
   std::unordered_map<const Stmt*, VariableSet> live_after_;
   std::vector<Variable> counters_;

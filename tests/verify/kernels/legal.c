@@ -143,3 +143,18 @@ void simd_ahead(int n, const int* skip, float* a) {
     a[i] = a[i + skip[i]] + 1;
   }
 }
+
+// Each step is a launch of its own, though the region marks the time loop too.
+// call: steps=7 n=10 a=random:10 b=zeros:10
+// prints: in 14 launches
+void time_loop_in_kernels(int steps, int n, float* a, float* b) {
+#pragma acc kernels
+  for (int t = 0; t < steps; t++) {
+    for (int i = 1; i < n - 1; i++) {
+      b[i] = 0.3f * (a[i - 1] + a[i + 1]);
+    }
+    for (int i = 1; i < n - 1; i++) {
+      a[i] = b[i];
+    }
+  }
+}
