@@ -36,7 +36,7 @@ void same_value(int n, const unsigned char* x, int* seen, int* any) {
 }
 
 // call: n=5 next=values:1,2,3,4,3,4,0,0,0,0 level=values:0,-1,-1,-1,-1
-// warns: a read of level[3] races with stores of one value
+// warns: a read of level[1] races with stores of one value
 void search(int n, const int* next, int* level) {
   for (int depth = 0; depth < n; depth++) {
 #pragma omp parallel for
