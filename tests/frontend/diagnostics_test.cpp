@@ -75,6 +75,8 @@ TEST(Diagnostics, Preprocessing) {
       {"#line 100 \"other.c\"\nint f() { return `nope; }", "'nope'"},
       {"void f() { `_Pragma(1) }", "_Pragma takes one string"},
       {"#define P _Pragma(\"omp parallel fast\")\nvoid f() { `P; }", "'fast'"},
+      {"`#pragma scalar_storage_order big-endian", "swap the bytes"},
+      {"`_Pragma(\"pop_macro(\\\"M\\\")\")", "this _Pragma is not supported"},
       {"`#endif", "#if"},
       {"`#if 1\nint x;", "has no #endif"},
       {"`#frobnicate", "error: unknown preprocessing directive #frobnicate"},
@@ -141,6 +143,8 @@ TEST(Diagnostics, Expressions) {
       {"n = `09;", "not a valid number"},
       {"s = `1.0x;", "not a valid number"},
       {"n = `99999999999999999999;", "too large"},
+      {"s = `2.0i;", "complex numbers"},
+      {"typedef int t; n = 1 + `t;", "'t'"},
       {"s = `1.0L;", "'long double'"},
       {"n = `'ab';", "not one byte"},
       {"n = s `% 2;", "'%' does not apply to 'double' and 'int'"},
@@ -200,6 +204,7 @@ TEST(Diagnostics, Directives) {
       {"#pragma omp for private(n`\n;", "expected ')'"},
       {"`#pragma omp parallel\nint k;", "must be followed by a statement"},
       {"`#pragma omp for\nwhile (n);", "must be followed by a 'for' loop"},
+      {"typedef int t;\n#pragma omp parallel private(`t)\n;", "not a variable"},
       {"#pragma omp parallel private(`k)\n;", "'k' is not declared"},
       {"#pragma omp parallel private(`a)\n;", "leaves the pointer 'a' unset"},
       {"#pragma omp parallel reduction(|:`s)\n;", "needs an integer"},
@@ -305,6 +310,27 @@ TEST(Diagnostics, ArraysAndAddresses) {
       {"int t[2];\n#pragma omp parallel private(`t)\nt[0] = 1;\n*a = t[0];", "read afterwards"},
   };
   expect_statements_refused(cases);
+}
+
+TEST(Diagnostics, CallsOfTheLibrary) {
+  const Case cases[] = {
+      {"const int *p = a; memset(`p, 0, 1);", "memory that is not const"},
+      {"posix_memalign(`a, 64, 8);", "the address of a pointer"},
+      {"rand_r(`x);", "an 'unsigned *'"},
+      {"clock_gettime(CLOCK_MONOTONIC, `a);", "a pointer to a struct"},
+      {"struct timespec t; clock_gettime(`n, &t);", "this clock is not supported"},
+      {"fputs(\"\", `a);", "only for 'stdout' and 'stderr'"},
+      {"`printf();", "needs a format"},
+      {"printf(`(char *)a);", "format that is not constant"},
+      {"`printf(\"%d\");", "no argument for its '%d'"},
+      {"`printf(\"%p\", a);", "no fixed address"},
+      {"`printf(\"%Lf\", s);", "'long double'"},
+      {"`printf(\"%y\", s);", "not one of standard C's"},
+      {"n = `va_arg(a, int);", "'va_arg' is not supported"},
+  };
+  for (const Case& one : cases) {
+    expect_refused("#include <stdio.h>\n#include <time.h>\n" + in_function(one.text), one.words);
+  }
 }
 
 // The lines of the errors that lowering `f` reports.

@@ -35,6 +35,13 @@ TEST_F(PpccOutputs, CheckGivesEachFunctionAVerdict) {
   EXPECT_FALSE(contains(result.err, "goto"));
 }
 
+TEST_F(PpccOutputs, EachBadLoopOfAFunctionIsReported) {
+  const ProcessResult result =
+      run("ppcc", {source_dir() / "tests/fuzz/corpus/source/refused-dependence.txt", "--check"});
+  EXPECT_TRUE(contains(result.err, "\n    4 | "));
+  EXPECT_TRUE(contains(result.err, "\n    6 | "));
+}
+
 TEST_F(PpccOutputs, AFaultyHelperIsReportedOnce) {
   write_file(folder_ / "k.c",
              "int h() { return nope; }\nint f() { return h(); }\nint g() { return h(); }\n");
