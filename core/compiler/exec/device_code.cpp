@@ -10,7 +10,8 @@ namespace {
 std::vector<uint32_t> find_slots(const Nest& nest, const DeviceCode& code, size_t temporaries) {
   const auto results = static_cast<uint32_t>(nest.results_binding - temporaries);
   std::vector<uint32_t> slots;
-  if (code.binds_each_pointer && temporaries == 0) {
+  // Exact code keeps the nest's bindings, one of which the views of an array share.
+  if (code.binds_each_pointer && nest.is_cautious) {
     for (int i = 0; i < nest.pointer_count(); i++) {
       slots.push_back(nest.arrays[i].binding);
     }
