@@ -130,7 +130,7 @@ TEST(Diagnostics, Functions) {
       {"const int `k = 1 / 0;\nint f() { return k; }", "not constant"},
       {"enum { `BIG = 1L << 40 };\nint f() { return BIG; }", "beyond 32 bits"},
       {"int t;\n#pragma omp threadprivate(t)\nint f() { return `t; }", "'threadprivate'"},
-      {"#include <omp.h>\nvoid f() { `omp_lock_t lock; }", "locks"},
+      {"#include <omp.h>\nvoid f() { `omp_lock_t lock; lock; }", "locks"},
   };
   expect_files_refused(cases);
 }
@@ -181,7 +181,7 @@ TEST(Diagnostics, Statements) {
       {"`asm(\"nop\");", "assembly is not supported"},
       {"int k, `k;", "declared twice"},
       {"void `v;", "cannot be void"},
-      {"int (*p)[`s];", "length must be an integer"},
+      {"int (*p)[`s]; p = 0;", "length must be an integer"},
       {"`break;", "not inside a loop"},
       {"switch (n) { case 1: `continue; }", "not inside a loop"},
       {"switch (`s) {}", "needs an integer"},
@@ -285,7 +285,7 @@ TEST(Diagnostics, Structs) {
 TEST(Diagnostics, ArraysAndAddresses) {
   const Case cases[] = {
       {"int `t[];", "size of 'int[]' is not known"},
-      {"int t[1L `<< 50];", "too large"},
+      {"int t[1L `<< 50]; t[0] = 1;", "too large"},
       {"int t[2] = {1, 2, `3};", "past the end of 'int[2]'"},
       {"int t[2] = {`[2] = 1};", "past the end"},
       {"char t[2] = `\"abc\";", "past the end"},
@@ -295,8 +295,9 @@ TEST(Diagnostics, ArraysAndAddresses) {
       {"int t[4] = {[0 `... 3] = 1};", "range of elements"},
       {"struct { int k; } t = {`[0] = 1};", "not an array"},
       {"int t[2], u[2]; t `= u;", "which is an array"},
-      {"float *rows`[2];", "array of them"},
-      {"int **`p = &a;", "T**"},
+      {"float *rows`[2]; rows[0] = x;", "array of them"},
+      {"char *t`[] = {\"a\"}; n = sizeof t;", "T**"},
+      {"int **`p = &a; **p = 1;", "T**"},
       {"void *p = `&a;", "T**"},
       {"n = `(long)a;", "keep an index"},
       {"void *p = a; `*p;", "a void pointer has no elements"},
@@ -304,7 +305,7 @@ TEST(Diagnostics, ArraysAndAddresses) {
       {"static int `k = n;", "not constant"},
       {"static int `t[n];", "length of 't' is not constant"},
       {"static char t[] = {[1 << 30] = `1};", "limit of 64 MiB"},
-      {"static `_Thread_local int k;", "'_Thread_local' is not supported"},
+      {"static `_Thread_local int k; k++;", "'_Thread_local' is not supported"},
       {"int t[2];\n#pragma omp parallel private(`t)\nt[0] += 1;", "read before it is set"},
       {"int t[2];\n#pragma omp parallel private(`t)\n*a = t[0];", "use firstprivate(t)"},
       {"int t[2];\n#pragma omp parallel private(`t)\nt[0] = 1;\n*a = t[0];", "read afterwards"},
@@ -349,7 +350,7 @@ TEST(Diagnostics, OneRunReportsSeveralErrorsAndNoConsequences) {
   EXPECT_EQ(lines_of_errors(R"(int g(int k) { return k % 1.0; }
     int f(int n, long double wide) {
       long double x = 1, fine = 2;
-      wide = x + fine;
+      wide = 1, n = 2; n = x + fine;
       int broken = 1 +, other;
       n = broken + other;
       for (int i = 0; i < n; i++) { n = missing;

@@ -46,6 +46,34 @@ a[i64(t)] = i32(t)
 )");
 }
 
+TEST(Lowering, MainHasNoCommandLineAndMayExit) {
+  const auto main_with = [](const std::string& body) {
+    const std::string text =
+        "int g; void quit(int status) { exit(status); }\n"
+        "int main(int argc, char **argv) { " +
+        body + " }";
+    return SourceFile({.path = "t.c", .text = text}).lower("main");
+  };
+  const Function function = main_with(
+      "g = argc > 1 ? atoi(argv[1]) : 7; if (argc > 42 && !strcmp(argv[0], \"\")) g = 8;"
+      "quit(0); g = 9;");
+  EXPECT_TRUE(function.parameters.empty());
+  EXPECT_EQ(to_text(function.body, 0), "main_result = 0\nmain_result = 0\ng = 7\n");
+  EXPECT_TRUE(is_request(main_with("quit(1);").body.back()));
+  EXPECT_THROW(main_with("g = argv[0][0];"), SourceError);
+}
+
+TEST(Lowering, BufferingIsLeftToTheCaller) {
+  EXPECT_EQ(ir_of("setbuf(stdout, 0); n = setvbuf(stderr, 0, _IONBF, 0);", "#include <stdio.h>\n"),
+            "\nn = 0\n");
+}
+
+TEST(Lowering, ClausesMayNameADimension) {
+  EXPECT_EQ(loops_of("#pragma acc parallel loop num_gangs[1](8) gang[1] worker[0]\n"
+                     "for (int i = 0; i < n; i++) a[i] = 0;"),
+            "P");
+}
+
 TEST(Lowering, ArraysAreFlattened) {
   const Function function = lower_snippet("void f(int n, char a[][n][4]) { a[1][n][2] = 0; }");
   EXPECT_EQ(to_text(function.body, 0), "a[(((i64(n) * 4) + (i64(n) * 4)) + 2)] = 0\n");

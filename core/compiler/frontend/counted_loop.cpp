@@ -93,7 +93,7 @@ class LoopCounter {
   explicit LoopCounter(LoopParts& parts)
       : parts_(parts),
         is_trusted_(parts.marking == Marking::Parallel || parts.marking == Marking::Simd),
-        may_exit_(may_exit(parts.body)) {}
+        may_exit_(may_exit(parts.body) || may_exit(parts.step)) {}
 
   CountedLoop run() {
     for (const auto check : {&LoopCounter::find_counter, &LoopCounter::find_step,

@@ -1,14 +1,19 @@
 #include "frontend/library.hpp"
 
+#include <cmath>
+
+#include "frontend/jumps.hpp"
 #include "ir/build.hpp"
 #include "ir/math.hpp"
 
 namespace pp::compiler::frontend {
 
 std::optional<Value> Library::lower() {
-  for (const auto part : {&Library::lower_allocation, &Library::lower_copy, &Library::lower_output,
-                          &Library::lower_timer, &Library::lower_random, &Library::lower_failure,
-                          &Library::lower_two_results, &Library::lower_runtime_routine}) {
+  for (const auto part :
+       {&Library::lower_allocation, &Library::lower_copy, &Library::lower_output,
+        &Library::lower_timer, &Library::lower_random, &Library::lower_failure,
+        &Library::lower_two_results, &Library::lower_frexp, &Library::lower_comparison,
+        &Library::lower_length, &Library::lower_runtime_routine}) {
     if (std::optional<Value> result = (this->*part)()) {
       return result;
     }
@@ -16,32 +21,13 @@ std::optional<Value> Library::lower() {
   return std::nullopt;
 }
 
-// `skipped` is the number, from 1, of one that is known by its name and has no value.
 void Library::take_arguments(size_t count, size_t skipped) {
   if (call_.operands.size() != count + 1) {
     throw SourceError(position_,
                       cat('\'', name_, "' takes ", count, " argument(s), not ",
                           call_.operands.size() - 1, "; call it as its manual page says"));
   }
-  evaluate_arguments(skipped);
-}
-
-// From the last to the first, as gcc does.
-void Library::evaluate_arguments(size_t skipped) {
-  arguments_.resize(call_.operands.size() - 1);
-  for (size_t i = arguments_.size(); i-- > 0;) {
-    if (i + 1 == skipped) {
-      continue;
-    }
-    Block effects =
-        lowering_.collect([&] { arguments_[i] = lowering_.value_of(*call_.operands[i + 1]); });
-    for (size_t later = i + 1; later < arguments_.size() && !effects.empty(); later++) {
-      if (lowering_.may_change(effects, arguments_[later])) {
-        arguments_[later] = lowering_.temporary(arguments_[later], position_);
-      }
-    }
-    append(lowering_.block_, std::move(effects));
-  }
+  arguments_ = lowering_.library_arguments(call_, skipped);
 }
 
 void Library::refuse_argument(size_t index, std::string_view wanted) const {
@@ -102,11 +88,19 @@ void Library::require_serial_code(std::string_view advice) const {
   }
 }
 
-// Even exit(0) is a failure: the function has no result, and much code ends so on bad input.
+// Unless the entry point is `main`, even exit(0) is a failure: the function has no result, and much
+// code ends so on bad input.
 std::optional<Value> Library::lower_failure() {
   if (is_among(name_, "exit _Exit _exit quick_exit")) {
     take_arguments(1);
-    ask(Service::Fail, {number(0, Type::I32)}, cat("the function called '", name_, '\''));
+    const Expr status = number(0, Type::I32);
+    const std::optional<int> end = lowering_.program_end();
+    if (end && !(is_constant(status) && !is_constant(status, 0))) {
+      append_if(lowering_.block_, equal(status, integer(0, Type::I32)), {jump_to(*end, position_)});
+    }
+    if (!end || !is_constant(status, 0)) {
+      ask(Service::Fail, {status}, cat("the function called '", name_, '\''));
+    }
   } else if (is_among(name_, "abort trap")) {
     take_arguments(0);
     ask(Service::Fail, {}, cat("the function called '", name_, '\''));
@@ -148,6 +142,24 @@ std::optional<Value> Library::lower_two_results() {
   give(1, "trunc");
   const Expr whole = apply("trunc", {x});
   return scalar_value(apply("copysign", {select(equal(x, whole), integer(0, type), x - whole), x}));
+}
+
+std::optional<Value> Library::lower_frexp() {
+  if (!is_among(name_, "frexp frexpf")) {
+    return std::nullopt;
+  }
+  const Type type = name_ == "frexpf" ? Type::F32 : Type::F64;
+  take_arguments(2);
+  const Value target = dereferenced(destination(1), position_);
+  if (!target.type.is_integral() || size_of(target.type.scalar) != sizeof(int)) {
+    refuse_argument(1, "an 'int *'");
+  }
+  const Expr x = saved(number(0, type));
+  const Expr power = saved(call(math_function("logb", type), {x}));
+  const Expr is_finite = less(call(math_function("fabs", type), {power}), floating(INFINITY, type));
+  const Expr exponent = saved(select(is_finite, cast(Type::I32, power) + 1, integer(0, Type::I32)));
+  set(target, exponent);
+  return scalar_value(call(math_function("ldexp", type), {x, unary(Op::Negate, exponent)}));
 }
 
 }  // namespace pp::compiler::frontend

@@ -17,7 +17,6 @@ class Library {
  private:
   // library.cpp
   void take_arguments(size_t count, size_t skipped = 0);
-  void evaluate_arguments(size_t skipped);
   [[noreturn]] void refuse_argument(size_t index, std::string_view wanted) const;
   Expr number(size_t index, Type type) const;
   Value pointer(size_t index) const;
@@ -29,6 +28,7 @@ class Library {
   void require_serial_code(std::string_view advice) const;
   std::optional<Value> lower_failure();
   std::optional<Value> lower_two_results();
+  std::optional<Value> lower_frexp();
 
   // library_memory.cpp
   std::optional<Value> lower_allocation();
@@ -41,6 +41,11 @@ class Library {
   Expr stream(size_t index) const;
   Value print(const Expr& stream, const std::string& format, size_t first_argument);
   Value print_formatted(const Expr& stream, size_t format);
+
+  // library_text.cpp
+  std::optional<Value> lower_comparison();
+  std::optional<Value> lower_length();
+  Expr byte_at(size_t index, const Expr& offset) const;
 
   // library_time.cpp
   std::optional<Value> lower_timer();

@@ -68,7 +68,9 @@ Value Library::print_formatted(const Expr& stream, size_t format) {
 
 // The results are glibc's.
 std::optional<Value> Library::lower_output() {
-  if (!is_among(name_, "printf fprintf puts fputs putchar putc fputc fflush")) {
+  if (!is_among(
+          name_,
+          "printf fprintf puts fputs putchar putc fputc fflush perror setbuf setvbuf setlinebuf")) {
     return std::nullopt;
   }
   require_serial_code("store the values in an array, and print them after the loop");
@@ -79,13 +81,23 @@ std::optional<Value> Library::lower_output() {
       throw SourceError(position_, cat('\'', name_, "' needs a format; pass one"));
     }
     const Expr target = format == 0 ? standard : stream(0);
-    evaluate_arguments(format);
+    arguments_ = lowering_.library_arguments(call_, format);
     return print_formatted(target, format);
   }
   if (name_ == "fflush") {
     take_arguments(1, 1);
     ask(Service::Library, {}, name_);
     return scalar_value(integer(0, Type::I32));
+  }
+  if (name_.starts_with("set")) {  // Buffering is the calling program's to choose.
+    take_arguments(name_ == "setvbuf" ? 4 : name_ == "setbuf" ? 2 : 1, 1);
+    stream(0);
+    return name_ == "setvbuf" ? scalar_value(integer(0, Type::I32)) : Value();
+  }
+  if (name_ == "perror") {  // There is no errno to describe.
+    take_arguments(1);
+    print(integer(kStderr, Type::I32), "%s\n", 0);
+    return Value();
   }
   const bool has_stream = is_among(name_, "fputs putc fputc");
   take_arguments(has_stream ? 2 : 1, 2);

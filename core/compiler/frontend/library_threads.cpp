@@ -142,7 +142,7 @@ std::optional<Value> Library::lower_runtime_routine() {
                "omp_set_dynamic omp_set_nested omp_set_default_device omp_set_max_active_levels "
                "acc_init acc_shutdown acc_set_device_num acc_set_device_type acc_wait acc_wait_all "
                "acc_copyout acc_delete acc_update_device acc_update_self")) {
-    evaluate_arguments(0);
+    lowering_.library_arguments(call_);
     return Value();
   }
   return std::nullopt;

@@ -30,6 +30,14 @@ const Lowering::Symbol* Lowering::find_local(const std::string& name) {
 }
 
 const Lowering::Symbol& Lowering::look_up(const std::string& name, const Position& position) {
+  const Symbol& symbol = find_symbol(name, position);
+  if (symbol.refusal) {
+    throw SourceError(*symbol.refusal);
+  }
+  return symbol;
+}
+
+const Lowering::Symbol& Lowering::find_symbol(const std::string& name, const Position& position) {
   if (const Symbol* local = find_local(name)) {
     if (local->has_failed) {
       throw Consequence(position, undeclared(name));
@@ -102,6 +110,8 @@ void Lowering::declare(const Declaration& declaration) {
     define(declaration, {.value = {resolve_typedef(declaration)}, .is_type = true});
   } else if (!is_variable(declaration)) {
     return;
+  } else if (std::optional<Symbol> unsupported = unsupported_variable(declaration)) {
+    define(declaration, std::move(*unsupported));
   } else if (declaration.storage == Storage::Extern) {
     define(declaration, {linked_variable(declaration)});
   } else if (declaration.storage == Storage::Static) {
@@ -109,6 +119,36 @@ void Lowering::declare(const Declaration& declaration) {
   } else {
     declare_variable(declaration);
   }
+}
+
+// Nothing if we support its type, or if declaring it has an effect that cannot be left out.
+std::optional<Lowering::Symbol> Lowering::unsupported_variable(const Declaration& declaration) {
+  const auto has_effect = [](const Node* node) {
+    return node != nullptr && (node->has_call || node->has_assignment);
+  };
+  const TypeSyntax* inner = declaration.type;
+  while (inner != nullptr && !has_effect(inner->operand)) {
+    inner = inner->inner;
+  }
+  if (inner != nullptr || has_effect(declaration.initializer)) {
+    return std::nullopt;
+  }
+  const size_t frames = frames_.size();
+  Block outer = std::exchange(block_, {});
+  std::optional<Symbol> symbol;
+  try {
+    if (resolve(*declaration.type).points_to_pointer()) {
+      refuse_pointer_to_pointers(declaration.position);
+    }
+  } catch (const Consequence&) {
+    throw;
+  } catch (const SourceError& error) {
+    frames_.resize(frames);
+    symbol = {.refusal = std::make_shared<const SourceError>(error)};
+    add_texts(declaration, *symbol);
+  }
+  block_ = std::move(outer);
+  return symbol;
 }
 
 void Lowering::declare_variable(const Declaration& declaration) {

@@ -1,6 +1,7 @@
 // Expressions become pure trees; their side effects are emitted as statements, in order.
 #include "frontend/literal.hpp"
 #include "frontend/lowering.hpp"
+#include "ir/build.hpp"
 
 namespace pp::compiler::frontend {
 namespace {
@@ -8,6 +9,11 @@ namespace {
 bool is_assignment(const Node& node) {
   return node.kind == NodeKind::Assign || node.kind == NodeKind::Prefix ||
          node.kind == NodeKind::Postfix;
+}
+
+bool is_void_cast_of_name(const Node& node) {
+  return node.kind == NodeKind::Cast && node.type->form == TypeForm::Basic &&
+         node.type->scalar == Type::Void && node.operands[0]->kind == NodeKind::Name;
 }
 
 // The type of `c ? first : second`.
@@ -115,6 +121,8 @@ void Lowering::discard(const Node& node) {
       pending.insert(pending.end(), {next.operands[1], next.operands[0]});
     } else if (is_assignment(next)) {
       lower_assignment(next, false);
+    } else if (is_void_cast_of_name(next) && find_local(next.operands[0]->text) != nullptr) {
+      continue;  // It says that a variable is unused, whatever its type.
     } else {
       evaluate(next);
     }
@@ -140,19 +148,28 @@ Value Lowering::lower_chain(const Node& node) {
   return value;
 }
 
-Value Lowering::lower_binary(const Node& node, Value left) {
-  Value right;
-  Block effects = collect([&] { right = value_of(*node.operands[1]); });
-  if (may_change(effects, left)) {
-    left = temporary(left, node.position);
+// Saves an earlier operand first, if this one's effects could change it.
+Value Lowering::value_after(const Node& node, Value& earlier) {
+  Value value;
+  Block effects = collect([&] { value = value_of(node); });
+  if (may_change(effects, earlier)) {
+    earlier = temporary(earlier, node.position);
   }
   append(block_, std::move(effects));
+  return value;
+}
+
+Value Lowering::lower_binary(const Node& node, Value left) {
+  const Value right = value_after(*node.operands[1], left);
   return binary_operation(node.text, left, right, node.position);
 }
 
 Value Lowering::lower_logical(const Node& node, const Value& left) {
   const Op op = node.text == "&&" ? Op::And : Op::Or;
   const Expr first = truth(left, node.position);
+  if (is_constant(first, op == Op::And ? 0 : 1)) {
+    return scalar_value(cast(Type::I32, first));  // The rest is unreachable, and so not checked.
+  }
   Expr second;
   Block effects = collect([&] { second = condition_of(*node.operands[1]); });
   if (effects.empty()) {
@@ -166,12 +183,33 @@ Value Lowering::lower_logical(const Node& node, const Value& left) {
   return scalar_value(cast(Type::I32, read(result)));
 }
 
+// Only the type of an unreachable one matters, as in `argc > 1 ? atoi(argv[1]) : 100`.
+Value Lowering::lower_arm(const Node& node, bool is_reachable) {
+  constexpr std::pair<std::string_view, Type> kReaders[] = {
+      {"atoi", Type::I32},
+      {"atol atoll strtol strtoll", Type::I64},
+      {"strtoul strtoull", Type::U64},
+      {"strtof", Type::F32},
+      {"atof strtod", Type::F64}};
+  if (!is_reachable && node.kind == NodeKind::Call) {
+    const std::string& name = node.operands[0]->text;
+    for (const auto& [names, type] : kReaders) {
+      if (is_among(name, names) && linker_.function(frame().unit, name) == nullptr) {
+        return scalar_value(integer(0, type));
+      }
+    }
+  }
+  return value_of(node);
+}
+
 Value Lowering::lower_conditional(const Node& node) {
   const Expr condition = condition_of(*node.operands[0]);
   Value first;
   Value second;
-  Block first_effects = collect([&] { first = value_of(*node.operands[1]); });
-  Block second_effects = collect([&] { second = value_of(*node.operands[2]); });
+  Block first_effects =
+      collect([&] { first = lower_arm(*node.operands[1], !is_constant(condition, 0)); });
+  Block second_effects =
+      collect([&] { second = lower_arm(*node.operands[2], !is_constant(condition, 1)); });
   const CType type = merged_type(first, second);
   append(first_effects, collect([&] { first = convert(first, type, node.position); }));
   append(second_effects, collect([&] { second = convert(second, type, node.position); }));
@@ -195,8 +233,12 @@ Value Lowering::lower_conditional(const Node& node) {
 }
 
 Value Lowering::lower_index(const Node& node) {
-  Value base = value_of(*node.operands[0]);
-  Value index = value_of(*node.operands[1]);
+  const Node& array = *node.operands[0];
+  const Symbol* named =
+      array.kind == NodeKind::Name ? &find_symbol(array.text, array.position) : nullptr;
+  const int64_t text_width = named != nullptr ? named->text_width : 0;
+  Value base = text_width > 0 ? named->value : value_of(array);
+  Value index = value_after(*node.operands[1], base);
   if (index.type.is_pointer()) {
     std::swap(base, index);
   }
@@ -204,6 +246,10 @@ Value Lowering::lower_index(const Node& node) {
     throw SourceError(
         node.operands[1]->position,
         cat("an index must be an integer, not '", describe(index.type), "'; cast it to 'long'"));
+  }
+  if (text_width > 0) {
+    return binary_operation("+", base, scalar_value(cast(Type::I64, index.expr) * text_width),
+                            node.position);
   }
   const bool is_valid = base.type.is_pointer();
   return dereferenced(is_valid ? binary_operation("+", base, index, node.position) : base,

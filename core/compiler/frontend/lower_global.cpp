@@ -41,6 +41,11 @@ Lowering::Symbol Lowering::resolve_file_scope_name(const Declaration& declaratio
     throw SourceError(use, cat("the 'threadprivate' variable '", declaration.name,
                                "' is not supported; declare it inside the loop"));
   }
+  if (declaration.initializer != nullptr && declaration.type->form == TypeForm::Array) {
+    if (std::optional<Symbol> unsupported = unsupported_variable(declaration)) {
+      return std::move(*unsupported);
+    }
+  }
   return {linked_variable(declaration)};
 }
 
@@ -183,6 +188,34 @@ Value Lowering::lower_string(const Node& node) {
                               .initial = node.text,
                               .variable = make_typed_pointer("string", type, node.position)},
                              type);
+}
+
+// An array of pointers that all start as strings, such as a benchmark's labels, may be indexed.
+// Any other use is refused, so the pointers never change.
+void Lowering::add_texts(const Declaration& declaration, Symbol& symbol) {
+  const TypeSyntax& type = *declaration.type;
+  const Node* list = declaration.initializer;
+  if (type.form != TypeForm::Array || type.inner->form != TypeForm::Pointer ||
+      !type.inner->inner->is_plain_char || list == nullptr || list->kind != NodeKind::Braces) {
+    return;
+  }
+  size_t width = 0;
+  for (const Node* item : list->operands) {
+    if (item->kind != NodeKind::String) {
+      return;
+    }
+    width = std::max(width, item->text.size() + 1);
+  }
+  if (width * list->operands.size() > kMaxInitialBytes) {
+    return;
+  }
+  Node all{.kind = NodeKind::String, .position = list->position};
+  for (const Node* item : list->operands) {
+    all.text += item->text;
+    all.text.append(width - item->text.size(), '\0');
+  }
+  symbol.value = {resolve(*type.inner), lower_string(all).expr};
+  symbol.text_width = static_cast<int64_t>(width);
 }
 
 // The text at a pointer that is known to point into a constant, up to its first zero.

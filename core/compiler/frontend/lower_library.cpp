@@ -18,18 +18,18 @@ struct Refusal {
 
 constexpr Refusal kRefusals[] = {
     {"alloca", "declare an array of that length, as in 'double t[n]'"},
-    {"sprintf snprintf vprintf vfprintf perror", "print with 'printf' or 'fprintf'"},
+    {"sprintf snprintf vprintf vfprintf", "print with 'printf' or 'fprintf'"},
     {"scanf fscanf sscanf getchar fgets fgetc fopen fclose fread fwrite fseek feof getenv atoi "
      "atol atof strtol strtod",
      "read and write files and options in the calling program, and pass the values"},
-    {"memcmp strlen strcmp strncmp strcpy strncpy strcat qsort bsearch", "write a loop"},
+    {"strcpy strncpy strcat qsort bsearch", "write a loop"},
     {"omp_get_thread_num omp_get_team_num omp_get_ancestor_thread_num",
      "results may not depend on a thread's number, so index by the loop's counter"},
     {"omp_init_lock omp_destroy_lock omp_set_lock omp_unset_lock omp_test_lock omp_init_nest_lock "
      "omp_destroy_nest_lock omp_set_nest_lock omp_unset_nest_lock omp_test_nest_lock",
      "replace locks with 'atomic' or 'reduction'"},
     {"assert", "include <assert.h>"},
-    {"frexp frexpf remquo remquof", "use functions that return their results"},
+    {"remquo remquof", "use functions that return their results"},
 };
 
 // A function of <math.h> that is another one, with its result converted.
@@ -70,6 +70,25 @@ Expr apply(const MathFunction& function, std::vector<Expr> arguments) {
 
 }  // namespace
 
+// Evaluates them from the last to the first, as gcc does. `skipped` is the number, from 1, of one
+// that is known by its name and has no value.
+std::vector<Value> Lowering::library_arguments(const Node& call, size_t skipped) {
+  std::vector<Value> arguments(call.operands.size() - 1);
+  for (size_t i = arguments.size(); i-- > 0;) {
+    if (i + 1 == skipped) {
+      continue;
+    }
+    Block effects = collect([&] { arguments[i] = value_of(*call.operands[i + 1]); });
+    for (size_t later = i + 1; later < arguments.size() && !effects.empty(); later++) {
+      if (may_change(effects, arguments[later])) {
+        arguments[later] = temporary(arguments[later], call.position);
+      }
+    }
+    append(block_, std::move(effects));
+  }
+  return arguments;
+}
+
 std::vector<Expr> Lowering::arithmetic_arguments(const Node& call, size_t count) {
   const std::string& name = call.operands[0]->text;
   if (call.operands.size() != count + 1) {
@@ -77,9 +96,10 @@ std::vector<Expr> Lowering::arithmetic_arguments(const Node& call, size_t count)
                       cat('\'', name, "' takes ", count, " argument(s), not ",
                           call.operands.size() - 1, "; call it as its manual page says"));
   }
+  const std::vector<Value> given = library_arguments(call);
   std::vector<Expr> arguments;
   for (size_t i = 1; i <= count; i++) {
-    const Value argument = value_of(*call.operands[i]);
+    const Value& argument = given[i - 1];
     if (!argument.type.is_arithmetic()) {
       throw SourceError(call.operands[i]->position,
                         cat('\'', name, "' takes a number, not '", describe(argument.type),

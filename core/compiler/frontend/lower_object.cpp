@@ -91,8 +91,7 @@ Initializer Lowering::read_initializer(const CType& type, const Node& node) {
       .evaluate =
           [&](const Node& item) {
             const Value value = value_of(item);
-            const bool is_saved = saves_items && (item.has_assignment || item.has_call);
-            return is_saved ? temporary(value, item.position) : value;
+            return saves_items ? temporary(value, item.position) : value;
           },
       .convert = [&](const Value& value, const CType& to,
                      const Position& position) { return convert(value, to, position); },

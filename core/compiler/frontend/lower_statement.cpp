@@ -64,9 +64,13 @@ void Lowering::lower_item(const Statement& statement) {
 
 void Lowering::lower_if(const Statement& statement) {
   const Expr condition = condition_of(*statement.value);
-  Block body = collect([&] { lower(*statement.body); });
+  // A branch that is unreachable is not checked.
+  Block body;
+  if (!is_constant(condition, 0)) {
+    body = collect([&] { lower(*statement.body); });
+  }
   Block otherwise;
-  if (statement.otherwise != nullptr) {
+  if (statement.otherwise != nullptr && !is_constant(condition, 1)) {
     otherwise = collect([&] { lower(*statement.otherwise); });
   }
   if (is_constant(condition)) {
@@ -121,6 +125,20 @@ void Lowering::lower_return(const Statement& statement) {
   }
   frame().has_return = true;
   emit(jump_to(frame().return_label, statement.position));
+}
+
+// The label that ends the program, if the entry point is `main` and a jump can get there.
+std::optional<int> Lowering::program_end() const {
+  const auto is_closed = [](const Frame& caller) {
+    return std::ranges::any_of(caller.enclosures,
+                               [](const Enclosure& around) { return !around.barrier.empty(); });
+  };
+  const FunctionSyntax* entry = frames_.size() > 1 ? frames_[1].function : nullptr;
+  if (entry == nullptr || entry->declaration.name != "main" || around_.in_region ||
+      std::ranges::any_of(frames_, is_closed)) {
+    return std::nullopt;
+  }
+  return frames_[1].return_label;
 }
 
 Block Lowering::lower_enclosed(const Statement& body, Enclosure enclosure) {

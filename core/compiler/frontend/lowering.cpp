@@ -32,7 +32,12 @@ std::optional<Function> Lowering::lower_entry(const FunctionSyntax& function) {
               : "an entry point that returns a struct is not supported; store it "
                 "through a pointer parameter");
     }
-    for (const Declaration& parameter : declaration.type->members) {
+    std::span<const Declaration> parameters = declaration.type->members;
+    if (declaration.name == "main" && parameters.size() == 2) {
+      define_command_line(parameters[0], parameters[1]);
+      parameters = {};
+    }
+    for (const Declaration& parameter : parameters) {
       if (!attempt([&] { result.parameters.push_back(take_parameter(parameter)); })) {
         frame().scopes.back()[parameter.name].has_failed = true;
       }
@@ -87,6 +92,20 @@ Parameter Lowering::take_parameter(const Declaration& declaration) {
     outer_objects_.insert(parameter.variable);
   }
   return parameter;
+}
+
+// The program runs as if it were started with no arguments.
+void Lowering::define_command_line(const Declaration& count, const Declaration& words) {
+  const Value one = scalar_value(integer(1, Type::I32));
+  if (frame().function->assigned_names.contains(count.name)) {
+    write(define_variable(count, one.type), one, count.position);
+  } else {
+    define(count, {one});
+  }
+  define(words,
+         {.refusal = std::make_shared<const SourceError>(
+              words.position, cat("using '", words.name, "' is not supported, since 'main' has no ",
+                                  "command line; call the function that does the work instead"))});
 }
 
 // Finds the scalars that must be in memory: a reference to them is left, or the module's pointers

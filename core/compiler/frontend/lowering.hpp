@@ -38,6 +38,8 @@ class Lowering {
     bool is_type = false;
     bool is_parameter = false;
     bool has_failed = false;  // an error about it has been reported
+    DeferredError refusal;    // of its type, which is an error only once it is used
+    int64_t text_width = 0;   // of a list of strings: `value` holds them all, this far apart
   };
   using Scope = std::unordered_map<std::string, Symbol>;
 
@@ -121,6 +123,7 @@ class Lowering {
   bool attempt(const std::function<void()>& action);
   void check_assertions(size_t unit);
   Parameter take_parameter(const Declaration& declaration);
+  void define_command_line(const Declaration& count, const Declaration& words);
   void learn_escapes(const Function& function);
   NestingGuard nest(const Position& position);
   void charge(size_t operations, const Position& position);
@@ -145,10 +148,12 @@ class Lowering {
 
   // lower_declaration.cpp
   const Symbol& look_up(const std::string& name, const Position& position);
+  const Symbol& find_symbol(const std::string& name, const Position& position);
   const Symbol* find_local(const std::string& name);
   void define(const Declaration& declaration, Symbol symbol);
   Value define_variable(const Declaration& declaration, const CType& type);
   void declare_variable(const Declaration& declaration);
+  std::optional<Symbol> unsupported_variable(const Declaration& declaration);
   void declare(const Declaration& declaration);
   Value enumerator_value(const Declaration& enumerator);
   Expr integer_constant(const Node& node, std::string_view what);
@@ -166,6 +171,7 @@ class Lowering {
   Value constant_table(const std::string& name, const Position& position,
                        const Initializer& initializer);
   Value lower_string(const Node& node);
+  void add_texts(const Declaration& declaration, Symbol& symbol);
   std::optional<std::string> string_at(const Value& pointer) const;
   const Global* global_of(const Variable& variable) const;
   Value folded(Value value) const;
@@ -191,9 +197,11 @@ class Lowering {
   Expr condition_of(const Node& node) { return truth(value_of(node), node.position); }
   void discard(const Node& node);
   Value lower_chain(const Node& node);
+  Value value_after(const Node& node, Value& earlier);
   Value lower_binary(const Node& node, Value left);
   Value lower_logical(const Node& node, const Value& left);
   Value lower_conditional(const Node& node);
+  Value lower_arm(const Node& node, bool is_reachable);
   Value lower_index(const Node& node);
   Value lower_address(const Node& node);
   Value lower_size_query(const Node& node);
@@ -215,6 +223,7 @@ class Lowering {
   // lower_library.cpp
   friend class Library;
   Value lower_library_call(const std::string& name, const Node& call);
+  std::vector<Value> library_arguments(const Node& call, size_t skipped = 0);
   std::vector<Expr> arithmetic_arguments(const Node& call, size_t count);
   Expr lower_math(std::string_view name, const Node& call);
   Expr lower_classification(std::string_view name, const Node& call);
@@ -225,6 +234,7 @@ class Lowering {
   void lower_if(const Statement& statement);
   void lower_exit(const Statement& statement);
   void lower_return(const Statement& statement);
+  std::optional<int> program_end() const;
   void lower_for(const Statement& loop);
   void lower_do(const Statement& loop);
   Block lower_enclosed(const Statement& body, Enclosure enclosure);

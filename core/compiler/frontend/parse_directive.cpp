@@ -135,6 +135,8 @@ constexpr std::string_view kBareClauses =
     "acquire relaxed if_present finalize nohost inbranch notinbranch unified_address "
     "unified_shared_memory reverse_offload dynamic_allocators";
 constexpr std::string_view kOptionalArgument = "gang worker vector async wait self indirect";
+// The CAPS compiler let these name a dimension, as in `gang[1]`, and code written for it remains.
+constexpr std::string_view kDimensionClauses = "gang worker num_gangs num_workers";
 constexpr std::string_view kTeamClauses =
     "if num_threads num_teams thread_limit simdlen num_gangs num_workers vector_length";
 
@@ -248,6 +250,9 @@ Clause Parser::parse_clause(const Directive& directive, std::string_view allowed
   }
   Clause clause{.name = peek().text, .position = peek().position};
   next();
+  if (at("[") && is_among(clause.name, kDimensionClauses)) {
+    skip_brackets();
+  }
   if (is_among(clause.name, kBareClauses) ||
       (is_among(clause.name, kOptionalArgument) && !at("("))) {
     return clause;

@@ -72,10 +72,14 @@ class Checker {
     }
     used_.insert(variable);
     const auto entry = unset_.extract(variable);
-    if (!entry || !is_read) {
+    if (!entry) {
       return;
     }
     const PrivateCopy& copy = *entry.mapped();
+    if (!is_read) {
+      unset_.erase(variable == copy.original ? copy.copy : nullptr);  // A helper sets it by name.
+      return;
+    }
     const std::string& name = copy.item->name;
     if (variable == copy.original) {
       throw SourceError(

@@ -273,6 +273,9 @@ typedef long ssize_t, off_t;
 typedef struct _IO_FILE FILE;
 #define EOF (-1)
 #define BUFSIZ 8192
+#define _IOFBF 0
+#define _IOLBF 1
+#define _IONBF 2
 )";
 
 constexpr std::string_view kStdbool = R"(

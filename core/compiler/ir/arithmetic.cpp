@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 namespace pp::compiler {
@@ -19,6 +20,25 @@ Scalar wrap(uint64_t bits, Type type) {
 
 Scalar rounded(double value, Type type) {
   return {.f = type == Type::F32 ? static_cast<float>(value) : value};
+}
+
+// A conversion sets a NaN's quiet bit. These two keep it as it was, so that copying floats copies
+// any bits.
+constexpr uint32_t kFloatQuiet = uint32_t{1} << 22;
+constexpr uint64_t kDoubleQuiet = uint64_t{1} << 51;
+
+double widened(uint32_t bits) {
+  const double value = std::bit_cast<float>(bits);
+  return std::isnan(value) && (bits & kFloatQuiet) == 0
+             ? std::bit_cast<double>(std::bit_cast<uint64_t>(value) & ~kDoubleQuiet)
+             : value;
+}
+
+uint32_t narrowed(double value) {
+  const auto bits = std::bit_cast<uint32_t>(static_cast<float>(value));
+  const bool is_signalling = std::isnan(value) && (bits & (kFloatQuiet - 1)) != 0 &&
+                             (std::bit_cast<uint64_t>(value) & kDoubleQuiet) == 0;
+  return is_signalling ? bits & ~kFloatQuiet : bits;
 }
 
 // C leaves a value out of range undefined; this is what x86-64 gives.
@@ -148,14 +168,13 @@ Scalar load_scalar(const void* bytes, Type type) {
   uint64_t bits = 0;
   std::memcpy(&bits, bytes, size_of(type));
   if (type == Type::F32) {
-    return {.f = std::bit_cast<float>(static_cast<uint32_t>(bits))};
+    return {.f = widened(static_cast<uint32_t>(bits))};
   }
   return wrap(bits, type);
 }
 
 void store_scalar(void* bytes, Type type, Scalar value) {
-  const uint64_t bits =
-      type == Type::F32 ? std::bit_cast<uint32_t>(static_cast<float>(value.f)) : value.u;
+  const uint64_t bits = type == Type::F32 ? narrowed(value.f) : value.u;
   std::memcpy(bytes, &bits, size_of(type));
 }
 

@@ -1,8 +1,11 @@
 /* Arrays, structs, addresses and the module's variables. The functions are as in meaning.c. */
+#include <math.h>
 #include <stdalign.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define MIX(value) (h = h * 1000003 + (uint64_t)(long)(value))
 #define MIX_ALL(array) for (size_t at = 0; at < sizeof array / sizeof *array; at++) MIX(array[at])
@@ -118,4 +121,22 @@ CASE(compare_and_capture, int v = 0, r;
   COMPARE { if (a[1] == m) { a[1] = n; } v = a[1]; } MIX(v);
   COMPARE if (a[2] == m) { a[2] = n; } else { v = a[2]; } MIX(v);
   COMPARE { r = a[3] == m; if (r) { a[3] = n; } else { v = a[3]; } } MIX(v); MIX(r))
+
+static int current(void) { return calls; }
+static int bumped(void) { return ++calls; }
+CASE(order_of_operands, calls = n & 1; int list[] = {calls, bumped(), current()}; MIX_ALL(list);
+  MIX((a + current())[bumped() & 1]); MIX(fmod(current() + 20, bumped())); MIX(fmod(bumped() + 20, current())))
+
+static const char *labels[] = {"copy", "", "triad", "tri"};
+CASE(lists_of_strings, char *sides[2] = {"left", "right"}; MIX(labels[n & 3][0]); MIX(sides[m & 1][3]); MIX(strlen(labels[n & 3]));
+  MIX(sizeof labels[0]); MIX(strlen(labels[2] + 1)))
+#define SIGN(value) (((value) > 0) - ((value) < 0))
+CASE(comparisons, MIX(SIGN(strcmp(labels[n & 3], labels[m & 3]))); MIX(SIGN(strncmp(labels[2], labels[m & 3], n & 7)));
+  a[4] = a[0]; MIX(SIGN(memcmp(a, a + 4, n & 7))))
+CASE(exponents, const double given[] = {0, 48.0 * n, 3e-320, -1, INFINITY, 0.5, 1e300, m}; int power = 9;
+  MIX(fmin(frexp(given[n & 7], &power) * 0x1p53, 1e18)); MIX(power); MIX(frexpf(m * 0.3f, a) * 0x1p24f))
+
+struct link { struct link *next; };
+CASE(unused_and_unreachable, double **rows = NULL; long double wide; struct link head; (void)rows; (void)wide; (void)head;
+  if (sizeof(int) == 2) { rows[0][0] = wide; } MIX(0 && head.next); MIX(1 || head.next); MIX((0 ? atof("2") : n) / 2 * 2))
 /* clang-format on */
