@@ -15,7 +15,9 @@ Expr simplify_sums(const Expr& index) {
   }));
 }
 
-Slide remove_slide(const Nest& nest, int scope, const Variable& counter, Expr& index) {
+// A tile's `other` dimension is no slide: that one may itself stand for a sum.
+Slide remove_slide(const Nest& nest, int scope, const Variable& counter, const Variable& other,
+                   Expr& index) {
   if (!counter || !mentions(index, counter)) {
     return {};
   }
@@ -25,7 +27,7 @@ Slide remove_slide(const Nest& nest, int scope, const Variable& counter, Expr& i
     if (info.counter == counter) {
       break;
     }
-    if (!nest.is_inside(scope, loop) || !mentions(index, info.counter) ||
+    if (info.counter == other || !nest.is_inside(scope, loop) || !mentions(index, info.counter) ||
         !nest.depends_on_inputs_only(info.count)) {
       continue;
     }
@@ -46,8 +48,8 @@ Slide remove_slide(const Nest& nest, int scope, const Variable& counter, Expr& i
 Window find_window(const Nest& nest, int site, const Variable& row, const Variable& column) {
   const Access& access = nest.accesses[site];
   Window window{.index = access.index};
-  window.down = remove_slide(nest, access.scope, row, window.index);
-  window.across = remove_slide(nest, access.scope, column, window.index);
+  window.down = remove_slide(nest, access.scope, row, column, window.index);
+  window.across = remove_slide(nest, access.scope, column, row, window.index);
   return window;
 }
 

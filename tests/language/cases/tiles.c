@@ -167,6 +167,20 @@ void channels(int c, int h, int w, const float* in, const float* k, float* out) 
     }
 }
 
+// Both dimensions of a tile move along one window.
+// args: in=whole(-9,9):n+m+t w=whole(-3,3):t out=poison:n*m
+// run large: n=200 m=32 t=20
+void filter_at_each_lag(int n, int m, int t, const float* in, const float* w, float* out) {
+#pragma omp parallel for
+  for (int x = 0; x < n; x++)
+    for (int y = 0; y < m; y++) {
+      float sum = 0;
+      for (int i = 0; i < t; i++)
+        sum += in[x + y + i] * w[i];
+      out[y * n + x] = sum;
+    }
+}
+
 // The place of a minimum stays among the counter's values, so `names` needs no check.
 // args: x=random:n centres=random:k names=random:k+2 out=poison:n
 // run: n=301 k=140
