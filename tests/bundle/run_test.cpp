@@ -53,6 +53,32 @@ TEST_F(Bundles, RunWithNoCompiler) {
   expect_every_loop_from_a_binary(baseline_bundle(), "tbb");
 }
 
+// The members of a struct are several pointers with one binding.
+TEST_F(Bundles, BindAnArrayOfStructsOnce) {
+  const ModuleHandle source = load(make_context(Compilers::kPresent), R"(
+    struct pair { int number; unsigned mask; };
+    void masked(int n, const int* bytes, int* out) {
+      const struct pair* p = (const struct pair*)bytes;
+    #pragma omp parallel for
+      for (int i = 0; i < n; i++)
+        out[i] = p[i].number & (int)p[i].mask;
+    })");
+  const ModuleHandle bundled =
+      load(make_context(Compilers::kHidden), make_bundle(source, {baseline_target()}));
+  constexpr std::size_t kCount = 37;
+  std::vector<int> pairs = random_numbers(2 * kCount);
+  std::vector<int> expected;
+  for (std::size_t i = 0; i < kCount; i++) {
+    expected.push_back(pairs[2 * i] & pairs[2 * i + 1]);
+  }
+  std::vector<int> out(kCount, -1);
+  Caller caller{bundled.get(), "tbb"};
+  caller.call("masked", {scalar(PP_TYPE_I32, kCount), array(pairs), array(out)});
+  EXPECT_EQ(out, expected);
+  EXPECT_TRUE(has(caller.explanations, kAhead));
+  EXPECT_FALSE(has(caller.explanations, "for any arguments"));
+}
+
 TEST_F(Bundles, SourceAloneSaysWhatToInstall) {
   const ScopedEnv path("PATH", "/nonexistent");
   const ScopedEnv unset("PP_CC", std::nullopt);
