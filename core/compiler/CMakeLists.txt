@@ -9,12 +9,12 @@ add_subdirectory(frontend)
 
 file(GLOB sources CONFIGURE_DEPENDS
   analysis/*.cpp restructure/*.cpp fusion/*.cpp schedule/*.cpp emit/*.cpp)
-add_library(pp-passes STATIC ${sources})
+add_library(pp-passes STATIC ${sources} bundle/foresee.cpp bundle/match.cpp)
 target_link_libraries(pp-passes PUBLIC pp-ir)
 
 find_package(nlohmann_json 3.10 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp bundle/*.cpp exec/*.cpp verify/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp bundle/bundle*.cpp exec/*.cpp verify/*.cpp)
 add_library(perfport-compiler SHARED ${sources})
 add_library(perfport::compiler ALIAS perfport-compiler)
 set_target_properties(perfport-compiler PROPERTIES

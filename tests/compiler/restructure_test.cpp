@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/spans.hpp"
+#include "bundle/foresee.hpp"
 #include "frontend/frontend.hpp"
 #include "restructure/course.hpp"
 #include "support/files.hpp"
@@ -13,6 +14,7 @@ namespace pp::compiler {
 namespace {
 
 using testing::AllOf;
+using testing::Contains;
 using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
@@ -63,6 +65,33 @@ TEST(Restructure, ContractionsBecomeOneBand) {
   EXPECT_THAT(course_of("lower_update", {{"n", 37}, {"m", 11}}), is_one_band);
   EXPECT_THAT(course_of("mirrored", {{"m", 35}, {"n", 13}, {"skip", 0}}), is_one_band);
   EXPECT_THAT(course_of("two_products", {{"m", 3}, {"n", 21}}), HasSubstr("into 2 nests"));
+}
+
+// The schedules of those of a bundle's variants that serve any shape, with checks or without.
+std::vector<std::string> general_variants(const std::string& file, const std::string& function,
+                                          bool checks_indices) {
+  SourceFile source({.path = test::source_dir() / "tests/language/cases" / file});
+  const Program program = outline(source.lower(function), PP_FP_FUSED);
+  Unit unit(*find_dialect(PP_DIALECT_CUDA));
+  std::vector<std::string> names;
+  for (const StoredNest& nest : foresee_variants(program, kGpu, unit)) {
+    for (const StoredVariant& variant : nest.variants) {
+      if (variant.is_general && variant.guards.checks_indices == checks_indices) {
+        names.push_back(variant.recipe.name);
+      }
+    }
+  }
+  return names;
+}
+
+TEST(GeneralVariants, LoadAheadOnlyWhereEveryShapeAllowsIt) {
+  const auto has_tiles = Contains(StartsWith("tiles"));
+  const auto has_ragged = Contains(StartsWith("ragged"));
+  EXPECT_THAT(general_variants("uneven.c", "total_of_rows", false), has_ragged);
+  EXPECT_THAT(general_variants("uneven.c", "total_of_rows", true), Not(has_ragged));
+  EXPECT_THAT(general_variants("tiles.c", "product", false), has_tiles);
+  EXPECT_THAT(general_variants("tiles.c", "product", true), Not(has_tiles));
+  EXPECT_THAT(general_variants("restructure.c", "lower_update", false), Not(has_tiles));
 }
 
 TEST(Restructure, ATallyByColumnBecomesASumDownEach) {

@@ -71,6 +71,16 @@ std::optional<Choice> try_choose(const Nest& nest, const Nest& addressed,
   }
 }
 
+// Some schedules load ahead of the source, or on behalf of other lanes, and cannot check indices.
+Choice choose_checked(const Nest& nest, const Nest& addressed, const Arguments& arguments,
+                      const Target& target) {
+  Facts facts = find_facts(addressed, arguments);
+  for (AccessFacts& access : facts.accesses) {
+    access.safety = Safety::Checked;
+  }
+  return choose({nest, arguments, facts, target, true}).choice;
+}
+
 // Only the outer loop is parallel, which needs nothing more of a call.
 Choice plain_choice(const Nest& nest, const Target& target) {
   if (!nest.is_parallel) {
@@ -206,7 +216,8 @@ class Foreseer {
       const Arguments arguments = with_tallies(typical_arguments(nest), nest, kShortExtent);
       if (const auto generic = try_choose(nest, addressed, arguments, target_, true)) {
         add(nest, generalise(*generic, nest, false), true);
-        add(nest, generalise(*generic, nest, true), true);
+        const Choice checking = choose_checked(nest, addressed, arguments, target_);
+        add(nest, generalise(checking, nest, true), true);
       }
     }
     const auto is_unconditional = [](const StoredVariant& variant) {

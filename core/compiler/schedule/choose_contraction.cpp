@@ -187,7 +187,11 @@ class ContractionChooser {
 
 std::optional<Choice> choose_contraction_tiles(const Survey& survey, const Leaning& leaning) {
   const std::optional<SurveyedContraction> contraction = survey_contraction(survey);
-  return contraction ? ContractionChooser(survey, leaning, *contraction).run() : std::nullopt;
+  // Loads that the source might not make are known to be safe only for this shape.
+  if (!contraction || (survey.is_generic && !contraction->conditional_sites.empty())) {
+    return std::nullopt;
+  }
+  return ContractionChooser(survey, leaning, *contraction).run();
 }
 
 }  // namespace pp::compiler

@@ -46,7 +46,7 @@ bool is_total(const Survey& survey, const Expr& index) {
       return false;
     }
     const std::optional<Scalar> divisor = try_evaluate(node->operands[1], survey.arguments.scalars);
-    return !divisor || divisor->i <= 0;
+    return !divisor || divisor->i <= 0 || (survey.is_generic && !is_constant(node->operands[1]));
   });
 }
 

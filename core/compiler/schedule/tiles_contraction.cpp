@@ -95,7 +95,9 @@ class ContractionTiler {
     Stmt slices = for_range(base_, integer(0), count_, integer(tiling_.depth), std::move(slice));
     slices.hint = LoopHint::Rolled;
 
-    Block body = fetch(integer(0));
+    // A bundle's general variant also gets depths of zero.
+    Block body;
+    append_if(body, less(integer(0), count_), fetch(integer(0)));
     append(body, zeroes_);
     append(body, at_each_point(contraction_.before));
     append(body, {assign(half_, integer(0)), std::move(slices)});

@@ -77,3 +77,15 @@ void gather_clusters(int n, int k, int d, const float* x, const float* centre, f
       sums[best * d + j] += x[i * d + j];
   }
 }
+
+// It stores nothing, so its rows can be loaded together however its arguments overlap.
+// args: starts=sorted(0,400):n+1 values=random:400
+// run: n=61
+long total_of_rows(int n, const int* starts, const int* values) {
+  long total = 0;
+#pragma omp parallel for reduction(+ : total)
+  for (int i = 0; i < n; i++)
+    for (int k = starts[i]; k < starts[i + 1]; k++)
+      total += values[k];
+  return total;
+}
