@@ -205,7 +205,8 @@ ArraySource open_npy(InputFile file, const ElementType& type) {
   const auto shared = std::make_shared<InputFile>(std::move(file));
   return {header.shape, [shared, header, type](const Store& store) {
             ElementReader reader(*shared, header, type);
-            if (header.is_fortran_order && header.shape.size() > 1) {
+            if (header.is_fortran_order && header.shape.size() > 1 &&
+                count_elements(header.shape) != 0) {
               store_from_fortran_order(reader, header.shape, type.size, store);
             } else {
               store_in_pieces(store, count_elements(header.shape), type.size,

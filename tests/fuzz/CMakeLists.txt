@@ -29,7 +29,7 @@ foreach(target IN ITEMS source npy bundle)
     ENABLE_EXPORTS ON
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_compile_definitions(fuzz-${target} PRIVATE PP_FUZZ_TARGET=try_${target})
-  target_link_libraries(fuzz-${target} PRIVATE pp-fuzz-targets ${PP_LIBFUZZER})
+  target_link_libraries(fuzz-${target} PRIVATE pp-fuzz-targets perfport::compiler ${PP_LIBFUZZER})
   target_link_options(fuzz-${target} PRIVATE ${redirect})
   add_dependencies(fuzzers fuzz-${target})
 endforeach()

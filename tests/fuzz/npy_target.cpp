@@ -58,7 +58,8 @@ bool try_npy(std::string_view bytes) {
   }
   return succeeds([&] {
     apps::ElementType type = apps::read_npy_header(apps::InputFile(path)).type;
-    read_elements(path, type.record ? type : apps::element_type(PP_TYPE_F64));
+    // No C struct is empty.
+    read_elements(path, type.record && type.size != 0 ? type : apps::element_type(PP_TYPE_F64));
   });
 }
 

@@ -8,7 +8,8 @@ seconds=$2
 targets=("${@:3}")
 ((${#targets[@]} > 0)) || targets=(source npy bundle)
 
-export UBSAN_OPTIONS=print_stacktrace=1
+# libFuzzer saves the input only if gcc's UBSan ends by a signal.
+export UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1
 status=0
 for target in "${targets[@]}"; do
   work=$build/fuzzing/$target
