@@ -26,8 +26,9 @@ Block interleave_rows(const Builder& builder, const Stmt& loop, const Band& band
   return block;
 }
 
-// Interleaving gives each row its own, so they are found again. A parallel loop carries no others.
-std::vector<Accumulator> carried_accumulators(const Stmt& loop, const Band& band) {
+// Interleaving gives each row its own, so they are found again. Empty if index checks hide an
+// update, as they do that of `m = a[j] > m ? a[j] : m`; the loop then stays serial.
+std::optional<std::vector<Accumulator>> carried_accumulators(const Stmt& loop, const Band& band) {
   const VariableSet exposed = exposed_variables(loop.body);
   std::vector<Accumulator> accumulators;
   for (const Variable& variable : assigned_variables(loop.body)) {
@@ -35,7 +36,11 @@ std::vector<Accumulator> carried_accumulators(const Stmt& loop, const Band& band
     if (outer != band.accumulators.end()) {
       accumulators.push_back(*outer);
     } else if (exposed.contains(variable) && !variable->is_pointer) {
-      accumulators.push_back(recognise_reduction(loop.body, variable).value().accumulator);
+      const std::optional<Reduction> reduction = recognise_reduction(loop.body, variable);
+      if (!reduction) {
+        return std::nullopt;
+      }
+      accumulators.push_back(reduction->accumulator);
     }
   }
   return accumulators;
@@ -71,7 +76,8 @@ Stage map_ranges(Builder& builder, const Band& band, const std::vector<SharedLoo
   replace_stmts(points_loop, [&](const Stmt& stmt) {
     const bool is_shared =
         stmt.kind == StmtKind::For && std::ranges::count(loops, stmt.site, &SharedLoop::site) > 0;
-    return is_shared ? make_strips(builder, stmt, carried_accumulators(stmt, band)) : Block{stmt};
+    const auto carried = is_shared ? carried_accumulators(stmt, band) : std::nullopt;
+    return carried ? make_strips(builder, stmt, *carried) : Block{stmt};
   });
   append(work, std::move(points_loop));
   if (outer.empty()) {
