@@ -301,7 +301,8 @@ void Machine::run_atomic(const Step& step) {
   if (races_.is_active()) {
     const bool is_ticket =
         site.combine == Combine::Add && is_integer(site.type) && old.error == 0 && doubt_ == 0;
-    scalars_[step.old] = {old.scalar, kUnknown, is_ticket};
+    const int64_t element = stmt.index ? places_[step.slot].offset + index.scalar.i : 0;
+    scalars_[step.old] = {old.scalar, kUnknown, is_ticket, 0, static_cast<uint32_t>(element)};
   }
 }
 

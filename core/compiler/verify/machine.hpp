@@ -2,6 +2,8 @@
 // for races, and keeps a bound on how far a correct device may stray from each value.
 #pragma once
 
+#include <map>
+
 #include "exec/progress.hpp"
 #include "verify/races.hpp"
 #include "verify/snapshot.hpp"
@@ -112,6 +114,7 @@ class Machine {
   std::vector<int> reduced_roots_;
   std::vector<std::pair<const Stmt*, uint64_t>> finished_;
   std::unordered_map<const Stmt*, bool> ticket_outcomes_;
+  std::map<std::pair<int, uint32_t>, uint16_t> ticket_routes_;  // by site and counter
 
   uint64_t time_ = 0;
   uint64_t sought_time_ = 0;

@@ -194,8 +194,13 @@ void Machine::store(int site, const Place& place, const Value& index, Value valu
   if (!is_shared && fp_ != PP_FP_REORDER) {
     close_sum(value, type);
   }
-  // The iterations fill the same elements in any order, if each takes its own from one counter.
-  const bool is_ticket = index.is_ticket && doubt_ == 0;
+  // The iterations fill the same elements in any order, if each takes its own from one counter,
+  // and all make the same of it. In `m[i][slot]` they do not.
+  bool is_ticket = index.is_ticket && doubt_ == 0;
+  if (is_ticket) {
+    const uint16_t route = extend_route(index.route, static_cast<uint64_t>(place.offset));
+    is_ticket = ticket_routes_.try_emplace({site, index.counter}, route).first->second == route;
+  }
   const bool is_anywhere = place.is_open || (index.error > kMostNeighbours && !is_ticket);
   target.shadow->is_open = target.shadow->is_open || is_anywhere;
   const auto reach = is_anywhere || is_ticket ? 0 : static_cast<int64_t>(index.error);

@@ -28,8 +28,10 @@ const RaceFinder::Level* RaceFinder::find_conflict(Stamp earlier, Stamp later) {
     }
     return nullptr;
   }
-  // `simd` allows the dependences that lockstep keeps. One between equal indices runs both ways.
+  // `simd` allows the dependences that lockstep keeps. One between equal indices runs both ways,
+  // and one that runs up the body is never kept.
   const bool is_promised = level->loop->stmt->marking == Marking::Parallel ||
+                           later.site() < earlier.site() ||
                            (first.index && second.index && same(first.index, second.index));
   return is_promised ? level : nullptr;
 }

@@ -70,7 +70,9 @@ class Page {
   }
 
   // Without its scalar.
-  Value bound(int64_t cell) const { return {{}, get(errors_, cell), false, get(sums_, cell)}; }
+  Value bound(int64_t cell) const {
+    return {{}, get(errors_, cell), false, 0, 0, get(sums_, cell)};
+  }
   void set_bound(int64_t cell, const Value& value);
 
   Data data;  // empty until something is stored

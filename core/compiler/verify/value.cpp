@@ -63,9 +63,11 @@ Value bound_integer(Op op, Type type, Scalar result, const Value& left, const Va
   if (left.error == kUnknown || right.error == kUnknown) {
     const bool is_linear = op == Op::Add || op == Op::Subtract || op == Op::Multiply ||
                            (op == Op::ShiftLeft && right.error == 0);
+    const Value& ticket = left.is_ticket ? left : right;
+    const Value& other = left.is_ticket ? right : left;
     return {
-        result, kUnknown,
-        is_linear && (left.is_ticket || left.error == 0) && (right.is_ticket || right.error == 0)};
+        result, kUnknown, is_linear && ticket.is_ticket && (other.is_ticket || other.error == 0),
+        extend_route(ticket.route, other.is_ticket ? other.route : other.scalar.u), ticket.counter};
   }
   const double a = as_double(left.scalar, type);
   const double b = as_double(right.scalar, type);
@@ -104,7 +106,7 @@ Value bound_floating(Op op, Type type, Scalar result, const Value& left, const V
   }
   if (is_regrouped && (op == Op::Add || op == Op::Subtract)) {
     const Sum sum = add_sums(sum_of(left), sum_of(right), type);
-    return std::isfinite(sum.mass) ? Value{result, left.error + right.error, false, sum}
+    return std::isfinite(sum.mass) ? Value{result, left.error + right.error, false, 0, 0, sum}
                                    : Value{result, kUnknown};
   }
   const double error_a = tolerance(left, type);
@@ -151,6 +153,11 @@ double sensitivity(const MathFunction& function, Scalar* arguments, int which, d
 }
 
 }  // namespace
+
+uint16_t extend_route(uint16_t route, uint64_t operand) {
+  constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  return static_cast<uint16_t>(((operand * kGoldenRatio + route) * kGoldenRatio) >> 48);
+}
 
 double tolerance(const Value& value, Type type) {
   const Sum& sum = value.sum;
@@ -211,14 +218,15 @@ Value bound_cast(Type from, Type to, Scalar result, const Value& operand, pp_fp_
   if (operand.sum.terms > 0 && is_float(to) && fp != PP_FP_REORDER && std::isfinite(result.f)) {
     Sum sum = add_sums(operand.sum, {}, to);
     sum.is_single = true;
-    return {result, operand.error, false, sum};
+    return {result, operand.error, false, 0, 0, sum};
   }
   const double error = tolerance(operand, from);
   if (error == 0) {
     return {result};
   }
   if (error == kUnknown) {
-    return {result, kUnknown, operand.is_ticket && is_integer(to) && to != Type::Bool};
+    return {result, kUnknown, operand.is_ticket && is_integer(to) && to != Type::Bool,
+            operand.route, operand.counter};
   }
   const double centre = as_double(operand.scalar, from);
   if (to == Type::Bool) {

@@ -25,12 +25,18 @@ struct Value {
   double error = 0;  // apart from the regrouping of `sum`
   // Its error is kUnknown, but only because an atomic counter hands out its numbers in any order.
   bool is_ticket = false;
+  // Of a ticket: a hash of what has been done to it, and its counter's place in an array of them.
+  uint16_t route = 0;
+  uint32_t counter = 0;
   Sum sum;
 };
 
 inline bool is_exact(const Value& value) {
   return value.error == 0 && value.sum.terms == 0;
 }
+
+// `route`, after one more step with this exact operand.
+uint16_t extend_route(uint16_t route, uint64_t operand);
 
 // The whole bound.
 double tolerance(const Value& value, Type type);

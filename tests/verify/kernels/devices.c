@@ -117,3 +117,18 @@ void neighbours(int n, int* a, int* b) {
   }
   printf("total %ld\n", total);
 }
+
+// Which elements are stored depends on the order in which the slots are taken.
+// call: n=40 m=zeros:1600
+// prints: open
+int slot_in_each_row(int n, int* m) {
+  int count = 0;
+#pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    int slot;
+#pragma omp atomic capture
+    slot = count++;
+    m[i * n + slot] = i + 1;
+  }
+  return count;
+}

@@ -152,6 +152,15 @@ void simd_scatter(int n, const int* to, int* a) {
   }
 }
 
+// call: n=4 a=random:5
+// fails: race on a[1]
+void simd_behind(int n, float* a) {
+#pragma omp simd
+  for (int i = 0; i < n; i++) {
+    a[i + 1] = a[i] + 1;
+  }
+}
+
 // call: n=4 from=values:0,1,9,2 x=random:4 y=zeros:4
 // fails: 'x' is too short: the code reaches x[9], but it has 4 elements, in iteration i = 2 of
 // call: n=4 from=values:0,-1,1,2 x=random:4 y=zeros:4
