@@ -96,6 +96,7 @@ TEST(Diagnostics, TopLevel) {
       {"void f(a) int `b; {}", "'b' is not a parameter"},
       {"`template <class T> void f() {}", "C++"},
       {"void f(int `&n) {}", "C++"},
+      {"`__global__ void f() {}", "CUDA"},
       {"void f() { std`::sort(); }", "C++"},
       {"`#pragma omp parallel\nvoid f() {}", "inside a function"},
       {"`_Static_assert(sizeof(int) == 8, \"wide\");\nvoid f() {}", "failed: \"wide\""},

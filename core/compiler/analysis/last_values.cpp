@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/liveness.hpp"
 #include "ir/build.hpp"
 
 namespace pp::compiler {
@@ -58,6 +59,25 @@ const Stmt* find_holder(const Block& block, const Variable& variable) {
              : find_holder(is_in_body ? stmt.body : stmt.otherwise, variable);
 }
 
+// An inner loop can reduce only into a variable of the iteration's own. One that each iteration
+// starts afresh becomes such a one, and gets its value once, at the end.
+void accumulate_in_copy(Stmt& loop, const Variable& variable) {
+  const auto accumulates = [&](const Stmt& inner) {
+    return &inner != &loop && inner.kind == StmtKind::For &&
+           assigned_variables(inner.body).contains(variable) &&
+           exposed_variables(inner.body).contains(variable);
+  };
+  VariableSet wanted;
+  wanted.insert(variable);
+  if (variable->is_pointer || breaks_out(loop.body) || !any_stmt(loop, accumulates) ||
+      live_before(loop.body, wanted).contains(variable)) {
+    return;
+  }
+  const Variable copy = std::make_shared<const VariableInfo>(*variable);
+  loop.body = rename(std::move(loop.body), {{variable, copy}});
+  loop.body.push_back(assign(variable, read(copy), loop.position));
+}
+
 }  // namespace
 
 std::vector<const Stmt*> find_regular_loops(const Stmt& loop, const Variable& variable) {
@@ -89,6 +109,8 @@ void compute_last_values(Block& block, const VariableSet& variables) {
           replace_stmts(stmt.body, [&](const Stmt& inner) {
             return inner.variable == variable ? Block() : Block{inner};
           });
+        } else if (stmt.marking == Marking::Parallel && variables.contains(variable)) {
+          accumulate_in_copy(stmt, variable);
         }
       }
     }

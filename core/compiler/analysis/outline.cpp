@@ -106,10 +106,26 @@ class Outliner {
     return copy;
   }
 
+  // Another call may read it, so it is live after the loop even where it is private.
+  void refuse_global_pointer(const Stmt& loop, const std::string& obstacle) const {
+    const VariableSet assigned = assigned_variables(loop);
+    for (const Global& global : program_.source.globals) {
+      const std::string& name = global.variable->name;
+      if (global.variable->is_pointer && assigned.contains(global.variable) &&
+          obstacle.find(cat('\'', name, '\'')) != std::string::npos) {
+        throw SourceError(loop.position,
+                          cat("pointing the file-scope '", name,
+                              "' at another array is not supported inside a parallel loop, since "
+                              "it outlives the call; declare a pointer inside the loop"));
+      }
+    }
+  }
+
   Block extract(const Stmt& stmt) {
     const VariableSet& live_after = live_after_.at(&stmt);
     auto [flat, obstacle] = flatten_pointers(stmt, live_after);
     if (!flat && stmt.marking == Marking::Parallel) {
+      refuse_global_pointer(stmt, obstacle);
       throw SourceError(stmt.position,
                         obstacle +
                             " is not supported inside a parallel loop; choose it before the loop, "

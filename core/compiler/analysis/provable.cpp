@@ -57,6 +57,13 @@ bool may_have_short_rows(const Nest& nest, const Access& access) {
          });
 }
 
+std::string describe_iteration(int64_t distance) {
+  if (std::abs(distance) == 1) {
+    return distance > 0 ? "the next" : "the one before";
+  }
+  return cat("the one ", std::abs(distance), " iterations ", distance > 0 ? "later" : "earlier");
+}
+
 void refuse_pair(const Nest& nest, const Site& first, const Site& second) {
   const LoopInfo& outer = nest.loops[0];
   const Access& write = *first.access;
@@ -81,11 +88,11 @@ void refuse_pair(const Nest& nest, const Site& first, const Site& second) {
       write.position,
       cat("the iterations of the parallel loop at line ", nest.position.line,
           " depend on each other: ",
-          *distance == 0 ? cat("each stores an element of '", name, "' that every other ", verb,
-                               "; ", advice_on_collision(nest, write))
-                         : cat("one stores an element of '", name, "' that the iteration ",
-                               std::abs(*distance), *distance > 0 ? " later " : " earlier ", verb,
-                               "; store into a second array, or remove the directive")));
+          *distance == 0
+              ? cat("each stores an element of '", name, "' that every other ", verb, "; ",
+                    advice_on_collision(nest, write))
+              : cat("one stores an element of '", name, "' that ", describe_iteration(*distance),
+                    ' ', verb, "; store into a second array, or remove the directive")));
 }
 
 }  // namespace

@@ -30,10 +30,11 @@ void check_private_copies(const Stmt& stmt, const VariableSet& live_after) {
       const std::string& name = variable->name;
       if (assigned.contains(variable) && live_after.contains(variable) &&
           !is_listed(clauses.last_privates, variable)) {
-        throw SourceError(
-            position, cat('\'', name, "' is private but is read after the ", construct,
-                          ", where serial C would see the value set inside; use lastprivate(", name,
-                          "), or another variable"));
+        throw SourceError(position,
+                          cat('\'', name, "' is private but is read after the ", construct,
+                              ", where serial C would see the value set inside; use ",
+                              stmt.kind == StmtKind::For ? cat("lastprivate(", name, "), or ") : "",
+                              "another variable"));
       }
       if (list == &clauses.privates && used.contains(variable) && !assigned.contains(variable)) {
         throw SourceError(position,
@@ -43,93 +44,6 @@ void check_private_copies(const Stmt& stmt, const VariableSet& live_after) {
     }
   }
 }
-
-// C89 code counts with file-scope variables. Giving the module their serially last values would
-// cost a reduction each, and no code that lists them as private can be waiting for those.
-class GlobalCopier {
- public:
-  explicit GlobalCopier(const Function& function) {
-    for (const Global& global : function.globals) {
-      if (!global.is_in_memory()) {
-        globals_.insert(global.variable);
-      }
-    }
-  }
-
-  bool has_globals() const { return !globals_.empty(); }
-
-  // `read_after` are the variables that the function itself may go on to read.
-  void consider(const Stmt& construct, const VariableSet& read_after) {
-    if (construct.kind != StmtKind::Region && construct.marking != Marking::Parallel) {
-      return;
-    }
-    VariableSet own;
-    VariableSet kept = read_after;
-    for_each_stmt(construct, [&](const Stmt& stmt) {
-      for (const auto* list : {&stmt.clauses.privates, &stmt.clauses.first_privates}) {
-        std::ranges::for_each(*list, [&](const Listed& listed) { own.insert(listed.variable); });
-      }
-      for (const Listed& listed : stmt.clauses.last_privates) {
-        kept.insert(listed.variable);
-      }
-      // The counters of marked loops are private with no clause.
-      if (&stmt != &construct && is_marked(stmt) && !stmt.body.empty() &&
-          stmt.body[0].kind == StmtKind::Assign && mentions(stmt.body[0].value, stmt.variable) &&
-          stmt.body[0].variable->name == stmt.variable->name &&
-          construct.kind != StmtKind::Region) {
-        own.insert(stmt.body[0].variable);
-      }
-    });
-    const VariableSet assigned = assigned_variables(construct);
-    for (const Variable& variable : own) {
-      if (globals_.contains(variable) && assigned.contains(variable) && !kept.contains(variable) &&
-          (construct.kind != StmtKind::Region || lists(construct.clauses, variable))) {
-        copied_[&construct].insert(variable);
-      }
-    }
-  }
-
-  void apply(Block& block) {
-    Block done;
-    for (Stmt& stmt : block) {
-      const VariableSet copied = copied_[&stmt];
-      if (stmt.marking != Marking::Parallel) {
-        apply(stmt.body);
-        apply(stmt.otherwise);
-      }
-      Renaming names;
-      for (const Variable& global : copied) {
-        names[global] = std::make_shared<const VariableInfo>(*global);
-        const Expr value = global->is_pointer ? address(global, integer(0)) : read(global);
-        done.push_back(assign(names[global], value, stmt.position));
-      }
-      Block construct;
-      construct.push_back(std::move(stmt));
-      append(done, names.empty() ? std::move(construct) : renamed(std::move(construct), names));
-    }
-    block = std::move(done);
-  }
-
- private:
-  static bool lists(const Clauses& clauses, const Variable& variable) {
-    return is_listed(clauses.privates, variable) || is_listed(clauses.first_privates, variable);
-  }
-
-  static Block renamed(Block block, const Renaming& names) {
-    edit_each_stmt(block, [&](Stmt& stmt) {
-      for (auto* list : {&stmt.clauses.privates, &stmt.clauses.first_privates}) {
-        for (Listed& listed : *list) {
-          listed.variable =
-              names.contains(listed.variable) ? names.at(listed.variable) : listed.variable;
-        }
-      }
-    });
-    return rename(std::move(block), names);
-  }
-
-  VariableSet globals_;
-  std::unordered_map<const Stmt*, VariableSet> copied_;
-};
 
 // The variables that a `critical` or an `atomic` reads. An atomic's operand is computed by the
 // statement before it.
@@ -229,14 +143,9 @@ void dissolve_regions(Function& function) {
   if (function.result) {
     returned.insert(function.result);
   }
-  GlobalCopier copier(function);
   for_each_live_after(function.body, returned, [&](const Stmt& stmt, const VariableSet& live) {
     check_private_copies(stmt, live);
-    if (copier.has_globals()) {
-      copier.consider(stmt, live);
-    }
   });
-  copier.apply(function.body);
   Dissolver().visit(function.body);
   flatten(function.body);
 }

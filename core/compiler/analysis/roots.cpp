@@ -46,6 +46,7 @@ class Resolver {
     std::ranges::for_each(arrays_, [&](const Variable& array) { spread(array, array); });
     if (!roots_.empty()) {
       find_unsafe();
+      keep_overlapping_names(function_.body, false);
     }
     for (const Variable& pointer : assigned_) {
       if (roots_.contains(pointer) && !excluded_.contains(pointer)) {
@@ -119,6 +120,54 @@ class Resolver {
     });
   }
 
+  // Pointers that overlap are never an error. Where a parallel loop could be proved to depend on
+  // itself through two of them, they keep their names, and their overlap is judged at each call.
+  void keep_overlapping_names(const Block& block, bool is_in_region) {
+    for (const Stmt& stmt : block) {
+      if (stmt.marking == Marking::Parallel) {
+        keep_overlapping_names(stmt);
+        continue;
+      }
+      if (is_in_region && (stmt.kind == StmtKind::Declare || allocates(stmt))) {
+        threads_own_.insert(stmt.variable);
+      }
+      const bool is_inside =
+          is_in_region || stmt.kind == StmtKind::Region || stmt.marking != Marking::None;
+      keep_overlapping_names(stmt.body, is_inside);
+      keep_overlapping_names(stmt.otherwise, is_inside);
+    }
+  }
+
+  void keep_overlapping_names(const Stmt& loop) {
+    const auto root_of = [&](const Variable& pointer) {
+      return roots_.contains(pointer) ? roots_.at(pointer) : pointer;
+    };
+    VariableSet unprovable = threads_own_;
+    for_each_stmt(loop, [&](const Stmt& stmt) {
+      if (stmt.kind == StmtKind::Store && has_load(stmt.index)) {
+        unprovable.insert(root_of(stmt.variable));
+      }
+    });
+    const VariableSet assigned = assigned_variables(loop);
+    const VariableSet declared = declared_arrays(loop);
+    const VariableSet written = written_pointers(loop.body);
+    std::unordered_map<Variable, std::vector<Variable>> names;
+    for (const Variable& pointer : used_variables(loop)) {
+      if (pointer->is_pointer && !assigned.contains(pointer) && !declared.contains(pointer) &&
+          !unprovable.contains(root_of(pointer))) {
+        names[root_of(pointer)].push_back(pointer);
+      }
+    }
+    for (const auto& [root, pointers] : names) {
+      const auto is_written = [&](const Variable& pointer) { return written.contains(pointer); };
+      if (pointers.size() > 1 && std::ranges::any_of(pointers, is_written)) {
+        for (const Variable& pointer : pointers) {
+          exclude(pointer == root ? nullptr : pointer);
+        }
+      }
+    }
+  }
+
   // As for a helper that is passed NULL.
   bool is_always_null(const Variable& pointer) const {
     return assigned_.contains(pointer) && !roots_.contains(pointer) && !excluded_.contains(pointer);
@@ -164,8 +213,9 @@ class Resolver {
 
   Function& function_;
   VariableSet arrays_;
-  VariableSet allocated_;  // those of them that a region allocates
-  VariableSet assigned_;   // pointers
+  VariableSet allocated_;    // those of them that a region allocates
+  VariableSet assigned_;     // pointers
+  VariableSet threads_own_;  // arrays
   VariableSet excluded_;
   std::unordered_map<Variable, std::vector<Variable>> copies_;
   Renaming roots_;

@@ -1,5 +1,6 @@
 // Calls to the module's own functions, which are all inlined.
 #include "frontend/jumps.hpp"
+#include "frontend/last_words.hpp"
 #include "frontend/lowering.hpp"
 
 namespace pp::compiler::frontend {
@@ -120,8 +121,10 @@ void Lowering::lower_body() {
     emit(begin_lifetime(frame().result, position));
   }
   Block body = collect([&] {
-    for (const Statement* statement : function.body->children) {
-      lower_item(*statement);
+    for (std::span rest(function.body->children); !rest.empty(); rest = rest.subspan(1)) {
+      if (parallel_loops_ == 0 || !are_last_words(rest)) {
+        lower_item(*rest[0]);
+      }
     }
   });
   resolve_jumps(body, frame().return_label);

@@ -1,5 +1,6 @@
 #include "frontend/counted_loop.hpp"
 #include "frontend/jumps.hpp"
+#include "frontend/last_words.hpp"
 #include "frontend/lowering.hpp"
 
 namespace pp::compiler::frontend {
@@ -19,8 +20,10 @@ void Lowering::lower(const Statement& statement) {
   switch (statement.kind) {
   case StatementKind::Compound:
     frame().scopes.emplace_back();
-    for (const Statement* child : statement.children) {
-      lower_item(*child);
+    for (std::span rest(statement.children); !rest.empty(); rest = rest.subspan(1)) {
+      if (parallel_loops_ == 0 || !are_last_words(rest)) {
+        lower_item(*rest[0]);
+      }
     }
     frame().scopes.pop_back();
     return;

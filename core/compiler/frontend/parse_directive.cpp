@@ -60,6 +60,8 @@ constexpr Form kForms[] = {
     {"omp critical", Construct::Critical, "hint"},
     {"omp atomic", Construct::Atomic, kOmpAtomic},
     {"omp barrier", Construct::Standalone},
+    {"omp taskwait", Construct::Standalone, "depend nowait"},  // as after `target nowait`
+    {"omp unroll", Construct::Transparent, "full partial"},
     {"omp flush", Construct::Standalone, "seq_cst acq_rel release acquire"},
     {"omp target data", Construct::Transparent, kOmpData},
     {"omp target enter data", Construct::Standalone, kOmpData},
@@ -121,7 +123,7 @@ constexpr std::string_view kWordClauses[][3] = {
 };
 
 constexpr std::string_view kRefusals[][2] = {
-    {"task taskloop taskwait taskgroup taskyield", "express the work as a parallel loop"},
+    {"task taskloop taskgroup taskyield", "express the work as a parallel loop"},
     {"sections section", "write the parts one after another"},
     {"ordered scan", "move the part that needs the order into a serial loop"},
     {"threadprivate copyin", "declare the variable inside the loop"},
@@ -133,8 +135,9 @@ constexpr std::string_view kTakesArgument = "critical flush wait cache routine t
 constexpr std::string_view kBareClauses =
     "nowait seq independent auto read write update capture compare weak seq_cst acq_rel release "
     "acquire relaxed if_present finalize nohost inbranch notinbranch unified_address "
-    "unified_shared_memory reverse_offload dynamic_allocators";
-constexpr std::string_view kOptionalArgument = "gang worker vector async wait self indirect";
+    "unified_shared_memory reverse_offload dynamic_allocators full";
+constexpr std::string_view kOptionalArgument =
+    "gang worker vector async wait self indirect partial";
 // The CAPS compiler let these name a dimension, as in `gang[1]`, and code written for it remains.
 constexpr std::string_view kDimensionClauses = "gang worker num_gangs num_workers";
 constexpr std::string_view kTeamClauses =

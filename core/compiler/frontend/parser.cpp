@@ -189,6 +189,12 @@ void Parser::parse_external_declaration() {
     throw SourceError(peek().position, cat("this use of '", peek().text,
                                            "' is C++, which is not supported; write C"));
   }
+  if (at_any("__global__ __device__ __host__ __constant__ __kernel")) {
+    throw SourceError(peek().position,
+                      cat('\'', peek().text,
+                          "' marks CUDA or OpenCL code, which is not supported; write the loops "
+                          "that its grid stands for, under '#pragma omp parallel for'"));
+  }
   // C89 lets a function's type default to int, but nothing else starts without one.
   if (!at_declaration() && !(at_identifier() && at("(", 1))) {
     expected("a declaration");

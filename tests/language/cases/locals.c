@@ -288,7 +288,7 @@ void update_members(int n, Particle *p) {
   }
 }
 
-// refuse: 'p.x' later
+// refuse: 'p.x' next
 void shift_member(int n, Particle *p) {
 #pragma omp parallel for
   for (int i = 1; i < n; i++) {
