@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "analysis/liveness.hpp"
 #include "analysis/prepare.hpp"
