@@ -1,4 +1,6 @@
 // Structs, unions and enums, and the attributes that bear on their layout.
+#include <utility>
+
 #include "frontend/parser.hpp"
 
 namespace pp::compiler::frontend {
