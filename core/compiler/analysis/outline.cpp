@@ -13,6 +13,7 @@
 #include "analysis/scalars.hpp"
 #include "analysis/scratch.hpp"
 #include "analysis/views.hpp"
+#include "analysis/volunteers.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -100,10 +101,26 @@ class Outliner {
   }
 
   Stmt on_host(const Stmt& stmt) {
+    const Stmt* const outer = time_loop_;
+    time_loop_ = is_loop(stmt) && holds_marked_loop(stmt) ? &stmt : outer;
     Stmt copy = stmt;
     copy.body = visit(stmt.body);
     copy.otherwise = visit(stmt.otherwise);
+    time_loop_ = outer;
     return copy;
+  }
+
+  // Puts a parallel twin before a sequential loop's launch, which then runs only if that declines.
+  void volunteer(Stmt& launch) {
+    Loop twin = program_.loops[launch.site];
+    twin.source.marking = Marking::Auto;
+    twin.parallel = make_parallel_form(twin.source, twin.live_after, program_.fp).form;
+    // The host would wait for a result, and so gain nothing.
+    if (twin.parallel && twin.parallel->results.empty()) {
+      launch.otherwise = {launch};
+      launch.site = static_cast<int>(program_.loops.size());
+      program_.loops.push_back(std::move(twin));
+    }
   }
 
   // Another call may read it, so it is live after the loop even where it is private.
@@ -157,6 +174,8 @@ class Outliner {
     program_.loops.push_back(std::move(loop));
     if (can_descend && flat->after.empty()) {
       launch.otherwise = {on_host(stmt)};
+    } else if (time_loop_ != nullptr && !is_marked(stmt) && can_volunteer(stmt, *time_loop_)) {
+      volunteer(launch);
     }
     Block host = std::move(flat->before);
     host.push_back(std::move(launch));
@@ -167,6 +186,7 @@ class Outliner {
   Program& program_;
   std::unordered_map<const Stmt*, VariableSet> live_after_;
   std::vector<SourceError> errors_;
+  const Stmt* time_loop_ = nullptr;  // the innermost around, of those that hold parallel loops
 };
 
 }  // namespace

@@ -17,12 +17,16 @@ constexpr int64_t kUsefulAlignment = kVectorBytes;
 // A compiler failed before the loop had any effect, and a bundle's cautious code may serve instead.
 struct TryBinaries {};
 
-// Whether a serial outer loop should launch the loops inside it, rather than be one kernel.
-bool repays_launches(const Facts& facts) {
+// Whether a loop that proves serial should give way to its statement's `otherwise`. That launches
+// the marked loops inside it, if it has any, or else runs it on a CPU.
+bool gives_way(const Nest& nest, const Facts& facts) {
   constexpr double kFewTrips = 256;
   constexpr double kLaunchOperations = 2000;
   const double trips = facts.loops[0].trips;
-  return trips <= kFewTrips ||
+  const bool holds_marked_loop =
+      std::any_of(nest.loops.begin() + 1, nest.loops.end(),
+                  [](const LoopInfo& inner) { return inner.marking != Marking::None; });
+  return !holds_marked_loop || trips <= kFewTrips ||
          facts.work.operations + facts.work.fp64_operations > kLaunchOperations * trips;
 }
 
@@ -106,7 +110,7 @@ Rehearsal Launcher::rehearse(int number, bool may_decline) {
   const bool is_parallel = loop.parallel && shape.facts.loops[0].is_parallel;
   if (nest.is_cautious) {
     rehearsal.obstacle = "it runs a bundle's code for unusual arguments";
-  } else if (loop.parallel && !is_parallel && may_decline && repays_launches(shape.facts)) {
+  } else if (loop.parallel && !is_parallel && may_decline && gives_way(nest, shape.facts)) {
     rehearsal.is_declined = true;
   } else if (!is_parallel && !loop.is_sequential()) {
     rehearsal.obstacle = "it is serial";
@@ -138,7 +142,7 @@ Launcher::Outcome Launcher::launch_best_form(int number, bool may_decline) {
     finish_parallel(number);
     return Outcome::Done;
   }
-  if (may_decline && repays_launches(shape->facts)) {
+  if (may_decline && gives_way(kernel.nest(), shape->facts)) {
     return Outcome::NotParallel;
   }
   const std::string why_serial = explain_serial(kernel.nest(), shape->facts);

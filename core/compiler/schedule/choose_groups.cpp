@@ -106,12 +106,30 @@ class GroupChooser {
     return leaning_.flips_tiles ? std::nullopt : tiles;
   }
 
+  // Whether most loads are the same at every point, as those of k-means' centres are. A lane with
+  // several points then makes them once.
+  bool shares_inner_loads() const {
+    double shared = 0;
+    for (const int site : survey_.sites_in(0)) {
+      const Expr& index = nest_.accesses[site].index;
+      const bool is_shared = !nest_.depends_on_data(index) &&
+                             !mentions(index, nest_.loops[survey_.lane_loop()].counter);
+      shared += survey_.facts.accesses[site].executions * (is_shared ? 2 : -1);
+    }
+    const bool is_uniform = !any_stmt(*survey_.band.back(), [&](const Stmt& stmt) {
+      return &stmt != survey_.band.back() && is_loop(stmt) &&
+             (stmt.kind == StmtKind::While || !survey_.is_uniform(stmt));
+    });
+    return shared > 0 && is_uniform && choice_.split_loop < 0 && !nest_.has_private_arrays() &&
+           survey_.points >= 2 * resident_;
+  }
+
   void lean_mapping() {
     const bool is_points = choice_.strategy == Strategy::Points;
     const bool is_flat = is_points && survey_.band.size() == 1 && choice_.split_loop < 0;
     const bool has_loops = std::ranges::any_of(
         survey_.body(), [](const Stmt& stmt) { return any_stmt(stmt, is_loop); });
-    if (leaning_.unroll > 0 && !(is_points && has_loops) &&
+    if (leaning_.unroll > 0 && (!is_points || !has_loops || shares_inner_loads()) &&
         leaning_.unroll * mapping_.width <= max_copies()) {
       mapping_.unroll = leaning_.unroll;
     }

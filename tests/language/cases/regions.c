@@ -227,3 +227,20 @@ int calls_with_loops(int n, int *a, int *b) {
   scale(n - 5, total(3, b), b + 5, a);
   return total(n, a) + total(0, b);
 }
+
+/* The boundary's loop has no directive, and runs on the device. The second is a recurrence. */
+// args: u=whole(-9,9):n*n sums=poison:n
+// run: n=33 steps=5
+// run: n=300 steps=2
+// run: n=1 steps=2
+// run: n=20 steps=3 sums=@u+1
+void boundary_between_steps(int n, int steps, double *u, double *sums) {
+  for (int t = 0; t < steps; t++) {
+    #pragma omp parallel for
+    for (int i = 1; i < n; i++)
+      for (int j = 0; j < n; j++) u[i*n + j] += u[j] > t;
+    for (int j = 0; j < n; j++) u[j] = u[(n - 1)*n + j] - 1;
+    for (int j = 0; j < n; j++) sums[j] = u[j] + 1;
+    for (int j = 1; j < n; j++) sums[j] += sums[j - 1] > 0;
+  }
+}

@@ -197,3 +197,21 @@ void nearest_name(int n, int k, const int* x, const int* centres, const int* nam
     out[i] = names[at + 1];
   }
 }
+
+// Every point loads the same centres, so a tuned lane may take several points.
+// run huge: n=600011 x=whole(-9,9):8*n centres=whole(-9,9):40 nearest=poison:n
+void nearest_centre(int n, const float* x, const float* centres, int* nearest) {
+#pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    float least = 1e9f;
+    for (int c = 0; c < 5; c++) {
+      float sum = 0;
+      for (int f = 0; f < 8; f++)
+        sum += (x[8 * i + f] - centres[8 * c + f]) * (x[8 * i + f] - centres[8 * c + f]);
+      if (sum < least) {
+        least = sum;
+        nearest[i] = c;
+      }
+    }
+  }
+}
