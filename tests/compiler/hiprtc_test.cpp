@@ -47,7 +47,7 @@ Traits traits_of(const std::string& source) {
   std::string schedule = source.substr(start, source.find(' ', start) - start);
   std::erase_if(schedule, [](char letter) { return std::isdigit(letter) != 0; });
   traits.insert(schedule);
-  for (const char* phrase : {"_terms[", "[1024];", ", 32)", "const u32 shift"}) {
+  for (const char* phrase : {"_terms[", "_copies)", ", 32)", "const u32 shift"}) {
     if (source.find(phrase) != std::string::npos) {
       traits.insert(phrase);
     }
@@ -139,11 +139,13 @@ TEST_P(Hiprtc, CompilesEverySchedule) {
   Traits covered;
   const std::vector<Variant> few = cover(all, covered);
   for (const char* trait :
-       {"serial", "points-x-w", "points-x-w-u", "points-x-w-split", "rows-x-w", "rows-x-w-u",
-        "rows-x-w-u-split", "loop_total", "loop_pieces", "loop_tally0", "__shfl_xor",
-        "__syncthreads", "atomicAdd", "atomicCAS", "pp_check", "f32x4",
-        "_terms[",  // rows in order
-        "[1024];",  // a group's own tally
+       {"serial",         "points-x-w",  "points-x-w-u",     "points-x-w-split",
+        "rows-x-w",       "rows-x-w-u",  "rows-x-w-u-split", "tiles-xx-rx-shared",
+        "loop_total",     "loop_pieces", "loop_tally0",      "__shfl_xor",
+        "__syncthreads",  "atomicAdd",   "atomicCAS",        "pp_check",
+        "f32x4",
+        "_terms[",   // rows in order
+        "_copies)",  // a group's own tally
         "const u32 shift"}) {
     EXPECT_TRUE(covered.contains(trait)) << "no case of the language suite needs " << trait;
   }

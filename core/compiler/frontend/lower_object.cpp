@@ -6,7 +6,7 @@ namespace pp::compiler::frontend {
 namespace {
 
 // Up to this many scalars of an array are written out, so that it can dissolve into variables.
-constexpr int64_t kMostUnrolled = 64;
+constexpr int64_t kMostUnrolled = 16;
 
 // The same bytes as an array of scalars, where that loses nothing or members would.
 Value flattened(const Value& object, const Position& position) {

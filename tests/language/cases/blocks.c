@@ -217,7 +217,7 @@ long loops_that_end_apart(int n, int limit, const double *x, int *steps, double 
   return total;
 }
 
-// run tol=1e-14: n=1201 x=special:n r=poison:8*n
+// run cpu tol=1e-14: n=1201 x=special:n r=poison:8*n
 void vector_libm_special_values(int n, const double *x, double *r) {
   #pragma omp parallel for
   for (int i = 0; i < n; i++) {
