@@ -242,6 +242,11 @@ class StripMaker {
                                  kStripBytes / std::max<int64_t>(1, std::ssize(accumulators_))) /
                                  narrowest;
     length_ = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(length_)));
+    // Rows of uneven length are mostly short, and what is left over after whole strips is slow.
+    if (!has_lockstep && loop_.site >= 0 && streams_.empty() &&
+        builder_.nest.depends_on_data(builder_.nest.loops[loop_.site].count)) {
+      length_ = kLineBytes / narrowest;
+    }
     length_ = keeps_order(builder_.nest, loop_) ? kOrderedStrip : length_;
     while (has_lockstep && length_ > 16 && length_ * 8 * std::ssize(lasting) > kMaxStripStack) {
       length_ /= 2;
