@@ -26,9 +26,9 @@ struct ElementType {
   bool stored_like(const ElementType& other) const;
 };
 
-ElementType element_type(pp_type type, bool is_plain_char = false);  // of a number
-std::string c_name(const ElementType& type);                         // "unsigned char"
-std::string numpy_name(const ElementType& type);                     // "uint8"
+ElementType element_type(pp_type number, bool is_plain_char = false);
+std::string c_name(const ElementType& type);      // "unsigned char"
+std::string numpy_name(const ElementType& type);  // "uint8"
 
 // Holds every value of every element type.
 using Number = long double;

@@ -36,6 +36,9 @@ class SharedContext : public testing::Environment {
     return context_.get();
   }
 
+  // Each launch on Oclgrind takes time for every buffer, even those that the pool keeps unused.
+  void renew() { context_.reset(); }
+
   // It tries every variant, and keeps the winners to itself.
   pp_context* tuning() {
     if (!tuning_) {
@@ -261,6 +264,9 @@ TEST_P(Accepted, AgreesWithGcc) {
   const Target& target = GetParam().target;
   if (target.is_absent) {
     GTEST_SKIP() << "this machine has no " << target.id;
+  }
+  if (target.is_simulated) {
+    static_cast<SharedContext*>(shared_context)->renew();
   }
   const Oracle oracle(test_case);
   // Calls share a module, so one that reuses code specialised for an earlier call goes wrong.

@@ -92,8 +92,7 @@ void run_with_forks(const char* device) {
   Relaxation relaxation(job.context.get(), kCount, 1);
   apps::check(relaxation.run(job.module, {.device = device}));
   const auto is_refused = [&] {
-    const std::vector<pp_value> none(5, scalar(0));
-    return call(job.module, "relax", none, {.device = device}) == PP_ERROR_UNSUPPORTED &&
+    return relaxation.run(job.module, {.device = device}) == PP_ERROR_UNSUPPORTED &&
            std::string(pp_last_error()).find("forked") != std::string::npos;
   };
   expect(holds_in_child(is_refused), "a late child got no named error");

@@ -93,7 +93,7 @@ struct Promoter {
     if (loop.kind != StmtKind::For || breaks_out(loop.body) || !is_stable(loop.end, assigned)) {
       return nullptr;
     }
-    const Expr runs = less(loop.begin, loop.end);
+    Expr runs = less(loop.begin, loop.end);
     if (std::ranges::any_of(loop.body, [&](const Stmt& s) { return is_store_to(s, element); })) {
       return runs;
     }

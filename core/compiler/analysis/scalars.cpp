@@ -217,6 +217,7 @@ class Replacer {
           need.count, is_constant(use.index) ? std::ssize(need.bytes) : declaration.index->value.i);
       need.is_assigned |= use.is_write && use.loop->marking != Marking::None;
     }
+    // NOLINTBEGIN(bugprone-nondeterministic-pointer-iteration-order): any order gives the same
     for (const auto& [loop, need] : needs) {
       if (need.count > (need.is_assigned ? kMaxOutputs : kMaxInputs) ||
           inputs_[loop] + need.count > kMaxLoopInputs) {
@@ -226,6 +227,7 @@ class Replacer {
     for (const auto& [loop, need] : needs) {
       inputs_[loop] += need.count;
     }
+    // NOLINTEND(bugprone-nondeterministic-pointer-iteration-order)
     return true;
   }
 

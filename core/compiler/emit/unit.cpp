@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emit/prelude.hpp"
+#include "emit/rereads.hpp"
 #include "emit/statements.hpp"
 
 namespace pp::compiler {
@@ -82,9 +83,11 @@ class StagePrinter {
     const bool lanes_meet = std::ranges::any_of(stage_.body, [](const Stmt& outer) {
       return any_stmt(outer, [](const Stmt& stmt) { return stmt.kind == StmtKind::Barrier; });
     });
+    const bool rereads = dialect_.has_groups && may_choose_own_store(schedule_, stage_);
     std::vector<std::string> list;
     for (int binding = 0; binding < schedule_.binding_count; binding++) {
-      const bool is_shared = schedule_.bindings_may_overlap || (lanes_meet && is_written_[binding]);
+      const bool is_shared =
+          schedule_.bindings_may_overlap || (is_written_[binding] ? lanes_meet : rereads);
       list.push_back(cat(pointer_type(binding, "char"), ' ', is_shared ? "" : dialect_.restrict,
                          "binding", binding,
                          dialect_.has_origins ? cat(", i64 origin", binding) : ""));

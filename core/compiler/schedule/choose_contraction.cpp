@@ -50,7 +50,8 @@ class ContractionChooser {
     const int usual = has_sides ? 16 : choice_.mapping.group_size;
     tiling_.depth = power_of_two_below(usual * or_one(leaning_.depth_factor), 4, 1024);
     while (shared_bytes() > survey_.usable_shared_bytes()) {
-      if ((tiling_.depth /= 2) < 4) {
+      tiling_.depth /= 2;
+      if (tiling_.depth < 4) {
         return std::nullopt;
       }
     }

@@ -224,7 +224,8 @@ class Provider {
     const int teams = mapping_.group_size / mapping_.lanes;
     const bool has_views = std::ranges::any_of(
         nest_.arrays, [](const Array& array) { return array.is_private && array.pointer->viewed; });
-    if (is_fixed && !has_views && lane_bytes <= (is_cpu ? kTaskArrayBytes : kLaneArrayBytes) &&
+    if (is_fixed && !has_views &&
+        lane_bytes <= static_cast<double>(is_cpu ? kTaskArrayBytes : kLaneArrayBytes) &&
         teams * team_bytes <= kGroupArrayBytes) {
       return;
     }

@@ -86,7 +86,7 @@ class InteriorFinder {
     if (!is_integer(expr->type) || has_load(expr)) {
       return std::nullopt;
     }
-    const Polynomial polynomial = polynomials_.expand(expr);
+    Polynomial polynomial = polynomials_.expand(expr);
     for (const auto& [monomial, coefficient] : polynomial) {
       const int64_t limit = monomial.empty()                      ? kLargestValue
                             : monomial == counter_.begin()->first ? 1

@@ -66,7 +66,7 @@ class RowMapper {
     Block body;
     const Expr point = let(body, "point", read(tile) * teams_ + team_);
     append(body, locate_point(band_.dimensions, point));
-    const Expr is_active = teams_ == 1 ? boolean(true) : let(body, "active", less(point, points));
+    in_band_ = teams_ == 1 ? boolean(true) : let(body, "active", less(point, points));
     std::vector<int> sites;
     std::ranges::transform(loops_, std::back_inserter(sites), &SharedLoop::site);
     const VariableSet arrays = declared_outside(band_.body, sites);
@@ -74,7 +74,7 @@ class RowMapper {
     for (const Variable& array : arrays) {
       pending_.writes.insert(builder_.nest.arrays[builder_.nest.array_of(array)].binding);
     }
-    map(band_.body, is_active, body);
+    map(band_.body, in_band_, body);
     Stmt loop = for_range(tile, group(), tiles, groups, std::move(body));
     loop.hint = LoopHint::Rolled;
     Stage stage{.body = {loop}, .group_size = mapping_.group_size, .groups = groups};
@@ -202,6 +202,15 @@ class RowMapper {
              Block& out) {
     std::vector<Accumulator> all = accumulators;
     all.insert(all.end(), band_.accumulators.begin(), band_.accumulators.end());
+    // A team that skips the loop must be left with the values that it had.
+    Block restore;
+    for (const Variable& variable : variables_of(accumulators)) {
+      if (is_active != in_band_ && !is_constant(is_active)) {
+        const Variable kept = make_variable("kept", variable->type);
+        out.push_back(assign(kept, read(variable)));
+        restore.push_back(assign(variable, read(kept)));
+      }
+    }
     // The leader carries on from the value so far, and the others start afresh.
     append_if(out, accumulators.empty() ? boolean(false) : negation(both(is_active, is_leader_)),
               reset(accumulators));
@@ -242,6 +251,7 @@ class RowMapper {
     work.back().hint = step > mapping_.lanes ? LoopHint::Rolled : LoopHint::None;
     append_if(out, is_active, std::move(work));
     append(out, combine_lanes(builder_, accumulators, mapping_.lanes, mapping_.group_size));
+    append_if(out, negation(is_active), std::move(restore));
   }
 
   // Deals a gang's lanes out over nested loops, the innermost first. `left` is the factor of their
@@ -256,7 +266,8 @@ class RowMapper {
     spread_inner(loop.body);
     const Values unknown;
     const Wide most = Ranges(unknown).bound(loop.end).high;
-    const int64_t wanted = most > mapping_.lanes ? kCoalescedLanes : std::max<int64_t>(most, 1);
+    const int64_t wanted =
+        most > mapping_.lanes ? kCoalescedLanes : static_cast<int64_t>(std::max<Wide>(most, 1));
     const int lanes =
         is_outermost ? left : std::min(left, static_cast<int>(std::bit_ceil<uint64_t>(wanted)));
     const Expr own = member_ / (mapping_.lanes / left) % lanes;
@@ -337,6 +348,7 @@ class RowMapper {
   Expr team_;
   Expr member_;
   Expr is_leader_;
+  Expr in_band_;  // whether the team has a point
   bool is_gang_;
   bool breaks_somewhere_ = false;
   Hazards pending_;

@@ -63,3 +63,30 @@ void code_after_a_sure_break(int n, int m, const int *x, int *y, int *z) {
     }
   }
 }
+
+/* NVIDIA's compiler merged the two loads, and read `squares` through its cache of constants. */
+// args exact: x=random:n limit=random:n squares=poison:n out=poison:n
+// run: n=65
+// run skewed: n=301
+void chooses_what_it_stored(int n, double *x, const double *limit, double *squares, double *out) {
+  #pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    squares[i] = x[i] * x[i];
+    x[i] = limit[i] * squares[i];
+    out[i] = (limit[i] < squares[i] ? limit[i] : squares[i]) + x[i];
+  }
+}
+
+/* A team that skipped its shared loop lost the value from before it. */
+// run: n=9 m=300 wanted=random(0,1):n a=random(-99,99):n*m out=poison:n
+void skips_a_shared_loop(int n, int m, const int *wanted, const int *a, int *out) {
+  #pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    int least = i;
+    if (wanted[i]) {
+      #pragma omp simd reduction(min : least)
+      for (int j = 0; j < m; j++) least = a[i*m + j] < least ? a[i*m + j] : least;
+    }
+    out[i] = least;
+  }
+}

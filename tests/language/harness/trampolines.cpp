@@ -84,7 +84,7 @@ void find_records(const fs::path& file, std::vector<Record>& records) {
     const bool has_tag = tokens[at - 2] == "struct";
     if (depth == 0 && tokens[at] == "{" && (has_tag || tokens[at - 1] == "struct")) {
       const bool is_typedef = tokens[at - 2] == "typedef";
-      const std::string tag = tokens[at - 1];
+      const std::string& tag = tokens[at - 1];
       const Words members = read_members(tokens, at);
       const std::string& next = tokens.at(at + 1);
       if (!members.empty() && (has_tag || is_typedef)) {

@@ -148,7 +148,8 @@ class Module : public detail::Handle<pp_module, pp_module_retain, pp_module_rele
     const pp_value value = value_of(name, type_of<T>(), false);
     if (value.kind == PP_VALUE_HOST) {
       const T* first = static_cast<const T*>(value.as.host.data);
-      return std::vector<T>(first, first + value.as.host.size / sizeof(T));
+      const std::size_t count = value.as.host.size / sizeof(T);
+      return std::vector<T>(first, first + count);
     }
     pp_view view = value.as.buffer;
     view.size -= view.size % sizeof(T);

@@ -46,7 +46,7 @@ std::vector<Builds> build_all(const Run& run, const Device& device,
                               const std::vector<Program>& programs, const OpenBlas* blas) {
   std::vector<std::function<void()>> jobs;
   const auto later = [&](auto build) {
-    const auto future = std::async(std::launch::deferred, build).share();
+    auto future = std::async(std::launch::deferred, build).share();
     jobs.emplace_back([future] { future.wait(); });
     return future;
   };

@@ -66,7 +66,8 @@ inline HostArray updated(HostArray array) {
 
 struct Problem {
   template <typename... Arguments>
-  explicit Problem(Arguments... given) {
+  explicit Problem(Arguments... given)  // NOLINT(performance-unnecessary-value-param)
+  {
     (add(given), ...);
     call = [scalars = std::tuple(in_c(given)...)](void* function, std::span<void* const> pointers) {
       auto values = scalars;

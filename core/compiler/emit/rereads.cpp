@@ -1,0 +1,70 @@
+#include "emit/rereads.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace pp::compiler {
+namespace {
+
+class Search {
+ public:
+  explicit Search(const Schedule& schedule) : arrays_(schedule.arrays) {}
+
+  // `stored` holds the bindings that may have been written by then.
+  bool in(const Block& block, std::set<int>& stored, bool is_chosen) const {
+    for (const Stmt& stmt : block) {
+      // A schedule's own loops are rolled, and their trips are independent.
+      if (is_loop(stmt) && stmt.hint != LoopHint::Rolled) {
+        for_each_stmt(stmt, [&](const Stmt& inner) { note_store(inner, stored); });
+      }
+      // A variable that is just a load may meet another where branches or trips join.
+      const bool is_copy = stmt.kind == StmtKind::Assign && stmt.value->op == Op::Load;
+      const bool may_merge = is_copy || (is_chosen && stmt.kind != StmtKind::If);
+      bool found = false;
+      for_each_operand(stmt,
+                       [&](const Expr& expr) { found = found || in(expr, stored, may_merge); });
+      std::set<int> if_false = stored;
+      const bool has_sides = !stmt.body.empty() && !stmt.otherwise.empty();
+      if (found || in(stmt.body, stored, has_sides) || in(stmt.otherwise, if_false, has_sides)) {
+        return true;
+      }
+      stored.merge(if_false);
+      note_store(stmt, stored);
+    }
+    return false;
+  }
+
+ private:
+  bool in(const Expr& expr, const std::set<int>& stored, bool is_chosen) const {
+    if (is_chosen && expr->op == Op::Load && stored.contains(binding_of(expr->variable))) {
+      return true;
+    }
+    const bool chooses = expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;
+    return std::ranges::any_of(expr->operands, [&](const Expr& operand) {
+      return in(operand, stored, is_chosen || chooses);
+    });
+  }
+
+  int binding_of(const Variable& pointer) const {
+    const auto found = std::ranges::find(arrays_, pointer, &DeviceArray::pointer);
+    return found == arrays_.end() ? -1 : found->binding;
+  }
+
+  void note_store(const Stmt& stmt, std::set<int>& stored) const {
+    if (accesses_memory(stmt) && stmt.kind != StmtKind::LoadVector &&
+        binding_of(stmt.variable) >= 0) {
+      stored.insert(binding_of(stmt.variable));
+    }
+  }
+
+  const std::vector<DeviceArray>& arrays_;
+};
+
+}  // namespace
+
+bool may_choose_own_store(const Schedule& schedule, const Stage& stage) {
+  std::set<int> stored;
+  return Search(schedule).in(stage.body, stored, false);
+}
+
+}  // namespace pp::compiler
