@@ -148,7 +148,7 @@ void Contest::make_history(const Subject& subject, const Lab::Folder& cache,
                            const std::vector<Case>& cases) {
   const Side side(lab_, cache, subject, "auto");
   for (std::size_t c = 0; c < cases.size() && run_.wants(cases[c].name); ++c) {
-    const Problem problem = subject.pose(inputs_, cases[c].elements, cases[c].steps);
+    const PlacementProblem problem = subject.pose(inputs_, cases[c].elements, cases[c].steps);
     const Answer unchecked;
     Calls calls(side, problem, unchecked, cases[c].is_resident, workspaces_.front());
     tune_ahead(side.context.get(), [&] { calls.time(); });
@@ -158,7 +158,7 @@ void Contest::make_history(const Subject& subject, const Lab::Folder& cache,
 // The last two sides are `auto`, with history and without.
 Outcome Contest::measure_case(const Subject& subject, const Case& which,
                               const std::vector<const Side*>& sides) {
-  const Problem problem = subject.pose(inputs_, which.elements, which.steps);
+  const PlacementProblem problem = subject.pose(inputs_, which.elements, which.steps);
   const Answer answer = problem.answer();
   std::vector<Entry> entries;
   for (const Side* side : sides) {

@@ -68,7 +68,7 @@ void tune_ahead(pp_context* context, const std::function<void()>& call) {
 }
 
 void rehearse(pp_context* context, const Function& function, const std::string& device,
-              const Problem& problem) {
+              const PlacementProblem& problem) {
   std::vector<pp_value> arguments = problem.given;
   arguments.insert(arguments.end(), problem.outputs.begin(), problem.outputs.end());
   std::vector<apps::Buffer> zeros;

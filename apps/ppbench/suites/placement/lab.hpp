@@ -20,7 +20,7 @@ void tune_ahead(pp_context* context, const std::function<void()>& call);
 
 // Runs a function once on zeros, which compiles and loads its code for the device.
 void rehearse(pp_context* context, const Function& function, const std::string& device,
-              const Problem& problem);
+              const PlacementProblem& problem);
 
 class Lab {
  public:

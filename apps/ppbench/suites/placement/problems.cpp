@@ -60,8 +60,8 @@ Answer sampled(long count, double tolerance, const std::function<double(long)>& 
 }
 
 // A function of (n, steps, more..., out) that adds term(i) to each element of `out` at each step.
-Problem adding(long n, int steps, std::vector<pp_value> more, pp_value out, double tolerance,
-               const std::function<double(long)>& term) {
+PlacementProblem adding(long n, int steps, std::vector<pp_value> more, pp_value out,
+                        double tolerance, const std::function<double(long)>& term) {
   more.insert(more.begin(), {to_value(n), to_value(steps)});
   const long count = static_cast<long>(out.as.host.size) / (out.type == PP_TYPE_F64 ? 8 : 4);
   return {steps, more, {out}, [=] {
@@ -73,7 +73,7 @@ long side_of(long elements) {
   return static_cast<long>(std::sqrt(elements));
 }
 
-Problem triad(const Inputs& in, long n, int steps) {
+PlacementProblem triad(const Inputs& in, long n, int steps) {
   return {steps,
           {to_value(n), to_value(steps), array(n, in.x32), array(n, in.y32)},
           {array<float>(n)},
@@ -86,13 +86,13 @@ Problem triad(const Inputs& in, long n, int steps) {
           }};
 }
 
-Problem axpy(const Inputs& in, long n, int steps) {
+PlacementProblem axpy(const Inputs& in, long n, int steps) {
   constexpr double kScale = 0.4;
   return adding(n, steps, {to_value(kScale), array(n, in.x64)}, array<double>(n), kF64Tolerance,
                 [&in](long i) { return kScale * in.x64[i]; });
 }
 
-Problem laplace(const Inputs& in, long elements, int steps) {
+PlacementProblem laplace(const Inputs& in, long elements, int steps) {
   const long n = side_of(elements);
   return adding(
       n, steps, {array(n * n, in.x32)}, array<float>(n * n), kF32Tolerance, [&in, n](long at) {
@@ -102,7 +102,7 @@ Problem laplace(const Inputs& in, long elements, int steps) {
       });
 }
 
-Problem dot(const Inputs& in, long n, int steps) {
+PlacementProblem dot(const Inputs& in, long n, int steps) {
   return {steps, {to_value(n), to_value(steps), array(n, in.x64), array(n, in.y64)}, {}, [=, &in] {
             const auto sum = static_cast<double>(parallel_sum(n, [&](long begin, long end) {
               return precise_dot(&in.x64[begin], &in.y64[begin], end - begin);
@@ -111,7 +111,7 @@ Problem dot(const Inputs& in, long n, int steps) {
           }};
 }
 
-Problem max_norm(const Inputs& in, long n, int steps) {
+PlacementProblem max_norm(const Inputs& in, long n, int steps) {
   return {steps, {to_value(n), to_value(steps), array(n, in.x32), array(n, in.y32)}, {}, [=, &in] {
             std::mutex mutex;
             double most = 0;
@@ -127,7 +127,7 @@ Problem max_norm(const Inputs& in, long n, int steps) {
           }};
 }
 
-Problem matvec(const Inputs& in, long elements, int steps) {
+PlacementProblem matvec(const Inputs& in, long elements, int steps) {
   const long n = side_of(elements);
   return adding(n, steps, {array(n * n, in.x32), array(n, in.y32)}, array<float>(n),
                 kF32Tolerance * std::sqrt(n), [&in, n](long i) {
@@ -135,25 +135,25 @@ Problem matvec(const Inputs& in, long elements, int steps) {
                 });
 }
 
-Problem iterate(const Inputs& in, long n, int steps) {
+PlacementProblem iterate(const Inputs& in, long n, int steps) {
   constexpr int kRounds = 32;
   return adding(n, steps, {to_value(kRounds), array(n, in.x32)}, array<float>(n), kF32Tolerance,
                 [&in](long i) { return iterated(in.x32[i], kRounds); });
 }
 
-Problem arrhenius(const Inputs& in, long n, int steps) {
+PlacementProblem arrhenius(const Inputs& in, long n, int steps) {
   return adding(n, steps, {array(n, in.x64)}, array<double>(n), kF64Tolerance, [&in](long i) {
     const double temperature = 2 + in.x64[i];
     return std::pow(temperature, 0.2) * std::exp(-1.5 / temperature);
   });
 }
 
-Problem gather(const Inputs& in, long n, int steps) {
+PlacementProblem gather(const Inputs& in, long n, int steps) {
   return adding(n, steps, {array(n, in.index), array(n, in.x32)}, array<float>(n), 0,
                 [&in](long i) { return in.x32[in.index[i]]; });
 }
 
-Problem csr(const Inputs& in, long entries, int steps) {
+PlacementProblem csr(const Inputs& in, long entries, int steps) {
   const long rows = entries / kMeanRowLength - 1;
   return adding(rows, steps,
                 {array(rows + 1, in.row_start), array(entries, in.column), array(entries, in.x64),
@@ -167,7 +167,7 @@ Problem csr(const Inputs& in, long entries, int steps) {
                 });
 }
 
-Problem histogram(const Inputs& in, long n, int steps) {
+PlacementProblem histogram(const Inputs& in, long n, int steps) {
   return {steps, {to_value(n), to_value(steps), array(n, in.bytes)}, {array<int>(kBins)}, [=, &in] {
             std::array<double, kBins> counts{};
             std::mutex mutex;
@@ -183,7 +183,7 @@ Problem histogram(const Inputs& in, long n, int steps) {
           }};
 }
 
-Problem collatz(const Inputs& in, long n, int steps) {
+PlacementProblem collatz(const Inputs& in, long n, int steps) {
   return adding(n, steps, {array(n, in.index)}, array<int>(n), 0, [&in](long i) {
     int count = 0;
     for (long v = in.index[i]; v > 1 && v >= in.index[i]; ++count) {
@@ -193,7 +193,7 @@ Problem collatz(const Inputs& in, long n, int steps) {
   });
 }
 
-Problem cool(const Inputs& in, long elements, int steps) {
+PlacementProblem cool(const Inputs& in, long elements, int steps) {
   constexpr int kPipes = 64;
   // A device may stop iterating one round sooner or later than gcc does.
   constexpr double kTolerance = 1e-7;

@@ -33,7 +33,7 @@ struct Answer {
   bool is_added = true;                           // To what the output held.
 };
 
-struct Problem {
+struct PlacementProblem {
   int steps = 1;
   std::vector<pp_value> given;    // The first arguments: scalars, and host arrays that are read.
   std::vector<pp_value> outputs;  // The rest: host arrays that still need their memory.
@@ -44,7 +44,7 @@ struct Subject {
   const char* name;
   const char* path;
   const char* function;
-  Problem (*pose)(const Inputs& inputs, long elements, int steps);
+  PlacementProblem (*pose)(const Inputs& inputs, long elements, int steps);
 };
 
 std::span<const Subject> matrix_subjects();

@@ -92,8 +92,8 @@ std::byte* Workspace::reserve(std::size_t size) {
   return bytes_.get();
 }
 
-Calls::Calls(const Side& side, const Problem& problem, const Answer& answer, bool is_resident,
-             Workspace& workspace)
+Calls::Calls(const Side& side, const PlacementProblem& problem, const Answer& answer,
+             bool is_resident, Workspace& workspace)
     : side_(side),
       answer_(answer),
       steps_(problem.steps),

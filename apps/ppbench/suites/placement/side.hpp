@@ -33,7 +33,7 @@ class Workspace {
 class Calls {
  public:
   // Resident arrays start on the host, and are lent to the core until `verify`.
-  Calls(const Side& side, const Problem& problem, const Answer& answer, bool is_resident,
+  Calls(const Side& side, const PlacementProblem& problem, const Answer& answer, bool is_resident,
         Workspace& workspace);
 
   // The seconds that a call takes to finish.  Checks what it returns.
