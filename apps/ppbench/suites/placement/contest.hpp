@@ -52,7 +52,7 @@ class Contest {
   const Run& run_;
   const Lab& lab_;
   Inputs inputs_;
-  std::vector<Workspace> workspaces_;  // One for each side of a case.
+  std::vector<PlacementWorkspace> workspaces_;  // One for each side of a case.
 };
 
 }  // namespace pp::bench

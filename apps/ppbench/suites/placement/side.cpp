@@ -84,7 +84,7 @@ Side::Side(const Lab& lab, const Lab::Folder& cache, const Subject& subject, con
   }
 }
 
-std::byte* Workspace::reserve(std::size_t size) {
+std::byte* PlacementWorkspace::reserve(std::size_t size) {
   if (size > size_) {
     bytes_ = std::make_unique_for_overwrite<std::byte[]>(size);
     size_ = size;
@@ -93,7 +93,7 @@ std::byte* Workspace::reserve(std::size_t size) {
 }
 
 Calls::Calls(const Side& side, const PlacementProblem& problem, const Answer& answer,
-             bool is_resident, Workspace& workspace)
+             bool is_resident, PlacementWorkspace& workspace)
     : side_(side),
       answer_(answer),
       steps_(problem.steps),

@@ -21,7 +21,7 @@ struct Side {
 };
 
 // Ordinary memory for one side's outputs. It is kept between cases, so it is paged in only once.
-class Workspace {
+class PlacementWorkspace {
  public:
   std::byte* reserve(std::size_t size);
 
@@ -34,7 +34,7 @@ class Calls {
  public:
   // Resident arrays start on the host, and are lent to the core until `verify`.
   Calls(const Side& side, const PlacementProblem& problem, const Answer& answer, bool is_resident,
-        Workspace& workspace);
+        PlacementWorkspace& workspace);
 
   // The seconds that a call takes to finish.  Checks what it returns.
   double time(bool notes_devices = false);
