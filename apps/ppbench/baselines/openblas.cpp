@@ -11,8 +11,7 @@ namespace {
 constexpr int kRowMajor = 101;
 constexpr int kAsStored = 111;
 
-// On a processor that is newer than it is, OpenBLAS falls back to kernels without AVX. Containers
-// also pin it to older ones.
+// On a processor that is newer than it is, OpenBLAS falls back to kernels without AVX.
 void ask_for_widest_kernels() {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512vl")) {

@@ -90,3 +90,20 @@ void skips_a_shared_loop(int n, int m, const int *wanted, const int *a, int *out
     out[i] = least;
   }
 }
+
+/* In so long a time loop, results stay on the device. That crashed for a loop with an array. */
+// run: n=37 steps=33 at=random(0,3):n out=poison:n
+float long_loop_with_an_array(int n, int steps, const int *at, float *out) {
+  float sum = 0;
+  for (int t = 0; t < steps; t++) {
+    sum = 0;
+    #pragma omp parallel for reduction(+ : sum)
+    for (int i = 0; i < n; i++) {
+      float near[4] = {1, 2};
+      near[at[i]] += i;
+      out[i] = near[1];
+      sum += near[0];
+    }
+  }
+  return sum;
+}
