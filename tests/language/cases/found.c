@@ -107,3 +107,18 @@ float long_loop_with_an_array(int n, int steps, const int *at, float *out) {
   }
   return sum;
 }
+
+/* PoCL lost the store of tile[1], which came just before the loop of halves. */
+// run: n=9 a=whole(-9,9):n out=poison:32*n
+void halves_after_an_initialiser(int n, const double *a, double *out) {
+  #pragma acc parallel loop gang
+  for (int j = 0; j < n; j++) {
+    double tile[32] = {a[j], 1};
+    for (int half = 16; half > 0; half /= 2) {
+      #pragma acc loop vector
+      for (int lane = 0; lane < half; lane++) tile[lane] += tile[lane + half];
+    }
+    #pragma acc loop vector
+    for (int k = 0; k < 32; k++) out[k*n + j] = tile[k];
+  }
+}
