@@ -148,10 +148,10 @@ class Collector {
   Expr visit(const Expr& expr, int scope) {
     std::vector<Expr> operands;
     for (const Expr& operand : expr->operands) {
-      const bool is_lazy = !operands.empty() && has_branch(expr->op) && any_node(operand, may_fail);
+      const bool is_guarded = !operands.empty() && is_lazy(expr->op) && any_node(operand, may_fail);
       const bool if_false = expr->op == Op::Or || operands.size() == 2;
       operands.push_back(
-          visit(operand, is_lazy ? guarded(scope, operands[0], !if_false, {}) : scope));
+          visit(operand, is_guarded ? guarded(scope, operands[0], !if_false, {}) : scope));
     }
     count_operation(*expr, nest_.scopes[scope]);
     if (divides_integers(expr) && nest_.depends_on_inputs_only(operands[1])) {
@@ -168,8 +168,6 @@ class Collector {
                                 expr->variable);
     return numbered;
   }
-
-  static bool has_branch(Op op) { return op == Op::Select || op == Op::And || op == Op::Or; }
 
   static void count_operation(const ExprNode& node, Scope& scope) {
     // Index arithmetic mostly folds into addressing, or leaves the loop.

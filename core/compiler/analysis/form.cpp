@@ -30,7 +30,7 @@ bool reads(const Stmt& stmt, const Variable& variable) {
 bool is_read_lazily(const Stmt& loop, const Variable& variable) {
   bool found = false;
   for_each_node(loop, [&](const Expr& node) {
-    if (node->op == Op::Select || node->op == Op::And || node->op == Op::Or) {
+    if (is_lazy(node->op)) {
       found = found || std::any_of(node->operands.begin() + 1, node->operands.end(),
                                    [&](const Expr& side) { return mentions(side, variable); });
     }
@@ -196,7 +196,8 @@ class Paralleliser {
         variable->name.find('.') == std::string::npos
             ? clause_text(combine, variable->name)
             : "a plain variable for it, with " + clause_text(combine, "NAME");
-    if (is_declared && !clause->is_implied && !matches(clause->op, combine, variable->type)) {
+    if (is_declared && !clause->is_implied && !matches(clause->op, combine, variable->type) &&
+        !(reduction->only_tests && clause->op == ReduceOp::Or)) {
       throw SourceError(clause->position,
                         cat("the loop updates ", name, " with another operator; write ", wanted));
     }

@@ -104,18 +104,17 @@ class Forwarder {
   }
 
   // Indices keep their loads, by which analysis knows that they come from data.
-  Expr forward(const Expr& expr, bool is_lazy, Known& known, Block& before) {
+  Expr forward(const Expr& expr, bool is_conditional, Known& known, Block& before) {
     if (expr->op == Op::Load) {
       const int element = find(expr->variable, expr->operands[0]);
-      return known.contains(element)  ? read(elements_[element].held)
-             : element < 0 || is_lazy ? expr
-                                      : hold(element, expr, known, before);
+      return known.contains(element)         ? read(elements_[element].held)
+             : element < 0 || is_conditional ? expr
+                                             : hold(element, expr, known, before);
     }
-    const bool branches = expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;
     std::vector<Expr> operands;
     for (const Expr& operand : expr->operands) {
-      operands.push_back(
-          forward(operand, is_lazy || (branches && !operands.empty()), known, before));
+      operands.push_back(forward(
+          operand, is_conditional || (is_lazy(expr->op) && !operands.empty()), known, before));
     }
     return with_operands(expr, std::move(operands));
   }

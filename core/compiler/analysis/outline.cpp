@@ -12,6 +12,7 @@
 #include "analysis/roots.hpp"
 #include "analysis/scalars.hpp"
 #include "analysis/scratch.hpp"
+#include "analysis/short_circuits.hpp"
 #include "analysis/views.hpp"
 #include "analysis/volunteers.hpp"
 
@@ -193,6 +194,7 @@ class Outliner {
 
 void find_arrays(Loop& loop) {
   const VariableSet declared = declared_arrays(loop.source);
+  loop.has_local_arrays = !declared.empty();
   const VariableSet written = written_pointers({loop.source});
   for (const Variable& variable : used_variables(loop.source)) {
     if (variable->is_pointer && !declared.contains(whole_of(variable))) {
@@ -214,6 +216,7 @@ void find_arrays(Loop& loop) {
 
 void prepare(Function& function) {
   resolve_pointers(function);
+  expose_short_circuits(function);
   replace_with_scalars(function);
   if (privatise_scratch(function)) {
     replace_with_scalars(function);

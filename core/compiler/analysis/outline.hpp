@@ -19,6 +19,7 @@ struct Loop {
   VariableSet live_after;
   std::vector<Variable> pointers;  // to the arrays that it accesses
   VariableSet written;
+  bool has_local_arrays = false;
   // Views of one pointer that are in different parts share no byte, as with a struct's members.
   std::unordered_map<Variable, int> parts;
   // Integers at constant indices, such as the `*n` of Fortran-callable code. The host reads them
@@ -62,7 +63,7 @@ struct Program {
   }
 };
 
-// Fills `pointers`, `written` and `fixed_loads` from `source`.
+// Fills `pointers`, `written`, `has_local_arrays` and `fixed_loads` from `source`.
 void find_arrays(Loop& loop);
 
 // Checks all that can be checked without arguments.

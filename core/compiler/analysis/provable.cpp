@@ -45,11 +45,21 @@ std::string advice_on_collision(const Nest& nest, const Access& write) {
   return "use a reduction clause or 'atomic', or mark the inner loop instead";
 }
 
-// Whether constant distances may be between the rows of a small array, as they are where its
-// extents are declared, or a loop over the rows has been unrolled.
-bool may_have_short_rows(const Nest& nest, const Access& access) {
+// Whether a constant gap may be between the rows of a small array: its extents are declared, some
+// other term of the index steps by rows, or a loop over the rows has been unrolled.
+bool may_have_short_rows(const Nest& nest, const Site& site, const Polynomial& gap) {
+  const Access& access = *site.access;
   const auto& layout = nest.arrays[access.array].pointer->layout;
-  return (layout && layout->extents.size() > 1) ||
+  const auto is_row = [&](int64_t length) {
+    const Polynomial row = {{{}, length}};
+    return row != site.stride && exact_ratio(gap, row);
+  };
+  const auto steps_by_rows = [&](const auto& term) {
+    return !term.first.empty() && (term.second > 1 || term.second < -1) && is_row(term.second);
+  };
+  const std::vector<int64_t> extents = layout ? layout->extents : std::vector<int64_t>();
+  return extents.size() > 1 || (!extents.empty() && extents[0] > 1 && is_row(extents[0])) ||
+         std::ranges::any_of(site.index, steps_by_rows) ||
          std::ranges::any_of(nest.accesses, [&](const Access& other) {
            return &other != &access && other.array == access.array && other.kind == access.kind &&
                   other.position.line == access.position.line &&
@@ -79,7 +89,7 @@ void refuse_pair(const Nest& nest, const Site& first, const Site& second) {
     return;
   }
   if (std::abs(*distance) > 1 && !is_constant(outer.count) &&
-      (may_have_short_rows(nest, write) || may_have_short_rows(nest, other))) {
+      (may_have_short_rows(nest, first, gap) || may_have_short_rows(nest, second, gap))) {
     return;
   }
   const std::string& name = nest.arrays[write.array].pointer->name;

@@ -1,34 +1,11 @@
-// Recognising updates that can be regrouped, and combining their partial results.
+// Recognising updates that can be regrouped.
 #pragma once
 
 #include <optional>
 
-#include "ir/walk.hpp"
+#include "analysis/accumulators.hpp"
 
 namespace pp::compiler {
-
-enum class Combine : uint8_t {
-  Add,
-  Multiply,
-  Min,  // by comparison, so a NaN term is ignored
-  Max,
-  LibraryMin,  // by fmin
-  LibraryMax,
-  BitAnd,
-  BitOr,
-  BitXor,
-  And,
-  Or,
-  Last,  // `variable` is an iteration's number, and `payload` what the greatest one wrote
-};
-
-// A variable of which each lane can keep its own copy, starting from the identity and updated by
-// the loop's own statements.
-struct Accumulator {
-  Combine combine = Combine::Add;
-  Variable variable;
-  Variable payload;
-};
 
 struct Reduction {
   Accumulator accumulator;
@@ -36,6 +13,7 @@ struct Reduction {
   // computed apart and then applied in order.
   bool has_single_term = false;
   bool has_hazard = false;  // in one of its updates
+  bool only_tests = false;  // as in Update
 
   bool rounds() const;  // whether regrouping changes the result
   // Whether merging turns the starting value into 0 or 1, even if no iteration updated it.
@@ -48,6 +26,8 @@ struct Update {
   // If set, holds for a term that makes the order of updates matter: a NaN in `m = m > x ? m : x`,
   // which replaces m and is replaced in turn, or an extreme that does not fit the variable.
   Expr hazard;
+  // `s = s != 0`, which is what a constant term leaves of either `&&` or `||`. It counts as And.
+  bool only_tests = false;
 };
 
 // What the statement does to `variable`, if it is an assignment, or an `if` around one, that
@@ -59,17 +39,5 @@ std::optional<Reduction> recognise_reduction(const Block& body, const Variable& 
 
 // Where that fails: the first use that is no such update.
 Position find_other_use(const Block& body, const Variable& variable);
-
-bool matches(ReduceOp op, Combine combine, Type type);
-std::string clause_text(Combine combine, const std::string& name);  // "reduction(+:s)"
-
-Expr identity(Combine combine, Type type);
-Expr combined(Combine combine, const Expr& earlier, const Expr& later);
-
-std::vector<Variable> variables_of(const std::vector<Accumulator>& accumulators);
-Block reset(const std::vector<Accumulator>& accumulators);
-
-// Folds other partial results in; `others` are in the order of variables_of.
-Block merge(const std::vector<Accumulator>& accumulators, const std::vector<Expr>& others);
 
 }  // namespace pp::compiler

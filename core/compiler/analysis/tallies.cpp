@@ -32,6 +32,11 @@ Stmt as_atomic(const Stmt& stmt, const Variable& array) {
 }
 
 void make_atomic(Block& block, const Variable& array) {
+  // `a[i] += 0` folds to `a[i] = a[i]`.
+  std::erase_if(block, [&](const Stmt& stmt) {
+    return stmt.kind == StmtKind::Store && stmt.variable == array &&
+           same(stmt.value, load(array, stmt.index));
+  });
   for (Stmt& stmt : block) {
     stmt = as_atomic(stmt, array);
     make_atomic(stmt.body, array);
@@ -71,6 +76,9 @@ std::vector<Tally> find_tallies(Stmt& loop) {
     }
     if (clause != nullptr) {
       make_atomic(loop.body, array);
+      if (!used_variables(loop.body).contains(array)) {
+        continue;
+      }
     }
     const std::optional<Combine> combine = tally_kind(loop.body, array);
     if (clause != nullptr && !(combine && matches(clause->op, *combine, array->type))) {

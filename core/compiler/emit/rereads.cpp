@@ -39,9 +39,8 @@ class Search {
     if (is_chosen && expr->op == Op::Load && stored.contains(binding_of(expr->variable))) {
       return true;
     }
-    const bool chooses = expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;
     return std::ranges::any_of(expr->operands, [&](const Expr& operand) {
-      return in(operand, stored, is_chosen || chooses);
+      return in(operand, stored, is_chosen || is_lazy(expr->op));
     });
   }
 

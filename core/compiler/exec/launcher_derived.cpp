@@ -104,10 +104,7 @@ Launcher::Shortcut Launcher::find_shortcut(int first) {
   trials_.resize(program.loops.size());
   Trial& trial = trials_[first];
   // Deriving a loop renames what it assigns, which an array of its own would not survive.
-  trial.is_refused = trial.is_refused || any_stmt(loop.source, [](const Stmt& stmt) {
-                       return stmt.kind == StmtKind::Declare;
-                     });
-  if (trial.is_refused) {
+  if (trial.is_refused || loop.has_local_arrays) {
     return {};
   }
   Shortcut shortcut;

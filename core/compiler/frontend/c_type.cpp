@@ -160,7 +160,7 @@ DataType data_type_of(const CType& type) {
 
 Variable make_typed_pointer(const std::string& name, const CType& type, const Position& position) {
   VariableInfo info{.name = name, .type = type.unit(), .is_pointer = true, .position = position};
-  if (!type.is_pointer() || type.record) {
+  if (!type.is_pointer() || type.record || type.element->is_array()) {
     info.layout = std::make_shared<const DataType>(data_type_of(type));
   }
   return std::make_shared<const VariableInfo>(std::move(info));

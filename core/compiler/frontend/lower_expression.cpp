@@ -36,6 +36,9 @@ CType merged_type(const Value& first, const Value& second) {
 
 Value Lowering::evaluate(const Node& node) {
   const NestingGuard guard = nest(node.position);
+  if (const auto repeat = repeats_.find(&node); repeat != repeats_.end()) {
+    return repeat->second;
+  }
   switch (node.kind) {
   case NodeKind::Number:
     return scalar_value(number_literal(node.text, node.position));
@@ -203,7 +206,7 @@ Value Lowering::lower_arm(const Node& node, bool is_reachable) {
 }
 
 Value Lowering::lower_conditional(const Node& node) {
-  const Expr condition = condition_of(*node.operands[0]);
+  const Expr condition = condition_before(*node.operands[0], {node.operands[1], node.operands[2]});
   Value first;
   Value second;
   Block first_effects =

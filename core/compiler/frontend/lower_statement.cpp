@@ -66,7 +66,8 @@ void Lowering::lower_item(const Statement& statement) {
 }
 
 void Lowering::lower_if(const Statement& statement) {
-  const Expr condition = condition_of(*statement.value);
+  const Expr condition =
+      condition_before(*statement.value, {first_assigned_value(*statement.body)});
   // A branch that is unreachable is not checked.
   Block body;
   if (!is_constant(condition, 0)) {

@@ -20,6 +20,9 @@ struct Lessons {
   std::set<const ClauseItem*> used_outside;  // private arrays that other code uses too
 };
 
+// The `x` of a statement that starts with `a = x`, or else null.
+const Node* first_assigned_value(const Statement& statement);
+
 // Good for one use.
 class Lowering {
  public:
@@ -210,6 +213,11 @@ class Lowering {
   Value assigned_value(const Node& node, const Value& target);
   void write(const Value& target, const Value& value, const Position& position);
 
+  // lower_repeat.cpp
+  // As condition_of. `next` are the expressions that its branches start with, or null.
+  Expr condition_before(const Node& test, const std::vector<const Node*>& next);
+  bool only_computes(const Block& block) const;
+
   // lower_call.cpp
   Value lower_call(const Node& node);
   Value inline_call(const FunctionSyntax& callee, const Node& call);
@@ -290,6 +298,7 @@ class Lowering {
   VariableSet outer_objects_;  // the module's arrays, and the caller's where the pointer stays put
   bool has_mixed_union_ = false;
   VariableSet unchanging_;  // variables that keep their first value while they are in scope
+  std::unordered_map<const Node*, Value> repeats_;  // of what a condition has just computed
   std::unordered_map<const Statement*, LoopPlan> plans_;
   Surroundings around_;
   ThreadStorage thread_storage_;

@@ -40,8 +40,7 @@ bool picks_few_trips(const Expr& test) {
 }
 
 bool mostly_reads(const Expr& expr, const VariableSet& variables) {
-  const bool branches = expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;
-  const bool is_seldom = branches && picks_few_trips(expr->operands[0]);
+  const bool is_seldom = is_lazy(expr->op) && picks_few_trips(expr->operands[0]);
   return variables.contains(expr->variable) ||
          std::ranges::any_of(std::span(expr->operands).first(is_seldom ? 1 : expr->operands.size()),
                              [&](const Expr& operand) { return mostly_reads(operand, variables); });

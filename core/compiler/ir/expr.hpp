@@ -123,6 +123,10 @@ Expr with_operands(const Expr& node, std::vector<Expr> operands);
 constexpr bool is_comparison(Op op) {
   return op >= Op::Equal && op <= Op::GreaterEqual;
 }
+// Whether only the first operand is sure to be evaluated.
+inline bool is_lazy(Op op) {
+  return op == Op::Select || op == Op::And || op == Op::Or;
+}
 inline bool is_constant(const Expr& expr) {
   return expr->op == Op::Constant;
 }

@@ -207,6 +207,14 @@ bool is_scalar_code(const Stmt& stmt) {
   });
 }
 
+bool holds_loop(const Stmt& stmt) {
+  return any_stmt(stmt, is_loop);
+}
+
+bool holds_loops(const Block& block) {
+  return std::ranges::any_of(block, holds_loop);
+}
+
 bool breaks_out(const Block& block) {
   return std::any_of(block.begin(), block.end(), [](const Stmt& stmt) {
     return stmt.kind == StmtKind::Break ||

@@ -82,6 +82,10 @@ inline bool is_request(const Stmt& stmt) {
 // Whether the statement only assigns variables, with no loop and no load, and cannot fail.
 bool is_scalar_code(const Stmt& stmt);
 
+// Whether it is a loop, or has one inside.
+bool holds_loop(const Stmt& stmt);
+bool holds_loops(const Block& block);
+
 // Whether a Break in the block leaves a loop around the block.
 bool breaks_out(const Block& block);
 

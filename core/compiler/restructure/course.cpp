@@ -80,7 +80,7 @@ Merit merit_of(const Survey& written, const Leg& leg) {
   if (target.is_cpu) {
     return written.points < 2 * units ? Merit::Likely : Merit::Doubtful;
   }
-  if (std::ranges::any_of(survey.body(), [](const Stmt& s) { return any_stmt(s, is_loop); })) {
+  if (holds_loops(survey.body())) {
     return Merit::Sure;
   }
   const bool is_starved =

@@ -54,10 +54,6 @@ void require_proof(Stmt& loop, Moves& moves) {
   moves.to_prove.insert(loop.variable);
 }
 
-bool holds_loop(const Block& block) {
-  return std::ranges::any_of(block, [](const Stmt& stmt) { return any_stmt(stmt, is_loop); });
-}
-
 bool can_fuse(const Nest& nest, const Stmt& first, const Stmt& second) {
   const auto is_candidate = [&](const Stmt& loop) {
     return is_movable(nest, loop) && looks_independent(nest, loop);
@@ -76,7 +72,7 @@ bool can_fuse(const Nest& nest, const Stmt& first, const Stmt& second) {
         loop, [&](const Stmt& stmt) { return is_loop(stmt) && !looks_independent(nest, stmt); });
   };
   return std::ranges::none_of(assigned_variables(second), is_clobbered) &&
-         !(holds_loop(first.body) && contracts(first) && contracts(second));
+         !(holds_loops(first.body) && contracts(first) && contracts(second));
 }
 
 bool can_precede(const Nest& nest, const Stmt& stmt, const Stmt& loop) {

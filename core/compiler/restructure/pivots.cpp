@@ -20,9 +20,8 @@ void rewrite_first_loads(const Nest& nest, Block& body, const ExprRewriter& rewr
     if (expr->op == Op::Load && !nest.depends_on_data(expr->operands[0])) {
       return rewriter(expr);
     }
-    const bool is_lazy = expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;
     std::vector<Expr> operands = expr->operands;
-    std::transform(operands.begin(), is_lazy ? operands.begin() + 1 : operands.end(),
+    std::transform(operands.begin(), is_lazy(expr->op) ? operands.begin() + 1 : operands.end(),
                    operands.begin(), visit);
     return with_operands(expr, std::move(operands));
   };

@@ -227,7 +227,7 @@ Nest with_temporaries(Nest nest) {
       uses_costly = uses_costly || costly.contains(variable);
     }
     for (const Variable& variable : assigned_variables(stmt)) {
-      if ((uses_costly || any_stmt(stmt, is_loop)) && !accumulated.contains(variable)) {
+      if ((uses_costly || holds_loop(stmt)) && !accumulated.contains(variable)) {
         costly.insert(variable);
       }
     }

@@ -7,6 +7,8 @@
 
 namespace pp::compiler {
 
+constexpr int64_t kLineBytes = 64;  // of a cache
+
 struct Builder {
   const Nest& nest;
   const Choice& choice;

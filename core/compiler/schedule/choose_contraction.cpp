@@ -144,7 +144,7 @@ class ContractionChooser {
         size = std::max(size, size_of(node->type));
         is_plain = is_plain && !has_load(node->operands[0]);
       }
-      is_plain = is_plain && node->op != Op::Select && node->op != Op::And && node->op != Op::Or;
+      is_plain = is_plain && !is_lazy(node->op);
     });
     const int side = loop_of(operand);
     // Of loads that move both ways; the others cost little in either.

@@ -44,10 +44,6 @@ constexpr double kCloseCall = 16;
 constexpr int kInterleavedRows = 4;
 constexpr int kSmallBody = 200;
 
-bool holds_loops(const Block& block) {
-  return std::ranges::any_of(block, [](const Stmt& stmt) { return any_stmt(stmt, is_loop); });
-}
-
 class CpuChooser {
  public:
   CpuChooser(const Survey& survey, const Leaning& leaning)

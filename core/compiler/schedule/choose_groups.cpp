@@ -127,8 +127,7 @@ class GroupChooser {
   void lean_mapping() {
     const bool is_points = choice_.strategy == Strategy::Points;
     const bool is_flat = is_points && survey_.band.size() == 1 && choice_.split_loop < 0;
-    const bool has_loops = std::ranges::any_of(
-        survey_.body(), [](const Stmt& stmt) { return any_stmt(stmt, is_loop); });
+    const bool has_loops = holds_loops(survey_.body());
     if (leaning_.unroll > 0 && (!is_points || !has_loops || shares_inner_loads()) &&
         leaning_.unroll * mapping_.width <= max_copies()) {
       mapping_.unroll = leaning_.unroll;

@@ -52,7 +52,7 @@ class LockstepChooser {
       } else if (can_mask(nest_, stmt, varying_)) {
         note_carried(stmt);
         gain_if_short_ += survey_.operations();
-      } else if (loop >= 0 && !any_stmt(stmt, is_loop)) {
+      } else if (loop >= 0 && !holds_loop(stmt)) {
         for_each_node(stmt, [&](const Expr& node) { add(node->site, loop); });
         for_each_stmt(stmt, [&](const Stmt& inner) { add(inner.site, loop); });
       }
@@ -60,8 +60,7 @@ class LockstepChooser {
   }
 
   void note_carried(const Stmt& loop) {
-    const auto holds_loop = [](const Stmt& stmt) { return any_stmt(stmt, is_loop); };
-    if (!is_loop(loop) || std::ranges::any_of(loop.body, holds_loop)) {
+    if (!is_loop(loop) || holds_loops(loop.body)) {
       return;
     }
     const VariableSet assigned = assigned_variables(loop.body);

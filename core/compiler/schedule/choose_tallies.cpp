@@ -85,8 +85,7 @@ class TallyPlacer {
         tallies_(survey.nest.tallies),
         choice_(decision.choice),
         workers_(decision.geometry.workers),
-        has_loops_(std::ranges::any_of(survey.body(),
-                                       [](const Stmt& stmt) { return any_stmt(stmt, is_loop); })) {}
+        has_loops_(holds_loops(survey.body())) {}
 
   bool run() {
     const auto repeatable = std::ranges::count(tallies_, true, &Tally::is_repeatable);

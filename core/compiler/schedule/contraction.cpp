@@ -7,10 +7,6 @@
 namespace pp::compiler {
 namespace {
 
-bool holds_loop(const Stmt& stmt) {
-  return any_stmt(stmt, is_loop);
-}
-
 bool may_fail(const Expr& expr) {
   return any_node(expr, [](const Expr& node) {
     return (node->op == Op::Divide || node->op == Op::Remainder) && is_integer(node->type) &&
@@ -66,10 +62,9 @@ class Separator {
       });
       return read(mentions(expr, contraction_.counter) ? add_operand(expr) : hoist(expr));
     }
-    const bool is_lazy = expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;
     std::vector<Expr> operands;
     for (const Expr& operand : expr->operands) {
-      operands.push_back(take(operand, is_conditional || (is_lazy && !operands.empty())));
+      operands.push_back(take(operand, is_conditional || (is_lazy(expr->op) && !operands.empty())));
     }
     return with_operands(expr, std::move(operands));
   }

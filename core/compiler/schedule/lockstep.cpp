@@ -76,8 +76,7 @@ bool spans_strip(const Nest& nest, const Stmt& stmt, const VariableSet& varying)
   const auto scatters = [&](const Stmt& inner) {
     return inner.kind == StmtKind::Atomic && nest.depends_on_data(inner.index);
   };
-  return runs_in_lockstep(nest, stmt, varying) && any_stmt(stmt, is_loop) &&
-         !any_stmt(stmt, scatters);
+  return runs_in_lockstep(nest, stmt, varying) && holds_loop(stmt) && !any_stmt(stmt, scatters);
 }
 
 bool can_mask(const Nest& nest, const Stmt& stmt, const VariableSet& varying) {

@@ -12,7 +12,7 @@ void unroll_innermost_loops(Block& body) {
     int nodes = 0;
     bool is_innermost = stmt.kind == StmtKind::For && !breaks_out(stmt.body);
     for (const Stmt& inner : stmt.body) {
-      is_innermost = is_innermost && !any_stmt(inner, is_loop);
+      is_innermost = is_innermost && !holds_loop(inner);
       for_each_node(inner, [&](const Expr&) { nodes++; });
     }
     constexpr int kSmallBody = 64;

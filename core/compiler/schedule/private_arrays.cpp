@@ -7,9 +7,6 @@
 namespace pp::compiler {
 namespace {
 
-// Owners must not share cache lines, unless they are neighbouring lanes.
-constexpr int64_t kLineBytes = 64;
-
 class Placer {
  public:
   Placer(Builder& builder, const Stage& stage, const Owners& owners)
@@ -79,6 +76,7 @@ class Placer {
     const Expr capacity = read(builder_.schedule.parameters[nest_.array_of(pointer)].length);
     const Expr copies = builder_.on_host("copies", stage_.groups * owners_.count);
     const Expr own = group() * owners_.count + owners_.own;
+    // Owners must not share cache lines, unless they are neighbouring lanes.
     const int64_t line = kLineBytes / size_of(pointer->type);
     const bool is_interleaved = !owners_.are_teams && owners_.count > 1 && views.empty();
     const Expr pitch = builder_.on_host(

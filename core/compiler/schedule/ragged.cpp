@@ -29,10 +29,6 @@ struct RaggedLoop {
   Block step;      // uses those
 };
 
-bool is_lazy(const Expr& expr) {
-  return expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;
-}
-
 // Takes operands only from where every trip evaluates them, so that any element of a row has them.
 Expr take_operands(const Nest& nest, const Expr& expr, RaggedLoop& ragged) {
   const bool is_of_row = any_node(expr, [&](const Expr& node) {
@@ -50,7 +46,7 @@ Expr take_operands(const Nest& nest, const Expr& expr, RaggedLoop& ragged) {
                                           : let(ragged.operands, "term", expr);
   }
   std::vector<Expr> operands = expr->operands;
-  for (size_t i = 0; i < (is_lazy(expr) ? 1 : operands.size()); i++) {
+  for (size_t i = 0; i < (is_lazy(expr->op) ? 1 : operands.size()); i++) {
     operands[i] = take_operands(nest, operands[i], ragged);
   }
   return with_operands(expr, std::move(operands));
@@ -72,11 +68,10 @@ Expr find_start(const Nest& nest, const Stmt& loop) {
 }
 
 std::optional<RaggedLoop> find_ragged_loop(const Nest& nest, const Block& body) {
-  const auto holds_loop = [](const Stmt& stmt) { return any_stmt(stmt, is_loop); };
   const auto loop = std::ranges::find_if(body, holds_loop);
   if (std::ranges::count_if(body, holds_loop) != 1 || loop->kind != StmtKind::For ||
       !nest.depends_on_data(loop->end) || !nest.loops[loop->site].has_stable_count ||
-      breaks_out(loop->body) || std::ranges::any_of(loop->body, holds_loop)) {
+      breaks_out(loop->body) || holds_loops(loop->body)) {
     return std::nullopt;
   }
   RaggedLoop ragged{Block(body.begin(), loop), *loop, Block(loop + 1, body.end()),

@@ -4,8 +4,6 @@
 
 namespace pp::compiler {
 
-constexpr int64_t kLineBytes = 64;
-
 // A loop of independent iterations as SIMD loops over short strips. Each position in a strip has
 // its own copy of the accumulators, so the order of a sum is ours, not the C compiler's. Inner
 // loops that run in lockstep move outside the SIMD loops. The stores at `streams` bypass the

@@ -145,7 +145,6 @@ bool Survey::updates_outer_state(const Stmt& stmt) const {
 }
 
 const Stmt* Survey::splittable_loop() const {
-  const auto holds_loop = [](const Stmt& stmt) { return any_stmt(stmt, is_loop); };
   const auto loop = std::ranges::find_if(body(), holds_loop);
   if (is_generic || !nest.tallies.empty() || std::ranges::count_if(body(), holds_loop) != 1 ||
       loop->kind != StmtKind::For || !nest.depends_on_inputs_only(loop->end)) {

@@ -33,7 +33,7 @@ void unroll_constant_loops(Block& block, int64_t budget) {
                           stmt.end->value.i * copies_in(stmt.body) <= budget;
     unroll_constant_loops(stmt.body, budget);
     unroll_constant_loops(stmt.otherwise, budget);
-    if (!is_short || any_stmt(if_then(boolean(true), stmt.body), is_loop)) {
+    if (!is_short || holds_loops(stmt.body)) {
       done.push_back(std::move(stmt));
       continue;
     }

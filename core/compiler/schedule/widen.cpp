@@ -24,8 +24,7 @@ Renaming fresh_names(const Block& body, const std::vector<Accumulator>& accumula
 }
 
 void find_unconditional_loads(const Expr& expr, std::vector<Expr>& loads) {
-  const bool is_lazy = expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;
-  for (size_t i = 0; i < (is_lazy ? 1 : expr->operands.size()); i++) {
+  for (size_t i = 0; i < (is_lazy(expr->op) ? 1 : expr->operands.size()); i++) {
     find_unconditional_loads(expr->operands[i], loads);
   }
   if (expr->op == Op::Load) {

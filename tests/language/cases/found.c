@@ -1,4 +1,5 @@
 /* Faults that tests/random found, each reduced by topic. */
+#include <math.h>
 
 /* ---- Barriers ---- */
 
@@ -120,5 +121,148 @@ void halves_after_an_initialiser(int n, const double *a, double *out) {
     }
     #pragma acc loop vector
     for (int k = 0; k < 32; k++) out[k*n + j] = tile[k];
+  }
+}
+
+/* ---- Reductions in disguise ---- */
+
+static int is_prime(int v) {
+  for (int d = 2; d * d <= v; d++)
+    if (v % d == 0) return 0;
+  return v > 1;
+}
+
+static float ramp(float v) {
+  float w = fmaxf(v, v + v);
+  if (w > 12) return 0;
+  return w * w;
+}
+
+// run: n=0 x=all(7):n
+// run: n=1501 x=all(7):n
+// run: n=1501 x=whole(2,9):n
+// run: n=1501 x=all(8):n
+int logical_reduction_of_a_helper(int n, const int *x) {
+  int all = 5;
+  _Bool any = 0;
+  #pragma omp parallel for reduction(&&:all) reduction(||:any)
+  for (int i = 0; i < n; i++) {
+    all = all && x[i] > 0 && is_prime(x[i]) && ramp(x[i] - 2) != 0;
+    any = any || is_prime(x[i]);
+  }
+  return 2 * all + any;
+}
+
+/* The first update keeps the second inside its array. */
+// run: n=31 m=40 at=random(0,9):n*m x=all(7):10
+// run: n=31 m=40 at=random(0,2000000000):n*m x=all(7):10
+double logical_reduction_guards_itself(int n, int m, const int *at, const int *x) {
+  double ok = 1;
+  #pragma omp parallel reduction(&&:ok)
+  #pragma omp for collapse(2)
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++) {
+      ok = ok && at[i*m + j] < 10;
+      ok = ok && is_prime(x[at[i*m + j]]);
+    }
+  return ok;
+}
+
+static int mark(int *y) {
+  *y = 1;
+  return 1;
+}
+
+/* Serial C stops storing once `ok` is false, and threads would not. */
+// refuse: 'ok' reduction
+int logical_reduction_skips_a_store(int n, int *y) {
+  int ok = y[0];
+  #pragma omp parallel for reduction(&&:ok)
+  for (int i = 0; i < n; i++)
+    ok = ok && mark(y + i);  // refused
+  return ok;
+}
+
+// run: n=0 x=random(0,7):n h=whole(0,9):8
+// run: n=1501 x=random(0,7):n h=whole(0,9):8
+double reductions_of_constants(int n, const int *x, long *h) {
+  float all = 7, any = 3, low = 9;
+  int mixed = 0;
+  unsigned char high = 2;
+  #pragma omp parallel for reduction(&&:all) reduction(||:any, mixed) reduction(max:high) \
+      reduction(min:low) reduction(+:h[0:8])
+  for (int i = 0; i < n; i++) {
+    all = all && 8.1f;
+    any = any || 0;
+    mixed = mixed || 0;
+    mixed = mixed || x[i] == 5;
+    high = 7 >= high ? 7 : high;
+    if (low > 0.5) low = 0.5;
+    h[x[i]] += 0;
+  }
+  return all + 10 * any + 100 * mixed + 1000 * high + low;
+}
+
+#define LEAST(a, b) ((a) < (b) ? (a) : (b))
+
+// run: m=10 a=whole(-9,9):m*m at=random(0,m-1):m
+float minimum_of_a_long_term(int m, const signed char *a, const long *at) {
+  static const float table[8] = {-8, 7, 9, -6, -8, 0, -3, -5};
+  float least = 700;
+  #pragma omp parallel for reduction(min:least)
+  for (int i = 0; i < m; i++)
+    for (unsigned j = i + 1; j < m; j++)
+      for (unsigned k = 0; k < m; k++)
+        least = LEAST(least, ramp(ramp(a[k*m + at[j]] > 3 ? a[i*m + j] : i)) - 2 * table[j & 7]);
+  return least;
+}
+
+static double distance(int d, const double *p, const double *q) {
+  double sum = 0;
+  for (int k = 0; k < d; k++) sum += (p[k] - q[k]) * (p[k] - q[k]);
+  return sum;
+}
+
+// run: n=1501 d=5 p=whole(-9,9):n*d
+double extremes_of_a_helper_with_a_loop(int n, int d, const double *p) {
+  double near = 1e30, far = 0;
+  #pragma omp parallel for reduction(min:near) reduction(max:far)
+  for (int i = 1; i < n; i++) {
+    near = LEAST(near, distance(d, p, p + i*d));
+    if (distance(d, p, p + i*d) > far) far = distance(d, p, p + i*d);
+  }
+  return 10000 * near + far;
+}
+
+static int tickets;
+static int ticket(void) { return ++tickets; }
+
+static int bump(int *counter) {
+  *counter += 1;
+  return *counter;
+}
+
+// run: n=301 x=random(0,9):n y=poison:n
+int repeated_calls_keep_their_effects(int n, int *x, int *y) {
+  #pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    int own = i % 9;
+    y[i] = LEAST(bump(x + i), 5);
+    if (bump(&own) > 4) y[i] = bump(&own);
+  }
+  return LEAST(ticket(), 5);
+}
+
+/* ---- Rows are no dependence ---- */
+
+// run: n=7 steps=3 a=random:4*8 b=random:4*8 c=random:2*8
+void short_rows(int n, int steps, double a[][8], double *b, double c[2][8]) {
+  for (int t = 0; t < steps; t++) {
+    #pragma omp parallel for
+    for (int j = 0; j < n; j++) {
+      a[t + 1][j] = a[t][j] + 1;
+      b[(t + 1)*8 + j] = b[t*8 + j] + 1;
+      c[1][j] = c[0][j] + t;
+    }
   }
 }
