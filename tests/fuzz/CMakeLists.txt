@@ -11,6 +11,10 @@ pp_add_test(corpus-test SOURCES corpus_test.cpp LIBRARIES pp-fuzz-targets)
 
 set(PP_LIBFUZZER "" CACHE FILEPATH "libclang_rt.fuzzer, in a build that is only for fuzzing")
 if(NOT PP_LIBFUZZER)
+  # Only so that the compiler and the linter see them.
+  add_library(pp-fuzz-entry OBJECT coverage.cpp entry.cpp)
+  target_compile_definitions(pp-fuzz-entry PRIVATE PP_FUZZ_TARGET=try_source)
+  target_link_libraries(pp-fuzz-entry PRIVATE pp-fuzz-targets)
   return()
 endif()
 

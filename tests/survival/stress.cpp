@@ -270,10 +270,14 @@ void run(const TempDir& folder, int context_count, int64_t launches,
     counted +=
         apps::query<pp_statistics>(pp_context_get_statistics, shared->context.get()).launches;
   }
-  const Usage growth{usage.back().heap - usage[0].heap, usage.back().resident - usage[0].resident};
-  std::printf(
-      "contexts %d, launches %lu; after the first quarter, heap %+ld, resident %+ld bytes\n",
-      context_count, counted, growth.heap, growth.resident);
+  // A leak grows in every phase, and a graph or a variant that is made late in only one.
+  Usage growth{INT64_MAX, usage.back().resident - usage[0].resident};
+  for (int phase = 1; phase < kPhases; ++phase) {
+    growth.heap =
+        std::min(growth.heap, (usage[phase].heap - usage[phase - 1].heap) * (kPhases - 1));
+  }
+  std::printf("contexts %d, launches %lu; steady growth: heap %+ld, resident %+ld bytes\n",
+              context_count, counted, growth.heap, growth.resident);
   if (!trace.empty()) {
     return;  // too short for anything to settle
   }

@@ -168,7 +168,12 @@ class Outliner {
     // What nobody promised may be serial, and still hold loops that are not.
     const bool can_descend = stmt.marking != Marking::Parallel && holds_marked_loop(stmt);
     if (can_descend && !loop.parallel) {
-      return {on_host(stmt)};
+      const size_t first = program_.loops.size();
+      Block host = {on_host(stmt)};
+      for (size_t inner = first; inner < program_.loops.size(); inner++) {
+        program_.loops[inner].serial_around.emplace_back(stmt.position, loop.obstacle);
+      }
+      return host;
     }
     Stmt launch = simple_stmt(StmtKind::Launch, stmt.position);
     launch.site = static_cast<int>(program_.loops.size());

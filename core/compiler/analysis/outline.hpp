@@ -29,6 +29,8 @@ struct Loop {
   Form serial;
   std::optional<Form> parallel;
   std::string obstacle;  // why a loop under a directive has no parallel form
+  // Such loops around it, which the host runs, with their obstacles.
+  std::vector<std::pair<Position, std::string>> serial_around;
 
   std::vector<Expr> counts;  // of each dimension, if it is of the kind that can fuse
   int nodes = 0;

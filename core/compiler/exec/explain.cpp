@@ -71,6 +71,10 @@ std::string explain_serial(const Nest& nest, const Facts& facts) {
   return dependence_text(nest, nest.loops[0], facts.loops[0]);
 }
 
+std::string explain_serial_around(const Position& outer, const std::string& why) {
+  return cat("the loop around it at line ", outer.line, " is serial: ", why);
+}
+
 std::vector<std::string> explain_analysis(const Nest& nest, const Facts& facts) {
   std::vector<std::string> notes;
   for (int site = 0; nest.is_parallel && site < std::ssize(nest.loops); site++) {

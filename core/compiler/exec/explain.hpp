@@ -8,6 +8,9 @@ namespace pp::compiler {
 // Why a loop with a parallel form is serial with these arguments.
 std::string explain_serial(const Nest& nest, const Facts& facts);
 
+// For a loop inside one that the host runs.
+std::string explain_serial_around(const Position& outer, const std::string& why);
+
 // What was trusted, what is checked, and what kept inner loops serial or in order.
 std::vector<std::string> explain_analysis(const Nest& nest, const Facts& facts);
 

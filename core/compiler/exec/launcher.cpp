@@ -143,6 +143,7 @@ Launcher::Outcome Launcher::launch_best_form(int number, bool may_decline) {
     return Outcome::Done;
   }
   if (may_decline && gives_way(kernel.nest(), shape->facts)) {
+    recorder_.note_declined(loop, kernel.nest(), shape->facts);
     return Outcome::NotParallel;
   }
   const std::string why_serial = explain_serial(kernel.nest(), shape->facts);

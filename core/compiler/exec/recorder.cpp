@@ -46,6 +46,9 @@ void add_notes(LoopReport& entry, const Loop& loop, const Nest& nest, const Shap
   if (!nest.is_parallel) {
     notes.add("serial because " + (loop.is_sequential() ? "no directive covers it" : why_serial));
   }
+  for (const auto& [position, obstacle] : loop.serial_around) {
+    notes.add(explain_serial_around(position, obstacle));
+  }
   Facts facts = shape.facts;
   for (size_t site = 0; shape.arranged && site < nest.loops.size(); site++) {
     if (nest.loops[site].counter == shape.arranged->arrangement->freed) {
@@ -174,6 +177,18 @@ void Recorder::note(const Loop& loop, pp_device* device, const std::string& line
       report_->entry(position, describe_device(device).id, loop.is_sequential()).notes.add(line);
     }
   }
+}
+
+void Recorder::note_declined(const Loop& loop, const Nest& nest, const Facts& facts) {
+  if (!explains()) {
+    return;
+  }
+  const std::string line = explain_serial_around(loop.source.position, explain_serial(nest, facts));
+  for_each_stmt(loop.source.body, [&](const Stmt& inner) {
+    if (inner.marking != Marking::None) {
+      report_->story(inner.position).notes.add(line);
+    }
+  });
 }
 
 void Recorder::finish() {

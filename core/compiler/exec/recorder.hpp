@@ -20,6 +20,8 @@ class Recorder {
   // once.
   bool explains() const { return (flags_ & PP_CALL_EXPLAIN) != 0; }
   void note(const Loop& loop, pp_device* device, const std::string& line);
+  // Tells the loops inside one that has proved serial why they are launched at each of its trips.
+  void note_declined(const Loop& loop, const Nest& nest, const Facts& facts);
 
   // After the call's last launch.
   void finish();

@@ -154,6 +154,29 @@ int acc_kernels(int n, int *x, const int *bin, const int *p, int *y, int *last) 
   return s;
 }
 
+// run: n=5 m=301 x=random(0,9):n*m y=poison:n*m work=poison:m
+// explain: around serial depend 'work'
+void private_section_of_a_parameter(int n, int m, const int *x, int *y, int *work) {
+  #pragma acc parallel loop gang private(work[0:m])
+  for (int i = 0; i < n; i++) {
+    #pragma acc loop vector
+    for (int j = 0; j < m; j++) work[j] = x[i*m + j];
+    #pragma acc loop vector
+    for (int j = 0; j < m; j++) y[i*m + j] = work[m - 1 - j];
+  }
+}
+
+// run: steps=3 n=301 x=random(0,9):n
+// explain: around serial 'scale' carries
+void kernels_around_a_carried_scalar(int steps, int n, int *x) {
+  int scale = 1;
+  #pragma acc kernels
+  for (int t = 0; t < steps; t++) {
+    scale = 2 * scale + 1;
+    for (int i = 0; i < n; i++) x[i] *= scale;
+  }
+}
+
 // run: n=301 x=random(-9,9):n
 void acc_serial(int n, int *x) {
   #pragma acc serial
