@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/counts.hpp"
 #include "analysis/last_values.hpp"
 #include "analysis/liveness.hpp"
 #include "analysis/pointers.hpp"
@@ -233,6 +234,7 @@ Program outline_prepared(Function function, pp_fp_mode fp) {
   Program program{.source = function, .fp = fp};
   const VariableSet returned = live_at_end(function);
   propagate(function.body);
+  drop_count_guards(function.body);
   remove_dead_code(function.body, returned);
   if (!function.globals.empty()) {
     compute_last_values(function.body, returned);

@@ -121,8 +121,8 @@ std::string explain_fp64(const Nest& nest) {
   const bool has_float_data =
       std::ranges::any_of(nest.arrays, [](const Array& a) { return a.pointer->type == Type::F32; });
   return computes_doubles && has_float_data && !has_double_data
-             ? "the data is float, but double literals or functions make the loop need fp64; write "
-               "0.5f for 0.5, and sqrtf for sqrt"
+             ? "the data is float, but double literals, functions or variables make the loop need "
+               "fp64; write 0.5f for 0.5, sqrtf for sqrt, and float for double"
              : "";
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/jumps.hpp"
+#include "ir/build.hpp"
 #include "ir/walk.hpp"
 
 namespace pp::compiler::frontend {
@@ -10,6 +11,9 @@ namespace {
 
 // No loop runs this long, and arithmetic on such a count cannot overflow.
 constexpr int64_t kEndless = int64_t{1} << 62;
+
+// With shorter steps, a loop over 2^63 values would never end.
+constexpr int64_t kLongStep = int64_t{1} << 16;
 
 struct Range {
   int64_t low = -kEndless;
@@ -36,6 +40,10 @@ Range range_of(const Expr& expr) {
     return inner.low >= whole.low && inner.high <= whole.high ? inner : whole;
   }
   return whole;
+}
+
+bool is_modest(const Expr& value) {
+  return range_of(value).low > -kEndless && range_of(value).high < kEndless;
 }
 
 Expr wide(const Expr& value) {
@@ -297,11 +305,15 @@ class LoopCounter {
     return is_address ? address(variable, integer(0)) : read(variable);
   }
 
+  // The start and the bound, the one that should be less first.
+  std::pair<Expr, Expr> ends(const Expr& start) const {
+    const Expr first = counter_->is_pointer ? start : cast(bound_->type, start);
+    return is_rising_ ? std::pair(first, bound_) : std::pair(bound_, first);
+  }
+
   // How many values lie from the start to the bound; not positive if there are none.
   Expr span(const Expr& start) const {
-    const Expr first = counter_->is_pointer ? start : cast(bound_->type, start);
-    const Expr low = is_rising_ ? first : bound_;
-    const Expr high = is_rising_ ? bound_ : first;
+    const auto [low, high] = ends(start);
     const Expr extra = integer(is_inclusive() ? 1 : 0);
     if (counter_->is_pointer) {
       const bool has_one_base = low->variable == high->variable;
@@ -315,11 +327,8 @@ class LoopCounter {
       const Type bits = size_of(type) == 4 ? Type::U32 : Type::U64;
       return wide(binary(Op::Subtract, cast(bits, high), cast(bits, low)));
     }
-    const auto is_modest = [](const Expr& value) {
-      return range_of(value).low > -kEndless && range_of(value).high < kEndless;
-    };
     // A difference of 64-bit values that overflows belongs to a loop that only an exit can end,
-    // or to one whose unsigned start is already past its bound.
+    // or to one whose start is already past its bound, which trip_count tests if they are signed.
     const bool is_plain = (is_modest(low) && is_modest(high)) ||
                           (!may_exit_ && (is_signed(type) || is_modest(low))) ||
                           (is_signed(type) && is_constant(low, 0) && is_unit_ && !is_inclusive());
@@ -338,8 +347,19 @@ class LoopCounter {
   Expr trip_count(const Expr& start, const Expr& step) const {
     // A loop that never starts may have any step.
     const Expr stride = binary(Op::Max, is_rising_ ? step : unary(Op::Negate, step), integer(1));
+    const auto [low, high] = ends(start);
+    const bool is_short = is_constant(stride) && stride->value.i < kLongStep;
+    if (!counter_->is_pointer && !is_short && !may_exit_ && !(is_modest(low) && is_modest(high))) {
+      const auto bits = [](const Expr& value) { return cast(Type::U64, value); };
+      const Expr last = bits(high) - bits(low) - (is_inclusive() ? 0 : 1);
+      const Expr trips = wide(binary(Op::Divide, last, bits(stride), parts_.position)) + 1;
+      return select(is_inclusive() ? at_most(low, high) : less(low, high), trips, integer(0));
+    }
     const Expr rounded = binary(Op::Add, span(start), binary(Op::Subtract, stride, integer(1)));
-    return binary(Op::Divide, rounded, stride, parts_.position);
+    const Expr count = binary(Op::Divide, rounded, stride, parts_.position);
+    const bool may_overflow = !counter_->is_pointer && bound_->type == Type::I64 && !is_modular_ &&
+                              !may_exit_ && !is_modest(low) && !is_modest(high);
+    return may_overflow ? select(at_most(low, high), count, integer(0)) : count;
   }
 
   static Expr trips_made(const Expr& count) { return binary(Op::Max, count, integer(0)); }

@@ -289,3 +289,29 @@ void file_scope_constant(int n, int *y) {
   #pragma omp parallel for
   for (int i = 0; i < n; i++) y[i] = kScale * i;
 }
+
+// run: low=9223372036854775807 high=-9223372036854775807 ends=special:64
+// run: low=-3 high=40 ends=special:64
+long ranges_between_sentinels(long low, long high, const long *ends) {
+  long trips = 0;
+  #pragma omp parallel for reduction(+:trips)
+  for (long i = low; i <= high; i++) trips++;
+  #pragma omp parallel for reduction(+:trips)
+  for (int k = 0; k < 64; k++) {
+    long first = ends[k] < 0 ? low : 9223372036854775807, last = ends[k] < 0 ? high : -first;
+    for (long i = first; i < last; i += 3) trips += 100;
+  }
+  return trips;
+}
+
+// run: half=9000000000000000000
+// run: half=3000
+long long_steps_over_all_64_bits(long half) {
+  long trips = 0;
+  #pragma omp parallel for reduction(+:trips)
+  for (long i = -half; i < half; i += half / 1000) trips += 1 + (i > 0);
+  #pragma omp parallel for reduction(+:trips)
+  for (int k = 0; k < 4; k++)
+    for (unsigned long i = k; i <= 2ul * half; i += 1ul << 54) trips += 10000 * (1 + (i >> 63));
+  return trips;
+}
