@@ -8,6 +8,15 @@ namespace {
 
 constexpr const char* kNoFusing = "#pragma OPENCL FP_CONTRACT OFF\n#line 1\n";
 
+// Where the optimiser leaves a branch straight after a barrier, PoCL may send the whole group the
+// way of its last work-item. An instruction that cannot be removed keeps the two apart.
+constexpr const char* kPaddedBarrier =
+    "#define barrier(flags) ({ barrier(flags); __asm__ volatile(\"\"); })\n#line 1\n";
+
+std::string preamble(cl_device_id device) {
+  return is_pocl_on_cpu(device) ? kPaddedBarrier : "";
+}
+
 cl_device_id device_for(const std::string& target) {
   for (cl_device_id device : list_devices()) {
     if (target_of(device) == target) {
@@ -68,13 +77,13 @@ std::string binary_of(cl_program program) {
 std::string compiler_identity(const std::string& target) {
   cl_device_id device = device_for(target);
   return platform_text(device, CL_PLATFORM_VERSION) + '\n' +
-         device_text(device, CL_DEVICE_VERSION) + '\n' + base_options(device);
+         device_text(device, CL_DEVICE_VERSION) + '\n' + base_options(device) + preamble(device);
 }
 
 std::string compile(const sdk::CompileRequest& request) {
   cl_device_id device = device_for(request.target);
   const auto context = context_of(device);
-  const std::string source = (request.fusing ? "" : kNoFusing) + request.source;
+  const std::string source = preamble(device) + (request.fusing ? "" : kNoFusing) + request.source;
   const char* text = source.c_str();
   const auto program = create("creating a program", clCreateProgramWithSource,
                               context->handle.get(), 1, &text, nullptr);

@@ -86,11 +86,20 @@ class PairTest {
         write_(write),
         other_(other) {}
 
-  bool is_independent() const { return never_meet(false) || never_meet(true); }
+  bool is_independent() const {
+    const auto separates = [&](const AccessFacts::Term& term) {
+      return !is_read_of(term.symbol, counter_) && mentions(term.symbol, counter_) &&
+             never_meet(false, term.symbol) &&
+             never_repeats(nest_.loops[loop_], arguments_.scalars, term.symbol);
+    };
+    return never_meet(false) || never_meet(true) ||
+           std::ranges::any_of(write_.facts.terms, separates);
+  }
 
   // With `parts_counters`, the loop's counter is an unknown of its own on each side. That shows
-  // that a[i][j] and a[j][i] meet only within an iteration.
-  bool never_meet(bool parts_counters) const {
+  // that a[i][j] and a[j][i] meet only within an iteration. `distinct` is a symbol that is taken to
+  // differ in every iteration, as a periodic `(j + 1) % n` does.
+  bool never_meet(bool parts_counters, const Expr& distinct = nullptr) const {
     std::vector<Unknown> unknowns;
     auto add = [&](Wide coefficient, const Interval& range) {
       // Terms of one size act as a single subscript.
@@ -121,6 +130,12 @@ class PairTest {
         } else if (parts_counters && is_read_of(term.symbol, counter_)) {
           own.push_back({side == &write_ ? term.coefficient : -term.coefficient, term.range, false,
                          counter_.get()});
+        } else if (twin != opposite.facts.terms.end() && same(term.symbol, distinct) &&
+                   twin->coefficient == term.coefficient) {
+          if (side == &write_) {
+            const Wide most = hull(term.range, twin->range).size() - 1;
+            own.push_back({term.coefficient, {-most, most}, true});
+          }
         } else if (twin == opposite.facts.terms.end() || nest_.varies_in(term.symbol, loop_)) {
           add(side == &write_ ? term.coefficient : -term.coefficient, term.range);
         } else if (side == &write_) {

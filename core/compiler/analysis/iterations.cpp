@@ -1,6 +1,7 @@
 #include "analysis/iterations.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace pp::compiler {
 
@@ -21,6 +22,22 @@ std::optional<Values> iteration_at(const Nest& nest, Values inputs, const Access
     }
   }
   return inputs;
+}
+
+bool never_repeats(const LoopInfo& loop, Values inputs, const Expr& expr) {
+  constexpr int64_t kMaxTrips = 1 << 14;  // a few milliseconds
+  const std::optional<Scalar> count = try_evaluate(loop.count, inputs);
+  if (!count || count->i > kMaxTrips) {
+    return false;
+  }
+  std::unordered_set<int64_t> seen;
+  for (int64_t& trip = inputs[loop.counter.get()].i = 0; trip < count->i; trip++) {
+    const std::optional<Scalar> value = try_evaluate(expr, inputs);
+    if (!value || !seen.insert(value->i).second) {
+      return false;
+    }
+  }
+  return true;
 }
 
 std::optional<Values> sample_iteration(const Nest& nest, const Values& inputs, const Access& access,

@@ -18,6 +18,9 @@ using CounterChoice = std::function<int64_t(int loop, int64_t count)>;
 std::optional<Values> iteration_at(const Nest& nest, Values inputs, const Access& access,
                                    const CounterChoice& choose);
 
+// Whether the loop is short enough to try, and gives the expression another value at every trip.
+bool never_repeats(const LoopInfo& loop, Values inputs, const Expr& expr);
+
 // Samples below kCornerSamples take each counter's first or last value; later ones are near the
 // ends, or scattered.
 constexpr int kCornerSamples = 32;

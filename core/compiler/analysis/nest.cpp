@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/accesses.hpp"
+#include "analysis/chosen_indices.hpp"
 #include "analysis/forward.hpp"
 #include "analysis/induction.hpp"
 #include "analysis/liveness.hpp"
@@ -123,6 +124,9 @@ void simplify(Nest& nest, const VariableSet& followed = {}) {
   Propagation options{.followed = live, .constant_arrays = constant_arrays(nest)};
   options.followed.insert(followed);
   propagate(nest.body, options);
+  if (name_tests_of_indices(nest.body, options)) {
+    propagate(nest.body, options);
+  }
   rewrite(nest.body, [](const Expr& node) {
     return node->op == Op::Load ? with_operands(node, {simplify_index(node->operands[0])}) : node;
   });

@@ -222,6 +222,7 @@ void find_arrays(Loop& loop) {
 
 void prepare(Function& function) {
   resolve_pointers(function);
+  check_private_scalars(function);
   expose_short_circuits(function);
   replace_with_scalars(function);
   if (privatise_scratch(function)) {

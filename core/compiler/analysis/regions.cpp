@@ -138,7 +138,7 @@ void flatten(Block& block) {
 
 }  // namespace
 
-void dissolve_regions(Function& function) {
+void check_private_scalars(const Function& function) {
   VariableSet returned;
   if (function.result) {
     returned.insert(function.result);
@@ -146,6 +146,9 @@ void dissolve_regions(Function& function) {
   for_each_live_after(function.body, returned, [&](const Stmt& stmt, const VariableSet& live) {
     check_private_copies(stmt, live);
   });
+}
+
+void dissolve_regions(Function& function) {
   Dissolver().visit(function.body);
   flatten(function.body);
 }

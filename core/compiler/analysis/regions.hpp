@@ -4,9 +4,13 @@
 
 namespace pp::compiler {
 
-// A region runs as a team of one, so it is only its body. This refuses what the directives and
-// serial C would visibly disagree on, hands each region's clauses to its loops, turns accumulators
-// that are merged after a loop into reductions, and removes Region and Critical.
+// Refuses private scalars on which the directives and serial C would visibly disagree. It must see
+// their reads before any are replaced by values.
+void check_private_scalars(const Function& function);
+
+// A region runs as a team of one, so it is only its body. This hands each region's clauses to its
+// loops, turns accumulators that are merged after a loop into reductions, and removes Region and
+// Critical.
 void dissolve_regions(Function& function);
 
 }  // namespace pp::compiler

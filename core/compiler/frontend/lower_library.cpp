@@ -29,6 +29,8 @@ constexpr Refusal kRefusals[] = {
      "omp_destroy_nest_lock omp_set_nest_lock omp_unset_nest_lock omp_test_nest_lock",
      "replace locks with 'atomic' or 'reduction'"},
     {"assert", "include <assert.h>"},
+    {"ilogb ilogbf", "convert the result of logb"},
+    {"scalbln scalblnf", "use ldexp"},
     {"remquo remquof", "use functions that return their results"},
 };
 

@@ -137,8 +137,6 @@ class RowMapper {
     head.otherwise.clear();
     wait_for(hazards_of(head), out);
     if (is_loop(stmt)) {
-      // PoCL can lose a leader's store that comes just before a loop with barriers and exits.
-      out.push_back(barrier());
       pending_.add(hazards_of(stmt));
     }
     const Hazards before = pending_;

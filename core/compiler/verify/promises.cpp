@@ -105,6 +105,13 @@ void find_marks(const Stmt& loop, Promises& promises) {
   }
 }
 
+bool reads_a_neighbour(const Stmt& store) {
+  return any_node(store.value, [&](const Expr& node) {
+    return node->op == Op::Load && node->variable == store.variable &&
+           !same(node->operands[0], store.index);
+  });
+}
+
 // Analysis sees these collide, where an index from data would be trusted.
 void find_accumulations(const Stmt& loop, Promises& promises) {
   VariableSet counters = promises.carried;
@@ -114,7 +121,8 @@ void find_accumulations(const Stmt& loop, Promises& promises) {
       loop.body, {}, [&](const Expr& node) { return node->op == Op::Load && counted.hold(node); });
   for_each_stmt(loop.body, [&](const Stmt& stmt) {
     if (stmt.kind == StmtKind::Store &&
-        (!counted.hold_target_of(stmt) || (is_update(stmt) && !loaded.hold_target_of(stmt)))) {
+        (!counted.hold_target_of(stmt) ||
+         (is_update(stmt) && !loaded.hold_target_of(stmt) && !reads_a_neighbour(stmt)))) {
       promises.accumulations.insert(&stmt);
     }
   });

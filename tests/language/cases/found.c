@@ -30,6 +30,21 @@ void row_reads_what_its_leader_stored(int n, int m, int *x, int *first, int *y) 
   }
 }
 
+/* PoCL lost the store of a[i], whose test came straight after a barrier. */
+// run exact: x=whole(-9,9):32*13 y=whole(-9,9):13*32 a=poison:13 b=poison:13
+void store_between_two_sums(const double *x, const double *y, double *a, double *b) {
+  #pragma omp parallel for
+  for (int i = 0; i < 13; i++) {
+    double s = 0;
+    #pragma omp simd reduction(+:s)
+    for (int j = 0; j < 32; j++) s += x[j * 13 + i];
+    a[i] = s;
+    double t = 0;
+    for (int j = 0; j < 32; j++) t += y[i * 32 + j];
+    b[i] = t;
+  }
+}
+
 /* ---- Valid programs that were refused ---- */
 
 // run: n=1501 x=whole(0,1):n
@@ -109,7 +124,7 @@ float long_loop_with_an_array(int n, int steps, const int *at, float *out) {
   return sum;
 }
 
-/* PoCL lost the store of tile[1], which came just before the loop of halves. */
+/* PoCL lost the store of tile[1], for the same reason. */
 // run: n=9 a=whole(-9,9):n out=poison:32*n
 void halves_after_an_initialiser(int n, const double *a, double *out) {
   #pragma acc parallel loop gang

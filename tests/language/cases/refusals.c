@@ -230,3 +230,15 @@ void pointers_to_pointers(int n, float **rows) {  // refused
   #pragma omp parallel for
   for (int i = 0; i < n; i++) rows[i][0] = 0;  // refused
 }
+
+// refuse: 'x' private after
+int private_constant_read_afterwards(int n) {
+  int table[200], x = 5;
+  #pragma omp parallel private(x)  // refused
+  {
+    x = 7;
+    #pragma omp for
+    for (int i = 0; i < 200; i++) table[i] = x;
+  }
+  return x + table[n];
+}

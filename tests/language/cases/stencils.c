@@ -148,3 +148,32 @@ int jacobi_until_converged(int n, double limit, double *u, double *v) {
   }
   return iterations;
 }
+
+/* The push step of a lattice Boltzmann code. With a period of n - 1, two columns collide. */
+// args: rows=7 n=131 x=random(-99,99):rows*n y=poison:rows*n z=poison:rows*n
+// run: period=n-1
+// explain: serial 'y'
+// run: period=n
+// explain: 'i', 'j'
+void periodic_stores(int rows, int n, int period, const int *x, int *y, int *z) {
+  #pragma omp parallel for
+  for (int i = 0; i < rows; i++)
+    for (int j = 0; j < n; j++) {
+      int west = j == 0 ? n - 1 : j - 1;
+      y[(i + 1) % rows * n + (j + 1) % period] = x[i*n + j];
+      z[i*n + west] = x[i*n + j];
+    }
+}
+
+/* The test loads an array that the loop changes, and the others are parts of the same block. */
+// run: n=301 flux=random(-9,9):3*n density=@flux+301 mass=@flux+602
+// explain: 'j'
+void upwind_in_one_block(int n, int *flux, const int *density, int *mass) {
+  #pragma omp parallel for
+  for (int j = 1; j < n; j++) {
+    int donor;
+    if (flux[j] > 0) donor = j - 1;
+    else donor = j;
+    mass[j] = flux[j] * density[donor];
+  }
+}
