@@ -141,10 +141,25 @@ class RowMapper {
     }
     const Hazards before = pending_;
     map(stmt.body, boolean(true), head.body);
+    if (!is_loop(stmt)) {
+      close_branch(head.body);
+    }
     const Hazards after_body = std::exchange(pending_, before);
     map(stmt.otherwise, boolean(true), head.otherwise);
+    close_branch(head.otherwise);
     pending_.add(after_body);
     out.push_back(std::move(head));
+  }
+
+  // After a conditional barrier, PoCL sends all lanes the first one's way unless another follows.
+  void close_branch(Block& branch) {
+    const auto is_barrier = [](const Stmt& stmt) { return stmt.kind == StmtKind::Barrier; };
+    const auto holds_barrier = [&](const Stmt& stmt) { return any_stmt(stmt, is_barrier); };
+    if (std::ranges::none_of(branch, holds_barrier) || is_barrier(branch.back())) {
+      return;
+    }
+    branch.insert(branch.end() - (branch.back().kind == StmtKind::Break ? 1 : 0), barrier());
+    pending_ = {};
   }
 
   Hazards hazards_of(const Stmt& stmt) const {

@@ -122,3 +122,25 @@ long row_modes(int n, int m, int bins, const int *x, int *commonest) {
   }
   return total;
 }
+
+/* Each branch holds a barrier, and ends with work for only some lanes. */
+// run: n=23 x=random(-99,99):n*64 y=poison:n*64 sums=poison:n
+void branches_that_end_a_gang(int n, const int *x, int *y, int *sums) {
+  #pragma acc parallel loop gang
+  for (int i = 0; i < n; i++) {
+    int tile[64];
+    if (x[i] % 5 == 0) continue;
+    #pragma acc loop vector
+    for (int j = 0; j < 64; j++) tile[j] = x[i*64 + j];
+    if (i % 3 == 1) {
+      int s = 0;
+      #pragma acc loop vector reduction(+:s)
+      for (int j = 0; j < 64; j++) s += tile[j];
+      sums[i] = s;
+    }
+    if (i % 3 != 0) {
+      #pragma acc loop vector
+      for (int j = 0; j < 10; j++) y[i*64 + j] = tile[63 - j];
+    }
+  }
+}
