@@ -51,33 +51,42 @@ struct Backward {
     add_reads(s, live);
   }
 
-  void branch(const Stmt& s, VariableSet& live, const VariableSet& at_break) const {
-    // Copying all that is live at every small `if` would take quadratic time.
-    const bool is_simple = s.otherwise.empty() && !breaks_out(s.body);
-    VariableSet other = is_simple ? VariableSet() : live;
-    for (const Variable& variable : is_simple ? assigned_variables(s) : VariableSet()) {
+  // Enough of `live` to restore it after a pass over the body. Copying it all at every small
+  // statement would take quadratic time.
+  static VariableSet at_stake(const Stmt& s, const VariableSet& live) {
+    if (s.kind == StmtKind::While || breaks_out(s.body)) {
+      return live;
+    }
+    VariableSet found;
+    for (const Variable& variable : assigned_variables(s)) {
       if (live.contains(variable)) {
-        other.insert(variable);
+        found.insert(variable);
       }
     }
+    return found;
+  }
+
+  void branch(const Stmt& s, VariableSet& live, const VariableSet& at_break) const {
+    VariableSet other = s.otherwise.empty() ? at_stake(s, live) : live;
     block(s.body, live, at_break);
     block(s.otherwise, other, at_break);
     live.insert(other);
   }
 
   void loop(const Stmt& s, VariableSet& live) const {
-    const VariableSet after = live;
+    const VariableSet after = at_stake(s, live);
     const bool is_counted = s.kind == StmtKind::For;
-    VariableSet head = is_counted ? after : VariableSet();
+    if (!is_counted) {
+      live = {};
+    }
     // What a trip reads does not depend on later trips, so one pass reaches the fixed point.
-    Backward().block(s.body, head, after);
+    Backward().block(s.body, live, after);
     if (visit != nullptr || dead != nullptr) {
-      head.insert(is_counted ? after : VariableSet());
-      block(s.body, head, after);
+      live.insert(is_counted ? after : VariableSet());
+      block(s.body, live, after);
     }
     const bool always_enters = !is_counted || (is_constant(s.begin) && is_constant(s.end) &&
                                                s.end->value.i > s.begin->value.i);
-    live = head;
     live.insert(always_enters ? VariableSet() : after);
     live.erase(s.variable);
   }

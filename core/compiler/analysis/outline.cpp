@@ -71,7 +71,12 @@ class Outliner {
   Outliner(Program& program, const Block& body, const VariableSet& returned) : program_(program) {
     for_each_live_after(body, returned, [&](const Stmt& stmt, const VariableSet& live) {
       if (is_loop(stmt)) {
-        live_after_[&stmt] = live;
+        VariableSet& own = live_after_[&stmt];
+        for (const Variable& variable : assigned_variables(stmt)) {
+          if (live.contains(variable)) {
+            own.insert(variable);
+          }
+        }
       }
     });
   }

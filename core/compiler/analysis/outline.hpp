@@ -15,8 +15,8 @@ struct Cell {
 using CellSet = std::bitset<128>;  // by number in Program::cells
 
 struct Loop {
-  Stmt source;  // with its pointers flattened
-  VariableSet live_after;
+  Stmt source;                     // with its pointers flattened
+  VariableSet live_after;          // of the variables that it assigns, at least
   std::vector<Variable> pointers;  // to the arrays that it accesses
   VariableSet written;
   bool has_local_arrays = false;
