@@ -65,6 +65,15 @@ TEST(Arguments, AliasesShareMemory) {
   EXPECT_EQ(data<int>(arguments, 1)[4], 9);
 }
 
+TEST(Arguments, FillsTakeSpecialValues) {
+  const Arguments arguments = two_arrays(PP_TYPE_F32, "all(1)+nan+inf+tiny:9999", "@x");
+  const float* x = data<float>(arguments, 0);
+  for (const int kind : {FP_NORMAL, FP_NAN, FP_INFINITE, FP_SUBNORMAL}) {
+    EXPECT_TRUE(std::any_of(x, x + 9999, [&](float one) { return std::fpclassify(one) == kind; }));
+  }
+  EXPECT_THROW(two_arrays(PP_TYPE_I32, "all(1)+nan:n", "@x"), std::exception);
+}
+
 TEST(Comparison, SeesOneBitAndStrayStores) {
   const Arguments expected = two_arrays(PP_TYPE_F32, "random:n", "poison:n");
   const Arguments actual = two_arrays(PP_TYPE_F32, "random:n", "poison:n");
@@ -80,6 +89,8 @@ TEST(Comparison, SeesOneBitAndStrayStores) {
 TEST(Comparison, NoToleranceHidesSpecialValues) {
   using Limits = std::numeric_limits<double>;
   EXPECT_NE(difference(PP_TYPE_F64, {.f = 0.0}, {.f = -0.0}, 0), "");
+  EXPECT_EQ(difference(PP_TYPE_F64, {.f = 0.0}, {.f = -0.0}, kEitherZero), "");
+  EXPECT_NE(difference(PP_TYPE_F64, {.f = Limits::denorm_min()}, {.f = 0}, kEitherZero), "");
   EXPECT_NE(difference(PP_TYPE_F64, {.f = 1}, {.f = Limits::quiet_NaN()}, 1), "");
   EXPECT_NE(difference(PP_TYPE_F64, {.f = Limits::quiet_NaN()}, {.f = 1}, 1), "");
   EXPECT_NE(difference(PP_TYPE_F64, {.f = Limits::infinity()}, {.f = 1}, 1), "");
@@ -97,6 +108,7 @@ TEST(Oracle, KnowsStructsVariablesOutputAndOtherFiles) {
     EXPECT_EQ(oracle.call(after, call).i, 2);
     EXPECT_EQ(difference(before, after, 0),
               "shapes[1].corner[1].y[2] is 9, expected 1\n"
+              "shapes[0].range.high is 3, expected 1\n"
               "calls[0] is 2, expected 123\n"
               "scale[0] is 12, expected 3\n"
               "grid[3] is 7, expected 5\n"

@@ -5,13 +5,17 @@ add_executable(random-programs
   main.cpp
   generator/accesses.cpp
   generator/expressions.cpp
+  generator/files.cpp
   generator/generate.cpp
   generator/loops.cpp
   generator/program.cpp
+  generator/records.cpp
   generator/reductions.cpp
   generator/shapes.cpp
+  generator/specials.cpp
   generator/statements.cpp
   generator/storage.cpp
+  generator/unions.cpp
   generator/value.cpp)
 set_target_properties(random-programs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_compile_options(random-programs PRIVATE -O0)

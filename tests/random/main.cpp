@@ -47,10 +47,21 @@ struct Options {
   bool tries_variants(std::uint64_t of) const { return variants > 0 && of % variants == 0; }
 };
 
+// Any second file goes beside the first.
+void save(const fs::path& file, const Program& program) {
+  const Sources sources = program.sources();
+  write_file(file, sources.first);
+  const fs::path second = file.parent_path() / program.second_file();
+  if (sources.second.empty()) {
+    fs::remove(second);
+  } else {
+    write_file(second, sources.second);
+  }
+}
+
 Case write_case(const fs::path& file, const Program& program) {
-  const std::string text = program.text();
-  write_file(file, text);
-  return parse_cases(file, text).at(0);
+  save(file, program);
+  return parse_cases(file, read_file(file)).at(0);
 }
 
 // Oclgrind and the sanitizers report only on standard error, which is a file in a worker.
@@ -221,7 +232,7 @@ class Campaign {
     for (std::size_t size = 0; size != program.text().size();) {
       size = program.text().size();
       for (std::size_t piece = 0; const auto smaller = program.without_piece(piece);) {
-        write_file(file, smaller->text());
+        save(file, *smaller);
         const std::string now = symptom_of(
             run_self({"--file", file, needs_variants ? "--variants=1" : "--variants=0"}, devices));
         if (now.starts_with(kind)) {
@@ -243,7 +254,7 @@ class Campaign {
       shrink(program, symptom, file);
       write_file(note, symptom);
     }
-    write_file(file, program.text());
+    save(file, program);
     const std::lock_guard lock(mutex_);
     std::cout << "seed " << seed << ", saved as " << file.string() << ": " << symptom.substr(0, 400)
               << "\n"

@@ -28,6 +28,8 @@ void apply_flag(const std::string& flag, Call& call) {
     call.fp = modes.at(flag);
   } else if (switches.contains(flag)) {
     call.*switches.at(flag) = true;
+  } else if (flag == "tol=zeros") {
+    call.tolerance = kEitherZero;
   } else if (flag.starts_with("tol=")) {
     call.tolerance = std::stod(flag.substr(flag.find('=') + 1));
   } else {

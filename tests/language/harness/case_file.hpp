@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -15,6 +16,9 @@ namespace pp::test {
 
 using Words = std::vector<std::string>;
 using Values = std::map<std::string, std::string, std::less<>>;
+
+// As a tolerance, this lets zeros differ in sign, and nothing else.
+constexpr double kEitherZero = std::numeric_limits<double>::denorm_min();
 
 struct Call {
   int line = 0;

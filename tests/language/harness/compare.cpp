@@ -7,6 +7,7 @@
 #include <sstream>
 #include <type_traits>
 
+#include "language/harness/case_file.hpp"
 #include "language/harness/types.hpp"
 
 namespace pp::test {
@@ -19,6 +20,9 @@ bool agree(T expected, T actual, double tolerance) {
   if constexpr (std::is_floating_point_v<T>) {
     if (std::isnan(expected)) {
       return std::isnan(actual);
+    }
+    if (tolerance == kEitherZero) {
+      return expected == actual;
     }
     if (tolerance == 0 || std::isinf(expected)) {
       return expected == actual && std::signbit(expected) == std::signbit(actual);

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <initializer_list>
 #include <limits>
 #include <numeric>
 #include <stdexcept>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -19,6 +21,7 @@ struct Pattern {
   std::string kind;
   std::string low;
   std::string high;
+  std::string extra;  // Such as "+nan+inf".
 };
 
 Pattern parse_pattern(const std::string& text) {
@@ -26,11 +29,13 @@ Pattern parse_pattern(const std::string& text) {
   if (open == std::string::npos) {
     return {.kind = text};
   }
-  const std::string bounds = text.substr(open + 1, text.size() - open - 2);
+  const std::size_t close = text.rfind(')');
+  const std::string bounds = text.substr(open + 1, close - open - 1);
   const std::size_t comma = bounds.find(',');
   return {.kind = text.substr(0, open),
           .low = bounds.substr(0, comma),
-          .high = comma == std::string::npos ? bounds : bounds.substr(comma + 1)};
+          .high = comma == std::string::npos ? bounds : bounds.substr(comma + 1),
+          .extra = text.substr(close + 1)};
 }
 
 // Eight bytes a draw, since these are the arrays that run to gigabytes.
@@ -63,6 +68,33 @@ void sprinkle_special_values(std::span<T> elements, Draws& draws) {
   for (T& element : elements) {
     if (draws.bits() % 2 == 0) {
       element = special[draws.bits() % special.size()];
+    }
+  }
+}
+
+// Some arrays get few, so that not every sum over one is a NaN.
+template <typename T>
+void sprinkle_extras(std::span<T> elements, std::string_view extra, Draws& draws) {
+  using Limits = std::numeric_limits<T>;
+  std::vector<T> extras;
+  const auto take = [&](std::string_view word, std::initializer_list<T> meant) {
+    if (extra.starts_with(word)) {
+      extra.remove_prefix(word.size());
+      extras.insert(extras.end(), meant);
+    }
+  };
+  if constexpr (std::is_floating_point_v<T>) {
+    take("+nan", {Limits::quiet_NaN(), -Limits::quiet_NaN()});
+    take("+inf", {Limits::infinity(), -Limits::infinity()});
+    take("+tiny", {Limits::min(), Limits::min() / -3, Limits::denorm_min(), -T{0}});
+  }
+  if (!extra.empty()) {
+    throw std::invalid_argument("a fill cannot end in " + std::string(extra));
+  }
+  const std::uint64_t one_in = 2U << (2 * (draws.bits() % 4));
+  for (T& element : elements) {
+    if (draws.bits() % one_in == 0) {
+      element = extras[draws.bits() % extras.size()];
     }
   }
 }
@@ -102,6 +134,9 @@ void fill_typed(std::span<T> elements, const Pattern& pattern, const Values& val
   }
   if (kind == "special") {
     sprinkle_special_values(elements, draws);
+  }
+  if (!pattern.extra.empty()) {
+    sprinkle_extras(elements, pattern.extra, draws);
   }
 }
 

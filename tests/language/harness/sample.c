@@ -7,6 +7,7 @@ typedef struct { char tag; double x, y[DEPTH]; } point;  /* { */
 struct shape {
   short id;
   point corner[2];
+  union { struct { int low, high; } range; long both; };
 };
 
 static unsigned char calls;
@@ -19,6 +20,7 @@ float doubled(float x);
 // run twice: shapes=all(1):2 by=all(0) by.x=all(4) row=@grid+2 scale=3 grid=all(5) cursor=all(0):2
 int sample(struct shape *shapes, point by, long *row) {
   shapes[1].corner[1].y[2] += by.x;
+  shapes[0].both += 1L << 32;
   scale = doubled(scale);
   row[1] = grid[1][1] + 1;
   cursor[1] += 2;

@@ -56,18 +56,43 @@ Words read_tokens(const fs::path& file) {
   return tokens;
 }
 
-// The names between the brace at `at` and its partner, where `at` is left.
+// The keyword of the struct or union that the brace at `at` opens, or "".
+std::string record_kind(const Words& tokens, std::size_t at) {
+  for (const std::string& word : {tokens[at - 1], tokens[at - 2]}) {
+    if (tokens[at] == "{" && (word == "struct" || word == "union")) {
+      return word;
+    }
+  }
+  return "";
+}
+
+// The paths of the members between the brace at `at` and its partner, where `at` is left. A union
+// counts as its first member.
 Words read_members(const Words& tokens, std::size_t& at) {
+  const bool is_union = record_kind(tokens, at) == "union";
   Words members;
+  Words inner;  // Of a type that the current declaration defines.
   std::string name;
   bool is_plain = true;
+  bool is_complete = false;
   for (int depth = 0; tokens.at(++at) != "}" || depth > 0;) {
+    if (depth == 0 && !record_kind(tokens, at).empty()) {
+      inner = read_members(tokens, at);
+      is_plain = is_plain && !inner.empty();
+      name.clear();
+      continue;
+    }
     const std::string& token = tokens[at];
+    is_plain = is_plain && (token != "[" || inner.empty());
     depth += token == "{" || token == "[" ? 1 : token == "}" || token == "]" ? -1 : 0;
     if (depth == 0 && is_name(token)) {
       name = token;
     } else if (depth == 0 && (token == ";" || token == ",")) {
-      members.push_back(name);
+      for (const std::string& path : is_complete ? Words() : inner.empty() ? Words{""} : inner) {
+        members.push_back(name + (name.empty() || path.empty() ? "" : ".") + path);
+      }
+      is_complete = is_union;
+      inner.resize(token == "," ? inner.size() : 0);
     } else if (depth == 0 && token != "]") {
       is_plain = false;
     }
@@ -75,20 +100,22 @@ Words read_members(const Words& tokens, std::size_t& at) {
   return is_plain ? members : Words();
 }
 
-// Those at file scope, but for any with a pointer, a bit-field or a definition inside.
+// Those at file scope, but for any with a pointer, a bit-field or an array of a type that is
+// defined inside.
 void find_records(const fs::path& file, std::vector<Record>& records) {
   Words tokens = read_tokens(file);
   tokens.insert(tokens.begin(), 3, ";");
   int depth = 0;
   for (std::size_t at = 3; at < tokens.size(); ++at) {
-    const bool has_tag = tokens[at - 2] == "struct";
-    if (depth == 0 && tokens[at] == "{" && (has_tag || tokens[at - 1] == "struct")) {
+    const std::string kind = record_kind(tokens, at);
+    if (depth == 0 && !kind.empty()) {
+      const bool has_tag = tokens[at - 2] == kind;
       const bool is_typedef = tokens[at - 2] == "typedef";
       const std::string& tag = tokens[at - 1];
       const Words members = read_members(tokens, at);
       const std::string& next = tokens.at(at + 1);
       if (!members.empty() && (has_tag || is_typedef)) {
-        records.push_back({has_tag ? "struct " + tag : next, members, file});
+        records.push_back({has_tag ? kind + " " + tag : next, members, file});
       }
     } else {
       depth += tokens[at] == "{" ? 1 : tokens[at] == "}" ? -1 : 0;
@@ -98,8 +125,9 @@ void find_records(const fs::path& file, std::vector<Record>& records) {
 
 void write_members(std::ostream& out, const Record& record, std::size_t index) {
   std::ostringstream list;
-  for (const std::string& member : record.members) {
-    const std::string element = "member_" + std::to_string(index) + "_" + member + "_type";
+  for (std::size_t i = 0; i < record.members.size(); ++i) {
+    const std::string& member = record.members[i];
+    const std::string element = "member_" + std::to_string(index) + "_" + std::to_string(i);
     const std::string object = "((" + record.type + "*)0)->" + member;
     out << "ORACLE_ELEMENT(" << element << ", " << object << ");\n";
     list << "ORACLE_DESCRIBE(\"" << member << "\", " << element << ", " << object << ", &" << object

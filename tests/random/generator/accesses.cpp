@@ -31,12 +31,12 @@ Access in_whole_array(Access access) {
 
 }  // namespace
 
-std::string Access::text() const {
+Texts Access::texts() const {
   Texts texts;
   for (const Index& index : indices) {
     texts.push_back(index.text);
   }
-  return storage->spell(texts);
+  return texts;
 }
 
 // `depth` is that of a loop over the axis's extent, which is therefore not zero.

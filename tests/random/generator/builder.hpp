@@ -1,5 +1,6 @@
 // Writes one program from top to bottom. Three rules keep it well defined:
 //  - Every variable and array has a range that holds at all times, and every store is made to fit.
+//    A range says whether NaN and infinity are possible.
 //  - An index is made from counters whose loops run over the extent that it indexes.
 //  - An access is taken only if no marked loop around it gains a dependence. Loops with no mark
 //    get any dependence that chance brings, which is what tests the compiler's proofs.
@@ -18,6 +19,7 @@
 namespace pp::test::random {
 
 using Texts = std::vector<std::string>;
+using Spelling = std::function<std::string(const Texts& indices)>;
 using Depths = std::vector<int>;  // Of open loops, outermost 0.
 
 // A size, which differs between a program's small run and its large one.
@@ -58,15 +60,17 @@ struct Storage {
   Type type = Type::I32;
   Form form = Form::Local;
   std::vector<Axis> axes;
-  std::function<std::string(const Texts&)> spell;
+  Spelling spell;
   Range range;
   Range stored;   // What an assignment may put there. Sums grow from it to `range`.
   int depth = 0;  // Loops around its declaration.
   std::size_t block = 0;
   int function = -1;  // That alone sees it.
   int object = -1;
-  std::string record;  // The struct's type, and this member.
-  std::string member;
+  // Of a member: the struct's type, an element of the array, and the way from there, as ".in.x".
+  std::string record;
+  Spelling spell_element;
+  Spelling spell_member;
   Storage* whole = nullptr;  // Of a pointer to a row: the array, and the row's index.
   Index row;
   bool is_readable = true;
@@ -81,7 +85,8 @@ struct Access {
   std::vector<Index> indices;
   bool is_write = false;
 
-  std::string text() const;
+  Texts texts() const;
+  std::string text() const { return storage->spell(texts()); }
   Value value() const { return {text(), storage->type, storage->range}; }
 };
 
@@ -104,6 +109,21 @@ struct Loop {
   bool is_needed = false;  // It initialises something.
   std::vector<Access> accesses;
   std::vector<Storage*> results;  // Readable once it ends.
+};
+
+// A number, or three, inside a struct.
+struct Leaf {
+  Type type = Type::I32;
+  Range range;
+  Texts paths;  // More than one in a union. $0 is the index.
+  bool is_array = false;
+  bool is_wanted = false;  // By the caller, with no further axis.
+};
+
+// One declaration inside a struct.
+struct Part {
+  std::string declaration;
+  std::vector<Leaf> leaves;
 };
 
 enum class Region : std::uint8_t { None, Omp, Orphaned, Acc, Kernels };
@@ -145,7 +165,6 @@ class Builder {
   Form any_form(const std::vector<Axis>& axes);
   Storage& add_array(Type type, const std::vector<Axis>& axes, const Range& range, Form form,
                      bool is_constant = false);
-  Storage& add_members(Type type, const std::vector<Axis>& axes, const Range& range);
   Storage& add_local(const std::string& name, Type type, const Range& range);
   Storage& add_host_scalar(Type type, const Range& range, const std::string& start);
   Storage& add_usual_array(const std::vector<Axis>& axes, Form form);
@@ -154,7 +173,33 @@ class Builder {
   std::string index_array(const Extent& over, const std::string& fill, int more = 0);
   void declare_at_top(const std::string& name, const std::string& declaration);
   std::string count_of(const std::vector<Axis>& axes, bool in_notation) const;
+  static std::string flat_index(const std::vector<Axis>& axes, const Texts& indices);
   std::vector<Storage*> visible(const std::function<bool(const Storage&)>& is_wanted);
+
+  // records.cpp
+  Storage& add_members(Type type, const std::vector<Axis>& axes, const Range& range);
+  std::string define_record(const std::string& kind, const std::string& members);
+  void overlay(Part& part);
+  void enclose(std::vector<Part>& parts);
+  void struct_copy();
+  std::string copy_of(const std::string& name, const std::string& element,
+                      const std::vector<Access>& members);
+
+  // unions.cpp
+  void reinterpret();
+
+  // files.cpp
+  const char* linkage();
+  void add_linked(Object object, const std::string& declaration);
+  Value file_constant();
+
+  // specials.cpp
+  Value nonfinite(const Value& value);
+  Value nonfinite_literal(Type type);
+  Value classified(const Value& value);
+  Value subnormal(const Value& value);
+  std::string special_fill(const Range& range);
+  bool has_subnormals() const { return arithmetic_.may_round() && has("subnormals"); }
 
   // accesses.cpp
   Index make_index(const Axis& axis, int depth, bool must_own);
@@ -172,6 +217,7 @@ class Builder {
   Value expression(int size);
   Value leaf();
   Value literal();
+  Value named_constant();
   Value table_entry();
   Value condition();
   Value call_helper(bool has_out_pointer);
@@ -208,7 +254,6 @@ class Builder {
   void fold_tile(Storage& tile, int marks);
   void row_pointer();
   void stepped_pointer();
-  void struct_copy();
   void atomic_on_own_element();
   void libm_store();
 
@@ -255,6 +300,8 @@ class Builder {
   bool is_c89_ = false;
   bool may_overlap_ = false;
   bool is_called_twice_ = false;
+  bool is_wild_ = false;  // It has NaNs and infinities.
+  bool has_two_files_ = false;
   bool uses_libm_ = false;
   double work_ = 0;
 

@@ -9,16 +9,33 @@ Value Builder::expression(int size) {
   if (size <= 0) {
     return leaf();
   }
-  enum class Kind : std::uint8_t { Sum, Bits, Quotient, Unary, Cast, Test, Choice, Math, Helper };
+  enum class Kind : std::uint8_t {
+    Sum,
+    Bits,
+    Quotient,
+    Unary,
+    Cast,
+    Test,
+    Choice,
+    Math,
+    Helper,
+    Nonfinite,
+    Subnormal
+  };
   const Kind kind = dice_.weighted<Kind>({{is_plain_ ? 300 : 40, Kind::Sum},
                                           {10, Kind::Bits},
                                           {8, Kind::Quotient},
                                           {5, Kind::Unary},
                                           {7, Kind::Cast},
                                           {3, Kind::Test},
-                                          {9, Kind::Choice},
-                                          {8, Kind::Math},
-                                          {is_pure_ ? 0 : 5, Kind::Helper}});
+                                          {is_wild_ ? 25 : 9, Kind::Choice},
+                                          {is_wild_ ? 20 : 8, Kind::Math},
+                                          {is_pure_         ? 0
+                                           : has_two_files_ ? 15
+                                                            : 5,
+                                           Kind::Helper},
+                                          {is_wild_ ? 8 : 0, Kind::Nonfinite},
+                                          {has_subnormals() ? 4 : 0, Kind::Subnormal}});
   if (kind == Kind::Test) {
     return condition();
   }
@@ -30,11 +47,18 @@ Value Builder::expression(int size) {
   if (kind == Kind::Unary) {
     return arithmetic_.unary(dice_.pick({"-", "-", "~", "!"}), left);
   }
+  if (kind == Kind::Nonfinite) {
+    return nonfinite(left);
+  }
+  if (kind == Kind::Subnormal) {
+    return subnormal(left);
+  }
   if (kind == Kind::Cast) {
     return arithmetic_.cast(left, any_type());
   }
-  if (kind == Kind::Math && dice_.percent(60)) {
-    return arithmetic_.call(dice_.pick({"fabs", "sqrt", "floor", "ceil", "trunc", "rint"}), left);
+  if (kind == Kind::Math && dice_.percent(is_wild_ ? 35 : 60)) {
+    return arithmetic_.call(dice_.pick({"fabs", "sqrt", "floor", "ceil", "trunc", "rint", "round"}),
+                            left);
   }
   const Value right = expression(share);
   switch (kind) {
@@ -86,6 +110,12 @@ Value Builder::leaf() {
 }
 
 Value Builder::literal() {
+  if (has_two_files_ && dice_.percent(40)) {
+    return file_constant();
+  }
+  if (dice_.percent(8)) {
+    return named_constant();
+  }
   const Value digit = constant(dice_.between(0, 9));
   if (arithmetic_.may_round() && dice_.percent(25)) {
     const bool is_float = usual_type_ == Type::F32 || dice_.percent(20);
@@ -102,7 +132,23 @@ Value Builder::literal() {
                                 {1, {"0x9e3779b9", Type::U32, {0x9e3779b9, 0x9e3779b9}}}});
 }
 
+Value Builder::named_constant() {
+  if (dice_.percent(30)) {
+    return {"sizeof(" + name_of(any_type()) + ")", Type::U64, {1, 8}};
+  }
+  const std::string name = file_name("KIND");
+  const int before = dice_.between(-5, 8);
+  program_.objects.push_back(
+      {.name = name,
+       .declaration = format("enum { BEFORE_$0 = $1, $0 };", {name, number(before)})});
+  return {name, Type::I32, constant(before + 1).range};
+}
+
 Value Builder::table_entry() {
+  if (dice_.percent(15)) {
+    return {
+        format(R"("kernel\n"[$0 & 7])", {arithmetic_.integer(leaf()).text}), Type::I8, {0, 127}};
+  }
   const Type type = any_type();
   const std::string name = file_name("table");
   Texts entries(dice_.between(5, 8));
@@ -122,6 +168,9 @@ Value Builder::condition() {
     return arithmetic_.binary(dice_.pick({"&&", "||"}), left, right);
   }
   const Value left = expression(dice_.between(0, 1));
+  if (left.range.is_wild && dice_.percent(35)) {
+    return classified(left);
+  }
   if (dice_.percent(20)) {
     return arithmetic_.binary("!=", arithmetic_.binary("%", left, constant(3)), constant(1));
   }
@@ -165,12 +214,10 @@ Value Builder::call_helper(bool has_out_pointer) {
   loops_ = std::move(loops);
   function_ = caller;
 
-  program_.objects.push_back(
-      {.name = name,
-       .declaration =
-           format(has_out_pointer ? "$0void $2($3, $1 *out) {\n$4}" : "$0$1 $2($3) {\n$4}",
-                  {dice_.pick({"static ", "static inline ", ""}), name_of(type), name,
-                   join(parameters, ", "), body})});
+  const std::string header = format(has_out_pointer ? "$0void $2($3, $1 *out)" : "$0$1 $2($3)",
+                                    {dice_.percent(25) ? "static inline " : linkage(),
+                                     name_of(type), name, join(parameters, ", ")});
+  add_linked({.name = name, .declaration = format("$0 {\n$1}", {header, body})}, header + ";");
   if (!has_out_pointer) {
     return {format("$0($1)", {name, join(passed, ", ")}), type, range};
   }

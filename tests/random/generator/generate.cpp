@@ -41,6 +41,8 @@ Builder::Builder(std::uint64_t seed, const Settings& settings)
   is_c89_ = dice_.percent(35);
   may_overlap_ = has("overlap") && dice_.percent(15);
   is_called_twice_ = dice_.percent(10);
+  is_wild_ = has("nonfinite") && dice_.percent(is_floating(usual_type_) ? 40 : 10);
+  has_two_files_ = has("files") && dice_.percent(15);
 }
 
 Program Builder::build() {
@@ -114,7 +116,11 @@ const Extent* Builder::add_extent(const std::string& name, int small, int large)
     object.declaration = "const int *" + object.name;
     object.values = format("$0=all($1):1", {object.name, name});
   }
-  program_.objects.push_back(object);
+  if (object.place == Place::File) {
+    add_linked(object, "extern " + object.declaration);
+  } else {
+    program_.objects.push_back(object);
+  }
   return &extents_.emplace_back(Extent{text, name, small, large});
 }
 
@@ -127,7 +133,9 @@ void Builder::sequence(const std::string& shape, int nests) {
   } else if (depth() == 0 && shape != "stencil" && work_ < 100000 && dice_.percent(15)) {
     in_time_loop(again);
   } else if (function_ == 0 && takes_statements &&
-             dice_.percent(region_ == Region::Omp ? 30 : 12) &&
+             dice_.percent(has_two_files_           ? 70
+                           : region_ == Region::Omp ? 30
+                                                    : 12) &&
              (region_ == Region::None || (has("orphans") && has("globals")))) {
     in_function(again);
   } else {
@@ -190,10 +198,9 @@ void Builder::in_function(const std::function<void()>& write) {
     }
   }
   const std::string name = file_name("step");
-  program_.objects.push_back(
-      {.name = name,
-       .declaration = format("static void $0($1) {\n$2}",
-                             {name, parameters.empty() ? "void" : join(parameters, ", "), body})});
+  const std::string header = format(
+      "$0void $1($2)", {linkage(), name, parameters.empty() ? "void" : join(parameters, ", ")});
+  add_linked({.name = name, .declaration = format("$0 {\n$1}", {header, body})}, header + ";");
   emit_piece(format("$0($1);", {name, join(arguments, ", ")}));
 }
 
@@ -237,8 +244,8 @@ void Builder::host_statement() {
   if (!has("library") || dice_.percent(50)) {
     statements(dice_.between(1, 2));
   } else if (arrays.empty() || dice_.percent(50)) {
-    const Value value = expression(1);
-    // Adding zero hides the sign of a zero, which a minimum leaves open.
+    // The sign of a NaN is open. So is that of a zero after a minimum, which adding zero hides.
+    const Value value = arithmetic_.finite(expression(1));
     emit(format(is_floating(value.type) ? R"(printf("%.9g\n", $0 + 0.0);)"
                                         : R"(printf("%5ld|%x\n", (long)$0, (unsigned)$0);)",
                 {value.text}));
@@ -289,11 +296,10 @@ void Builder::finish_runs() {
     }
   }
 
-  // The tiny tolerance lets zeros differ in sign.
   program_.flags =
       format("$0 tol=$1$2$3$4",
              {arithmetic_.may_round() ? "exact" : dice_.pick({"fused", "reorder"}),
-              uses_libm_ ? "4e-6" : "1e-300", is_called_twice_ ? " twice" : "",
+              uses_libm_ ? "4e-6" : "zeros", is_called_twice_ ? " twice" : "",
               dice_.percent(25) ? " resident" : "", dice_.percent(25) ? " skewed" : ""});
   std::string small;
   std::string large;

@@ -10,9 +10,9 @@
 namespace pp::test::random {
 
 // What can be left out of programs.
-inline const std::vector<std::string> kFeatures = {"locals",   "tiles",    "structs", "globals",
-                                                   "library",  "orphans",  "overlap", "libm",
-                                                   "rounding", "sequences"};
+inline const std::vector<std::string> kFeatures = {
+    "locals",  "tiles",   "structs", "nested",   "unions",    "globals",    "files",    "library",
+    "orphans", "overlap", "libm",    "rounding", "nonfinite", "subnormals", "sequences"};
 
 // What a program's first loop nest can be made to look like.
 inline const std::vector<std::string> kShapes = {

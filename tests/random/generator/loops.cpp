@@ -48,6 +48,8 @@ void Builder::choose_directives(bool needs_gangs) {
          {others, {"omp target teams loop", "omp loop"}},
          {others, {"acc parallel loop", "acc loop"}},
          {others, {"acc kernels loop independent", "acc loop independent"}},
+         {others, {"acc serial loop", "acc loop seq"}},
+         {others, {"omp parallel loop", "omp simd"}},
          {others, {"", ""}},
          {2, {"omp target teams distribute", "omp parallel for"}},
          {2, {"acc parallel loop gang", "acc loop vector"}}});

@@ -24,16 +24,33 @@ std::string indented(std::string text) {
   return result;
 }
 
-std::vector<const Object*> used_objects(const Program& program) {
-  std::string users = program.body + program.result;
-  std::vector<const Object*> used;
+struct Division {
+  std::vector<Object> first;  // Each declared as that file has it.
+  std::string second;
+};
+
+// Gives each file what it uses.
+Division divide(const Program& program) {
+  Division division;
+  std::string first_users = program.body + program.result;
   for (auto object = program.objects.rbegin(); object != program.objects.rend(); ++object) {
-    if (mentions(users, object->name)) {
-      users += " " + object->declaration + object->clean_up + " " + object->base;
-      used.insert(used.begin(), &*object);
+    bool in_first = mentions(first_users, object->name);
+    bool in_second =
+        object->place == Object::Place::File && mentions(division.second, object->name);
+    std::string first = object->declaration;
+    std::string second = object->declaration;
+    if (!object->foreign.empty() && (in_first || in_second)) {
+      (object->is_in_second_file ? first : second) = object->foreign;
+      in_first = in_first || !object->is_in_second_file || object->is_compared;
+      in_second = in_second || object->is_in_second_file;
     }
+    if (in_first) {
+      first_users += " " + first + object->clean_up + " " + object->base;
+      division.first.insert(division.first.begin(), *object)->declaration = first;
+    }
+    division.second.insert(0, in_second ? second + "\n" : "");
   }
-  return used;
+  return division;
 }
 
 // Counts `index` down past the pieces of `text`.
@@ -54,24 +71,25 @@ bool erase_piece(std::string& text, std::size_t& index) {
 
 }  // namespace
 
-std::string Program::text() const {
-  std::string file;
+Sources Program::sources() const {
+  const Division division = divide(*this);
+  std::string file = division.second.empty() ? "" : "// sources: " + second_file() + "\n";
   std::string head;
   std::string tail;
   std::string globals;
   std::string values;
   std::string overlapping;
   std::vector<std::string> parameters;
-  for (const Object* object : used_objects(*this)) {
-    if (object->place == Object::Place::Parameter) {
-      parameters.push_back(object->declaration);
+  for (const Object& object : division.first) {
+    if (object.place == Object::Place::Parameter) {
+      parameters.push_back(object.declaration);
     } else {
-      (object->place == Object::Place::File ? file : head) += object->declaration + "\n";
+      (object.place == Object::Place::File ? file : head) += object.declaration + "\n";
     }
-    tail += object->clean_up;
-    globals += object->is_compared ? " " + object->name : "";
-    values += object->values.empty() ? "" : " " + object->values;
-    overlapping += object->overlapping.empty() ? "" : " " + object->overlapping;
+    tail += object.clean_up;
+    globals += object.is_compared ? " " + object.name : "";
+    values += object.values.empty() ? "" : " " + object.values;
+    overlapping += object.overlapping.empty() ? "" : " " + object.overlapping;
   }
   file += globals.empty() ? "\n" : "\n// globals:" + globals + "\n";
   file += "// args " + flags + ":" + values + "\n";
@@ -80,11 +98,16 @@ std::string Program::text() const {
       file += "// run " + run.text + (run.overlaps ? overlapping : "") + "\n";
     }
   }
-  return kHeaders +
-         indented(
-             format("$0$1 $2($3) {\n$4$5$6$7}\n",
-                    {file, result_type, name, parameters.empty() ? "void" : join(parameters, ", "),
-                     head, body, tail, result.empty() ? "" : "return " + result + ";\n"}));
+  const std::string first = indented(
+      format("$0$1 $2($3) {\n$4$5$6$7}\n",
+             {file, result_type, name, parameters.empty() ? "void" : join(parameters, ", "), head,
+              body, tail, result.empty() ? "" : "return " + result + ";\n"}));
+  return {kHeaders + first, division.second.empty() ? "" : kHeaders + indented(division.second)};
+}
+
+std::string Program::text() const {
+  const auto [first, second] = sources();
+  return second.empty() ? first : format("$0\n// In $1:\n$2", {first, second_file(), second});
 }
 
 std::optional<Program> Program::without_piece(std::size_t index) const {

@@ -25,6 +25,14 @@ struct Object {
   std::string overlapping;  // For a run in which arrays overlap.
   std::string base;         // The array that it then lies in.
   bool is_compared = false;
+  // What the file that lacks `declaration` has instead. Without it, each file has a copy.
+  std::string foreign;
+  bool is_in_second_file = false;
+};
+
+struct Sources {
+  std::string first;   // A file of one language case.
+  std::string second;  // Empty if there is none.
 };
 
 struct Run {
@@ -41,7 +49,9 @@ struct Program {
   std::string result_type = "void";
   std::string result;
 
-  // A file of one language case.
+  Sources sources() const;
+  std::string second_file() const { return name + "_more.c"; }
+  // Of both files, to be read.
   std::string text() const;
 
   // Nothing if there are not that many pieces. An outer piece comes before those inside it.

@@ -11,19 +11,22 @@ namespace pp::test::random {
 Fold Builder::make_fold(Type& type, const Value& term, double count, bool keeps_order,
                         bool is_sum) {
   type = type == Type::Bool ? Type::I32 : type;
-  const int kind = is_sum ? 0 : dice_.between(0, 9);
+  const bool wants_extreme = !is_sum && term.range.is_wild && dice_.percent(50);
+  const int kind = is_sum ? 0 : wants_extreme ? dice_.between(5, 6) : dice_.between(0, 9);
   if (kind == 5 || kind == 6) {
     const bool is_max = kind == 5;
     const Value value = arithmetic_.cast(term, type);
     const std::string function =
         format("$0$1", {is_max ? "fmax" : "fmin", type == Type::F32 ? "f" : ""});
     const std::string beats = is_max ? ">" : "<";
-    return {is_max ? "max" : "min",
-            dice_.pick<std::string>({"if ($1 " + beats + " $0) $0 = $1;",
-                                     "$0 = $0 " + beats + " $1 ? $0 : $1;",
-                                     is_floating(type) ? "$0 = " + function + "($0, $1);"
-                                                       : "$0 = $1 " + beats + "= $0 ? $1 : $0;"}),
-            value, value.range.with(small_range(type))};
+    Texts updates{"if ($1 " + beats + " $0) $0 = $1;", "$0 = $0 " + beats + " $1 ? $0 : $1;",
+                  "$0 = $1 " + beats + "= $0 ? $1 : $0;"};
+    Range range = value.range.with(small_range(type));
+    if (is_floating(type)) {
+      updates.push_back("$0 = " + function + "($0, $1);");
+      range.is_wild = is_wild_;
+    }
+    return {is_max ? "max" : "min", dice_.pick(updates), value, range};
   }
   if (kind == 7) {
     type = is_floating(type) ? Type::U32 : type;
@@ -49,20 +52,26 @@ Fold Builder::make_fold(Type& type, const Value& term, double count, bool keeps_
   const double most =
       rounds ? 1e9 : std::max(std::floor(Arithmetic::capacity(type) / count) - 9, 9.0);
   const Type wide = is_floating(type) ? Type::F64 : Type::I64;
+  // Whether a sum is a NaN or infinite does not depend on its order, but then it shows little else.
+  const bool stays_wild = term.range.is_wild && dice_.percent(40);
   const Value value = arithmetic_.fitted(is_floating(type) ? term : arithmetic_.integer(term), wide,
-                                         {-most, most, !rounds});
+                                         {-most, most, !rounds, stays_wild});
   const double reach = 9 + count * value.range.magnitude() * (rounds ? 2 : 1);
   const bool wraps = is_unsigned(type) || type < Type::I32;
-  return {"+",
-          dice_.pick({"$0 += $1;", "$0 += $1;", "$0 = $0 + $1;", "$0 = $1 + $0;", "$0 -= $1;"}),
-          value, wraps ? full_range(type) : Range{-reach, reach, value.range.is_whole}, true};
+  return {
+      "+", dice_.pick({"$0 += $1;", "$0 += $1;", "$0 = $0 + $1;", "$0 = $1 + $0;", "$0 -= $1;"}),
+      value,
+      wraps ? full_range(type) : Range{-reach, reach, value.range.is_whole, value.range.is_wild},
+      true};
 }
 
 // A variable that lives across the loop at `from`, and cannot be read until that ends.
 Storage& Builder::add_result(int from, Type type, const Range& range, bool must_reset) {
   Loop& loop = loops_[from];
   const std::string start =
-      number(dice_.percent(60) ? 0 : dice_.between(0, type == Type::Bool ? 1 : 9));
+      range.is_wild && dice_.percent(40)
+          ? nonfinite_literal(type).text
+          : number(dice_.percent(60) ? 0 : dice_.between(0, type == Type::Bool ? 1 : 9));
   Storage& result = from == nest_start_ ? add_host_scalar(type, range, start)
                                         : add_local(fresh("s"), type, range);
   if (from > nest_start_) {

@@ -208,6 +208,16 @@ void Builder::stencil() {
       return;
     }
     on_one_thread([&] {
+      if (dice_.percent(30)) {
+        const std::string name = file_name("swap");
+        program_.objects.push_back(
+            {.name = name,
+             .declaration =
+                 format("static void $0($1 **a, $1 **b) {\n$1 *old = *a;\n*a = *b;\n*b = old;\n}",
+                        {name, name_of(from.type)})});
+        emit(format("$0(&$1, &$2);", {name, from.name, to.name}));
+        return;
+      }
       emit(format("$0 *old = $1;\n$1 = $2;\n$2 = old;", {name_of(from.type), from.name, to.name}));
     });
   });

@@ -28,6 +28,7 @@ void Builder::statement() {
                {4 * in_nest, &Builder::row_pointer},
                {2 * may_loop, &Builder::stepped_pointer},
                {6 * sees_arrays, &Builder::struct_copy},
+               {has("unions") ? 3 * sees_arrays : 0, &Builder::reinterpret},
                {16 * in_nest, &Builder::reduce_anywhere},
                {2 * in_nest, &Builder::histogram},
                {4 * in_nest, &Builder::last_write},
@@ -140,13 +141,17 @@ void Builder::local_array() {
   if (is_gang && has("tiles") && inner_mark(constants_[2], 80) == Mark::Inner) {
     extent = constants_[2];
   }
+  const Extent* affordable = affordable_extent();
+  const bool is_variable =
+      !affordable->may_be_zero() && affordable->most() <= 100 && dice_.percent(25);
+  extent = is_variable ? affordable : extent;
   const int marks = is_gang && has("tiles") ? 90 : 0;
   const Type type = any_type();
   Storage& array = add_local(fresh("t"), type, any_range(type));
   array.axes = {{extent}};
   array.is_readable = false;
   const std::string declaration = format("$0 $1[$2]", {name_of(type), array.name, extent->text});
-  if (dice_.percent(25)) {
+  if (!is_variable && dice_.percent(25)) {
     emit(format("$0 = {$1, 1};",
                 {declaration, arithmetic_.fitted(leaf(), type, array.range).bare()}));
   } else {
@@ -238,50 +243,10 @@ void Builder::row_pointer() {
   row.is_writable = array.is_writable;
   row.whole = &array;
   row.row = {loops_[loop].position.text, loop};
-  emit_piece(format("$0$1 *$2 = &$3;", {array.is_writable ? "" : "const ", name_of(array.type),
-                                        row.name, array.spell({row.row.text, "0"})}));
+  emit_piece(format(dice_.percent(80) ? "$0$1 *$2 = &$3;" : "$0$1 *$2 = ($0$1 *)($0void *)&$3;",
+                    {array.is_writable ? "" : "const ", name_of(array.type), row.name,
+                     array.spell({row.row.text, "0"})}));
   update();
-}
-
-// Copies a struct out of its array, works on it, and maybe copies it back.
-void Builder::struct_copy() {
-  const std::vector<Storage*> candidates =
-      visible([](const Storage& storage) { return storage.form == Form::Member; });
-  const auto first =
-      candidates.empty() ? std::nullopt : reach_anywhere(*dice_.pick(candidates), false);
-  if (!first) {
-    plain_store();
-    return;
-  }
-  std::vector<Access> members;
-  std::size_t rank = first->indices.size();
-  bool is_plain_data = true;
-  for (Storage& storage : storage_) {
-    if (storage.object == first->storage->object) {
-      members.push_back({&storage, first->indices});
-      members.back().indices.resize(storage.axes.size());
-      rank = std::min(rank, storage.axes.size());
-      is_plain_data = is_plain_data && storage.is_readable && storage.range == storage.stored;
-    }
-  }
-  if (!is_plain_data || rank < first->indices.size() || !admit(members)) {
-    return;
-  }
-  const std::string name = fresh("e");
-  const std::string element = first->text().substr(0, first->text().rfind('.'));
-  emit(format("$0 $1 = $2;", {first->storage->record, name, element}));
-  for (Access& member : members) {
-    const Storage& original = *member.storage;
-    Storage& copy = add_local(name + "." + original.member, original.type, original.range);
-    copy.axes.assign(original.axes.begin() + static_cast<std::ptrdiff_t>(rank),
-                     original.axes.end());
-    member.is_write = true;
-  }
-  update();
-  if (admit(members)) {
-    emit_piece(format("$0 = $1;", {element, name}));
-  }
-  plain_store();
 }
 
 // What is captured or read is the same in any order only where no other iteration takes part.
@@ -305,7 +270,7 @@ void Builder::atomic_on_own_element() {
 // Devices round these differently, so nothing may read the result.
 void Builder::libm_store() {
   const Type type = dice_.pick({Type::F32, Type::F64});
-  const Value x = arithmetic_.fitted(expression(1), type, {-9, 9, !arithmetic_.may_round()});
+  const Value x = arithmetic_.fitted(expression(1), type, {-9, 9, !arithmetic_.may_round(), true});
   const Access target = reach_new(type, some_loops(true), small_range(type), true);
   target.storage->is_readable = false;
   uses_libm_ = true;

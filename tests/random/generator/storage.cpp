@@ -21,8 +21,10 @@ std::string subscripts(const Texts& indices) {
   return indices.empty() ? "" : "[" + join(indices, "][") + "]";
 }
 
+}  // namespace
+
 // Any further indices are those of a member.
-std::string flat_index(const std::vector<Axis>& axes, const Texts& indices) {
+std::string Builder::flat_index(const std::vector<Axis>& axes, const Texts& indices) {
   std::string index = axes.empty() ? "0" : indices[0];
   for (std::size_t i = 1; i < axes.size(); ++i) {
     index = format(i == 1 ? "$0*$1 + $2" : "($0)*$1 + $2",
@@ -30,8 +32,6 @@ std::string flat_index(const std::vector<Axis>& axes, const Texts& indices) {
   }
   return index;
 }
-
-}  // namespace
 
 Type Builder::any_type() {
   if (dice_.percent(is_plain_ ? 92 : 45)) {
@@ -42,7 +42,7 @@ Type Builder::any_type() {
 
 Range Builder::any_range(Type type) {
   if (is_floating(type)) {
-    return {-9, 9, !arithmetic_.may_round() || dice_.percent(30)};
+    return {-9, 9, !arithmetic_.may_round() || dice_.percent(30), is_wild_ && dice_.percent(60)};
   }
   return dice_.percent(is_plain_ ? 5 : 35) ? full_range(type) : small_range(type);
 }
@@ -52,8 +52,8 @@ std::string Builder::fill_for(Type type, const Range& range) {
     return dice_.pick({"random", "special"});
   }
   const Range small = small_range(type);
-  return format(range.is_whole ? "whole($0,$1)" : "random($0,$1)",
-                {number(small.low), number(small.high)});
+  return format(range.is_whole ? "whole($0,$1)$2" : "random($0,$1)$2",
+                {number(small.low), number(small.high), special_fill(range)});
 }
 
 std::vector<Axis> Builder::axes_for(const Depths& loops) {
@@ -105,14 +105,16 @@ Storage& Builder::add_array(Type type, const std::vector<Axis>& axes, const Rang
                 .place = is_global ? Place::File : Place::Parameter,
                 .values = format("$0=$1:$2", {name, fill, count_of(axes, true)}),
                 .is_compared = is_global};
-  if (form == Form::Sized) {
+  if (form == Form::Sized && axes.size() > 1 && dice_.percent(40)) {
+    object.declaration =
+        format("$0 (*$1)$2", {element, name, subscripts({lengths.begin() + 1, lengths.end()})});
+  } else if (form == Form::Sized) {
     object.declaration = format("$0 $1$2", {element, name, subscripts(lengths)});
   } else if (form == Form::Fixed) {
     object.declaration = format("$0 $1$2", {element, name, subscripts(capacities)});
     object.values = format("$0=$1:$2", {name, fill, join(capacities, "*")});
   } else if (form == Form::Global) {
-    object.declaration =
-        format("$0$1 $2$3;", {dice_.pick({"", "static "}), element, name, subscripts(capacities)});
+    object.declaration = format("$0$1 $2$3;", {linkage(), element, name, subscripts(capacities)});
     object.values = dice_.percent(20) ? "" : format("$0=$1", {name, axes.empty() ? "1" : fill});
   } else if (form == Form::Heap) {
     const std::string bytes = format("sizeof($0) * $1", {element, count_of(axes, false)});
@@ -156,50 +158,12 @@ Storage& Builder::add_array(Type type, const std::vector<Axis>& axes, const Rang
     };
   }
   array.object = static_cast<int>(program_.objects.size());
-  program_.objects.push_back(object);
-  return array;
-}
-
-Storage& Builder::add_members(Type type, const std::vector<Axis>& axes, const Range& range) {
-  const std::string tag = file_name("record");
-  const bool has_typedef = dice_.percent(50);
-  const std::string record = has_typedef ? tag : "struct " + tag;
-  const std::string name = fresh("a");
-  Object array{.name = name,
-               .place = Place::Parameter,
-               .declaration = format("$0 *$1", {record, name}),
-               .values = format("$0=poison:$1", {name, count_of(axes, true)})};
-  const int count = dice_.between(1, 4);
-  const int wanted = dice_.between(0, count - 1);
-  const std::size_t first = storage_.size();
-  std::string members;
-  for (int i = 0; i < count; ++i) {
-    Storage member{.name = name,
-                   .type = i == wanted ? type : any_type(),
-                   .form = Form::Member,
-                   .axes = axes,
-                   .record = record,
-                   .member = std::string(1, "xyzw"[i])};
-    member.range = member.stored = i == wanted ? range : any_range(member.type);
-    const bool is_array = i != wanted && dice_.percent(25);
-    if (is_array) {
-      member.axes.push_back({constants_[0]});
-    }
-    member.spell = [=, field = member.member](const Texts& indices) {
-      return format("$0[$1].$2$3", {name, flat_index(axes, indices), field,
-                                    is_array ? subscripts({indices.back()}) : ""});
-    };
-    member.object = static_cast<int>(program_.objects.size()) + 1;
-    members += format(" $0 $1$2;", {name_of(member.type), member.member, is_array ? "[3]" : ""});
-    array.values += format(" $0.$1=$2", {name, member.member, fill_for(member.type, member.range)});
-    storage_.push_back(member);
+  if (is_global) {
+    add_linked(object, "extern " + object.declaration);
+  } else {
+    program_.objects.push_back(object);
   }
-  program_.objects.push_back(
-      {.name = tag,
-       .declaration =
-           format(has_typedef ? "typedef struct {$1 } $0;" : "struct $0 {$1 };", {tag, members})});
-  program_.objects.push_back(array);
-  return storage_[first + wanted];
+  return array;
 }
 
 Storage& Builder::add_usual_array(const std::vector<Axis>& axes, Form form) {
@@ -232,7 +196,8 @@ Storage& Builder::add_host_scalar(Type type, const Range& range, const std::stri
   scalar.block = 0;
   if (is_global) {
     scalar.function = -1;
-    program_.objects.push_back({.name = name, .declaration = declaration, .is_compared = true});
+    add_linked({.name = name, .declaration = declaration, .is_compared = true},
+               format("extern $0 $1;", {name_of(type), name}));
   } else {
     declare_at_top(name, declaration);
     results_.push_back(&scalar);
@@ -249,6 +214,10 @@ Value Builder::add_scalar_input() {
     range = {-10, 10, false};
     text += ".3";
   }
+  if (is_floating(type) && is_wild_ && dice_.percent(15)) {
+    range.is_wild = true;
+    text = dice_.pick({"nan", "inf", "-inf"});
+  }
   Object object{.name = fresh("c"), .place = Place::Parameter};
   std::string spelling = object.name;
   if (has("structs") && dice_.percent(15)) {
@@ -262,6 +231,10 @@ Value Builder::add_scalar_input() {
   } else {
     object.declaration = name_of(type) + " " + object.name;
     object.values = object.name + "=" + text;
+    if (region_ == Region::None && depth() > nest_start_ && loops_[nest_start_].is_marked &&
+        mentions(loops_[nest_start_].directive, "parallel") && dice_.percent(25)) {
+      loops_[nest_start_].directive += " firstprivate(" + object.name + ")";
+    }
   }
   program_.objects.push_back(object);
   Storage& scalar = add_local(spelling, type, range);

@@ -40,23 +40,24 @@ Value scaled(const Value& value, double most) {
   const int exponent = std::ilogb(value.range.magnitude() / most) + 1;
   const std::string factor =
       format("0x1p-$0$1", {number(exponent), value.type == Type::F32 ? "f" : ""});
-  return infix(
-      value, "*", {factor}, value.type,
-      {std::ldexp(value.range.low, -exponent), std::ldexp(value.range.high, -exponent), false});
+  return infix(value, "*", {factor}, value.type,
+               {std::ldexp(value.range.low, -exponent), std::ldexp(value.range.high, -exponent),
+                false, value.range.is_wild});
 }
 
 Range combine(const std::string& op, const Range& left, const Range& right, Type type) {
   const bool is_whole = left.is_whole && right.is_whole;
+  const bool is_wild = left.is_wild || right.is_wild;
   if (op == "+") {
-    return {left.low + right.low, left.high + right.high, is_whole};
+    return {left.low + right.low, left.high + right.high, is_whole, is_wild};
   }
   if (op == "-") {
-    return {left.low - right.high, left.high - right.low, is_whole};
+    return {left.low - right.high, left.high - right.low, is_whole, is_wild};
   }
   if (op == "*") {
     const auto [low, high] = std::minmax({left.low * right.low, left.low * right.high,
                                           left.high * right.low, left.high * right.high});
-    return {low, high, is_whole};
+    return {low, high, is_whole, is_wild};
   }
   const double mask = mask_above(left.with(right).magnitude());
   const Range bits{left.low < 0 || right.low < 0 ? -mask - 1 : 0, mask};
@@ -70,11 +71,13 @@ double Range::magnitude() const {
 }
 
 bool Range::holds(const Range& other) const {
-  return low <= other.low && other.high <= high && (other.is_whole || !is_whole);
+  return low <= other.low && other.high <= high && (other.is_whole || !is_whole) &&
+         (is_wild || !other.is_wild);
 }
 
 Range Range::with(const Range& other) const {
-  return {std::min(low, other.low), std::max(high, other.high), is_whole && other.is_whole};
+  return {std::min(low, other.low), std::max(high, other.high), is_whole && other.is_whole,
+          is_wild || other.is_wild};
 }
 
 bool is_floating(Type type) {
@@ -149,6 +152,22 @@ Value Arithmetic::integer(const Value& value) const {
   return cast(value, value.range.magnitude() <= capacity(Type::I32) ? Type::I32 : Type::I64);
 }
 
+Value Arithmetic::finite(const Value& value) const {
+  if (!value.range.is_wild) {
+    return value;
+  }
+  const Range range{std::clamp(std::floor(value.range.low), -1000.0, 0.0),
+                    std::clamp(std::ceil(value.range.high), 0.0, 1000.0), value.range.is_whole};
+  // The text's length stands in for a roll. Only a short text is repeated.
+  const std::size_t form = value.text.size() < 60 ? value.text.size() % 4 : value.text.size() % 2;
+  constexpr const char* kForms[] = {"fmin$3(fmax$3($0, $1), $2)", "fmax$3($1, fmin$3($2, $0))",
+                                    "($0 >= $1 && $0 <= $2 ? $0 : 0)",
+                                    "(isnan($0) || $0 < $1 ? $1 : $0 > $2 ? $2 : $0)"};
+  return {format(kForms[form], {value.text, number(range.low), number(range.high),
+                                value.type == Type::F32 ? "f" : ""}),
+          value.type, range};
+}
+
 Value Arithmetic::assigned(const Value& value, Type type) const {
   if (type == Type::Bool) {
     return {value.text, type, kTruth};
@@ -156,6 +175,9 @@ Value Arithmetic::assigned(const Value& value, Type type) const {
   if (is_floating(type)) {
     const Value kept = value.range.magnitude() <= limit(type) ? value : shrunk(value);
     return {kept.text, type, kept.range};
+  }
+  if (value.range.is_wild) {
+    return assigned(finite(value), type);
   }
   const Range range{std::floor(value.range.low), std::ceil(value.range.high)};
   if (!is_floating(value.type)) {
@@ -171,6 +193,7 @@ Value Arithmetic::assigned(const Value& value, Type type) const {
 }
 
 Value Arithmetic::fitted(Value value, Type type, const Range& range) const {
+  value = range.is_wild || type == Type::Bool ? value : finite(value);
   if (!range.holds(assigned(value, type).range)) {
     if (!is_floating(value.type) || range.is_whole) {
       value = integer(value);
@@ -203,7 +226,8 @@ Value Arithmetic::unary(const std::string& op, const Value& operand) const {
   const double less = op == "~" ? 1 : 0;
   return {"(" + op + value.text + ")",
           type,
-          {-value.range.high - less, -value.range.low - less, value.range.is_whole}};
+          {-value.range.high - less, -value.range.low - less, value.range.is_whole,
+           value.range.is_wild}};
 }
 
 Value Arithmetic::binary(const std::string& op, const Value& left, const Value& right) const {
@@ -246,7 +270,7 @@ Value Arithmetic::divided(const std::string& op, const Value& left, const Value&
     divisor.range.low = 1;
   }
   const Value dividend = assigned(left, type);
-  Range range = dividend.range.with({0, 0, !is_floating(type)});
+  Range range = dividend.range.with({0, 0, !is_floating(type), divisor.range.is_wild});
   if (op == "%") {
     range = {std::max(range.low, -divisor.range.high), std::min(range.high, divisor.range.high)};
   }
@@ -284,6 +308,7 @@ Value Arithmetic::call(const std::string& function, const Value& operand) const 
   if (function == "fabs" || function == "sqrt") {
     range = {0, std::max(range.magnitude(), 1.0), function == "fabs" && value.range.is_whole};
   }
+  range.is_wild = value.range.is_wild;
   return {format("$0$1($2)", {function, type == Type::F32 ? "f" : "", value.bare()}), type, range};
 }
 

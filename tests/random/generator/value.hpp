@@ -14,6 +14,7 @@ struct Range {
   double low = 0;
   double high = 0;
   bool is_whole = true;
+  bool is_wild = false;  // It may also be a NaN or infinite.
 
   bool operator==(const Range&) const = default;
   double magnitude() const;
@@ -58,12 +59,14 @@ class Arithmetic {
   Value fitted(Value value, Type type, const Range& range) const;
   Value cast(const Value& value, Type type) const;
   Value integer(const Value& value) const;
+  // With a number in place of a NaN or an infinity.
+  Value finite(const Value& value) const;
 
   Value unary(const std::string& op, const Value& operand) const;
   Value binary(const std::string& op, const Value& left, const Value& right) const;
   // `pattern` yields $0 or $1.
   Value either(const std::string& pattern, const Value& left, const Value& right) const;
-  // fabs, floor, ceil, trunc, rint or sqrt; and fmin or fmax.
+  // fabs, floor, ceil, trunc, rint, round or sqrt; and fmin or fmax.
   Value call(const std::string& function, const Value& operand) const;
   Value call(const std::string& function, const Value& left, const Value& right) const;
 
