@@ -182,8 +182,13 @@ std::string Builder::copy_of(const std::string& name, const std::string& element
 void Builder::struct_copy() {
   const std::vector<Storage*> candidates =
       visible([](const Storage& storage) { return storage.form == Form::Member; });
-  const auto first =
-      candidates.empty() ? std::nullopt : reach_anywhere(*dice_.pick(candidates), false);
+  std::optional<Access> first;
+  if (!candidates.empty()) {
+    first = reach_anywhere(*dice_.pick(candidates), false);
+  } else if (has("structs") && dice_.percent(50)) {
+    const Depths loops = some_loops(true);
+    first = reach(add_usual_array(axes_for(loops), Form::Member), loops, true);
+  }
   if (!first) {
     plain_store();
     return;

@@ -143,7 +143,7 @@ void Builder::local_array() {
   }
   const Extent* affordable = affordable_extent();
   const bool is_variable =
-      !affordable->may_be_zero() && affordable->most() <= 100 && dice_.percent(25);
+      !affordable->may_be_zero() && affordable->most() <= 100 && dice_.percent(40);
   extent = is_variable ? affordable : extent;
   const int marks = is_gang && has("tiles") ? 90 : 0;
   const Type type = any_type();
