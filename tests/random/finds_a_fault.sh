@@ -3,7 +3,7 @@
 # Behind a compiler that adds one to whatever is stored, a program must fail, and be saved
 # in a smaller form that fails again there and passes elsewhere.
 set -euo pipefail
-readonly seed=218
+readonly seed=211
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
