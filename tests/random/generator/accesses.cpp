@@ -46,7 +46,7 @@ Index Builder::make_index(const Axis& axis, int depth, bool must_own) {
   const std::string& n = axis.extent->text;
   if (axis.halo > 0 && dice_.percent(70)) {
     const Loop& last = loops_.back();
-    if (!must_own && last.extent == constants_[0]) {
+    if (!must_own && axis.halo == 2 && last.extent == constants_[0]) {
       return {format("($0 + $1)", {i, last.position.text})};
     }
     return {format("($0 + $1)", {i, number(dice_.between(1, axis.halo))}), depth};
