@@ -77,7 +77,10 @@ void refuse_if_outside(const Nest& nest, const Arguments& arguments, const Acces
             access.position,
             cat('\'', name, "' is too short: the loop ",
                 has_load(access.index) ? "can reach " : "reaches ", name, '[', source.of(value->i),
-                "], but ", extent_text(source.of(array.low), source.of(array.high))));
+                "], but ", extent_text(source.of(array.low), source.of(array.high)),
+                has_load(access.index) ? "; an 8-bit index is taken to have every value, so pad "
+                                         "the array, or guard or mask the index"
+                                       : ""));
       }
     }
   }

@@ -45,23 +45,10 @@ void check_private_copies(const Stmt& stmt, const VariableSet& live_after) {
   }
 }
 
-// The variables that a `critical` or an `atomic` reads. An atomic's operand is computed by the
-// statement before it.
-VariableSet merged_variables(const Block& block, size_t index) {
-  const Stmt& stmt = block[index];
-  VariableSet merged = used_variables(stmt);
-  if (stmt.kind == StmtKind::Atomic && index > 0 && block[index - 1].kind == StmtKind::Assign &&
-      merged.contains(block[index - 1].variable)) {
-    merged.insert(used_variables(block[index - 1]));
-  }
-  return merged;
-}
-
 class Dissolver {
  public:
   void visit(Block& block) {
-    for (size_t i = 0; i < block.size(); i++) {
-      Stmt& stmt = block[i];
+    for (Stmt& stmt : block) {
       if (stmt.kind == StmtKind::Region) {
         const Dissolver outside = *this;
         inherit(clauses_, stmt.clauses);
@@ -75,8 +62,14 @@ class Dissolver {
           loops_.push_back(&stmt);
         }
       } else if (stmt.kind == StmtKind::Critical || stmt.kind == StmtKind::Atomic) {
-        if (!imply_reductions(merged_variables(block, i), stmt.position)) {
+        if (!imply_reductions(stmt)) {
           refuse_critical(stmt);
+        }
+      } else if (stmt.kind == StmtKind::Assign && in_region_) {
+        sources_[stmt.variable].insert(with_sources(stmt));
+        if (std::ranges::count(clauses_.reductions, stmt.variable, &ReductionClause::variable) >
+            0) {
+          imply_reductions(stmt);
         }
       } else {
         visit(stmt.body);
@@ -99,13 +92,25 @@ class Dissolver {
     to.privates.insert(to.privates.end(), from.privates.begin(), from.privates.end());
   }
 
-  bool imply_reductions(const VariableSet& merged, const Position& position) {
+  // What the statement reads, and what the region computed that from, as by a helper's `return`.
+  VariableSet with_sources(const Stmt& stmt) const {
+    VariableSet variables = used_variables(stmt);
+    for (const Variable& variable : used_variables(stmt)) {
+      if (const auto found = sources_.find(variable); found != sources_.end()) {
+        variables.insert(found->second);
+      }
+    }
+    return variables;
+  }
+
+  bool imply_reductions(const Stmt& merge) {
+    const VariableSet merged = with_sources(merge);
     bool found = false;
     for (Stmt* loop : loops_) {
       for (const Variable& variable : assigned_variables(*loop)) {
         if (merged.contains(variable)) {
           loop->clauses.reductions.push_back(
-              {.variable = variable, .position = position, .is_implied = true});
+              {.variable = variable, .position = merge.position, .is_implied = true});
           found = true;
         }
       }
@@ -120,6 +125,7 @@ class Dissolver {
   bool in_region_ = false;
   Clauses clauses_;
   std::vector<Stmt*> loops_;  // the region's, so far
+  std::unordered_map<Variable, VariableSet> sources_;
 };
 
 void flatten(Block& block) {

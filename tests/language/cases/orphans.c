@@ -127,3 +127,23 @@ int first_and_last_private_arrays(int n, const int *x, int *y) {
   }
   return last[0] + last[1];
 }
+
+static long own_part(int n, const int *x) {
+  long part = 0;
+  #pragma omp for nowait
+  for (int i = 0; i < n; i++) part += x[i];
+  return part;
+}
+
+// run: n=1501 x=random(-99,99):n
+long parts_that_are_returned(int n, const int *x) {
+  long listed = 1, merged = 2;
+  #pragma omp parallel reduction(+:listed)
+  {
+    listed += own_part(n, x);
+    long mine = 2 * own_part(n / 2, x);
+    #pragma omp critical
+    merged += mine;
+  }
+  return listed + 1000 * merged;
+}

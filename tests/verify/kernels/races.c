@@ -183,3 +183,15 @@ void private_bounds(int n, const int* x, int* y) {
     y[i] = counts[1];
   }
 }
+
+// call: n=9 a=random:9x9
+// fails: race on a[0][1]
+void inner_update_from_a_neighbour(int n, float a[][9]) {
+#pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+#pragma omp parallel for
+    for (int j = 0; j < 8; j++) {
+      a[i][j] += a[i][j + 1];
+    }
+  }
+}
