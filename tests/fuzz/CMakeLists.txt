@@ -14,7 +14,7 @@ if(NOT PP_LIBFUZZER)
   # Only so that the compiler and the linter see them.
   add_library(pp-fuzz-entry OBJECT coverage.cpp entry.cpp)
   target_compile_definitions(pp-fuzz-entry PRIVATE PP_FUZZ_TARGET=try_source)
-  target_link_libraries(pp-fuzz-entry PRIVATE pp-fuzz-targets)
+  target_link_libraries(pp-fuzz-entry PRIVATE pp-fuzz-targets perfport::compiler)
   return()
 endif()
 
