@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 #include <random>
+#include <set>
 #include <thread>
 
 #include "fixture.hpp"
@@ -266,6 +267,21 @@ TEST_F(Buffers, DataOnADeviceTakesNoHostPages) {
   run("mix", whole(data), {}, "gpu", 1);
   check(pp_buffer_write(whole(data), read(whole(data)).data()));
   EXPECT_FALSE(has_pages());
+}
+
+TEST_F(Buffers, LargeArraysStartAtDifferentPlacesInTheirHugePages) {
+  start({"gpu"});
+  constexpr size_t kArrays = 40;
+  std::vector<Handle<pp_buffer>> buffers;
+  std::set<uintptr_t> places;
+  for (size_t i = 0; i < kArrays; ++i) {
+    const pp_view view = whole(buffers.emplace_back(make_buffer(4 << 20)));
+    void* host = nullptr;
+    check(pp_buffer_map(view, PP_ACCESS_READ, &host));
+    places.insert(reinterpret_cast<uintptr_t>(host) % (1 << 20));
+    check(pp_buffer_unmap(view));
+  }
+  EXPECT_EQ(places.size(), kArrays);
 }
 
 TEST_F(Buffers, OffsetsPast4GiBWorkThroughAWindow) {

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <memory>
 #include <new>
 #include <system_error>
 
@@ -19,7 +20,8 @@ namespace {
 constexpr uint64_t kMappedBytes = uint64_t{128} << 10;  // where a system call beats a memset
 constexpr uint64_t kHugePagedBytes = uint64_t{4} << 20;
 constexpr size_t kPageBytes = 4096;
-constexpr size_t kColours = 16;
+constexpr size_t kHugePageBytes = size_t{2} << 20;
+constexpr size_t kColours = 64;
 
 // The kernel would promise more, and kill the process when the pages are written.
 uint64_t machine_memory() {
@@ -35,7 +37,8 @@ uint64_t machine_memory() {
   return bytes;
 }
 
-// Arrays that start at one offset in their huge pages would compete for the same cache sets.
+// Arrays that start at one offset in their huge pages would compete for the same cache sets, and on
+// Intel's cores a load from one would wait for the latest store to the other.
 size_t next_colour() {
   static std::atomic<size_t> count{0};
   return count++ % kColours * kPageBytes;
@@ -55,16 +58,18 @@ HostMemory::HostMemory(uint64_t size) {
   }
   const bool huge = size >= kHugePagedBytes;
   const size_t colour = huge ? next_colour() : 0;
-  mapped_size_ = colour + size;
+  mapped_size_ = (huge ? kHugePageBytes : 0) + colour + size;
   block_ = mmap(nullptr, mapped_size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (block_ == MAP_FAILED) {
     fail(PP_ERROR_OUT_OF_MEMORY, "cannot allocate ", size,
          " bytes of memory: ", std::generic_category().message(errno));
   }
-  if (huge) {
-    madvise(block_, mapped_size_, MADV_HUGEPAGE);
+  void* start = block_;
+  if (size_t room = mapped_size_; huge) {
+    std::align(kHugePageBytes, colour + size, start, room);
+    madvise(start, colour + size, MADV_HUGEPAGE);
   }
-  data_ = static_cast<std::byte*>(block_) + colour;
+  data_ = static_cast<std::byte*>(start) + colour;
 }
 
 HostMemory::~HostMemory() {
