@@ -87,6 +87,12 @@ std::string explain_accumulation(const Sighting& earlier, const Sighting& later)
              ". It runs serially here; other compilers need a variable with a reduction clause");
 }
 
+std::string explain_overlap(const Sighting& earlier, const Sighting& later) {
+  return cat("iterations ", earlier.iteration, " and ", later.iteration, " meet at ", later.element,
+             " through two pointers that overlap. The loop runs serially here; under other "
+             "compilers that is a race");
+}
+
 Error difference_error(const Difference& difference, uint64_t count, const Sighting& store,
                        const Position& loop, const std::vector<Position>& company,
                        const std::string& device, const Occasion& occasion) {

@@ -16,6 +16,7 @@ Error race_error(const Stmt& loop, const Sighting& earlier, const Sighting& late
                  const Occasion& occasion);
 std::string explain_benign(const Sighting& earlier, const Sighting& later);
 std::string explain_accumulation(const Sighting& earlier, const Sighting& later);
+std::string explain_overlap(const Sighting& earlier, const Sighting& later);
 
 // `store` has no site unless the reference wrote the element. `company` is the whole stretch.
 Error difference_error(const Difference& difference, uint64_t count, const Sighting& store,

@@ -15,7 +15,13 @@ void RaceFinder::leave_loop() {
 
 const RaceFinder::Level* RaceFinder::find_conflict(Stamp earlier, Stamp later) {
   const Level* level = find_level(earlier);
-  if (level == nullptr || states_[earlier.site()].root != states_[later.site()].root) {
+  if (level == nullptr) {
+    return nullptr;
+  }
+  if (states_[earlier.site()].root != states_[later.site()].root) {
+    if (level->loop->stmt->marking == Marking::Parallel && overlaps_.empty()) {
+      overlaps_.emplace(later.site(), Race{level->loop->stmt, earlier, later});
+    }
     return nullptr;
   }
   const Site& first = sites_[earlier.site()];

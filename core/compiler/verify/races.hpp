@@ -40,6 +40,8 @@ class RaceFinder {
   const std::map<int, Race>& benign() const { return benign_; }
   // Likewise, where iterations of a marked inner loop meet, and so it runs serially.
   const std::map<int, Race>& accumulations() const { return accumulations_; }
+  // The first place where they meet through two pointers whose arrays overlap.
+  const std::map<int, Race>& overlaps() const { return overlaps_; }
 
  private:
   struct Level {
@@ -74,6 +76,7 @@ class RaceFinder {
   std::vector<Level> levels_;
   std::map<int, Race> benign_;
   std::map<int, Race> accumulations_;
+  std::map<int, Race> overlaps_;
 };
 
 }  // namespace pp::compiler::checking

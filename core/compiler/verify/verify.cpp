@@ -58,6 +58,7 @@ class Verifier final : public Inspector {
     totals().is_repeatable = races.benign().empty() ? totals().is_repeatable : 0;
     warn(races.benign(), explain_benign, progress);
     warn(races.accumulations(), explain_accumulation, progress);
+    warn(races.overlaps(), explain_overlap, progress);
     comparison_.emplace(*state_->code, *snapshot_, *reference_, progress);
     comparison_->guard();
   }

@@ -113,6 +113,8 @@ void inner_accumulation(int n, const float* a, float* y) {
 }
 
 // call: n=30 in=random:31 out=@in
+// warns: iterations i = 0 and i = 1 meet at
+// warns: through two pointers that overlap
 void overlapping(int n, const float* in, float* out) {
 #pragma omp parallel for
   for (int i = 0; i < n; i++) {
