@@ -15,6 +15,7 @@ add_executable(random-programs
   generator/specials.cpp
   generator/statements.cpp
   generator/storage.cpp
+  generator/teams.cpp
   generator/unions.cpp
   generator/value.cpp)
 set_target_properties(random-programs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

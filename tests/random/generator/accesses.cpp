@@ -100,6 +100,13 @@ std::optional<Access> Builder::reach(Storage& storage, const Depths& loops, bool
   Access access{.storage = &storage, .is_write = is_write};
   for (std::size_t i = 0; i < loops.size(); ++i) {
     const Axis& axis = storage.axes[i];
+    if (loops[i] >= 0 && is_write && dice_.percent(5)) {
+      const char* periodic = dice_.pick({"(($0 + 1) % $1)", "(($0 + $1 - 1) % $1)",
+                                         "(($0 + $1 / 2) % $1)", "($0 + 1 == $1 ? 0 : $0 + 1)"});
+      access.indices.push_back(
+          {format(periodic, {loops_[loops[i]].position.text, axis.extent->text}), loops[i]});
+      continue;
+    }
     if (loops[i] >= 0) {
       access.indices.push_back(make_index(axis, loops[i], is_write && loops_[loops[i]].is_marked));
       continue;

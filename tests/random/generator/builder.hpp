@@ -102,6 +102,7 @@ struct Loop {
   std::size_t block = 0;  // That holds it.
   bool is_marked = false;
   bool is_collapsed = false;  // Into the loop around it.
+  bool is_blocked = false;    // It is written as two, and a directive goes on the outer one.
   bool is_interior = false;   // Neither end is reached.
   bool is_hidden = false;     // Its counter is not to be used.
   bool takes_jumps = true;
@@ -221,6 +222,7 @@ class Builder {
   Value table_entry();
   Value condition();
   Value call_helper(bool has_out_pointer);
+  void use_extreme_macros();
   void use_macro(const std::string& name, const std::string& definition);
 
   // loops.cpp
@@ -249,8 +251,10 @@ class Builder {
   void branch();
   void switch_statement();
   void jump();
+  std::string jump_statement();
   void inner_loop();
   void local_array();
+  Storage& add_filled_array(const Extent* extent, bool is_variable, int marks);
   void fold_tile(Storage& tile, int marks);
   void row_pointer();
   void stepped_pointer();
@@ -267,6 +271,14 @@ class Builder {
   void share_updates(Storage& array, const Fold& fold, const std::string& element);
   int any_result_depth();
   Storage& add_result(int from, Type type, const Range& range, bool must_reset);
+
+  // teams.cpp
+  void steer(int levels, const std::function<void()>& pass);
+  std::string up_to_three();
+  std::string team_condition();
+  void open_short_loop();
+  int open_partial_loop(const Extent* extent, Mark mark);
+  void steered_gang();
 
   // shapes.cpp
   void nest(const std::string& shape);

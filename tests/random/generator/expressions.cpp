@@ -72,8 +72,7 @@ Value Builder::expression(int size) {
     if (dice_.percent(50)) {
       return arithmetic_.either("(" + condition().text + " ? $0 : $1)", left, right);
     }
-    use_macro("MIN", "(a, b) ((a) < (b) ? (a) : (b))");
-    use_macro("MAX", "(a, b) ((a) > (b) ? (a) : (b))");
+    use_extreme_macros();
     return arithmetic_.either(dice_.pick({"MIN($0, $1)", "MAX($0, $1)"}), left, right);
   default:
     return arithmetic_.binary(dice_.pick({"+", "+", "-", "*", "*"}), left, right);
@@ -201,11 +200,22 @@ Value Builder::call_helper(bool has_out_pointer) {
     passed.push_back(value.bare());
   }
   const auto result = [&] { return arithmetic_.fitted(expression(2), type, range).bare(); };
+  const auto perhaps_return = [&] {
+    if (dice_.percent(50)) {
+      emit_piece(format(has_out_pointer ? "if ($0) return;" : "if ($0) return $1;",
+                        {condition().bare(), result()}));
+    }
+  };
   statements(dice_.between(0, 2));
-  if (dice_.percent(50)) {
-    emit_piece(format(has_out_pointer ? "if ($0) return;" : "if ($0) return $1;",
-                      {condition().bare(), result()}));
+  if (dice_.percent(40)) {
+    const Value trips = arithmetic_.integer(leaf());
+    open_block();
+    update();
+    perhaps_return();
+    emit_piece(format("for (int trip = 0; trip < (int)($0 & 3); trip++) {\n$1}",
+                      {trips.text, close_block()}));
   }
+  perhaps_return();
   emit(format(has_out_pointer ? "*out = $0;" : "return $0;", {result()}));
   const std::string body = close_block();
   is_pure_ = false;
@@ -225,6 +235,11 @@ Value Builder::call_helper(bool has_out_pointer) {
   emit(format("$0 $1 = 1;", {name_of(type), out.name}));
   emit_piece(format("$0($1, &$2);", {name, join(passed, ", "), out.name}));
   return {out.name, type, range};
+}
+
+void Builder::use_extreme_macros() {
+  use_macro("MIN", "(a, b) ((a) < (b) ? (a) : (b))");
+  use_macro("MAX", "(a, b) ((a) > (b) ? (a) : (b))");
 }
 
 void Builder::use_macro(const std::string& name, const std::string& definition) {

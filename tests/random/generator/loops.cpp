@@ -86,9 +86,10 @@ int Builder::open_loop(const Extent* extent, Mark mark) {
                                    {"for ($0$1 = $3 + 1; $1 < $2; $1++) {"}});
     }
   }
-  const Type type = is_c89_           ? Type::I32
-                    : form.needs_sign ? dice_.pick({Type::I32, Type::I32, Type::I64})
-                                      : dice_.pick({Type::I32, Type::I64, Type::U32, Type::U64});
+  const Type type = is_c89_ ? Type::I32
+                    : form.needs_sign
+                        ? dice_.pick({Type::I32, Type::I32, Type::I64})
+                        : dice_.pick({Type::I32, Type::I64, Type::I64, Type::U32, Type::U64});
   const std::string counter = counter_name(depth());
   if (mark == Mark::None && depth() > nest_start_ && dice_.percent(12)) {
     const bool tests_last = dice_.percent(30);
@@ -96,9 +97,19 @@ int Builder::open_loop(const Extent* extent, Mark mark) {
     loop.footer =
         format(tests_last ? "} while (++$0 < $1);\n}" : "$0++;\n}\n}", {counter, extent->text});
     loop.takes_jumps = false;
+  } else if (mark != Mark::Collapsed && outer.empty() && dice_.percent(15)) {
+    form = dice_.pick<LoopForm>(
+        {{"for ($4 $1b = 0; $1b < $2; $1b += 8) {\n"
+          "for ($0$1 = $1b; $1 < ($1b + 8 < $2 ? $1b + 8 : $2); $1++) {"},
+         {"for ($4 $1b = 0; $1b < $2; $1b += 32) {\n"
+          "for ($0$1 = $1b; $1 < $1b + 32 && $1 < $2; $1++) {"},
+         {"for ($4 $1b = 0; $1b < ($2 + 4) / 5; $1b++) {\n"
+          "for ($0$1 = $1b * 5; $1 < ($2 < $1b * 5 + 5 ? $2 : $1b * 5 + 5); $1++) {"}});
+    loop.footer = "}\n}";
+    loop.is_blocked = true;
   }
   const std::string declared = is_c89_ ? "" : name_of(type) + " ";
-  loop.header = format(form.header, {declared, counter, extent->text, outer});
+  loop.header = format(form.header, {declared, counter, extent->text, outer, name_of(type)});
   loop.position = {format(form.position, {"", counter}), type, {0, loop.cost}};
   loop.is_interior = form.is_interior;
   return push_loop(loop, mark);
@@ -135,7 +146,7 @@ int Builder::open_sparse_loop(int row, Mark mark) {
 
 int Builder::push_loop(Loop loop, Mark mark) {
   loop.block = blocks_.size();
-  if (mark == Mark::Collapsed && loops_.back().is_marked) {
+  if (mark == Mark::Collapsed && loops_.back().is_marked && !loops_.back().is_blocked) {
     loop.is_marked = loop.is_collapsed = true;
   } else if (mark == Mark::Outer || mark == Mark::Inner) {
     loop.directive = mark == Mark::Outer ? outer_directive_ : inner_directive_;

@@ -12,7 +12,12 @@ Fold Builder::make_fold(Type& type, const Value& term, double count, bool keeps_
                         bool is_sum) {
   type = type == Type::Bool ? Type::I32 : type;
   const bool wants_extreme = !is_sum && term.range.is_wild && dice_.percent(50);
-  const int kind = is_sum ? 0 : wants_extreme ? dice_.between(5, 6) : dice_.between(0, 9);
+  // These forms make a call twice, or only at times.
+  const bool hides_call = term.text.starts_with("helper") && dice_.percent(80);
+  const int kind = is_sum          ? 0
+                   : wants_extreme ? dice_.between(5, 6)
+                   : hides_call    ? dice_.pick({5, 6, 8})
+                                   : dice_.between(0, 9);
   if (kind == 5 || kind == 6) {
     const bool is_max = kind == 5;
     const Value value = arithmetic_.cast(term, type);
@@ -21,6 +26,9 @@ Fold Builder::make_fold(Type& type, const Value& term, double count, bool keeps_
     const std::string beats = is_max ? ">" : "<";
     Texts updates{"if ($1 " + beats + " $0) $0 = $1;", "$0 = $0 " + beats + " $1 ? $0 : $1;",
                   "$0 = $1 " + beats + "= $0 ? $1 : $0;"};
+    use_extreme_macros();
+    updates.push_back(
+        format("$0 = $1($2);", {"$0", is_max ? "MAX" : "MIN", dice_.pick({"$0, $1", "$1, $0"})}));
     Range range = value.range.with(small_range(type));
     if (is_floating(type)) {
       updates.push_back("$0 = " + function + "($0, $1);");
@@ -35,7 +43,8 @@ Fold Builder::make_fold(Type& type, const Value& term, double count, bool keeps_
   }
   if (kind == 8) {
     const std::string op = dice_.pick({"&&", "||"});
-    return {op, "$0 = $0 " + op + " $1;", term, small_range(type)};
+    return {op, dice_.percent(75) ? "$0 = $0 " + op + " $1;" : "$0 = $1 " + op + " $0;", term,
+            small_range(type)};
   }
   if (kind == 9 && (type == Type::U32 || type == Type::U64)) {
     return {"*", "$0 *= $1;", arithmetic_.cast(arithmetic_.binary("|", term, constant(1)), type),
@@ -126,7 +135,7 @@ int Builder::any_result_depth() {
 }
 
 void Builder::reduce_anywhere() {
-  const Value term = expression(dice_.between(0, 2));
+  const Value term = dice_.percent(25) ? call_helper(false) : expression(dice_.between(0, 2));
   if (dice_.percent(70)) {
     reduce(any_result_depth(), term, false);
   } else {

@@ -110,21 +110,29 @@ void Builder::rows() {
   const double count = sizes_[0]->most();
   const Extent* columns = sizes_[dice_.percent(30) && count * count <= work_ ? 0 : 1];
   const int i = open_loop(sizes_[0], Mark::Outer);
-  for (int passes = dice_.between(1, 3); passes > 0; --passes) {
+  const auto pass = [&] {
     statements(dice_.percent(30) ? 1 : 0);
     if (dice_.percent(35)) {
       const int j = open_loop(columns, inner_mark(columns, 20));
       dice_.percent(25) ? accumulate({j}, expression(1), true) : statements(dice_.between(1, 2));
       close_loop();
-      continue;
+      return;
     }
     sum_along({i}, [&] {
-      const int j = open_loop(columns, inner_mark(columns, 30));
+      const Mark mark = inner_mark(columns, 30);
+      const int j = dice_.percent(12) ? open_partial_loop(columns, mark) : open_loop(columns, mark);
       const Value along = load({j});
       const Value other = dice_.percent(70) ? load(dice_.shuffled(Depths{i, j})) : load({i});
       const Value term = arithmetic_.binary(dice_.pick({"*", "*", "-"}), other, along);
       return dice_.percent(75) ? term : arithmetic_.binary("*", term, expression(2));
     });
+  };
+  if (dice_.percent(45)) {
+    steer(dice_.between(1, 3), pass);
+    return;
+  }
+  for (int passes = dice_.between(1, 3); passes > 0; --passes) {
+    pass();
   }
 }
 
@@ -153,6 +161,10 @@ void Builder::sparse() {
 
 void Builder::gang() {
   open_loop(sizes_[0], Mark::Outer);
+  if (has("locals") && has("tiles") && dice_.percent(70)) {
+    steered_gang();
+    return;
+  }
   statements(dice_.between(0, 1));
   if (dice_.percent(35)) {
     open_loop(sizes_[2], Mark::None);

@@ -119,11 +119,16 @@ void Builder::switch_statement() {
 
 void Builder::jump() {
   if (loops_.back().takes_jumps) {
-    loops_.back().has_jumps = true;
-    const bool breaks = !loops_.back().is_marked && dice_.percent(50);
-    emit_piece(format("if ($0) $1;", {condition().bare(), breaks ? "break" : "continue"}));
+    emit_piece(format("if ($0) $1", {condition().bare(), jump_statement()}));
   }
   plain_store();
+}
+
+// An empty statement, if the loop takes no jumps.
+std::string Builder::jump_statement() {
+  Loop& loop = loops_.back();
+  loop.has_jumps = true;
+  return !loop.takes_jumps ? ";" : !loop.is_marked && dice_.percent(50) ? "break;" : "continue;";
 }
 
 void Builder::inner_loop() {
@@ -146,6 +151,26 @@ void Builder::local_array() {
       !affordable->may_be_zero() && affordable->most() <= 100 && dice_.percent(40);
   extent = is_variable ? affordable : extent;
   const int marks = is_gang && has("tiles") ? 90 : 0;
+  Storage& array = add_filled_array(extent, is_variable, marks);
+  if (extent->most() % 16 == 0 && dice_.percent(40)) {
+    fold_tile(array, marks);
+  }
+  for (int uses = dice_.between(1, 2); uses > 0; --uses) {
+    const int loop = open_loop(extent, inner_mark(extent, marks));
+    statements(dice_.between(0, 1));
+    const bool was_plain = std::exchange(is_plain_, false);
+    const Index index = make_index(array.axes[0], loop, false);
+    is_plain_ = was_plain;
+    if (const Access element{&array, {index}}; admit({element})) {
+      dice_.percent(50) ? store(some_loops(true), element.value())
+                        : reduce(loop, element.value(), false);
+    }
+    close_loop();
+  }
+}
+
+// `marks` is the chance that the loop which fills it is marked.
+Storage& Builder::add_filled_array(const Extent* extent, bool is_variable, int marks) {
   const Type type = any_type();
   Storage& array = add_local(fresh("t"), type, any_range(type));
   array.axes = {{extent}};
@@ -168,21 +193,7 @@ void Builder::local_array() {
     close_loop();
   }
   array.is_readable = array.is_written = true;
-  if (extent->most() % 16 == 0 && dice_.percent(40)) {
-    fold_tile(array, marks);
-  }
-  for (int uses = dice_.between(1, 2); uses > 0; --uses) {
-    const int loop = open_loop(extent, inner_mark(extent, marks));
-    statements(dice_.between(0, 1));
-    const bool was_plain = std::exchange(is_plain_, false);
-    const Index index = make_index(array.axes[0], loop, false);
-    is_plain_ = was_plain;
-    if (const Access element{&array, {index}}; admit({element})) {
-      dice_.percent(50) ? store(some_loops(true), element.value())
-                        : reduce(loop, element.value(), false);
-    }
-    close_loop();
-  }
+  return array;
 }
 
 // Halves a tile again and again, as a reduction that was ported from CUDA does.
