@@ -1,4 +1,5 @@
 // Loops that a team of lanes shares, and the control flow around them, where its barriers end up.
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -9,9 +10,16 @@
 #include "random/generator/builder.hpp"
 
 namespace pp::test::random {
+namespace {
+
+// Branches and loops in one nest. PoCL's time to compile doubles with each that holds a barrier.
+constexpr int kMostForks = 4;
+
+}  // namespace
 
 // Calls `pass` among the leader's stores, under up to `levels` of branches and sequential loops.
 void Builder::steer(int levels, const std::function<void()>& pass) {
+  fuel_ = std::min(fuel_, kMostForks);
   const auto block = [&] {
     open_block();
     steer(levels - 1, pass);
