@@ -108,9 +108,20 @@ class RowMapper {
       } else if (shared->is_ordered) {
         share_in_order(stmt, shared->accumulators, is_active, out);
       } else {
-        share(stmt, shared->accumulators, is_active, out);
+        share(with_fixed_end(stmt, is_active, out), shared->accumulators, is_active, out);
       }
     }
+  }
+
+  // The end may read an accumulator, which most lanes are about to reset.
+  static Stmt with_fixed_end(Stmt loop, const Expr& is_active, Block& out) {
+    if (mentions(loop.end, assigned_variables(loop.body))) {
+      const Variable end = make_variable("end", Type::I64);
+      out.push_back(assign(end, integer(0)));
+      append_if(out, is_active, {assign(end, loop.end)});
+      loop.end = read(end);
+    }
+    return loop;
   }
 
   void map_inside(const Stmt& stmt, const Expr& is_active, Block& out) {

@@ -144,3 +144,25 @@ void branches_that_end_a_gang(int n, const int *x, int *y, int *sums) {
     }
   }
 }
+
+/* The loop's end comes from the variable that it sums into. */
+// run: n=9 x=random(0,9):n*16 y=poison:n*16 sums=poison:n
+void end_from_the_sum(int n, const int *x, int *y, unsigned *sums) {
+  #pragma acc parallel loop gang
+  for (int i = 0; i < n; i++) {
+    int tile[16];
+    unsigned s = 1;
+    #pragma acc loop vector reduction(+:s)
+    for (int j = 0; j < 16; j++) {
+      tile[j] = x[i*16 + j];
+      s += tile[j];
+    }
+    const int left_out = s & 3;
+    #pragma acc loop vector reduction(+:s)
+    for (int j = 0; j < 16 - left_out; j++) {
+      s += tile[15 - j];
+      y[i*16 + j] = tile[j];
+    }
+    sums[i] = s;
+  }
+}
