@@ -2,6 +2,7 @@
 // repeat the computation between them, and its leader alone has the effects.
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <set>
 #include <utility>
 
@@ -75,7 +76,7 @@ class RowMapper {
       pending_.writes.insert(builder_.nest.arrays[builder_.nest.array_of(array)].binding);
     }
     map(band_.body, in_band_, body);
-    Stmt loop = for_range(tile, group(), tiles, groups, std::move(body));
+    Stmt loop = for_range(tile, group(), tiles, groups, isolate_forks(std::move(body)));
     loop.hint = LoopHint::Rolled;
     Stage stage{.body = {loop}, .group_size = mapping_.group_size, .groups = groups};
     place_private_arrays(builder_, stage, arrays, {teams_, teams_ > 1 ? team_ : integer(0), true});
@@ -152,25 +153,10 @@ class RowMapper {
     }
     const Hazards before = pending_;
     map(stmt.body, boolean(true), head.body);
-    if (!is_loop(stmt)) {
-      close_branch(head.body);
-    }
     const Hazards after_body = std::exchange(pending_, before);
     map(stmt.otherwise, boolean(true), head.otherwise);
-    close_branch(head.otherwise);
     pending_.add(after_body);
     out.push_back(std::move(head));
-  }
-
-  // After a conditional barrier, PoCL sends all lanes the first one's way unless another follows.
-  void close_branch(Block& branch) {
-    const auto is_barrier = [](const Stmt& stmt) { return stmt.kind == StmtKind::Barrier; };
-    const auto holds_barrier = [&](const Stmt& stmt) { return any_stmt(stmt, is_barrier); };
-    if (std::ranges::none_of(branch, holds_barrier) || is_barrier(branch.back())) {
-      return;
-    }
-    branch.insert(branch.end() - (branch.back().kind == StmtKind::Break ? 1 : 0), barrier());
-    pending_ = {};
   }
 
   Hazards hazards_of(const Stmt& stmt) const {

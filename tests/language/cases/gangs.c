@@ -1,4 +1,6 @@
 // Arrays that the lanes of a gang share.
+#include <math.h>
+
 #define TILE 8
 
 // args: a=random:n*m b=poison:n*m
@@ -164,5 +166,82 @@ void end_from_the_sum(int n, const int *x, int *y, unsigned *sums) {
       y[i*16 + j] = tile[j];
     }
     sums[i] = s;
+  }
+}
+
+/* The leader stores before the first barrier of a branch, and after the last. */
+// run: n=16 x=random(0,9):n*33 y=random(0,9):n*33 firsts=poison:n lasts=poison:n
+void stores_around_a_branch(int n, const long *x, long *y, long *firsts, long *lasts) {
+  #pragma acc parallel loop gang
+  for (int i = 0; i < n; i++) {
+    long tile[33] = {2, 1};
+    if ((i & 3) == 1) {
+      firsts[i] = x[i];
+      for (int k = (i & 3) - 1; k >= 0; k--) {
+        for (int l = 0; l < 3; l++) {
+          y[i*33 + 32 - l] = x[l];
+          #pragma acc loop vector
+          for (int j = 0; j < 11; j++) y[i*33 + l + j] += tile[j];
+        }
+      }
+    }
+    lasts[i] = x[i];
+    if ((i & 3) > 1) continue;
+    long s = 0;
+    #pragma acc loop vector reduction(+:s)
+    for (int j = 0; j < 33; j++) s += tile[j];
+    lasts[i] += s;
+  }
+}
+
+/* Both arms start with a barrier, and then with work for only some lanes. */
+// run: n=9 x=random(0,9):n*32 y=poison:n*32 marks=poison:n
+void arms_that_start_alike(int n, const int *x, int *y, int *marks) {
+  #pragma acc parallel loop gang
+  for (int i = 0; i < n; i++) {
+    int tile[32];
+    #pragma acc loop vector
+    for (int j = 0; j < 32; j++) tile[j] = x[i*32 + j];
+    if ((i & 3) != 2) {
+      #pragma acc loop vector
+      for (int j = 0; j < 15; j++) tile[j] += 4;
+      marks[i] = 1;
+    } else {
+      for (int k = 0; k < 3; k++) {
+        tile[0] = tile[2] + k;
+        int most = 0;
+        #pragma acc loop vector reduction(max:most)
+        for (int j = 0; j < 32; j++) most = tile[j] > most ? tile[j] : most;
+        marks[i] = most;
+      }
+    }
+    #pragma acc loop vector
+    for (int j = 0; j < 32; j++) y[i*32 + j] = tile[j];
+  }
+}
+
+/* Teams without a row must not store after a loop that holds barriers and may have no trips. */
+// args: x=whole(-9,9):64*17*8 z=whole(-9,9):64 marks=poison:64*n sums=poison:n*64
+// run reorder: n=15 y=poison:n*64*3
+void stores_after_a_loop(int n, const double *x, const double *z, double *marks, double *sums,
+                         double *y) {
+  for (int t = 0; t < n; t++) {
+    #pragma omp target teams distribute
+    for (int i = 0; i <= t; i++) {
+      double s = 0;
+      #pragma omp parallel for reduction(+:s)
+      for (int j = t + 1; j < n; j++) {
+        for (int k = 0; k < 8; k++) s += x[(i*17 + j)*8 + k];
+        marks[i*n + j] = 1;
+      }
+      sums[t*64 + i] = s;
+      double tile[3];
+      #pragma omp parallel for
+      for (int j = 0; j < 3; j++) {
+        tile[j] = (int)(isnan(z[i]*s) || z[i]*s < -99 ? -99 : z[i]*s > 99 ? 99 : z[i]*s) % 10;
+      }
+      #pragma omp parallel for
+      for (int j = 0; j < 3; j++) y[(t*64 + i)*3 + j] = tile[j];
+    }
   }
 }
