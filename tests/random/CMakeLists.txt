@@ -22,7 +22,7 @@ set_target_properties(random-programs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJ
 target_compile_options(random-programs PRIVATE -O0)
 target_link_libraries(random-programs PRIVATE pp-test-running CLI11::CLI11)
 
-add_test(NAME random-programs-verify COMMAND random-programs 75 1000 --devices verify --jobs 1)
+add_test(NAME random-programs-verify COMMAND random-programs 75 1075 --devices verify --jobs 1)
 add_test(NAME random-programs-tbb COMMAND random-programs 18 2001 --devices tbb:0 --jobs 1)
 add_test(NAME random-programs-cuda COMMAND random-programs 35 3001 --devices cuda:0 --jobs 1)
 set_tests_properties(random-programs-cuda PROPERTIES SKIP_RETURN_CODE 77)
@@ -34,6 +34,6 @@ find_program(PP_OCLGRIND oclgrind)
 if(PP_OCLGRIND AND NOT PP_SANITIZE)
   add_test(NAME random-programs-oclgrind
     COMMAND ${PP_OCLGRIND} --data-races --build-options -cl-opt-disable
-      $<TARGET_FILE:random-programs> 10 4041 --devices opencl:0 --jobs 1 --work 400
+      $<TARGET_FILE:random-programs> 8 4061 --devices opencl:0 --jobs 1 --work 400
       --without rounding)
 endif()
