@@ -277,7 +277,10 @@ class RowMapper {
     };
     spread_inner(loop.body);
     const Values unknown;
-    const Wide most = Ranges(unknown).bound(loop.end).high;
+    // Only a device can evaluate a checked index.
+    const bool is_checked =
+        any_node(loop.end, [](const Expr& node) { return node->op == Op::Checked; });
+    const Wide most = is_checked ? mapping_.lanes + 1 : Ranges(unknown).bound(loop.end).high;
     const int64_t wanted =
         most > mapping_.lanes ? kCoalescedLanes : static_cast<int64_t>(std::max<Wide>(most, 1));
     const int lanes =

@@ -245,3 +245,21 @@ void stores_after_a_loop(int n, const double *x, const double *z, double *marks,
     }
   }
 }
+
+/* The loop's end holds an index that is checked as the kernel runs. */
+// run: n=9 x=random(0,9):n+2 sums=poison:n
+void end_with_a_checked_index(int n, const int *x, int *sums) {
+  #pragma acc parallel loop gang
+  for (int i = 0; i < n; i++) {
+    int tile[4] = {x[i], 1, 2, 3};
+    int s = 0;
+    for (int k = 0;; k++) {
+      if (k >= 3) break;
+      const int first = x[i + k] & 3;
+      #pragma acc loop vector reduction(+:s)
+      for (int j = first; j < 4; j++) s += tile[j];
+      tile[1] += k;
+    }
+    sums[i] = s;
+  }
+}
