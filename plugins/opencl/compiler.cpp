@@ -9,12 +9,14 @@ namespace {
 constexpr const char* kNoFusing = "#pragma OPENCL FP_CONTRACT OFF\n#line 1\n";
 
 // Where the optimiser leaves a branch straight after a barrier, PoCL may send the whole group the
-// way of its last work-item. An instruction that cannot be removed keeps the two apart.
-constexpr const char* kPaddedBarrier =
-    "#define barrier(flags) ({ barrier(flags); __asm__ volatile(\"\"); })\n#line 1\n";
+// way of its last work-item. An instruction that cannot be removed keeps the two apart. Each
+// is different, or those that start both arms of a branch would be hoisted out of them.
+constexpr const char* kPoclPreamble =
+    "#define barrier(flags) ({ barrier(flags); __asm__ volatile(\"\" :: \"i\"(__COUNTER__)); })\n"
+    "#define PP_ISOLATE_FORKS\n#line 1\n";
 
 std::string preamble(cl_device_id device) {
-  return is_pocl_on_cpu(device) ? kPaddedBarrier : "";
+  return is_pocl_on_cpu(device) ? kPoclPreamble : "";
 }
 
 cl_device_id device_for(const std::string& target) {

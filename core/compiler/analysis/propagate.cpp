@@ -112,7 +112,8 @@ class Propagator {
       return block(stmt.body);
     }
     const Expr original = stmt.value;
-    if (stmt.kind == StmtKind::Atomic) {
+    // A loop's end must not come to read what the loop assigns.
+    if (stmt.kind == StmtKind::Atomic || stmt.kind == StmtKind::For) {
       forget_changes(stmt);
     }
     // The two x of `if (x > m) m = x` must stay alike.
@@ -132,7 +133,9 @@ class Propagator {
       return branch(stmt);
     }
     const Expr value = stmt.kind == StmtKind::Assign ? spell_out(expand(original, true)) : nullptr;
-    forget_changes(stmt);
+    if (stmt.kind != StmtKind::For) {
+      forget_changes(stmt);
+    }
     if (value && !mentions(value, stmt.variable)) {
       define(stmt.variable, value);
     }

@@ -1,9 +1,12 @@
 #include "emit/statements.hpp"
 
+#include <perfport/base.h>
+
 #include <algorithm>
 #include <map>
 
 #include "emit/atomics.hpp"
+#include "emit/forks.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -129,7 +132,12 @@ class StatementPrinter {
                   ", sizeof ", staged, ");");
     }
     case StmtKind::Barrier:
-      return line(dialect_.barrier, ';');
+      if (!stmt.text.empty()) {
+        text += cat("#ifdef ", stmt.text, '\n');
+      }
+      line(dialect_.barrier, ';');
+      text += stmt.text.empty() ? "" : "#endif\n";
+      return;
     default:
       throw InternalError("a host-level statement in device code");
     }
@@ -200,8 +208,9 @@ class StatementPrinter {
 
 std::string print_statements(ExpressionPrinter& printer, const Block& body,
                              const std::vector<LocalArray>& locals) {
-  StatementPrinter statements(printer, body, locals);
-  statements.block(body);
+  const Block printed = printer.dialect.name == PP_DIALECT_OPENCL ? isolate_forks(body) : body;
+  StatementPrinter statements(printer, printed, locals);
+  statements.block(printed);
   return std::move(statements.text);
 }
 

@@ -1,7 +1,6 @@
 #include "schedule/collectives.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace pp::compiler {
 namespace {
@@ -83,62 +82,7 @@ Block combine_through_memory(Builder& builder, const Accumulator& accumulator, i
   return block;
 }
 
-bool is_barrier(const Stmt& stmt) {
-  return stmt.kind == StmtKind::Barrier;
-}
-
-void end_with_barrier(Block& block) {
-  if (block.empty() || !is_barrier(block.back())) {
-    block.push_back(barrier());
-  }
-}
-
-// `breaks_fork`: the innermost loop holds barriers, so leaving it decides which one comes next.
-// `is_enclosed`: the block is to start and end with a barrier.
-Block isolated(Block block, bool breaks_fork, bool is_enclosed) {
-  Block out;
-  if (is_enclosed) {
-    out.push_back(barrier());
-  }
-  for (Stmt& stmt : block) {
-    if (is_barrier(stmt)) {
-      end_with_barrier(out);
-      continue;
-    }
-    if (stmt.kind == StmtKind::Break) {
-      end_with_barrier(out);
-      out.push_back(std::move(stmt));
-      return out;
-    }
-    bool forks = any_stmt(stmt, is_barrier) || (breaks_fork && breaks_out({stmt}));
-    if (forks) {
-      // PoCL itself encloses the body of a counted loop.
-      const bool is_counted = stmt.kind == StmtKind::For && !breaks_out(stmt.body);
-      stmt.body = isolated(std::move(stmt.body), breaks_fork || is_loop(stmt), !is_counted);
-      if (!stmt.otherwise.empty()) {
-        stmt.otherwise = isolated(std::move(stmt.otherwise), breaks_fork, true);
-      }
-      forks = !is_counted || !is_constant(stmt.begin) || !is_constant(stmt.end);
-    }
-    if (forks) {
-      end_with_barrier(out);
-    }
-    out.push_back(std::move(stmt));
-    if (forks) {
-      out.push_back(barrier());
-    }
-  }
-  if (is_enclosed) {
-    end_with_barrier(out);
-  }
-  return out;
-}
-
 }  // namespace
-
-Block isolate_forks(Block block) {
-  return isolated(std::move(block), false, false);
-}
 
 Block combine_lanes(Builder& builder, const std::vector<Accumulator>& accumulators, int lanes,
                     int group_size) {

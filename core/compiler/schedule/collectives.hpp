@@ -18,9 +18,4 @@ struct Handover {
 };
 Block hand_over(Builder& builder, const Handover& from, const Handover& to, int places);
 
-// Puts each test that decides which barrier comes next alone between barriers, the test of whether
-// a loop has any trips too. PoCL copies the code after such a test for each way to reach it, and
-// where a copy holds a test on which lanes differ, may send them all the way of the first.
-Block isolate_forks(Block block);
-
 }  // namespace pp::compiler

@@ -76,7 +76,7 @@ class RowMapper {
       pending_.writes.insert(builder_.nest.arrays[builder_.nest.array_of(array)].binding);
     }
     map(band_.body, in_band_, body);
-    Stmt loop = for_range(tile, group(), tiles, groups, isolate_forks(std::move(body)));
+    Stmt loop = for_range(tile, group(), tiles, groups, std::move(body));
     loop.hint = LoopHint::Rolled;
     Stage stage{.body = {loop}, .group_size = mapping_.group_size, .groups = groups};
     place_private_arrays(builder_, stage, arrays, {teams_, teams_ > 1 ? team_ : integer(0), true});

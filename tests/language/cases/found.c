@@ -281,3 +281,13 @@ void short_rows(int n, int steps, double a[][8], double *b, double c[2][8]) {
     }
   }
 }
+
+/* The end is computed from the accumulator's starting value. */
+// run: m=300 x=random(0,9):m
+int end_from_its_own_sum(int m, const int *x) {
+  int t = x[0];
+  const int l = t & 3;
+  #pragma omp parallel for reduction(+:t)
+  for (int j = 0; j < m - l; j++) t += x[j];
+  return t;
+}
