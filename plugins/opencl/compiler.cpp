@@ -9,10 +9,10 @@ namespace {
 constexpr const char* kNoFusing = "#pragma OPENCL FP_CONTRACT OFF\n#line 1\n";
 
 // Where the optimiser leaves a branch straight after a barrier, PoCL may send the whole group the
-// way of its last work-item. An instruction that cannot be removed keeps the two apart. Each
+// way of its last work-item. A store that cannot be removed keeps the two apart. Each
 // is different, or those that start both arms of a branch would be hoisted out of them.
 constexpr const char* kPoclPreamble =
-    "#define barrier(flags) ({ barrier(flags); __asm__ volatile(\"\" :: \"i\"(__COUNTER__)); })\n"
+    "#define barrier(flags) ({ barrier(flags); volatile int pp_padding = __COUNTER__; })\n"
     "#define PP_ISOLATE_FORKS\n#line 1\n";
 
 std::string preamble(cl_device_id device) {
