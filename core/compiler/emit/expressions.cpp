@@ -99,6 +99,16 @@ std::string ExpressionPrinter::constant_text(const ExprNode& node) {
   return number_text(node.value, of) + suffix;
 }
 
+// For the upper limit of what may be a clamp. NVIDIA's assembler makes `max(min(x, 1), 0)` one
+// saturation, which gives 0 for a NaN.
+std::optional<std::string> ExpressionPrinter::hidden_one(const Expr& expr) const {
+  if (dialect.hidden_zero.empty() || !is_float(expr->type) ||
+      !same(expr, floating(1, expr->type))) {
+    return std::nullopt;
+  }
+  return cat("((", c_type(expr->type), ")(u32)", dialect.hidden_zero, " + 1)");
+}
+
 std::string ExpressionPrinter::cast_text(const ExprNode& node) {
   const std::string value = operand(node.operands[0]);
   if (node.type == Type::Bool) {
@@ -114,10 +124,11 @@ std::string ExpressionPrinter::cast_text(const ExprNode& node) {
 }
 
 std::string ExpressionPrinter::call_text(std::string_view function,
-                                         const std::vector<Expr>& arguments) {
+                                         const std::vector<Expr>& arguments, bool is_minimum) {
   std::vector<std::string> parts;
   for (const Expr& argument : arguments) {
-    parts.push_back(text(argument));
+    const std::optional<std::string> hidden = is_minimum ? hidden_one(argument) : std::nullopt;
+    parts.push_back(hidden ? *hidden : text(argument));
   }
   return cat(function, '(', join(parts, ", "), ')');
 }
@@ -125,7 +136,7 @@ std::string ExpressionPrinter::call_text(std::string_view function,
 std::string ExpressionPrinter::helper_text(std::string_view helper, Type of,
                                            const std::vector<Expr>& arguments) {
   needs.helpers.emplace(helper, of);
-  return call_text(cat("pp_", helper, '_', c_type(of)), arguments);
+  return call_text(cat("pp_", helper, '_', c_type(of)), arguments, helper == "min");
 }
 
 std::string ExpressionPrinter::text(const Expr& expr) {
@@ -157,7 +168,7 @@ std::string ExpressionPrinter::text(const Expr& expr) {
     }
     needs.functions.insert(node.function->name);
     return call_text(dialect.overloads_math ? node.function->base_name : node.function->name,
-                     operands);
+                     operands, node.function->base_name == "fmin");
   case Op::Group:
     return std::string(dialect.group);
   case Op::Lane:
@@ -179,7 +190,9 @@ std::string ExpressionPrinter::text(const Expr& expr) {
   for (const Expr& inner : operands) {
     const bool continues = parts.empty() && chain_group(node.op) >= 0 &&
                            chain_group(node.op) == chain_group(inner->op);
-    parts.push_back(continues ? text(inner) : operand(inner));
+    const bool orders = node.op >= Op::Less && node.op <= Op::GreaterEqual;
+    const std::optional<std::string> hidden = orders ? hidden_one(inner) : std::nullopt;
+    parts.push_back(hidden ? *hidden : continues ? text(inner) : operand(inner));
   }
   if (node.op == Op::Checked) {
     needs.checks = true;

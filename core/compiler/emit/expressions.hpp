@@ -1,6 +1,7 @@
 // Expressions in the C family.
 #pragma once
 
+#include <optional>
 #include <set>
 #include <unordered_map>
 
@@ -42,9 +43,11 @@ class ExpressionPrinter {
  private:
   std::string operand(const Expr& expr);
   std::string constant_text(const ExprNode& node);
+  std::optional<std::string> hidden_one(const Expr& expr) const;
   std::string cast_text(const ExprNode& node);
   std::string helper_text(std::string_view helper, Type of, const std::vector<Expr>& arguments);
-  std::string call_text(std::string_view function, const std::vector<Expr>& arguments);
+  std::string call_text(std::string_view function, const std::vector<Expr>& arguments,
+                        bool is_minimum);
 
   std::unordered_map<Variable, std::string> names_;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "schedule/schedule.hpp"
 
 namespace pp::compiler {
@@ -8,5 +10,9 @@ namespace pp::compiler {
 // merge such a load with the other side's, and then treats both as loads of constant memory if the
 // other's array is `restrict` and never written. It misses the store.
 bool may_choose_own_store(const Schedule& schedule, const Stage& stage);
+
+// The bindings that a lane may load after it has stored into them. Under `restrict`, NVIDIA's
+// compiler can reuse an earlier load across a store whose address a branch chose.
+std::set<int> find_reread_bindings(const Schedule& schedule, const Stage& stage);
 
 }  // namespace pp::compiler

@@ -84,10 +84,12 @@ class StagePrinter {
       return any_stmt(outer, [](const Stmt& stmt) { return stmt.kind == StmtKind::Barrier; });
     });
     const bool rereads = dialect_.has_groups && may_choose_own_store(schedule_, stage_);
+    const std::set<int> reread =
+        dialect_.has_groups ? find_reread_bindings(schedule_, stage_) : std::set<int>();
     std::vector<std::string> list;
     for (int binding = 0; binding < schedule_.binding_count; binding++) {
-      const bool is_shared =
-          schedule_.bindings_may_overlap || (is_written_[binding] ? lanes_meet : rereads);
+      const bool is_shared = schedule_.bindings_may_overlap || reread.contains(binding) ||
+                             (is_written_[binding] ? lanes_meet : rereads);
       list.push_back(cat(pointer_type(binding, "char"), ' ', is_shared ? "" : dialect_.restrict,
                          "binding", binding,
                          dialect_.has_origins ? cat(", i64 origin", binding) : ""));

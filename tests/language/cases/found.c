@@ -45,6 +45,47 @@ void store_between_two_sums(const double *x, const double *y, double *a, double 
   }
 }
 
+/* ---- NVIDIA's compiler ---- */
+
+/* Each of these became a saturation, which gives 0 for a NaN. */
+// run: n=2003 x=special:n d=special:n a=poison:n b=poison:n c=poison:n e=poison:n
+void clamps_of_a_nan(int n, const float *x, const double *d, int *a, int *b, int *c, int *e) {
+  #pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    float below = x[i] < 1 ? x[i] : 1, kept = 1;
+    if (1 >= x[i]) kept = x[i];
+    a[i] = 64 * fmaxf(0, fminf(1, x[i]));
+    b[i] = 64 * (below > 0 ? below : 0);
+    c[i] = 64 * fmaxf(kept, 0);
+    e[i] = 64 * fmax(fmin(d[i], 1), 0);
+  }
+}
+
+/* a[i*16] kept its first value across the stores, whose indices are checked. */
+// run: n=12 a=whole(-9,9):n*64 b=@a flags=random:16*n parts=poison:n x=whole(-9,9):n*3 c=7
+void load_after_a_checked_store(int n, float *a, float *b, _Bool *flags, int *parts, float *x,
+                                float c) {
+  #pragma acc parallel loop gang
+  for (int i = 0; i < n; i++) {
+    float t[16];
+    unsigned s = 1;
+    for (int j = 0; j < 16; j++) t[j] = (int)(a[i*16 + j] - flags[j*n + i]) % 10;
+    parts[i] = 1;
+    int part = parts[i] & 3;
+    for (int j = 0; j < 16 * part / 4; j++) a[i*16 + j] = t[j];
+    for (int round = 0; round < 3; round++) {
+      if (s % 3 != 1) {
+        if ((round & 3) == 1) {
+          for (int k = 0; k < 16; k++) b[(k*3 + round)*n + (i + n - 1) % n] = t[k];
+        } else if ((int)x[i*3 + round] * 0 == parts[i] && (int)(c - 6) % 3 != 1) {
+          continue;
+        }
+      }
+      s = (int)(s % 101 + a[i*16]);
+    }
+  }
+}
+
 /* ---- Valid programs that were refused ---- */
 
 // run: n=1501 x=whole(0,1):n
