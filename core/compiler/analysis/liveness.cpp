@@ -5,6 +5,20 @@
 namespace pp::compiler {
 namespace {
 
+// So many are quicker to copy than to do without copying.
+constexpr size_t kFewVariables = 32;
+
+// In time that follows the size of the first.
+VariableSet common(const VariableSet& few, const VariableSet& many) {
+  VariableSet found;
+  for (const Variable& variable : few) {
+    if (many.contains(variable)) {
+      found.insert(variable);
+    }
+  }
+  return found;
+}
+
 // One backward pass. With `is_dead`, it ignores the reads of statements that have no effect, and
 // collects those statements.
 struct Backward {
@@ -54,23 +68,36 @@ struct Backward {
   // Enough of `live` to restore it after a pass over the body. Copying it all at every small
   // statement would take quadratic time.
   static VariableSet at_stake(const Stmt& s, const VariableSet& live) {
-    if (s.kind == StmtKind::While || breaks_out(s.body)) {
-      return live;
-    }
-    VariableSet found;
-    for (const Variable& variable : assigned_variables(s)) {
-      if (live.contains(variable)) {
-        found.insert(variable);
-      }
-    }
-    return found;
+    return s.kind == StmtKind::While || breaks_out(s.body) ? live
+                                                           : common(assigned_variables(s), live);
   }
 
   void branch(const Stmt& s, VariableSet& live, const VariableSet& at_break) const {
+    if (!s.otherwise.empty() && live.size() > kFewVariables && !breaks_out(s.body) &&
+        !breaks_out(s.otherwise)) {
+      return branch_in_place(s, live, at_break);
+    }
     VariableSet other = s.otherwise.empty() ? at_stake(s, live) : live;
     block(s.body, live, at_break);
     block(s.otherwise, other, at_break);
     live.insert(other);
+  }
+
+  // Notes what the first arm leaves, and undoes that for the second.
+  void branch_in_place(const Stmt& s, VariableSet& live, const VariableSet& at_break) const {
+    VariableSet touched = used_variables(s);
+    touched.insert(assigned_variables(s));
+    const VariableSet after = common(touched, live);
+    block(s.body, live, at_break);
+    const VariableSet before_body = common(touched, live);
+    for (const Variable& variable : before_body) {
+      if (!after.contains(variable)) {
+        live.erase(variable);
+      }
+    }
+    live.insert(after);
+    block(s.otherwise, live, at_break);
+    live.insert(before_body);
   }
 
   void loop(const Stmt& s, VariableSet& live) const {

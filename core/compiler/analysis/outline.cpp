@@ -201,6 +201,19 @@ class Outliner {
   const Stmt* time_loop_ = nullptr;  // the innermost around, of those that hold parallel loops
 };
 
+Program outline_copy(Function source, Function prepared, pp_fp_mode fp) {
+  Program program{.source = std::move(source), .fp = fp};
+  const VariableSet returned = live_at_end(prepared);
+  propagate(prepared.body);
+  drop_count_guards(prepared.body);
+  remove_dead_code(prepared.body, returned);
+  if (!prepared.globals.empty()) {
+    compute_last_values(prepared.body, returned);
+  }
+  program.host = Outliner(program, prepared.body, returned).run(prepared.body);
+  return program;
+}
+
 }  // namespace
 
 void find_arrays(Loop& loop) {
@@ -237,24 +250,14 @@ void prepare(Function& function) {
 }
 
 Program outline_prepared(Function function, pp_fp_mode fp) {
-  Program program{.source = function, .fp = fp};
-  const VariableSet returned = live_at_end(function);
-  propagate(function.body);
-  drop_count_guards(function.body);
-  remove_dead_code(function.body, returned);
-  if (!function.globals.empty()) {
-    compute_last_values(function.body, returned);
-  }
-  program.host = Outliner(program, function.body, returned).run(function.body);
-  return program;
+  Function prepared = function;
+  return outline_copy(std::move(function), std::move(prepared), fp);
 }
 
 Program outline(Function function, pp_fp_mode fp) {
   Function prepared = function;
   prepare(prepared);
-  Program program = outline_prepared(std::move(prepared), fp);
-  program.source = std::move(function);
-  return program;
+  return outline_copy(std::move(function), std::move(prepared), fp);
 }
 
 }  // namespace pp::compiler

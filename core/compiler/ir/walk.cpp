@@ -20,7 +20,8 @@ void VariableSet::insert(const VariableSet& others) {
 
 void VariableSet::erase(const Variable& variable) {
   if (members_.erase(variable.get()) != 0) {
-    order_.erase(std::find(order_.begin(), order_.end(), variable));
+    // It is mostly among the latest.
+    order_.erase(std::find(order_.rbegin(), order_.rend(), variable).base() - 1);
   }
 }
 
