@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/counts.hpp"
+#include "analysis/early_outs.hpp"
 #include "analysis/last_values.hpp"
 #include "analysis/liveness.hpp"
 #include "analysis/pointers.hpp"
@@ -247,6 +248,7 @@ void prepare(Function& function) {
     replace_with_scalars(function);
   }
   dissolve_regions(function);
+  detach_early_outs(function);
 }
 
 Program outline_prepared(Function function, pp_fp_mode fp) {

@@ -45,6 +45,35 @@ void check_private_copies(const Stmt& stmt, const VariableSet& live_after) {
   }
 }
 
+// A team would combine each thread's last value, where serial C leaves the last iteration's.
+void check_reductions(const Stmt& loop, const VariableSet& live_after) {
+  if (loop.marking != Marking::Parallel || loop.clauses.reductions.empty()) {
+    return;
+  }
+  VariableSet results;
+  for (const ReductionClause& clause : loop.clauses.reductions) {
+    // An update such as `p *= 0` has been folded to a constant by now.
+    const bool may_absorb = clause.op != ReduceOp::Add && any_stmt(loop, [&](const Stmt& stmt) {
+                              return stmt.kind == StmtKind::Assign &&
+                                     stmt.variable == clause.variable && is_constant(stmt.value);
+                            });
+    if (!clause.variable->is_pointer && live_after.contains(clause.variable) && !may_absorb) {
+      results.insert(clause.variable);
+    }
+  }
+  const VariableSet carried = live_before(loop.body, results);
+  for (const ReductionClause& clause : loop.clauses.reductions) {
+    if (results.contains(clause.variable) && !carried.contains(clause.variable)) {
+      const std::string& name = clause.variable->name;
+      throw SourceError(
+          clause.position,
+          cat('\'', name, "' is listed as a reduction, but every iteration overwrites ",
+              "it, so serial C would keep only the last value; update it with the ",
+              "clause's operator, or use lastprivate(", name, ')'));
+    }
+  }
+}
+
 class Dissolver {
  public:
   void visit(Block& block) {
@@ -151,6 +180,7 @@ void check_private_scalars(const Function& function) {
   }
   for_each_live_after(function.body, returned, [&](const Stmt& stmt, const VariableSet& live) {
     check_private_copies(stmt, live);
+    check_reductions(stmt, live);
   });
 }
 

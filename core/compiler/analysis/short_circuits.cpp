@@ -6,6 +6,7 @@
 #include "analysis/liveness.hpp"
 #include "analysis/pointers.hpp"
 #include "analysis/reductions.hpp"
+#include "analysis/regions.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -52,10 +53,6 @@ VariableSet find_temporaries(const Function& function) {
   };
   for_each_live_after(function.body, live_at_end(function), sift);
   return temporaries;
-}
-
-bool is_independent(const Stmt& stmt) {
-  return stmt.marking == Marking::Parallel && !stmt.promise;
 }
 
 bool uses(const Stmt& stmt, const Variable& variable) {

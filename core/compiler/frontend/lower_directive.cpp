@@ -31,7 +31,12 @@ void find_loops(const Statement& statement, std::vector<const Statement*>& loops
 void Lowering::lower_directive(const Statement& statement) {
   const Directive& directive = *statement.directive;
   const Surroundings outside = around_;
-  switch (directive.construct) {
+  // A `single` with copies of its own is a region for the rules about those.
+  const bool has_copies =
+      directive.name == "omp single" &&
+      (directive.find("private") != nullptr || directive.find("firstprivate") != nullptr);
+  const Construct construct = has_copies ? Construct::Region : directive.construct;
+  switch (construct) {
   case Construct::Standalone:
   case Construct::Transparent:
     if (statement.body != nullptr) {
@@ -47,7 +52,7 @@ void Lowering::lower_directive(const Statement& statement) {
     break;
   case Construct::Region:
   case Construct::Critical: {
-    const bool is_region = directive.construct == Construct::Region;
+    const bool is_region = construct == Construct::Region;
     Stmt stmt = simple_stmt(is_region ? StmtKind::Region : StmtKind::Critical, directive.position);
     LoopPlan plan;
     if (!is_region) {

@@ -242,3 +242,62 @@ int private_constant_read_afterwards(int n) {
   }
   return x + table[n];
 }
+
+// refuse: 'found' carries
+int flag_skips_a_store(int n, int key, int *a) {
+  int found = 0;
+  #pragma omp parallel for  // refused
+  for (int i = 0; i < n; i++)  // refused
+    if (!found && a[i] == key) { found = 1; a[i] = 0; }  // refused
+  return found;
+}
+
+// refuse: 'found' carries
+int flag_ends_a_count(int n, int key, const int *a) {
+  int found = 0, before = 0;
+  #pragma omp parallel for reduction(+:before)  // refused
+  for (int i = 0; i < n; i++) {  // refused
+    if (a[i] == key) found = 1;  // refused
+    if (!found) before++;  // refused
+  }
+  return before;
+}
+
+// refuse: 'verdict' carries
+int flag_has_two_values(int n, const int *a) {
+  int verdict = 0;
+  #pragma omp parallel for  // refused
+  for (int i = 0; i < n; i++) {  // refused
+    if (!verdict && a[i] < 0) verdict = -1;  // refused
+    if (!verdict && a[i] > 0) verdict = 1;  // refused
+  }
+  return verdict;
+}
+
+// refuse: 's' overwrites lastprivate(s)
+int reduction_is_reset(int n, int m, const int *a) {
+  int s = 0;
+  #pragma omp parallel for reduction(+:s)  // refused
+  for (int i = 0; i < n; i++) {
+    s = 0;
+    for (int j = 0; j < m; j++) s += a[i*m + j];
+  }
+  return s;
+}
+
+// refuse: 'found' overwrites
+int reduction_is_overwritten(int n, int key, const int *a) {
+  int found = 0;
+  #pragma omp parallel for reduction(||:found)  // refused
+  for (int i = 0; i < n; i++) found = a[i] == key;
+  return found;
+}
+
+// refuse: 't' private after
+int private_on_single_is_read(int n, int *a) {
+  int t = 5;
+  #pragma omp parallel
+  #pragma omp single private(t)  // refused
+  a[0] = t = 2 * n;
+  return t;
+}

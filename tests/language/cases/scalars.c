@@ -168,3 +168,84 @@ void private_set_by_a_search(int n, int m, int bound, const int *a, int *nearest
     nearest[i] = index;
   }
 }
+
+/* ---- Flags that only save work ---- */
+
+// args: a=random(0,999):n
+// run: n=5003 key=7 found=0
+// explain: parallel
+// run: n=5003 key=-1 found=0
+// run: n=5003 key=7 found=9
+// run: n=0 key=7 found=0
+int flag_skips_the_test(int n, int key, int found, const int *a) {
+  #pragma omp parallel for
+  for (int i = 0; i < n; i++)
+    if (!found && a[i] == key) found = 1;
+  return found;
+}
+
+// args: a=random(0,999):n*m
+// run: n=67 m=131 key=7
+// explain: parallel
+// run: n=67 m=131 key=-1
+// run: n=3 m=0 key=7
+int flag_skips_rows(int n, int m, int key, const int *a) {
+  int i, j, absent = 1, found = 0;
+  #pragma omp parallel for private(j) reduction(&&:absent)
+  for (i = 0; i < n; i++) {
+    if (!absent) continue;
+    for (j = 0; j < m && absent; j++)
+      if (a[i*m + j] == key) absent = 0;
+  }
+  #pragma omp parallel for collapse(2) shared(found)
+  for (i = 0; i < n; i++)
+    for (j = 0; j < m; j++)
+      if (!found && a[i*m + j] == key + 1) found = 4;
+  return absent + found;
+}
+
+/* Within an iteration, the flag keeps a bad index from being used. */
+// args: n=1001 a=random(1,99):n
+// run: at=random(-5,1000):n
+// run: at=permutation:n
+int flag_guards_a_load(int n, const int *at, const int *a) {
+  int bad = 0;
+  #pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    if (at[i] < 0) bad = 1;
+    if (!bad && a[at[i]] == 0) bad = 1;
+  }
+  return bad;
+}
+
+/* Clauses that an assignment agrees with. */
+// args: x=random(-9,9):n
+// run: n=1001
+// run: n=0
+long assignments_under_a_reduction(int n, const int *x) {
+  int last = -1, product = 3;
+  #pragma omp parallel for reduction(max:last) reduction(*:product)
+  for (int i = 0; i < n; i++) {
+    if (x[i] > 0) last = i;
+    product *= 0;
+  }
+  return 10L * last + product;
+}
+
+// args: n=301 x=random(-9,9):n y=poison:n
+// run:
+int single_with_copies(int n, const int *x, int *y) {
+  int t = 5, bias = 2, w[3];
+  #pragma omp parallel
+  {
+    #pragma omp single private(t, w) firstprivate(bias)
+    {
+      t = x[0] + bias;
+      for (int k = 0; k < 3; k++) w[k] = t * k;
+      y[0] = w[(n + t + 9) % 3];
+    }
+    #pragma omp for
+    for (int i = 1; i < n; i++) y[i] = x[i] + y[0];
+  }
+  return bias;
+}
