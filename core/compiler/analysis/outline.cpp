@@ -202,19 +202,6 @@ class Outliner {
   const Stmt* time_loop_ = nullptr;  // the innermost around, of those that hold parallel loops
 };
 
-Program outline_copy(Function source, Function prepared, pp_fp_mode fp) {
-  Program program{.source = std::move(source), .fp = fp};
-  const VariableSet returned = live_at_end(prepared);
-  propagate(prepared.body);
-  drop_count_guards(prepared.body);
-  remove_dead_code(prepared.body, returned);
-  if (!prepared.globals.empty()) {
-    compute_last_values(prepared.body, returned);
-  }
-  program.host = Outliner(program, prepared.body, returned).run(prepared.body);
-  return program;
-}
-
 }  // namespace
 
 void find_arrays(Loop& loop) {
@@ -251,15 +238,23 @@ void prepare(Function& function) {
   detach_early_outs(function);
 }
 
-Program outline_prepared(Function function, pp_fp_mode fp) {
-  Function prepared = function;
-  return outline_copy(std::move(function), std::move(prepared), fp);
+Program outline_prepared(Function source, Function prepared, pp_fp_mode fp) {
+  Program program{.source = std::move(source), .fp = fp};
+  const VariableSet returned = live_at_end(prepared);
+  propagate(prepared.body);
+  drop_count_guards(prepared.body);
+  remove_dead_code(prepared.body, returned);
+  if (!prepared.globals.empty()) {
+    compute_last_values(prepared.body, returned);
+  }
+  program.host = Outliner(program, prepared.body, returned).run(prepared.body);
+  return program;
 }
 
 Program outline(Function function, pp_fp_mode fp) {
   Function prepared = function;
   prepare(prepared);
-  return outline_copy(std::move(function), std::move(prepared), fp);
+  return outline_prepared(std::move(function), std::move(prepared), fp);
 }
 
 }  // namespace pp::compiler

@@ -8,7 +8,7 @@ namespace pp::compiler {
 // can, and regions are dissolved. It must run once only.
 void prepare(Function& function);
 
-// As `outline`, for a function that has been through that.
-Program outline_prepared(Function function, pp_fp_mode fp);
+// As `outline`, given a copy of the source that has been through that.
+Program outline_prepared(Function source, Function prepared, pp_fp_mode fp);
 
 }  // namespace pp::compiler

@@ -53,6 +53,13 @@ class Census {
   std::unordered_map<Variable, Candidate> candidates;
   std::vector<Expr> table_indices;  // in marked loops
 
+  bool has_variable_index() const {
+    const auto varies = [](const Use& use) { return !is_constant(use.index); };
+    return !table_indices.empty() || std::ranges::any_of(candidates, [&](const auto& entry) {
+      return std::ranges::any_of(entry.second.uses, varies);
+    });
+  }
+
  private:
   static bool is_launched(const Stmt& stmt) {
     const auto stays_on_host = [](const Stmt& inner) {
@@ -149,7 +156,8 @@ class Replacer {
   // Gives whether it changed anything.
   bool run() {
     const Census census(body_, tables_);
-    const Unroller unroller(body_, tables_);
+    const Block nothing;
+    const Unroller unroller(census.has_variable_index() ? body_ : nothing, tables_);
     for (const Variable& array : census.declared) {
       consider(array, census.candidates.at(array), unroller);
     }
@@ -159,10 +167,9 @@ class Replacer {
       }
     }
     if (!replaced_.empty()) {
-      rewrite(body_, [&](const Expr& node) { return replace(node); });
       replace(body_);
     }
-    return Unroller::unroll(body_, unrolled_) || !replaced_.empty();
+    return (!unrolled_.empty() && Unroller::unroll(body_, unrolled_)) || !replaced_.empty();
   }
 
  private:
@@ -240,7 +247,11 @@ class Replacer {
 
   void replace(Block& block) const {
     Block done;
+    done.reserve(block.size());
     for (Stmt& stmt : block) {
+      rewrite_operands(stmt, [&](const Expr& operand) {
+        return rewrite(operand, [&](const Expr& node) { return replace(node); });
+      });
       replace(stmt.body);
       replace(stmt.otherwise);
       replace(stmt.clauses);
@@ -302,23 +313,47 @@ class Replacer {
   std::unordered_map<const Stmt*, int64_t> inputs_;  // added to each loop's
 };
 
-// Unrolling leaves such branches, with indices out of range in them.
-bool drop_untaken_branches(Block& block) {
-  bool changed = false;
-  Block kept;
-  for (Stmt& stmt : block) {
-    changed |= drop_untaken_branches(stmt.body);
-    changed |= drop_untaken_branches(stmt.otherwise);
-    if (stmt.kind == StmtKind::If && is_constant(stmt.value)) {
-      append(kept, std::move(stmt.value->value.i != 0 ? stmt.body : stmt.otherwise));
-      changed = true;
-    } else {
-      kept.push_back(std::move(stmt));
-    }
+// Compiles in the elements of tables, and drops the branches that constants rule out. Unrolling
+// leaves such branches, with indices out of range in them.
+struct Folder {
+  const Tables& tables;
+  bool has_changed = false;
+  bool has_table_loads = false;  // that are left
+
+  Expr fold(const Expr& node) {
+    Expr folded = tables.fold(node);
+    has_changed |= folded != node;
+    has_table_loads |= folded->op == Op::Load && tables.pointers().contains(folded->variable);
+    return folded;
   }
-  block = std::move(kept);
-  return changed;
-}
+
+  static bool is_decided(const Stmt& stmt) {
+    return stmt.kind == StmtKind::If && is_constant(stmt.value);
+  }
+
+  void fold(Block& block) {
+    for (Stmt& stmt : block) {
+      rewrite_operands(stmt, [&](const Expr& operand) {
+        return rewrite(operand, [&](const Expr& node) { return fold(node); });
+      });
+      fold(stmt.body);
+      fold(stmt.otherwise);
+    }
+    if (std::ranges::none_of(block, is_decided)) {
+      return;
+    }
+    has_changed = true;
+    Block kept;
+    for (Stmt& stmt : block) {
+      if (is_decided(stmt)) {
+        append(kept, std::move(stmt.value->value.i != 0 ? stmt.body : stmt.otherwise));
+      } else {
+        kept.push_back(std::move(stmt));
+      }
+    }
+    block = std::move(kept);
+  }
+};
 
 bool declares_array(const Block& block) {
   return std::ranges::any_of(block, [](const Stmt& stmt) {
@@ -332,19 +367,15 @@ bool declares_array(const Block& block) {
 void replace_with_scalars(Function& function) {
   const Tables tables(function);
   Block& body = function.body;
-  bool changed = true;
-  for (int round = 0;
-       changed && round < kMaxRounds && (!tables.pointers().empty() || declares_array(body));
-       round++) {
-    changed = false;
+  bool has_table_loads = !tables.pointers().empty();
+  for (int round = 0; round < kMaxRounds && (has_table_loads || declares_array(body)); round++) {
     propagate(body, {.constant_arrays = tables.pointers()});
-    rewrite(body, [&](const Expr& node) {
-      Expr folded = tables.fold(node);
-      changed |= folded != node;
-      return folded;
-    });
-    changed |= drop_untaken_branches(body);
-    changed |= Replacer(body, tables.pointers()).run();
+    Folder folder{tables};
+    folder.fold(body);
+    has_table_loads = folder.has_table_loads;
+    if (!Replacer(body, tables.pointers()).run() && !folder.has_changed) {
+      break;
+    }
   }
 }
 

@@ -19,8 +19,7 @@ Program make_program(Function function, pp_fp_mode fp, bool is_prepared) {
     compile_requests(for_devices.body);
     prepare(for_devices);
   }
-  Program program = outline_prepared(std::move(for_devices), fp);
-  program.source = std::move(function);
+  Program program = outline_prepared(std::move(function), std::move(for_devices), fp);
   link_neighbours(program);
   plan_cells(program);
   return program;

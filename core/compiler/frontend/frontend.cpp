@@ -41,7 +41,12 @@ SourceFile::SourceFile(const SourceOptions& options) {
   std::vector<std::string> headers;
   const auto add = [&](const SourceOptions& one) {
     frontend::SourceSet sources(one);
-    std::ranges::move(frontend::preprocess(sources), std::back_inserter(tokens));
+    std::vector<frontend::Token> own = frontend::preprocess(sources);
+    if (tokens.empty()) {
+      tokens = std::move(own);
+    } else {
+      std::ranges::move(own, std::back_inserter(tokens));
+    }
     for (std::string& header : sources.headers()) {
       if (std::ranges::find(headers, header) == headers.end()) {
         headers.push_back(std::move(header));

@@ -74,8 +74,8 @@ bool asks_for_thread_count(const Node& node);
 Expr means_several_threads(const Expr& count);
 
 // These finish a lowered function: one settles the above, and one adds the state of `rand`.
-void settle_thread_counts(Function& function);
-void add_random_state(Function& function);
+void settle_thread_counts(Function& function, const VariableSet& mentioned);
+void add_random_state(Function& function, const VariableSet& mentioned);
 
 // Its variables, which can be reset by name as any other.
 std::vector<Global> random_state();

@@ -46,9 +46,7 @@ std::vector<Global> random_state() {
           global_for(state().front, uint32_t{kRandomLag}), global_for(state().bits, uint64_t{0})};
 }
 
-void add_random_state(Function& function) {
-  VariableSet mentioned = used_variables(function.body);
-  mentioned.insert(assigned_variables(function.body));
+void add_random_state(Function& function, const VariableSet& mentioned) {
   for (Global& global : random_state()) {
     if (mentioned.contains(global.variable)) {
       function.globals.push_back(std::move(global));

@@ -99,12 +99,11 @@ Expr means_several_threads(const Expr& count) {
                 is_constant(count) ? integer(1) : read(marks().one));
 }
 
-void settle_thread_counts(Function& function) {
-  const VariableSet used = used_variables(function.body);
-  if (!used.contains(marks().asked) && !used.contains(marks().one)) {
+void settle_thread_counts(Function& function, const VariableSet& mentioned) {
+  if (!mentioned.contains(marks().asked) && !mentioned.contains(marks().one)) {
     return;
   }
-  if (used.contains(marks().asked)) {
+  if (mentioned.contains(marks().asked)) {
     Provenances(function.body).add_flags(function.body);
   }
   function.body = substitute(std::move(function.body),

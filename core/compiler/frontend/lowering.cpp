@@ -63,7 +63,7 @@ std::optional<Function> Lowering::lower_entry(const FunctionSyntax& function) {
   result.body = std::move(block_);
   VariableSet mentioned = used_variables(result.body);
   mentioned.insert(assigned_variables(result.body));
-  result.globals = globals_among(std::move(mentioned));
+  result.globals = globals_among(mentioned);
 
   const auto lesson_count = [&] {
     return lessons_.in_memory.size() + lessons_.used_outside.size();
@@ -71,8 +71,8 @@ std::optional<Function> Lowering::lower_entry(const FunctionSyntax& function) {
   const size_t known = lesson_count();
   learn_escapes(result);
   lessons_.used_outside.merge(check_private_copies(result.body, private_copies_));
-  settle_thread_counts(result);
-  add_random_state(result);
+  settle_thread_counts(result, mentioned);
+  add_random_state(result, mentioned);
   return lesson_count() == known ? std::optional(std::move(result)) : std::nullopt;
 }
 

@@ -1,15 +1,21 @@
 #include "frontend/packing.hpp"
 
+#include <algorithm>
+
 namespace pp::compiler::frontend {
 
-std::vector<Token> Packing::extract(std::span<const Token> tokens) {
-  std::vector<Token> others;
-  others.reserve(tokens.size());
+std::span<const Token> Packing::extract(std::span<const Token> tokens) {
+  const auto is_pack = [](const Token& token) {
+    return token.kind == TokenKind::PragmaBegin && token.text == "pack";
+  };
+  if (std::ranges::none_of(tokens, is_pack)) {
+    return tokens;
+  }
   std::vector<int64_t> pushed;
   int64_t limit = 0;
   for (size_t i = 0; i < tokens.size(); i++) {
-    if (tokens[i].kind != TokenKind::PragmaBegin || tokens[i].text != "pack") {
-      others.push_back(tokens[i]);
+    if (!is_pack(tokens[i])) {
+      others_.push_back(tokens[i]);
       continue;
     }
     for (i++; i + 1 < tokens.size() && tokens[i].kind != TokenKind::PragmaEnd; i++) {
@@ -28,9 +34,9 @@ std::vector<Token> Packing::extract(std::span<const Token> tokens) {
       }
     }
     i -= tokens[i].kind == TokenKind::End ? 1 : 0;
-    limits_[others.size()] = limit;
+    limits_[others_.size()] = limit;
   }
-  return others;
+  return others_;
 }
 
 int64_t Packing::at(size_t token) const {

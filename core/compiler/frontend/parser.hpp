@@ -21,7 +21,7 @@ inline TypeSyntax unsupported_type(const Position& position, std::string message
 
 class Parser {
  public:
-  // Reads the top level, and steps over the functions' bodies.
+  // Reads the top level, and steps over the functions' bodies. The tokens must outlive it.
   Parser(std::span<const Token> tokens, size_t unit);
 
   const TopLevel& top_level() const { return top_level_; }
@@ -154,7 +154,7 @@ class Parser {
 
   size_t unit_;
   Packing packing_;
-  std::vector<Token> tokens_;
+  std::span<const Token> tokens_;
   size_t next_ = 0;
   size_t depth_ = 0;
   std::vector<Scope> scopes_{1};

@@ -309,6 +309,8 @@ class Preprocessor : WaveContext {
     set_language(kLanguage);
     set_language(kMacroRules, /*reset_macros=*/false);
     running_hooks = &get_hooks();
+    // Growing by steps would touch twice the memory. Few files have more tokens than this.
+    tokens_.reserve(sources[SourceSet::kMain].text().size() / 2);
   }
   ~Preprocessor() { running_hooks = nullptr; }
 
