@@ -35,30 +35,11 @@ std::vector<Variable> find_candidates(const Stmt& loop) {
   return candidates;
 }
 
-// Each ends, or a thread that met it with the flag unset would hang. Gives whether it found any.
-bool drop_idle_loops(Block& block, const VariableSet& live_after) {
-  std::unordered_set<const Stmt*> idle;
-  for_each_live_after(block, live_after, [&](const Stmt& stmt, const VariableSet& live) {
-    const auto is_live = [&](const Variable& variable) { return live.contains(variable); };
-    if (is_loop(stmt) && std::ranges::none_of(assigned_variables(stmt), is_live) &&
-        !any_stmt(stmt, writes_memory) && !any_stmt(stmt, is_request)) {
-      idle.insert(&stmt);
-    }
-  });
-  edit_each_stmt(block, [&](Stmt& stmt) {
-    if (idle.contains(&stmt)) {
-      stmt = if_then(boolean(false), {});
-    }
-  });
-  return !idle.empty();
-}
-
+// A loop that the flag ends is never dead, and rightly: it may wait for another iteration.
 bool decides_only_itself(const Variable& flag, const Stmt& loop, const VariableSet& live_after) {
   Block rest = {loop};
   replace_stmts(rest, [&](const Stmt& stmt) { return sets(stmt, flag) ? Block{} : Block{stmt}; });
-  do {
-    remove_dead_code(rest, live_after);
-  } while (drop_idle_loops(rest, live_after));
+  remove_dead_code(rest, live_after);
   return !used_variables(rest).contains(flag);
 }
 

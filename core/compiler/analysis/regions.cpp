@@ -45,6 +45,16 @@ void check_private_copies(const Stmt& stmt, const VariableSet& live_after) {
   }
 }
 
+// An update such as `p *= 0` has been folded to this by now.
+bool absorbs(const ReductionClause& clause, const Stmt& stmt) {
+  if (stmt.kind != StmtKind::Assign || stmt.variable != clause.variable) {
+    return false;
+  }
+  const bool is_or = clause.op == ReduceOp::Or;
+  return (is_or || clause.op == ReduceOp::And || clause.op == ReduceOp::Multiply) &&
+         is_constant(cast(Type::Bool, stmt.value), is_or ? 1 : 0);
+}
+
 // A team would combine each thread's last value, where serial C leaves the last iteration's.
 void check_reductions(const Stmt& loop, const VariableSet& live_after) {
   if (loop.marking != Marking::Parallel || loop.clauses.reductions.empty()) {
@@ -52,12 +62,8 @@ void check_reductions(const Stmt& loop, const VariableSet& live_after) {
   }
   VariableSet results;
   for (const ReductionClause& clause : loop.clauses.reductions) {
-    // An update such as `p *= 0` has been folded to a constant by now.
-    const bool may_absorb = clause.op != ReduceOp::Add && any_stmt(loop, [&](const Stmt& stmt) {
-                              return stmt.kind == StmtKind::Assign &&
-                                     stmt.variable == clause.variable && is_constant(stmt.value);
-                            });
-    if (!clause.variable->is_pointer && live_after.contains(clause.variable) && !may_absorb) {
+    if (!clause.variable->is_pointer && live_after.contains(clause.variable) &&
+        !any_stmt(loop, [&](const Stmt& stmt) { return absorbs(clause, stmt); })) {
       results.insert(clause.variable);
     }
   }
@@ -72,6 +78,23 @@ void check_reductions(const Stmt& loop, const VariableSet& live_after) {
               "clause's operator, or use lastprivate(", name, ')'));
     }
   }
+}
+
+// A search that sets its private index under a condition seems to read the one from before the
+// construct, as in an earlier time step. These assignments show that it has a new one.
+Block begin_private_lifetimes(const Stmt& stmt) {
+  Block block;
+  if (stmt.clauses.privates.empty()) {
+    return block;
+  }
+  const VariableSet exposed = exposed_variables(stmt.body);
+  const VariableSet assigned = assigned_variables(stmt);
+  for (const auto& [variable, position] : stmt.clauses.privates) {
+    if (!variable->is_pointer && exposed.contains(variable) && assigned.contains(variable)) {
+      block.push_back(begin_lifetime(variable, position));
+    }
+  }
+  return block;
 }
 
 class Dissolver {
@@ -178,7 +201,18 @@ void check_private_scalars(const Function& function) {
   if (function.result) {
     returned.insert(function.result);
   }
-  for_each_live_after(function.body, returned, [&](const Stmt& stmt, const VariableSet& live) {
+  bool has_searches = false;
+  for_each_stmt(function.body, [&](const Stmt& stmt) {
+    has_searches = has_searches || !begin_private_lifetimes(stmt).empty();
+  });
+  Block fresh = has_searches ? function.body : Block();
+  replace_stmts(fresh, [](const Stmt& stmt) {
+    Block block = begin_private_lifetimes(stmt);
+    block.push_back(stmt);
+    return block;
+  });
+  const Block& body = has_searches ? fresh : function.body;
+  for_each_live_after(body, returned, [&](const Stmt& stmt, const VariableSet& live) {
     check_private_copies(stmt, live);
     check_reductions(stmt, live);
   });

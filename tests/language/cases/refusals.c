@@ -301,3 +301,26 @@ int private_on_single_is_read(int n, int *a) {
   a[0] = t = 2 * n;
   return t;
 }
+
+/* An iteration may wait for the store of another. */
+// refuse: 'found' carries
+int flag_ends_a_loop(int n, unsigned key) {
+  int found = 0;
+  #pragma omp parallel for  // refused
+  for (int t = 0; t < n; t++)  // refused
+    for (unsigned x = t; !found; x += n)  // refused
+      if (x == key) found = 1;  // refused
+  return found;
+}
+
+// refuse: 'high' overwrites
+int maximum_is_reset(int n, int m, const int *a) {
+  int high = 0;
+  #pragma omp parallel for reduction(max:high)  // refused
+  for (int i = 0; i < n; i++) {
+    high = 0;
+    for (int j = 0; j < m; j++)
+      if (a[i*m + j] > high) high = a[i*m + j];
+  }
+  return high;
+}

@@ -169,6 +169,31 @@ void private_set_by_a_search(int n, int m, int bound, const int *a, int *nearest
   }
 }
 
+/* The next round's search does not count as a read of this one's index. */
+// args: n=301 m=7 a=random(0,99):n*m found=poison:3*n+3
+// run: bound=100
+// explain: parallel
+// run: bound=9
+void private_search_in_a_time_loop(int n, int m, int bound, const int *a, int *found) {
+  int index = 0, best;
+  for (int round = 0; round < 3; round++) {
+    #pragma omp parallel
+    #pragma omp single private(best)
+    {
+      for (int j = 0, most = -1; j < m; j++)
+        if (a[round*m + j] > most) { most = a[round*m + j]; best = j; }
+      found[3*n + round] = best;
+    }
+    #pragma omp parallel for private(index)
+    for (int i = 0; i < n; i++) {
+      int least = bound;
+      for (int j = 0; j < m; j++)
+        if (a[i*m + j] < least) { least = a[i*m + j]; index = j; }
+      found[round*n + i] = index;
+    }
+  }
+}
+
 /* ---- Flags that only save work ---- */
 
 // args: a=random(0,999):n
@@ -194,7 +219,7 @@ int flag_skips_rows(int n, int m, int key, const int *a) {
   #pragma omp parallel for private(j) reduction(&&:absent)
   for (i = 0; i < n; i++) {
     if (!absent) continue;
-    for (j = 0; j < m && absent; j++)
+    for (j = 0; j < m; j++)
       if (a[i*m + j] == key) absent = 0;
   }
   #pragma omp parallel for collapse(2) shared(found)
@@ -224,12 +249,14 @@ int flag_guards_a_load(int n, const int *at, const int *a) {
 // run: n=0
 long assignments_under_a_reduction(int n, const int *x) {
   int last = -1, product = 3;
-  #pragma omp parallel for reduction(max:last) reduction(*:product)
+  float all = 2;
+  #pragma omp parallel for reduction(max:last) reduction(*:product) reduction(&&:all)
   for (int i = 0; i < n; i++) {
     if (x[i] > 0) last = i;
     product *= 0;
+    all = all && 0;
   }
-  return 10L * last + product;
+  return 10L * last + product + (int)all;
 }
 
 // args: n=301 x=random(-9,9):n y=poison:n
