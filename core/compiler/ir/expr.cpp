@@ -19,6 +19,12 @@ Expr make_cast(Op op, Type type, Expr value) {
   if (is_constant(value)) {
     return constant(type, convert(value->value, value->type, type));
   }
+  // An integer that went through a type at least as wide comes back with the same bits.
+  if (op == Op::Cast && value->op == Op::Cast && value->operands[0]->type == type &&
+      is_integer(type) && is_integer(value->type) && value->type != Type::Bool &&
+      size_of(value->type) >= size_of(type)) {
+    return value->operands[0];
+  }
   if (value->op == Op::ExactCast ||
       (value->op == Op::Cast && holds_all(value->type, value->operands[0]->type))) {
     // Devices convert 32-bit integers to floating types much faster than 64-bit ones.

@@ -243,10 +243,10 @@ int logical_reduction_skips_a_store(int n, int *y) {
 // run: n=1501 x=random(0,7):n h=whole(0,9):8
 double reductions_of_constants(int n, const int *x, long *h) {
   float all = 7, any = 3, low = 9;
-  int mixed = 0;
+  int mixed = 0, same = -4;
   unsigned char high = 2;
   #pragma omp parallel for reduction(&&:all) reduction(||:any, mixed) reduction(max:high) \
-      reduction(min:low) reduction(+:h[0:8])
+      reduction(min:low) reduction(+:h[0:8], same)
   for (int i = 0; i < n; i++) {
     all = all && 8.1f;
     any = any || 0;
@@ -255,8 +255,9 @@ double reductions_of_constants(int n, const int *x, long *h) {
     high = 7 >= high ? 7 : high;
     if (low > 0.5) low = 0.5;
     h[x[i]] += 0;
+    same = same + 0u;
   }
-  return all + 10 * any + 100 * mixed + 1000 * high + low;
+  return all + 10 * any + 100 * mixed + 1000 * high + low + same;
 }
 
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))
