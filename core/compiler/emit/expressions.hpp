@@ -26,6 +26,7 @@ struct Needs {
   bool streams = false;
   bool checks = false;
   bool register_row = false;
+  bool running_sums = false;
 };
 
 class ExpressionPrinter {

@@ -29,6 +29,17 @@ constexpr std::string_view kVectorAttributes =
 #endif
 )";
 
+// Hides a running sum from the vectoriser of gcc before 12.4 and 13.2.
+constexpr std::string_view kCarry = R"(#define PP_GCC (__GNUC__ * 100 + __GNUC_MINOR__)
+#if defined(__clang__) || PP_GCC >= 1302 || (PP_GCC >= 1204 && PP_GCC < 1300)
+#define PP_CARRY(sum) (sum)
+#elif PP_GCC >= 1200
+#define PP_CARRY(sum) __builtin_assoc_barrier(sum)
+#else
+#define PP_CARRY(sum) ({ __auto_type pp_sum = (sum); __asm__("" : "+x"(pp_sum)); pp_sum; })
+#endif
+)";
+
 // Four vectors where there are 32 registers, and two where there are 16.
 constexpr std::string_view kRegisterRow = R"(#if defined(__AVX512VBMI2__)
 #define PP_REGISTER_ROW 256LL
@@ -143,6 +154,7 @@ std::string c_support(const Needs& needs) {
     }
   }
   text += needs.functions.empty() ? "" : kVectorAttributes;
+  text += needs.running_sums ? kCarry : "";
   text += needs.register_row ? kRegisterRow : "";
   for (const std::string_view name : needs.functions) {
     text += math_declaration(*find_math_function(name));

@@ -7,6 +7,7 @@
 
 #include "emit/atomics.hpp"
 #include "emit/forks.hpp"
+#include "emit/running_sums.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -67,7 +68,12 @@ class StatementPrinter {
  public:
   StatementPrinter(ExpressionPrinter& printer, const Block& body,
                    const std::vector<LocalArray>& locals)
-      : printer_(printer), dialect_(printer.dialect), locals_(locals), declarations_(body) {}
+      : printer_(printer), dialect_(printer.dialect), locals_(locals), declarations_(body) {
+    if (!dialect_.has_groups) {
+      running_sums_ = find_running_sums(body);
+      printer.needs.running_sums |= !running_sums_.empty();
+    }
+  }
 
   std::string text;
 
@@ -97,7 +103,9 @@ class StatementPrinter {
     case StmtKind::Store: {
       const std::string target =
           stmt.index ? printer_.element(stmt.variable, stmt.index) : printer_.name(stmt.variable);
-      return line(target, " = ", printer_.text(stmt.value), ';');
+      const std::string value = printer_.text(stmt.value);
+      return line(target, " = ",
+                  running_sums_.contains(&stmt) ? cat("PP_CARRY(", value, ')') : value, ';');
     }
     case StmtKind::Atomic:
       for (const std::string& part :
@@ -201,6 +209,7 @@ class StatementPrinter {
   const Dialect& dialect_;
   const std::vector<LocalArray>& locals_;
   Declarations declarations_;
+  std::unordered_set<const Stmt*> running_sums_;
   size_t depth_ = 0;
 };
 

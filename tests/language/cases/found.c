@@ -333,3 +333,34 @@ int end_from_its_own_sum(int m, const int *x) {
   for (int j = 0; j < m - l; j++) t += x[j];
   return t;
 }
+
+typedef struct { double x, y, z; } triple;
+
+/* Sums that keep their order, of terms that are not in the order of memory. */
+// args: x=whole(-9,9):6*n+6 f=whole(-9,9):2*n p=poison:n p.x=whole(-9,9) p.y=whole(-9,9) p.z=whole(-9,9) sums=whole(-9,9):8
+// run: n=1001
+// run large: n=42169
+double terms_out_of_order(int n, const double *restrict x, const float *restrict f,
+                          const triple *restrict p, double *restrict sums) {
+  double reversed = 0, members = 0;
+  float pairs = 0;
+  #pragma omp parallel for reduction(+:reversed)
+  for (int j = 0; j < n; j++)
+    for (int k = 4; k > 0; k--) reversed += x[j*6 + k] - x[j*6 + k - 1] + x[j*6 + k + 1];
+  for (int j = 0; j < n; j++) {
+    members += p[j].x;
+    members += p[j].z;
+    members += p[j].y;
+  }
+  for (int j = 0; j < n; j++) pairs = pairs + f[2*j + 1] + f[2*j];
+  for (int j = 0; j < n; j++) {
+    sums[0] -= x[2*j + 1];
+    sums[0] -= x[2*j];
+  }
+  #pragma omp parallel for
+  for (int i = 3; i < 8; i++)
+    for (int j = 0; j < n; j++) sums[i] = sums[i] + x[i + 2*j + 1] + x[i + 2*j];
+  sums[1] = members;
+  sums[2] = pairs;
+  return reversed;
+}
