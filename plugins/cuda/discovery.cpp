@@ -47,12 +47,13 @@ sdk::Description describe(const Driver& api, int ordinal) {
 
   const auto get = [&](CUdevice_attribute attribute) { return api.attribute(device, attribute); };
   const sdk::Rates rates = rates_of(api, device);
-  sdk::Description card =
-      describe_card(get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
-                        get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-                    {.compute_units = get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-                     .lanes_per_unit = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
-                     .cache_bytes = get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)});
+  sdk::Description card = describe_card(
+      get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
+          get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+      {.compute_units = get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+       .lanes_per_unit = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+       .cache_bytes = get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+       .dynamic_shared_bytes = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)});
   card.name = name;
   card.driver = "CUDA " + api.version();
   card.memory_bytes = memory_bytes;

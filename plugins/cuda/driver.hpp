@@ -60,6 +60,8 @@ struct Driver {
   decltype(&cuModuleLoadData) module_load = library.required("cuModuleLoadData");
   decltype(&cuModuleUnload) module_unload = library.required("cuModuleUnload");
   decltype(&cuModuleGetFunction) module_function = library.required("cuModuleGetFunction");
+  decltype(&cuModuleGetGlobal) module_global = library.required("cuModuleGetGlobal_v2");
+  decltype(&cuFuncSetAttribute) set_function_attribute = library.required("cuFuncSetAttribute");
   decltype(&cuLaunchKernel) launch = library.required("cuLaunchKernel");
   decltype(&cuFuncGetAttribute) function_attribute = library.required("cuFuncGetAttribute");
   decltype(&cuOccupancyMaxActiveBlocksPerMultiprocessor) resident_groups =

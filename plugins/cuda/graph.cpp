@@ -89,6 +89,7 @@ class Graph final : public sdk::Graph {
             .blockDimX = dispatch.group_size[0],
             .blockDimY = dispatch.group_size[1],
             .blockDimZ = dispatch.group_size[2],
+            .sharedMemBytes = function.dynamic_shared_bytes(),
             .kernelParams = arguments_.bind(dispatch)};
   }
 

@@ -36,10 +36,35 @@ class Module final : public sdk::Module {
                                                "'; is it declared extern \"C\" __global__?");
     }
     api.check(result, "loading a kernel");
-    return functions_.try_emplace(entry, context_, function, entry).first->second;
+    return functions_.try_emplace(entry, context_, function, entry, grant_shared(function, entry))
+        .first->second;
   }
 
  private:
+  // Gives the bytes that the program asks for, as base.h describes.
+  unsigned grant_shared(CUfunction function, const std::string& entry) const {
+    const Driver& api = context_.api();
+    size_t kibibytes = 0;
+    const CUresult result =
+        api.module_global(nullptr, &kibibytes, handle_, (entry + "_shared_kib").c_str());
+    if (result == CUDA_ERROR_NOT_FOUND) {
+      return 0;
+    }
+    api.check(result, "loading a kernel");
+    const auto most = static_cast<size_t>(
+        api.attribute(context_.device(), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
+    if (kibibytes > most >> 10) {
+      throw sdk::Error(PP_ERROR_UNSUPPORTED, "'" + entry + "' needs " + std::to_string(kibibytes) +
+                                                 " KiB of shared memory, and the card has " +
+                                                 std::to_string(most >> 10));
+    }
+    const auto bytes = static_cast<int>(kibibytes << 10);
+    api.check(api.set_function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                         bytes),
+              "giving a kernel its shared memory");
+    return bytes;
+  }
+
   const Context& context_;
   std::string image_;  // aligned and zero-terminated, and there for a driver that loads lazily
   CUmodule handle_ = nullptr;
@@ -48,8 +73,12 @@ class Module final : public sdk::Module {
 
 }  // namespace
 
-Function::Function(const Context& context, CUfunction handle, std::string name)
-    : context_(context), handle_(handle), name_(std::move(name)) {
+Function::Function(const Context& context, CUfunction handle, std::string name,
+                   unsigned shared_bytes)
+    : context_(context),
+      handle_(handle),
+      name_(std::move(name)),
+      dynamic_shared_bytes_(shared_bytes) {
   const Driver& api = context.api();
   if (api.parameter_info == nullptr) {
     return;
@@ -74,14 +103,16 @@ pp_resources Function::describe(uint32_t group_size) {
     api.check(api.function_attribute(&value, name, handle_), "querying a kernel");
     return static_cast<uint32_t>(value);
   };
-  pp_resources resources{.registers = ask(CU_FUNC_ATTRIBUTE_NUM_REGS),
-                         .max_group_size = ask(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-                         .shared_bytes = ask(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
-                         .spilled_bytes = ask(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
+  pp_resources resources{
+      .registers = ask(CU_FUNC_ATTRIBUTE_NUM_REGS),
+      .max_group_size = ask(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+      .shared_bytes = ask(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) + dynamic_shared_bytes_,
+      .spilled_bytes = ask(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
   if (group_size != 0 && group_size <= resources.max_group_size) {
     int groups = 0;
-    api.check(api.resident_groups(&groups, handle_, static_cast<int>(group_size), 0),
-              "querying a kernel's occupancy");
+    api.check(
+        api.resident_groups(&groups, handle_, static_cast<int>(group_size), dynamic_shared_bytes_),
+        "querying a kernel's occupancy");
     resources.occupancy =
         1.0 * groups * group_size /
         api.attribute(context_.device(), CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);

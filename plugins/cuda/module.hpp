@@ -8,10 +8,11 @@ namespace pp::cuda {
 
 class Function final : public sdk::Function {
  public:
-  Function(const Context& context, CUfunction handle, std::string name);
+  Function(const Context& context, CUfunction handle, std::string name, unsigned shared_bytes);
 
   CUfunction handle() const { return handle_; }
   const std::string& name() const { return name_; }
+  unsigned dynamic_shared_bytes() const { return dynamic_shared_bytes_; }
 
   pp_resources describe(uint32_t group_size) override;
 
@@ -24,6 +25,7 @@ class Function final : public sdk::Function {
   const Context& context_;
   CUfunction handle_;
   std::string name_;
+  unsigned dynamic_shared_bytes_;
   std::optional<std::vector<size_t>> parameter_sizes_;  // unknown under an old driver
 };
 

@@ -113,8 +113,9 @@ class Queue final : public sdk::Queue {
     function.check(dispatch);
     void** arguments = arguments_.bind(dispatch);
     const Context::Scope scope(context_);
-    const CUresult result = api_.launch(function.handle(), groups[0], groups[1], groups[2], size[0],
-                                        size[1], size[2], 0, stream_, arguments, nullptr);
+    const CUresult result =
+        api_.launch(function.handle(), groups[0], groups[1], groups[2], size[0], size[1], size[2],
+                    function.dynamic_shared_bytes(), stream_, arguments, nullptr);
     if (result != CUDA_SUCCESS) {
       api_.fail(result, "launching '" + function.name() + "' in groups of " +
                             std::to_string(uint64_t{size[0]} * size[1] * size[2]));

@@ -10,6 +10,7 @@ namespace {
 
 // Every driver accepts this many bytes of kernel parameters.
 constexpr int64_t kParameterBytes = 4096;
+constexpr int64_t kKiB = 1 << 10;
 constexpr int64_t kMiB = 1 << 20;
 
 struct Generation {
@@ -18,17 +19,28 @@ struct Generation {
   bool is_tegra = false;  // NVIDIA promises no binary compatibility to or from these
 };
 
+// Dynamic shared memory is the least of any card that loads the target's binaries.
 constexpr Generation kGenerations[] = {
-    {50, {5, 2048, 2 * kMiB}},       {52, {24, 2048, 3 * kMiB}},
-    {53, {2, 2048, kMiB / 4}, true}, {60, {56, 2048, 4 * kMiB}},
-    {61, {28, 2048, 3 * kMiB}},      {62, {2, 2048, kMiB / 2}, true},
-    {70, {80, 2048, 6 * kMiB}},      {72, {8, 2048, kMiB / 2}, true},
-    {75, {40, 1024, 4 * kMiB}},      {80, {108, 2048, 40 * kMiB}},
-    {86, {72, 1536, 6 * kMiB}},      {87, {16, 1536, 4 * kMiB}, true},
-    {89, {128, 1536, 72 * kMiB}},    {90, {132, 2048, 50 * kMiB}},
-    {100, {148, 2048, 126 * kMiB}},  {101, {20, 1536, 32 * kMiB}, true},
-    {103, {148, 2048, 126 * kMiB}},  {110, {20, 1536, 32 * kMiB}, true},
-    {120, {170, 1536, 96 * kMiB}},   {121, {48, 1536, 24 * kMiB}},
+    {50, {5, 2048, 2 * kMiB}},
+    {52, {24, 2048, 3 * kMiB}},
+    {53, {2, 2048, kMiB / 4}, true},
+    {60, {56, 2048, 4 * kMiB}},
+    {61, {28, 2048, 3 * kMiB}},
+    {62, {2, 2048, kMiB / 2}, true},
+    {70, {80, 2048, 6 * kMiB}},
+    {72, {8, 2048, kMiB / 2}, true},
+    {75, {40, 1024, 4 * kMiB}},
+    {80, {108, 2048, 40 * kMiB, 99 * kKiB}},
+    {86, {72, 1536, 6 * kMiB, 99 * kKiB}},
+    {87, {16, 1536, 4 * kMiB}, true},
+    {89, {128, 1536, 72 * kMiB, 99 * kKiB}},
+    {90, {132, 2048, 50 * kMiB, 227 * kKiB}},
+    {100, {148, 2048, 126 * kMiB, 227 * kKiB}},
+    {101, {20, 1536, 32 * kMiB}, true},
+    {103, {148, 2048, 126 * kMiB, 227 * kKiB}},
+    {110, {20, 1536, 32 * kMiB}, true},
+    {120, {170, 1536, 96 * kMiB, 99 * kKiB}},
+    {121, {48, 1536, 24 * kMiB, 99 * kKiB}},
 };
 
 const Generation* find_generation(int sm) {
@@ -84,12 +96,15 @@ sdk::Description describe_card(int sm, const Geometry& geometry) {
               {PP_CAP_ATOMICS64, 1},
               {PP_CAP_EXACT_FP, 1},
               {PP_CAP_SHUFFLE, 1},
+              {PP_CAP_ASYNC_COPY, sm >= 80},
               {PP_CAP_HOST_MEMORY, 0},
               {PP_CAP_COMPUTE_UNITS, geometry.compute_units},
               {PP_CAP_LANES_PER_UNIT, geometry.lanes_per_unit},
               {PP_CAP_SUBGROUP_WIDTH, 32},
               {PP_CAP_MAX_GROUP_SIZE, 1024},
               {PP_CAP_SHARED_BYTES, 48 << 10},
+              {PP_CAP_DYNAMIC_SHARED_BYTES, geometry.dynamic_shared_bytes},
+              {PP_CAP_REGISTERS_PER_UNIT, 64 << 10},
               {PP_CAP_CACHE_BYTES, geometry.cache_bytes},
               {PP_CAP_MAX_BINDINGS, (kParameterBytes - PP_MAX_SCALAR_BYTES) / sizeof(void*)},
           },

@@ -16,6 +16,7 @@ struct Geometry {
   int compute_units;
   int lanes_per_unit;
   int64_t cache_bytes;
+  int64_t dynamic_shared_bytes = 0;
 };
 
 // With the abilities and limits that every card has.

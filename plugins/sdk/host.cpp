@@ -65,6 +65,12 @@ uint64_t last_level_cache_bytes() {
   }
 }
 
+uint64_t near_cache_bytes() {
+  int has_siblings = 0;
+  std::ifstream("/sys/devices/system/cpu/smt/active") >> has_siblings;
+  return std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L) / (has_siblings != 0 ? 2 : 1);
+}
+
 }  // namespace
 
 bool HostCpu::has(const std::string& feature) const {
@@ -83,6 +89,7 @@ HostCpu query_host_cpu() {
   read_cpuinfo(cpu);
   cpu.threads = count_threads();
   cpu.cache_bytes = last_level_cache_bytes();
+  cpu.near_cache_bytes = near_cache_bytes();
   cpu.memory_bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   return cpu;
 }

@@ -31,6 +31,7 @@ sdk::Description describe(const sdk::HostCpu& cpu, const std::string& target) {
               {PP_CAP_MAX_GROUP_SIZE, 1},
               {PP_CAP_SHARED_BYTES, 0},
               {PP_CAP_CACHE_BYTES, static_cast<int64_t>(cpu.cache_bytes)},
+              {PP_CAP_NEAR_CACHE_BYTES, static_cast<int64_t>(cpu.near_cache_bytes)},
               {PP_CAP_MAX_ALLOCATION, static_cast<int64_t>(cpu.memory_bytes)},
               {PP_CAP_MAX_BINDINGS, std::numeric_limits<int32_t>::max()},
               {PP_CAP_BYTES_PER_SECOND, static_cast<int64_t>(rates.bytes)},

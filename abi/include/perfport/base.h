@@ -52,6 +52,7 @@ typedef struct pp_capability {
 #define PP_CAP_ATOMICS64 "atomics64"     /* 64-bit add and compare-and-swap */
 #define PP_CAP_EXACT_FP "exact_fp"       /* subnormals; correctly rounded + - * / sqrt; no fusing */
 #define PP_CAP_SHUFFLE "shuffle"         /* lanes of a sub-group can exchange values */
+#define PP_CAP_ASYNC_COPY "async_copy"   /* "cuda": has cp.async */
 #define PP_CAP_HOST_MEMORY "host_memory" /* works on host memory in place */
 /* Limits. */
 #define PP_CAP_COMPUTE_UNITS "compute_units"   /* multiprocessors, or hardware threads */
@@ -59,7 +60,11 @@ typedef struct pp_capability {
 #define PP_CAP_SUBGROUP_WIDTH "subgroup_width"
 #define PP_CAP_MAX_GROUP_SIZE "max_group_size"
 #define PP_CAP_SHARED_BYTES "shared_bytes" /* that one group can declare statically */
-#define PP_CAP_CACHE_BYTES "cache_bytes"   /* of the last level */
+#define PP_CAP_DYNAMIC_SHARED_BYTES "dynamic_shared_bytes" /* see the calling conventions */
+#define PP_CAP_REGISTERS_PER_UNIT "registers_per_unit"     /* of 32 bits */
+#define PP_CAP_CACHE_BYTES "cache_bytes"                   /* of the last level */
+#define PP_CAP_NEAR_CACHE_BYTES "near_cache_bytes" /* a hardware thread's share of a core's cache \
+                                                    */
 #define PP_CAP_MAX_ALLOCATION "max_allocation"
 #define PP_CAP_MAX_BINDINGS "max_bindings"
 /* Estimates for placement: what a good kernel reaches, not the datasheet's peak. */
@@ -92,6 +97,9 @@ typedef struct pp_resources {
  *
  * "cuda", "hip":
  *   extern "C" __global__ void entry(T0* b0, ..., Scalars scalars)
+ * On a device with PP_CAP_DYNAMIC_SHARED_BYTES, each group of `entry` gets N KiB of `extern
+ * __shared__` memory if the program defines
+ *   __device__ char entry_shared_kib[N];
  *
  * "opencl-c", which cannot take offset pointers, so each binding comes with its origin: the view
  * starts at (__global char*)b0 + origin0.

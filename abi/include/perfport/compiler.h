@@ -21,7 +21,7 @@ typedef struct pp_report pp_report;
 
 typedef int32_t pp_fp_mode;
 enum {
-  PP_FP_DEFAULT = 0, /* fused */
+  PP_FP_DEFAULT = 0, /* fused for C, and reorder for a stencil file */
   PP_FP_EXACT = 1,   /* the same bits on every device, but for reductions, atomics and libm */
   PP_FP_FUSED = 2,   /* also fused multiply-add */
   PP_FP_REORDER = 3  /* also reassociation of sums and products that no clause declares */
@@ -50,7 +50,8 @@ typedef struct pp_module_desc {
 /* Preprocesses a file and finds its functions. Their bodies are checked only when asked for. With
  * a NULL context, the module can be checked, emitted, and called on "reference" with host memory.
  *
- * The file may be a bundle, which is known by its content. Its macros and floating-point mode are
+ * A path that ends in ".stencil" names a stencil file, which defines the one function "run". The
+ * file may also be a bundle, which is known by its content. Its macros and floating-point mode are
  * settled, so defines, include folders and a different mode are errors. */
 PP_API pp_status pp_module_load(pp_context* context, const pp_module_desc* desc,
                                 pp_module** module);
@@ -95,6 +96,13 @@ enum {
   PP_TYPE_RECORD = 12 /* a struct */
 };
 
+/* Signed integers are in `i`, unsigned ones and bool in `u`, and both floating types in `f`. */
+typedef union pp_scalar {
+  int64_t i;
+  uint64_t u;
+  double f;
+} pp_scalar;
+
 typedef struct pp_parameter {
   size_t struct_size;
   const char* name;
@@ -103,6 +111,9 @@ typedef struct pp_parameter {
   int32_t is_written;      /* the function may store into the array */
   int32_t is_plain_char;   /* declared `char`, neither signed nor unsigned */
   const pp_record* record; /* of PP_TYPE_RECORD. A struct by value is passed as an array of one */
+  size_t rank;             /* of a stencil file's field, whose shape a call must give; else 0 */
+  int32_t has_default;
+  pp_scalar default_value; /* what a tool passes if the user gives no value */
 } pp_parameter;
 
 typedef struct pp_record_info {
@@ -133,7 +144,8 @@ PP_API pp_status pp_function_get_parameter(const pp_function* function, size_t i
                                            pp_parameter* parameter);
 
 /* Gives `sink` one translation unit in `dialect` (or "ir", for the compiler's own form) that holds
- * the device code of the functions' loops, as scheduled for large, aligned, separate arrays. */
+ * the device code of the functions' loops, as scheduled for large, aligned, separate arrays.
+ * "dot" gives the graph of a stencil file instead, for Graphviz. */
 PP_API pp_status pp_emit(pp_function* const* functions, size_t count, const char* dialect,
                          void (*sink)(void* user, const char* text, size_t size), void* user);
 
@@ -153,13 +165,6 @@ PP_API pp_status pp_module_bundle(pp_module* module, const pp_bundle_desc* desc,
 
 /* ---- Calls ---- */
 
-/* Signed integers are in `i`, unsigned ones and bool in `u`, and both floating types in `f`. */
-typedef union pp_scalar {
-  int64_t i;
-  uint64_t u;
-  double f;
-} pp_scalar;
-
 typedef int32_t pp_value_kind;
 enum {
   PP_VALUE_SCALAR = 1,
@@ -177,6 +182,11 @@ typedef struct pp_value {
     pp_view buffer;
   } as;
 } pp_value;
+
+typedef struct pp_shape {
+  const int64_t* extents; /* outermost first */
+  size_t rank;
+} pp_shape;
 
 enum {
   PP_CALL_EXPLAIN = 1,    /* fill the report's explanations */
@@ -202,6 +212,8 @@ typedef struct pp_call_desc {
    * `stream`: 1 for stdout, 2 for stderr. */
   void (*output)(void* user, int32_t stream, const char* text, size_t size);
   void* output_user;
+  /* One for each argument. Only those of parameters with a rank are read, so C needs none. */
+  const pp_shape* shapes;
 } pp_call_desc;
 
 /* Runs the function. Work on buffer arguments may still be in flight when it returns;

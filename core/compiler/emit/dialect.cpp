@@ -34,11 +34,16 @@ constexpr Dialect kCuda = {
     .hidden_zero = "blockIdx.z",
     .barrier = "__syncthreads()",
     .shuffle = "__shfl_xor_sync(0xffffffffu, ",
+    .shuffle_from = {"__shfl_up_sync(0xffffffffu, ", "__shfl_down_sync(0xffffffffu, "},
     .to_bits = {"__float_as_uint", "(u64)__double_as_longlong"},
     .from_bits = {"__uint_as_float", "__longlong_as_double"},
     .atomic_add = {"atomicAdd", "atomicAdd"},
     .compare_and_swap = {"atomicCAS", "atomicCAS"},
     .adds_floats_atomically = true,
+    .has_dynamic_shared = true,
+    .bounds_registers = true,
+    .has_streaming_stores = true,
+    .keep_branch = "asm volatile(\"\");",
 };
 
 constexpr Dialect kHip = [] {
@@ -46,6 +51,11 @@ constexpr Dialect kHip = [] {
   hip.name = PP_DIALECT_HIP;
   hip.hidden_zero = "";
   hip.shuffle = "__shfl_xor(";
+  hip.shuffle_from[0] = "__shfl_up(";
+  hip.shuffle_from[1] = "__shfl_down(";
+  hip.has_dynamic_shared = false;
+  hip.bounds_registers = false;
+  hip.has_streaming_stores = false;
   hip.adds_floats_atomically = false;
   return hip;
 }();

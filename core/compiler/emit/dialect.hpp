@@ -28,12 +28,17 @@ struct Dialect {
   // assembler drops a negation when it fuses integer minima or maxima for sm_90 and later.
   std::string_view hidden_zero;
   std::string_view barrier;
-  std::string_view shuffle;     // up to the value
-  std::string_view to_bits[2];  // for f32 and f64
+  std::string_view shuffle;          // up to the value
+  std::string_view shuffle_from[2];  // likewise: from a lower lane, and from a higher one
+  std::string_view to_bits[2];       // for f32 and f64
   std::string_view from_bits[2];
   std::string_view atomic_add[2];  // for u32 and u64
   std::string_view compare_and_swap[2];
   bool adds_floats_atomically;
+  bool has_dynamic_shared;
+  bool bounds_registers;  // by the groups that must be resident
+  bool has_streaming_stores;
+  std::string_view keep_branch;  // a statement that stops a branch from becoming selections
 };
 
 // Null if there is none of that name.

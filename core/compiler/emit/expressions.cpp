@@ -175,6 +175,9 @@ std::string ExpressionPrinter::text(const Expr& expr) {
     return std::string(dialect.lane);
   case Op::Shuffle:
     return cat(dialect.shuffle, text(operands[0]), ", ", node.value.i, ')');
+  case Op::Neighbour:
+    return cat(dialect.shuffle_from[node.value.i > 0 ? 1 : 0], text(operands[0]), ", ",
+               std::abs(node.value.i), ')');
   case Op::Address:
   case Op::Distance:
     throw InternalError("a pointer expression in device code");

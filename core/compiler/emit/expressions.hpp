@@ -24,6 +24,7 @@ struct Needs {
   bool fp64 = false;
   bool atomics64 = false;
   bool streams = false;
+  bool fetches = false;
   bool checks = false;
   bool register_row = false;
   bool running_sums = false;

@@ -79,6 +79,19 @@ static inline void pp_stream(void* to, const void* from, i64 bytes) {
 }
 )";
 
+// Only whole 16-byte copies can pass the first cache by.
+constexpr std::string_view kFetches = R"(#if __CUDA_ARCH__ >= 800
+#define PP_FETCH(level, to, from, bytes) \
+  asm volatile("cp.async." #level ".shared.global [%0], [%1], " #bytes ";" \
+               :: "r"((u32)__cvta_generic_to_shared(to)), "l"(from) : "memory")
+#define PP_AWAIT(left) \
+  asm volatile("cp.async.commit_group; cp.async.wait_group " #left ";" ::: "memory")
+#else
+#define PP_FETCH(level, to, from, bytes) memcpy(to, from, bytes)
+#define PP_AWAIT(left)
+#endif
+)";
+
 std::string type_definitions(const Dialect& dialect, const Needs& needs) {
   std::string text;
   if (dialect.has_origins) {
@@ -168,6 +181,7 @@ std::string c_support(const Needs& needs) {
 std::string prelude(const Dialect& dialect, const Needs& needs) {
   std::string text = type_definitions(dialect, needs);
   text += dialect.has_groups ? "" : c_support(needs);
+  text += needs.fetches ? kFetches : "";
   for (const auto& [helper, type] : needs.helpers) {
     const std::string_view name = c_type(type);
     text += cat(dialect.function, name, " pp_", helper, '_', name, '(', name, " a",

@@ -114,7 +114,12 @@ class StatementPrinter {
       }
       return;
     case StmtKind::If:
-      line("if (", printer_.text(stmt.value), ") {");
+      if (stmt.is_rare && !dialect_.keep_branch.empty()) {
+        line("if (__builtin_expect(", printer_.text(stmt.value), ", 0)) {");
+        line("  ", dialect_.keep_branch);
+      } else {
+        line("if (", printer_.text(stmt.value), ") {");
+      }
       block(stmt.body);
       if (!stmt.otherwise.empty()) {
         line("} else {");
@@ -139,6 +144,18 @@ class StatementPrinter {
       return line("pp_stream(&", printer_.element(stmt.variable, stmt.index), ", ", staged,
                   ", sizeof ", staged, ");");
     }
+    case StmtKind::Fetch: {
+      printer_.needs.fetches = true;
+      const int64_t bytes = stmt.end->value.i * size_of(stmt.variable->type);
+      const std::string target = printer_.element(stmt.variable, stmt.index);
+      return line("PP_FETCH(", bytes == kVectorBytes ? "cg" : "ca", ", &", target, ", &",
+                  printer_.text(stmt.value), ", ", bytes, ");");
+    }
+    case StmtKind::Await:
+      printer_.needs.fetches = true;
+      return line("PP_AWAIT(", stmt.value->value.i, ");");
+    case StmtKind::Prefetch:
+      return line("__builtin_prefetch(&", printer_.text(stmt.value), ", 0, 2);");
     case StmtKind::Barrier:
       if (!stmt.text.empty()) {
         text += cat("#ifdef ", stmt.text, '\n');
@@ -199,7 +216,12 @@ class StatementPrinter {
         line("  ", part, " = ", printer_.text(stmt.values[i]), ';');
       }
     }
-    if (!is_load) {
+    if (stmt.is_streaming && dialect_.has_streaming_stores &&
+        size_of(stmt.variable->type) * static_cast<int64_t>(length) == kVectorBytes) {
+      line("  int4 bits;");
+      line("  memcpy(&bits, &vector, sizeof bits);");
+      line("  __stcs((int4*)&", printer_.element(stmt.variable, stmt.index), ", bits);");
+    } else if (!is_load) {
       line("  ", memory, " = vector;");
     }
     line("}");

@@ -51,8 +51,14 @@ class StagePrinter {
     std::string body = declarations();
     body += print_statements(printer_, stage_.body, schedule_.locals);
     if (dialect_.has_groups) {
-      return cat('\n', dialect_.entry, stage_.group_size, dialect_.entry_end, entry, '(',
-                 parameters(), ") {\n", body, "}\n");
+      const bool is_bounded = dialect_.bounds_registers && stage_.resident_groups > 0;
+      return cat('\n',
+                 dynamic_bytes_ > 0 ? cat("__device__ char ", entry, "_shared_kib[",
+                                          (dynamic_bytes_ + 1023) / 1024, "];\n")
+                                    : "",
+                 dialect_.entry, stage_.group_size,
+                 is_bounded ? cat(", ", stage_.resident_groups) : "", dialect_.entry_end, entry,
+                 '(', parameters(), ") {\n", body, "}\n");
     }
     // Only parameters make `restrict` dependable, so the work is a function of its own.
     std::vector<std::string> arguments;
@@ -120,8 +126,18 @@ class StagePrinter {
                 dialect_.has_origins ? cat(" + origin", binding) : "", " + ", offset, ");\n");
       }
     }
+    if (schedule_.has_dynamic_shared) {
+      text +=
+          cat("  extern __shared__ __attribute__((aligned(", kVectorBytes, "))) char pool[];\n");
+    }
     for (const auto& [pointer, length, is_shared] : schedule_.locals) {
-      if (used_.contains(pointer)) {
+      if (used_.contains(pointer) && is_shared && schedule_.has_dynamic_shared) {
+        const std::string_view type = printer_.type(pointer->type);
+        text += cat("  ", type, "* const ", printer_.name(pointer), " = (", type, "*)(pool + ",
+                    dynamic_bytes_, ");\n");
+        dynamic_bytes_ +=
+            (length * size_of(pointer->type) + kVectorBytes - 1) / kVectorBytes * kVectorBytes;
+      } else if (used_.contains(pointer)) {
         text += cat("  ", is_shared ? dialect_.shared : "", printer_.type(pointer->type), ' ',
                     printer_.name(pointer), '[', length, ']', " __attribute__((aligned(",
                     is_shared ? kVectorBytes : 64, ")));\n");
@@ -137,6 +153,7 @@ class StagePrinter {
   std::string scalars_type_;  // empty if there are none
   VariableSet used_;
   std::vector<bool> is_written_;  // for each binding
+  int64_t dynamic_bytes_ = 0;
 };
 
 }  // namespace

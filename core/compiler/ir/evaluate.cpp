@@ -69,6 +69,7 @@ Scalar evaluate(const Expr& expr, Environment& environment) {
   case Op::Group:
   case Op::Lane:
   case Op::Shuffle:
+  case Op::Neighbour:
     throw InternalError("a device-level expression on the host");
   default: {
     const ExprNode& first = *node.operands[0];

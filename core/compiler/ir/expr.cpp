@@ -196,6 +196,14 @@ Expr shuffle(Expr value, int64_t lane_mask) {
       {.op = Op::Shuffle, .type = type, .operands = {std::move(value)}, .value = {.i = lane_mask}});
 }
 
+Expr neighbour(Expr value, int64_t distance) {
+  const Type type = value->type;
+  return make({.op = Op::Neighbour,
+               .type = type,
+               .operands = {std::move(value)},
+               .value = {.i = distance}});
+}
+
 Expr with_operands(const Expr& node, std::vector<Expr> operands) {
   if (operands == node->operands) {
     return node;
@@ -215,7 +223,8 @@ Expr with_operands(const Expr& node, std::vector<Expr> operands) {
   case Op::Load:
   case Op::Address:
   case Op::Checked:
-  case Op::Shuffle: {
+  case Op::Shuffle:
+  case Op::Neighbour: {
     ExprNode copy = *node;
     copy.operands = std::move(operands);
     return make(std::move(copy));

@@ -27,6 +27,8 @@ struct VariableInfo {
   bool is_punned = false;  // of a view whose bytes its loop may also access as another type
   // Of a pointer, if known: the struct or array that it points to. Only for naming parts of it.
   std::shared_ptr<const DataType> layout;
+  // Of a pointer to a working array of a stencil file: nothing reads it after the time loop.
+  bool is_scratch = false;
 };
 using Variable = std::shared_ptr<const VariableInfo>;
 
@@ -80,6 +82,7 @@ enum class Op : uint8_t {
   Group,    // this group's number: I64
   Lane,     // this lane's number in its group: I64
   Shuffle,  // operands[0] as the lane numbered Lane ^ value.i has it; the whole sub-group must ask
+  Neighbour,  // likewise from the lane numbered Lane + value.i; unspecified past the sub-group
 };
 
 struct ExprNode;
@@ -116,6 +119,7 @@ Expr call(const MathFunction& function, std::vector<Expr> arguments);
 Expr checked(Expr index, Expr low, Expr high, const Variable& fault, int64_t code);
 Expr device_value(Op op);
 Expr shuffle(Expr value, int64_t lane_mask);
+Expr neighbour(Expr value, int64_t distance);
 
 // `node` over other operands, folded again.
 Expr with_operands(const Expr& node, std::vector<Expr> operands);

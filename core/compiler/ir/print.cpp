@@ -77,6 +77,13 @@ std::string header_text(const Stmt& stmt) {
     return cat(target_text(stmt), " = <", list_text(stmt.values), '>');
   case StmtKind::StreamStore:
     return cat("stream ", target_text(stmt), " = ", stmt.old->name);
+  case StmtKind::Fetch:
+    return cat("fetch ", target_text(stmt), " = ", to_text(stmt.end), " from ",
+               to_text(stmt.value));
+  case StmtKind::Await:
+    return cat("await all but ", to_text(stmt.value));
+  case StmtKind::Prefetch:
+    return cat("prefetch ", to_text(stmt.value));
   case StmtKind::Barrier:
     return "barrier";
   }
@@ -144,6 +151,8 @@ std::string to_text(const Expr& expr) {
     return "lane";
   case Op::Shuffle:
     return as_call(cat("shuffle", expr->value.i));
+  case Op::Neighbour:
+    return as_call(cat("neighbour", expr->value.i));
   default:
     if (operands.size() == 1) {
       return cat(symbol_of(expr->op), to_text(operands[0]));

@@ -9,6 +9,10 @@
 
 namespace pp::compiler {
 
+namespace dsl {
+struct Graph;
+}
+
 enum class ReduceOp : uint8_t { Add, Multiply, Min, Max, BitAnd, BitOr, BitXor, And, Or };
 
 // A variable named by a clause.
@@ -82,7 +86,12 @@ enum class StmtKind : uint8_t {
   LoadVector,   // results = variable[index...], aligned to their total size
   StoreVector,  // variable[index...] = values, likewise
   StreamStore,  // variable[index...] = the whole private array `old`, past the caches; 16-aligned
-  Barrier,      // the group's lanes meet, and then see each other's stores
+  // Starts to copy `end` elements, 4 to 16 aligned bytes, from the Load `value` to the shared
+  // variable[index...].
+  Fetch,
+  Await,     // ends a batch of the lane's Fetches, and waits for all but the last `value` batches
+  Prefetch,  // hints that the Load `value`, which may be outside its array, is to come
+  Barrier,   // the group's lanes meet, and then see each other's stores
 };
 
 struct Stmt;
@@ -104,6 +113,8 @@ struct Stmt {
   Expr promise;     // if there is one, the marking means only Auto where it is false
   Clauses clauses;  // of a For or a Region; a combined directive gives just a For
   LoopHint hint = LoopHint::None;
+  bool is_rare = false;       // of an If: it should stay a branch, and out of the way
+  bool is_streaming = false;  // of a StoreVector: caches need not keep it
   std::vector<Variable> results;
   std::vector<Expr> values;
   Service service = Service::Allocate;
@@ -144,6 +155,7 @@ struct Parameter {
   std::shared_ptr<const Record> record;  // if it points to structs, or is one
   // A struct by value: `variable` points to the caller's, and only reads it.
   bool is_copied = false;
+  std::optional<Scalar> default_value;  // of a stencil file's `param`
 };
 
 // A variable that belongs to the module: file-scope, or `static` in a function.
@@ -175,6 +187,10 @@ struct Function {
   std::vector<Global> globals;  // those that it uses, and those that they start out pointing into
   Variable result;              // holds the returned value when `body` ends; null for void
   Block body;
+
+  // Of a stencil file. Every array parameter has these I64 extents, which the call supplies.
+  std::vector<Variable> extents;
+  std::shared_ptr<const dsl::Graph> graph;
 };
 
 }  // namespace pp::compiler

@@ -19,6 +19,7 @@ bool is_well_typed(const ExprNode& node) {
   case Op::Lane:
   case Op::Cast:
   case Op::Shuffle:
+  case Op::Neighbour:
     return node.type != Type::Void;
   case Op::Read:
     return !node.variable->is_pointer;

@@ -17,6 +17,13 @@ struct Target {
   int64_t max_group_size = 1;
   int64_t shared_bytes = 0;
   int64_t cache_bytes = 0;
+  int64_t near_cache_bytes = 0;      // of one compute unit
+  int64_t dynamic_shared_bytes = 0;  // what a group may have if it asks at run time
+  int64_t registers_per_unit = 0;
+  bool fetches = false;  // has asynchronous copies into shared memory
+  double bytes_per_second = 0;
+  double fp32_per_second = 0;
+  double fp64_per_second = 0;
 };
 
 // Where an access stands relative to the vectors that a lane handles.

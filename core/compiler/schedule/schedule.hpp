@@ -16,7 +16,8 @@ struct Stage {
   std::string name;
   Block body;
   int group_size = 1;
-  Expr groups;  // on the host
+  Expr groups;              // on the host
+  int resident_groups = 0;  // that a compute unit must have registers for; 0 leaves that open
 };
 
 // A pointer into a binding: the nest's, then the scratch areas.
@@ -43,6 +44,7 @@ struct Schedule {
   std::vector<LocalArray> locals;
   int binding_count = 0;
   bool bindings_may_overlap = false;
+  bool has_dynamic_shared = false;  // more than can be declared
   std::vector<Expr> scratch_bytes;  // of the last bindings
 
   // The host sets these from the geometry and the facts, then runs `setup`.

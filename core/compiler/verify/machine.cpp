@@ -110,6 +110,7 @@ Value Machine::evaluate(const Term& term) {
   case Op::Group:
   case Op::Lane:
   case Op::Shuffle:
+  case Op::Neighbour:
     throw InternalError("a device-level expression in the reference");
   default:
     return evaluate_binary(term);

@@ -319,6 +319,14 @@ CUresult cuModuleLoadData(CUmodule*, const void* image) {
 CUresult cuModuleUnload(CUmodule) {
   return CUDA_SUCCESS;
 }
+CUresult cuModuleGetGlobal(CUdeviceptr*, size_t*, CUmodule, const char*) {
+  return CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuFuncSetAttribute(CUfunction, CUfunction_attribute, int) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule, const char* name) {
   static CUfunc_st mix{false};
   static CUfunc_st axpy{true};

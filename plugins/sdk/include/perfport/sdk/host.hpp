@@ -18,6 +18,7 @@ struct HostCpu {
   int threads = 1;       // that this process may run on
   uint64_t cache_bytes = 0;
   uint64_t memory_bytes = 0;
+  uint64_t near_cache_bytes = 0;  // a thread's share of the second level
 
   bool has(const std::string& feature) const;
   Rates rates() const;
