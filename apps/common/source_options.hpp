@@ -18,9 +18,9 @@ struct SourceOptions {
 };
 
 inline void add_source_options(CommandLine& command_line, SourceOptions& options) {
-  command_line.add_required("FILE", options.path, "A C source file, or a bundle");
+  command_line.add_required("FILE", options.path, "A C source file, a .stencil file, or a bundle");
   command_line.add_choice("--fp", {"exact", "fused", "reorder"}, options.fp,
-                          "What floating-point code may do (default: fused)");
+                          "What floating-point code may do (default: fused; stencils: reorder)");
   command_line.add_repeatable("-D", "NAME[=VALUE]", options.defines, "Define a macro");
   command_line.add_repeatable("-I", "DIR", options.include_dirs, "Search a folder for headers");
 }

@@ -46,15 +46,15 @@ bool names_function(const std::string& word) {
 
 std::optional<Options> parse_options(int argc, char** argv) {
   Options options;
-  CommandLine line("ppcc", "Checks a C file for perfport, or compiles it ahead of time.");
+  CommandLine line("ppcc", "Checks a C or stencil file, or compiles it ahead of time.");
   add_source_options(line, options.source);
   std::vector<std::string> words;
   line.add_remaining("FILE|FUNCTION", words,
                      "Further C files, and the functions (default: all that have directives)");
   line.add_flag("--check", options.check, "List each function as taken or refused, and why");
   line.add_choice("--emit",
-                  {PP_DIALECT_C, PP_DIALECT_CUDA, PP_DIALECT_HIP, PP_DIALECT_OPENCL, "ir"},
-                  options.dialect, "Print the device code as one translation unit");
+                  {PP_DIALECT_C, PP_DIALECT_CUDA, PP_DIALECT_HIP, PP_DIALECT_OPENCL, "ir", "dot"},
+                  options.dialect, "Print the device code as one unit, or a stencil file's graph");
   line.add_flag("--bundle", options.bundle, "Write a bundle, even with no --target");
   line.add_repeatable("--target", "PLUGIN:ARCH", options.targets,
                       "Put binaries in the bundle, as for cuda:sm_90");

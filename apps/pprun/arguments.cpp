@@ -97,10 +97,15 @@ Arguments::Arguments(pp_context* context, pp_module* module, const std::string& 
                           .is_scalar = !is_pointer && !is_record,
                           .is_pointer = is_pointer,
                           .is_written = parameter.is_written != 0,
-                          .shape = is_pointer ? std::nullopt : std::optional(Shape())});
+                          .shape = is_pointer ? std::nullopt : std::optional(Shape()),
+                          .has_default = parameter.has_default != 0,
+                          .scalar = parameter.default_value});
   }
   assign(assignments);
   for (Argument& argument : arguments_) {
+    if (argument.has_default && argument.assignment.name.empty()) {
+      continue;
+    }
     if (argument.is_scalar) {
       blame(argument.subject(), [&] {
         argument.scalar =
@@ -181,6 +186,21 @@ std::vector<pp_value> Arguments::load(pp_context* context, Progress& progress) {
     }
   }
   return values;
+}
+
+std::vector<pp_shape> Arguments::shapes() const {
+  std::vector<pp_shape> shapes;
+  for (const Argument& argument : arguments_) {
+    if (argument.is_variable) {
+      continue;
+    }
+    pp_shape& shape = shapes.emplace_back();
+    if (argument.array) {
+      shape = {reinterpret_cast<const int64_t*>(argument.array->shape().data()),
+               argument.array->shape().size()};
+    }
+  }
+  return shapes;
 }
 
 void Arguments::set_variables() const {
@@ -281,7 +301,7 @@ void Arguments::assign(const std::vector<Assignment>& assignments) {
   }
   std::string missing;
   for (const Argument& argument : arguments_) {
-    if (argument.assignment.name.empty() && argument.members.empty()) {
+    if (argument.assignment.name.empty() && argument.members.empty() && !argument.has_default) {
       missing += missing.empty() ? "" : ", ";
       missing += quote(argument.name);
     }

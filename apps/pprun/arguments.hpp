@@ -41,6 +41,9 @@ class Arguments {
   // Fills the arrays, sets the variables, and gives the values to call with.
   std::vector<pp_value> load(pp_context* context, Progress& progress);
 
+  // One for each of those values. They point into this.
+  std::vector<pp_shape> shapes() const;
+
   // Undoes what a call wrote.
   void restore();
 
@@ -54,6 +57,7 @@ class Arguments {
     bool is_written = false;
     bool is_variable = false;
     std::optional<Shape> shape;  // that it must have
+    bool has_default = false;    // which `scalar` starts as
 
     Assignment assignment;            // empty until one is given
     std::vector<Assignment> members;  // NAME.MEMBER=VALUE

@@ -16,6 +16,7 @@ pp_statistics statistics(pp_context* context) {
 
 void Calls::make() {
   values_ = arguments_.load(context_, progress_);
+  shapes_ = arguments_.shapes();
   Printing printing(progress_, options_.verify);
   const bool is_reference = options_.device == "reference";
   std::optional<Outcome> verified;
@@ -60,6 +61,7 @@ void Calls::call_once(uint32_t flags, pp_report* report, Printing& printing, boo
   pp_call_desc call = PP_INIT(pp_call_desc);
   call.arguments = values_.data();
   call.argument_count = values_.size();
+  call.shapes = shapes_.data();
   call.device = options_.device.c_str();
   call.flags = flags;
   call.call_count = calls_to_come_;

@@ -37,6 +37,7 @@ class Calls {
   Progress& progress_;
   Report report_ = create<Report>(pp_report_create);
   std::vector<pp_value> values_;
+  std::vector<pp_shape> shapes_;
   uint64_t calls_to_come_ = 1;
 
   pp_scalar result_ = {};

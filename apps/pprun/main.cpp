@@ -1,4 +1,5 @@
-// pprun: runs a function of a C file on arrays from files, and writes the arrays that it made.
+// pprun: runs a C function or a stencil file on arrays from files, and writes the arrays that it
+// made.
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
@@ -30,9 +31,11 @@ constexpr const char* kFooter = R"(A VALUE is a number or, for a pointer or arra
   @other          the same buffer as another parameter
 NAME may also be a file-scope variable, or NAME.MEMBER of a struct.
 Further C files may come between FILE and FUNCTION.
+The function of a .stencil file is run(steps, fields..., params...).
 
-Example:
-  pprun saxpy.c saxpy n=1e6 a=2.5 x=random:1e6 y=zeros:1e6 --out y=y.npy)";
+Examples:
+  pprun saxpy.c saxpy n=1e6 a=2.5 x=random:1e6 y=zeros:1e6 --out y=y.npy
+  pprun heat.stencil run steps=100 u=random:512x512 --out u=u.npy)";
 
 bool is_identifier(const std::string& word) {
   return std::ranges::all_of(word,
@@ -60,7 +63,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
   std::vector<std::string> arguments;
   std::vector<std::string> outputs;
   std::string repeat = "1";
-  CommandLine command_line("pprun", "Runs a C function's parallel loops on the best device.",
+  CommandLine command_line("pprun", "Runs a C function or a stencil file on the best device.",
                            kFooter);
   add_source_options(command_line, options.source);
   command_line.add_required("FUNCTION", options.function, "The function to call");

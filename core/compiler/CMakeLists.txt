@@ -14,7 +14,7 @@ target_link_libraries(pp-passes PUBLIC pp-ir)
 
 find_package(nlohmann_json 3.10 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp bundle/bundle*.cpp exec/*.cpp verify/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp bundle/bundle*.cpp dsl/*.cpp exec/*.cpp verify/*.cpp)
 add_library(perfport-compiler SHARED ${sources})
 add_library(perfport::compiler ALIAS perfport-compiler)
 set_target_properties(perfport-compiler PROPERTIES

@@ -7,6 +7,7 @@
 #include <cfenv>
 #include <cstring>
 
+#include "dsl/dot.hpp"
 #include "emit/listing.hpp"
 #include "exec/call.hpp"
 #include "exec/module.hpp"
@@ -91,6 +92,14 @@ pp_variable describe(const Variables::State& state) {
           .rank = global.type.extents.size(),
           .is_const = global.is_const,
           .is_extern = !global.is_defined};
+}
+
+std::string draw_graphs(const std::vector<const Program*>& programs) {
+  std::string text;
+  for (const Program* program : programs) {
+    text += dsl::draw_graph(program->source);
+  }
+  return text;
 }
 
 // Folding and host code must round as C does, even if the caller flushes subnormals to zero.
@@ -207,10 +216,13 @@ pp_status pp_function_get_parameter(const pp_function* function, size_t index,
             "the function has no parameter of that number");
     const Parameter& found = function->program().source.parameters[index];
     const Variable& variable = found.variable;
+    const size_t rank = variable->is_pointer ? function->program().source.extents.size() : 0;
+    const pp_scalar default_value = {.u = found.default_value.value_or(Scalar()).u};
     write_sized(parameter, {0, variable->name.c_str(),
                             found.record ? PP_TYPE_RECORD : static_cast<pp_type>(variable->type),
                             variable->is_pointer && !found.is_copied, function->writes(variable),
-                            found.is_plain_char, handle_of(found.record)});
+                            found.is_plain_char, handle_of(found.record), rank,
+                            found.default_value.has_value(), default_value});
   });
 }
 
@@ -281,7 +293,8 @@ pp_status pp_emit(pp_function* const* functions, size_t count, const char* diale
       programs.push_back(&functions[i]->program());
     }
     const DefaultFloatingPoint floating_point;
-    const std::string text = make_listing(programs, dialect);
+    const std::string text = std::string_view(dialect) == "dot" ? draw_graphs(programs)
+                                                                : make_listing(programs, dialect);
     sink(user, text.c_str(), text.size());
   });
 }

@@ -136,7 +136,13 @@ int64_t pp_device_capability(const pp_device* device, const char* name) {
   if (device == nullptr || name == nullptr) {
     return 0;
   }
-  return static_cast<const Device*>(device)->record().capability(name);
+  const auto& found = *static_cast<const Device*>(device);
+  // The plugin cannot know this one, which PP_MEMORY_LIMIT lowers.
+  if (std::string_view(name) == "memory_limit") {
+    const uint64_t limit = found.model().memory_limit;
+    return limit > INT64_MAX ? 0 : static_cast<int64_t>(limit);
+  }
+  return found.record().capability(name);
 }
 
 pp_status pp_device_start(pp_device* device) {

@@ -6,6 +6,8 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "dsl/stencil_file.hpp"
+
 namespace pp::compiler {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe::Dispatch, entry, group_size, groups)
@@ -24,7 +26,9 @@ using Json = nlohmann::json;
 
 // No C file starts with this byte.
 constexpr std::string_view kMagic = "\x89perfport bundle ";
-constexpr uint64_t kVersion = 1;
+// Version 2 added stencil files. A bundle has the lowest version that can hold it.
+constexpr uint64_t kVersion = 2;
+constexpr uint64_t kVersionForC = 1;
 
 constexpr std::pair<TokenKind, char> kTokenLetters[] = {
     {TokenKind::Word, 'w'},      {TokenKind::Number, 'n'},     {TokenKind::Character, 'c'},
@@ -181,7 +185,8 @@ std::string encode_bundle(const Bundle& bundle) {
   std::string content;
   add_string(content, manifest.dump());
   content += strings;
-  std::string bytes = cat(kMagic, kVersion, ' ', checksum(content), ' ');
+  const uint64_t version = dsl::is_stencil_path(bundle.path) ? kVersion : kVersionForC;
+  std::string bytes = cat(kMagic, version, ' ', checksum(content), ' ');
   add_string(bytes, content);
   return bytes;
 }

@@ -2,12 +2,20 @@
 
 #include <algorithm>
 
+#include "exec/grid.hpp"
+
 namespace pp::compiler {
 
 Invocation::Invocation(Executable& executable, const pp_call_desc& call)
     : executable_(executable), function_(executable.program().source) {
   starts_.reserve(function_.parameters.size() + function_.globals.size());
   add_arguments(call);
+  if (!function_.extents.empty()) {
+    const std::span<const int64_t> extents = check_grid(executable, call);
+    for (size_t axis = 0; axis < extents.size(); axis++) {
+      starts_.push_back({function_.extents[axis], {.i = extents[axis]}});
+    }
+  }
   if (!std::ranges::all_of(executable.states(), &Variables::State::is_constant)) {
     turn_.emplace(executable.variables());
   }

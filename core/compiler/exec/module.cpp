@@ -18,6 +18,18 @@ size_t size_limit(std::string_view start) {
   return is_bundle(start) ? kMaxBundleBytes : frontend::kMaxSourceBytes;
 }
 
+void refuse_linking_stencils(const SourceOptions& options) {
+  for (const SourceName& other : options.more_sources) {
+    const bool is_first = dsl::is_stencil_path(options.path);
+    if (is_first || dsl::is_stencil_path(other.path)) {
+      throw Error(PP_ERROR_INVALID_ARGUMENT,
+                  cat("the stencil file '", is_first ? options.path : other.path,
+                      "' cannot be linked with '", is_first ? other.path : options.path,
+                      "'; make each a module of its own"));
+    }
+  }
+}
+
 }  // namespace
 
 Module::Module(pp_context* context, SourceOptions options, pp_fp_mode fp)
@@ -32,6 +44,12 @@ Module::Module(pp_context* context, SourceOptions options, pp_fp_mode fp)
                    : options.text.emplace(frontend::read_source(options.path, size_limit));
   if (is_bundle(bytes)) {
     open_bundle(options, bytes);
+    return;
+  }
+  refuse_linking_stencils(options);
+  if (dsl::is_stencil_path(options.path)) {
+    fp_ = fp == PP_FP_DEFAULT ? PP_FP_REORDER : fp;
+    stencil_.emplace(options);
     return;
   }
   fp_ = fp == PP_FP_DEFAULT ? PP_FP_FUSED : fp;
@@ -58,13 +76,17 @@ void Module::open_bundle(const SourceOptions& options, std::string_view bytes) {
   }
   fp_ = bundle.fp;
   binaries_ = std::move(bundle.binaries);
-  source_.emplace(std::move(bundle.path), std::move(bundle.tokens));
+  if (dsl::is_stencil_path(bundle.path)) {
+    stencil_.emplace(std::move(bundle.path), std::move(bundle.tokens));
+  } else {
+    source_.emplace(std::move(bundle.path), std::move(bundle.tokens));
+  }
 }
 
 pp_function& Module::function(const std::string& name) {
   const std::lock_guard lock(mutex_);
   if (!functions_.contains(name)) {
-    Function lowered = source_->lower(name);
+    Function lowered = stencil_ ? stencil_->lower(name) : source_->lower(name);
     verify(lowered);
     functions_.try_emplace(name, context_.get(), std::move(lowered), fp_, binaries_, variables_);
   }
@@ -73,6 +95,10 @@ pp_function& Module::function(const std::string& name) {
 
 Variables::State& Module::variable(const std::string& name) {
   const std::lock_guard lock(mutex_);
+  if (stencil_) {
+    throw Error(PP_ERROR_NOT_FOUND, cat("there is no variable '", name, "': a stencil file has ",
+                                        "only fields and params, which are arguments of 'run'"));
+  }
   if (!named_.contains(name)) {
     std::vector<Global> globals = frontend::random_state();
     std::erase_if(globals, [&](const Global& global) { return global.name != name; });
@@ -96,7 +122,8 @@ std::string Module::bundle(std::span<pp_function* const> functions,
     programs.push_back(&given->program());
   }
   // A bundle that is bundled again keeps what is not made anew.
-  Bundle bundle{source_->path(), fp_, source_->tokens(), binaries_};
+  Bundle bundle{stencil_ ? stencil_->path() : source_->path(), fp_,
+                stencil_ ? stencil_->tokens() : source_->tokens(), binaries_};
   for (Binary& binary : compile_binaries(context_.get(), programs, targets)) {
     std::erase_if(bundle.binaries, [&](const Binary& old) {
       return old.function == binary.function && old.plugin == binary.plugin &&

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "dsl/stencil_file.hpp"
 #include "exec/executable.hpp"
 #include "frontend/frontend.hpp"
 
@@ -17,7 +18,9 @@ class Module {
   // `context` may be null, and `fp` PP_FP_DEFAULT.
   Module(pp_context* context, SourceOptions options, pp_fp_mode fp);
 
-  const std::vector<Definition>& definitions() const { return source_->definitions(); }
+  const std::vector<Definition>& definitions() const {
+    return stencil_ ? dsl::StencilFile::definitions() : source_->definitions();
+  }
   const std::vector<std::string>& files() const { return files_; }
 
   pp_function& function(const std::string& name);
@@ -34,7 +37,8 @@ class Module {
   ContextHandle context_;
   pp_fp_mode fp_;
   std::vector<std::string> files_;
-  std::optional<SourceFile> source_;
+  std::optional<SourceFile> source_;  // or else the next
+  std::optional<dsl::StencilFile> stencil_;
   std::vector<Binary> binaries_;
 
   Variables variables_;
