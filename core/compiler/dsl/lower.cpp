@@ -258,7 +258,19 @@ class Lowering {
       body.push_back(store(variables_[number], sweep.index(), value_at(node, {}, sweep, inlined),
                            node.position));
     }
+    refuse_too_many_inputs(body, first);
     return sweep.around(std::move(body), first.position);
+  }
+
+  void refuse_too_many_inputs(const Block& body, const Node& node) const {
+    const VariableSet used = used_variables(body);
+    const size_t inputs = std::ranges::count_if(
+        variables_, [&](const Variable& variable) { return used.contains(variable); });
+    if (inputs > kMaxLoopInputs) {
+      throw SourceError(node.position, cat("the loop that computes ", quote(node.name),
+                                           " needs more than the ", "limit of ", kMaxLoopInputs,
+                                           " arrays and params; write some params ", "as numbers"));
+    }
   }
 
   // It stands at the arrow, so that reports can tell it from the nest that computes.

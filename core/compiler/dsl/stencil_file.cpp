@@ -8,7 +8,12 @@
 namespace pp::compiler::dsl {
 
 bool is_stencil_path(std::string_view path) {
-  return path.ends_with(".stencil");
+  constexpr std::string_view kEnding = ".stencil";
+  const auto lower_case = [](char letter) {
+    return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  };
+  return path.size() >= kEnding.size() &&
+         std::ranges::equal(path.substr(path.size() - kEnding.size()), kEnding, {}, lower_case);
 }
 
 StencilFile::StencilFile(const SourceOptions& options) : path_(options.path) {
