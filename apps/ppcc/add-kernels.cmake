@@ -5,6 +5,7 @@
 #
 # Checks each file when TARGET is built, embeds it as a bundle, and links perfport. For heat.c,
 # the target's sources can include "heat.pp.h", which declares heat_load and the file's functions.
+# For heat.stencil, the function is heat_run.
 # PREFIX goes before all three. Each file is a module of its own; those after LINK join it.
 cmake_policy(VERSION 3.20...3.25)
 

@@ -1,6 +1,7 @@
 #include "header.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 
 #include "c_text.hpp"
@@ -16,6 +17,11 @@ Strings operator+(Strings first, const Strings& second) {
   return first;
 }
 
+std::string exact_literal(double value) {
+  char text[32];
+  return {text, std::to_chars(text, std::end(text), value, std::chars_format::scientific).ptr};
+}
+
 // A function's parameters, in each form that the header needs. The user's names get a prefix, which
 // keeps them clear of keywords, of the application's macros and of the header's own names.
 struct Parameters {
@@ -26,6 +32,10 @@ struct Parameters {
   Strings expectations;
   Strings layouts;
   bool has_records = false;
+  // Of a stencil file.
+  size_t rank = 0;
+  Strings shapes;
+  Strings defaults;  // for the last few of `cpp_declarations`
 
   void add(const pp_parameter& parameter, Records& records) {
     const bool is_record = parameter.record != nullptr;
@@ -40,10 +50,20 @@ struct Parameters {
       name += '_';
     }
     names.push_back(name);
+    rank = std::max(rank, parameter.rank);
+    const std::string own_rank = std::to_string(parameter.rank);
+    shapes.push_back(parameter.rank != 0 ? "{pp_extents, " + own_rank + "}" : "{NULL, 0}");
+    if (parameter.has_default != 0) {
+      defaults.push_back(exact_literal(parameter.default_value.f));
+    } else {
+      defaults.clear();
+    }
     if (is_array) {
       c_declarations.push_back((is_written ? "pp_inout_" : "pp_in_") + type.suffix + " " + name);
-      cpp_declarations.push_back((is_written ? "pp::Array<" : "pp::Array<const ") + type.c + "> " +
-                                 name);
+      const std::string element = (is_written ? "" : "const ") + type.c;
+      cpp_declarations.push_back(parameter.rank != 0
+                                     ? "pp::Field<" + element + ", " + own_rank + "> " + name
+                                     : "pp::Array<" + element + "> " + name);
       values.push_back(name + ".value");
     } else if (is_record) {
       c_declarations.push_back(type.c + " " + name);
@@ -56,6 +76,14 @@ struct Parameters {
     }
     expectations.push_back("{" + string_literal(parameter.name) + ", " + type.code +
                            (is_array ? ", 1" : ", 0") + (is_written ? ", 1}" : ", 0}"));
+  }
+
+  Strings cpp_declarations_with_defaults() const {
+    Strings declarations = cpp_declarations;
+    for (size_t index = 0; index < defaults.size(); ++index) {
+      declarations[declarations.size() - defaults.size() + index] += " = " + defaults[index];
+    }
+    return declarations;
   }
 };
 
@@ -92,10 +120,24 @@ void add_function(const CheckedFunction& function, const std::string& name,
 
   Strings declarations = parameters.c_declarations;
   Strings names = parameters.names;
-  std::string body = "  const pp_value pp_values[] = {" +
-                     list(parameters.values + Strings{"pp_signed_value(0, 0)"}) + "};\n" +
-                     "  pp_scalar pp_returned;\n" + "  const pp_status pp_outcome = " + c_call +
-                     "pp_options, pp_values, &pp_returned);\n";
+  std::string body;
+  if (parameters.rank != 0) {
+    // C's arrays have no shape, so the grid's extents follow `steps`.
+    Strings extents;
+    for (size_t axis = 0; axis < parameters.rank; ++axis) {
+      extents.push_back("pp_extent_" + std::to_string(axis));
+      const auto place = static_cast<ptrdiff_t>(axis + 1);
+      declarations.insert(declarations.begin() + place, "int64_t " + extents.back());
+      names.insert(names.begin() + place, extents.back());
+    }
+    body = "  const int64_t pp_extents[] = {" + list(extents) + "};\n" +
+           "  const pp_shape pp_shapes[] = {" + list(parameters.shapes) + "};\n";
+    c_call = "pp_call_with_shapes_(\n    pp_self, " + signature + "(), pp_shapes, ";
+  }
+  body += "  const pp_value pp_values[] = {" +
+          list(parameters.values + Strings{"pp_signed_value(0, 0)"}) + "};\n" +
+          "  pp_scalar pp_returned;\n" + "  const pp_status pp_outcome = " + c_call +
+          "pp_options, pp_values, &pp_returned);\n";
   if (has_result) {
     declarations.push_back(result.c + "* pp_result");
     names.emplace_back("pp_result");
@@ -109,7 +151,8 @@ void add_function(const CheckedFunction& function, const std::string& name,
       "pp_status", name, Strings{"pp_module* pp_self"} + declarations,
       "  return (" + name_with_options + ")(" + list(Strings{"pp_self", "NULL"} + names) + ");\n");
   text.cpp +=
-      define(result.c, name, Strings{"const pp::Module& pp_self"} + parameters.cpp_declarations,
+      define(result.c, name,
+             Strings{"const pp::Module& pp_self"} + parameters.cpp_declarations_with_defaults(),
              cpp_check + "  return pp_self.call<" + result.c + ">(" +
                  list(Strings{"*" + signature + "()"} + parameters.names) + ");\n");
 }
@@ -123,15 +166,23 @@ void add_loader(const std::string& name, const std::string& symbol, Text& text) 
                      "  return pp::Module(pp_owner, " + symbol + ");\n");
 }
 
-// A static function whose name another file has too is known as "FILE:NAME".
-std::string c_name(const CheckedFunction& function) {
-  return function.name.substr(function.name.rfind(':') + 1);
-}
-
 std::string stem_of(const HeaderOptions& options) {
   const std::string name =
       options.prefix + to_identifier(std::filesystem::path(options.path).stem().string());
   return is_identifier(name) ? name : "kernels_" + name;
+}
+
+bool is_stencil(const pp_function* function) {
+  return pp_function_count_parameters(function) > 1 &&
+         query<pp_parameter>(pp_function_get_parameter, function, size_t{1}).rank != 0;
+}
+
+// Every stencil file's function is `run`, so it takes the file's name, as the loader does. A static
+// function whose name another file has too is known as "FILE:NAME".
+std::string c_name(const CheckedFunction& function, const HeaderOptions& options) {
+  return is_stencil(function.handle)
+             ? stem_of(options) + "_" + function.name
+             : options.prefix + function.name.substr(function.name.rfind(':') + 1);
 }
 
 }  // namespace
@@ -143,7 +194,7 @@ std::string make_header(const std::vector<CheckedFunction>& functions,
   Strings chosen(functions.size());
   for (const bool may_rename : {false, true}) {
     for (size_t index = 0; index < functions.size(); ++index) {
-      const std::string wanted = options.prefix + c_name(functions[index]);
+      const std::string wanted = c_name(functions[index], options);
       if (chosen[index].empty() && (may_rename || names.is_free(wanted))) {
         chosen[index] = names.take(wanted);
       }
@@ -155,8 +206,7 @@ std::string make_header(const std::vector<CheckedFunction>& functions,
     add_loader(names.take(stem_of(options) + "_load"), options.symbol, text);
   }
   for (size_t index = 0; index < functions.size(); ++index) {
-    const std::string with_options =
-        names.take(options.prefix + c_name(functions[index]) + "_with");
+    const std::string with_options = names.take(c_name(functions[index], options) + "_with");
     add_function(functions[index], chosen[index], with_options, records, text);
   }
   add_variables(functions, stem_of(options), names, records, text);

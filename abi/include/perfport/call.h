@@ -280,11 +280,10 @@ PP_INLINE_ pp_status pp_find_checked(pp_module* module, const pp_signature* sign
 #undef PP_MISMATCH_
 }
 
-/* Calls the function with one argument for each parameter. `options` may be NULL, and its own
- * arguments are ignored. */
-PP_INLINE_ pp_status pp_call_checked(pp_module* module, const pp_signature* signature,
-                                     const pp_call_desc* options, const pp_value* arguments,
-                                     pp_scalar* result) {
+/* `shapes` takes the place of the options' own, unless it is NULL. */
+PP_INLINE_ pp_status pp_call_with_shapes_(pp_module* module, const pp_signature* signature,
+                                          const pp_shape* shapes, const pp_call_desc* options,
+                                          const pp_value* arguments, pp_scalar* result) {
   pp_call_desc call;
   pp_function* function;
   const pp_status status = pp_find_checked(module, signature, &function);
@@ -309,7 +308,17 @@ PP_INLINE_ pp_status pp_call_checked(pp_module* module, const pp_signature* sign
   call.struct_size = sizeof call;
   call.arguments = arguments;
   call.argument_count = signature->parameter_count;
+  call.shapes = shapes ? shapes : call.shapes;
   return pp_function_call(function, &call, result);
+}
+
+/* Calls the function with one argument for each parameter. `options` may be NULL, and its own
+ * arguments are ignored. */
+PP_INLINE_ pp_status pp_call_checked(pp_module* module, const pp_signature* signature,
+                                     const pp_call_desc* options, const pp_value* arguments,
+                                     pp_scalar* result) {
+  /* NOLINTNEXTLINE(modernize-use-nullptr): this is C too. */
+  return pp_call_with_shapes_(module, signature, NULL, options, arguments, result);
 }
 
 /* `layouts` has one from pp_layout_of_ for each parameter. */

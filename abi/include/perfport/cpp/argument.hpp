@@ -4,7 +4,7 @@
 
 #include <perfport/call.h>
 
-#include <perfport/cpp/buffer.hpp>
+#include <perfport/cpp/view.hpp>
 
 namespace pp {
 
@@ -123,6 +123,33 @@ class Array {
   }
 
   pp_value value_;
+};
+
+// A field of a stencil file: a row-major view of a host array or a buffer, with the grid's extents.
+// With one dimension, the array itself will do.
+template <typename T, size_t Rank>
+class Field {
+ public:
+  static constexpr size_t kRecordSize = 0;
+
+  template <typename Flat, std::enable_if_t<std::is_constructible_v<Array<T>, Flat>, int> = 0>
+  Field(const BasicView<Flat, Rank, Order::RowMajor>& view) : array_(view.row_major()) {
+    for (size_t axis = 0; axis < Rank; ++axis) {
+      extents_[axis] = static_cast<int64_t>(view.extent(axis));
+    }
+  }
+
+  template <typename Source, typename Flat = detail::ElementsOf<Source>,
+            std::enable_if_t<Rank == 1 && std::is_constructible_v<Array<T>, Flat>, int> = 0>
+  Field(Source&& source)  // NOLINT(bugprone-forwarding-reference-overload): never for a Field.
+      : Field(row_major(std::forward<Source>(source), elements(source).size())) {}
+
+  pp_value get() const noexcept { return array_.get(); }
+  pp_shape shape() const noexcept { return {extents_, Rank}; }
+
+ private:
+  Array<T> array_;
+  int64_t extents_[Rank];
 };
 
 }  // namespace pp

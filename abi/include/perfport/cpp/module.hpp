@@ -47,6 +47,38 @@ inline void require_record_size(const char* name, const pp_record* record, size_
   }
 }
 
+template <typename Argument>
+pp_shape shape_of(const Argument&) noexcept {
+  return {};
+}
+
+template <typename T, size_t Rank>
+pp_shape shape_of(const Field<T, Rank>& field) noexcept {
+  return field.shape();
+}
+
+// What a call takes for a parameter of a Function's signature, and the C type that stands for it.
+template <typename T>
+struct Passing {
+  using Plain = T;
+  using Argument =
+      std::conditional_t<std::is_pointer_v<T>, Array<std::remove_pointer_t<T>>,
+                         std::conditional_t<type_of<T>() == PP_TYPE_RECORD, Struct<T>, Scalar<T>>>;
+};
+
+template <typename T, size_t Rank>
+struct Passing<Field<T, Rank>> {
+  using Plain = T*;
+  using Argument = Field<T, Rank>;
+};
+
+template <typename T>
+constexpr pp_expected_parameter expected_parameter() {
+  using Plain = typename Passing<T>::Plain;
+  using Element = std::remove_pointer_t<Plain>;
+  return {nullptr, type_of<Element>(), std::is_pointer_v<Plain>, !std::is_const_v<Element>};
+}
+
 }  // namespace detail
 
 // A loaded file, and the settings of calls through this handle. Copies share the compiled code.
@@ -56,7 +88,7 @@ class Module : public detail::Handle<pp_module, pp_module_retain, pp_module_rele
     check(pp_module_load(context.get(), &desc, &raw_));
   }
 
-  // A C file or a bundle.
+  // A C file, a stencil file or a bundle.
   Module(const Context& context, const std::string& path) {
     pp_module_desc desc = {};
     desc.struct_size = sizeof desc;
@@ -162,7 +194,8 @@ class Module : public detail::Handle<pp_module, pp_module_retain, pp_module_rele
     check(pp_module_set_variable(raw_, name.c_str(), nullptr));
   }
 
-  // Throws unless the function has this type, such as double(int, const double*).
+  // Throws unless the function has this type, such as double(int, const double*). That of a stencil
+  // file is like void(int64_t, Field<float, 2>, float).
   template <typename Signature>
   Function<Signature> function(std::string name) const {
     return {*this, std::move(name)};
@@ -184,7 +217,9 @@ class Module : public detail::Handle<pp_module, pp_module_retain, pp_module_rele
         detail::require_record_size(parameter.name, parameter.record, size);
       }
     }
+    const pp_shape shapes[] = {detail::shape_of(arguments)..., {}};
     pp_call_desc options = options_;
+    options.shapes = shapes;
     options.struct_size = sizeof options;
     options.device = device_.empty() ? nullptr : device_.c_str();
     pp_scalar result = {};
@@ -213,11 +248,6 @@ class Module : public detail::Handle<pp_module, pp_module_retain, pp_module_rele
 // A function of a module that is loaded at run time, and so has no generated header.
 template <typename Result, typename... Parameter>
 class Function<Result(Parameter...)> {
-  template <typename T>
-  using Argument =
-      std::conditional_t<std::is_pointer_v<T>, Array<std::remove_pointer_t<T>>,
-                         std::conditional_t<type_of<T>() == PP_TYPE_RECORD, Struct<T>, Scalar<T>>>;
-
  public:
   Function(Module source, std::string name) : module_(std::move(source)), name_(std::move(name)) {
     const pp_signature expected = signature();
@@ -226,16 +256,14 @@ class Function<Result(Parameter...)> {
 
   pp_function* get() const noexcept { return raw_; }
 
-  Result operator()(Argument<Parameter>... arguments) const {
+  Result operator()(typename detail::Passing<Parameter>::Argument... arguments) const {
     return module_.call<Result>(signature(), arguments...);
   }
 
  private:
   pp_signature signature() const {
     static constexpr pp_expected_parameter kParameters[] = {
-        {nullptr, type_of<std::remove_pointer_t<Parameter>>(), std::is_pointer_v<Parameter>,
-         !std::is_const_v<std::remove_pointer_t<Parameter>>}...,
-        {}};
+        detail::expected_parameter<Parameter>()..., {}};
     return {name_.c_str(), type_of<Result>(), kParameters, sizeof...(Parameter)};
   }
 
