@@ -1,4 +1,4 @@
-// Just enough of C to colour it, and to see where a loop ends.
+// Just enough of C and of stencil files to colour them, and to see where a loop ends.
 
 const KEYWORDS = new Set(("_Bool bool break case char const continue default do double else enum " +
   "extern float for goto if inline int long register restrict return short signed sizeof static " +
@@ -10,12 +10,20 @@ const TOKEN = new RegExp([
   /\w+|[ \t]+|[^]/,
 ].map((part) => part.source).join("|"), "gu");
 
+const STENCIL_TOKEN = new RegExp([
+  /(?<comment>#[^\n]*)/,
+  /(?<keyword>\b(?:grid|field|param|boundary|f32|f64)\b)/,
+  /(?<literal>\.?\d[\w.]*)/,
+  /\w+|[ \t]+|[^]/,
+].map((part) => part.source).join("|"), "gu");
+
 // The tokens of each line. Lines end where the compiler's do, so U+2028 ends none.
-function tokenise(text) {
+function tokenise(text, isStencil) {
   const lines = [[]];
   const plain = text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n").replace(/\n$/, "");
-  for (const { 0: token, groups } of plain.matchAll(TOKEN)) {
-    const kind = KEYWORDS.has(token) ? "keyword" : Object.keys(groups).find((name) => groups[name]);
+  for (const { 0: token, groups } of plain.matchAll(isStencil ? STENCIL_TOKEN : TOKEN)) {
+    const kind = !isStencil && KEYWORDS.has(token) ? "keyword" :
+      Object.keys(groups).find((name) => groups[name]);
     token.split("\n").forEach((piece, i) => {
       if (i > 0) {
         lines.push([]);
@@ -41,6 +49,19 @@ function lastLineOf(lines, first) {
     }
   }
   return first;
+}
+
+// The same in a stencil file, where a statement lasts until the next one starts.
+function lastStencilLineOf(lines, first) {
+  let last = first;
+  for (let line = first + 1; line <= lines.length; line++) {
+    const code = lines[line - 1].map(({ text, kind }) => (kind === "comment" ? "" : text)).join("");
+    if (/^\s*\w+(\s+\w|\s*(=(?!=)|<-))/.test(code)) {
+      break;
+    }
+    last = code.trim() ? line : last;
+  }
+  return last;
 }
 
 // The first of the directives that stand just above a line.

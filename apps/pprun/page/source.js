@@ -22,11 +22,12 @@ function drawAnchor(loop) {
   return html("div", { id: `loop-${loop.number}`, class: "anchor" });
 }
 
-function drawLines(text, own) {
-  const lines = tokenise(text);
+function drawLines(text, own, isStencil) {
+  const lines = tokenise(text, isStencil);
   for (const loop of own) {
     const line = Math.min(loop.line, lines.length);
-    [loop.first, loop.last] = [firstLineOf(lines, line), lastLineOf(lines, line)];
+    [loop.first, loop.last] = isStencil ? [line, lastStencilLineOf(lines, line)] :
+      [firstLineOf(lines, line), lastLineOf(lines, line)];
   }
   const isNear = (number) => own.length === 0 ? number <= LINES_WITHOUT_LOOPS :
     own.some(({ first, last }) =>
@@ -49,7 +50,7 @@ function drawSource() {
   const files = run.files.map(({ path, text }, index) => {
     const own = loops.filter((loop) => loop.file === index);
     return html("div", { class: "file" }, html("h3", {}, path),
-      text !== null ? drawLines(text, own) : [
+      text !== null ? drawLines(text, own, /\.stencil$/i.test(path)) : [
         html("p", { class: "hint" },
           "Its text is not shown: the run began from a bundle or a pipe."),
         own.map((loop) => [drawAnchor(loop), drawCard(loop)]),
