@@ -48,7 +48,7 @@ copy_embedded_notices() {
 copy_manual() {
   mkdir -p -- "$1/examples"
   cp -r -- "$source_dir/README.md" "$source_dir/docs" "$1"
-  cp -- "$source_dir"/apps/examples/*.c "$1/examples"
+  cp -- "$source_dir"/apps/examples/*.{c,stencil} "$1/examples"
 }
 
 refuse_build_paths() {

@@ -1,7 +1,7 @@
 # The examples are plain C. Built without OpenMP, they are the serial oracle of the tools' tests.
 add_library(pp-examples-serial STATIC EXCLUDE_FROM_ALL
   blur.c dot.c flat_data.c fractal.c from_cuda.c from_kokkos.c from_openacc.c from_openmp.c
-  greyscale.c heat.c histogram.c saxpy.c yax.c)
+  greyscale.c heat.c histogram.c saxpy.c stencil_scenes.c yax.c)
 target_compile_options(pp-examples-serial PRIVATE -Wno-unknown-pragmas -ffp-contract=off)
 target_link_libraries(pp-examples-serial PUBLIC m)
 
