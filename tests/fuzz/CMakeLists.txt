@@ -27,7 +27,7 @@ target_link_options(perfport-compiler PRIVATE ${redirect})
 set_source_files_properties(coverage.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 
 add_custom_target(fuzzers)
-foreach(target IN ITEMS source npy bundle)
+foreach(target IN ITEMS source stencil npy bundle)
   add_executable(fuzz-${target} coverage.cpp entry.cpp)
   set_target_properties(fuzz-${target} PROPERTIES
     ENABLE_EXPORTS ON

@@ -23,6 +23,10 @@ TEST(Corpus, Source) {
   replay("source", try_source);
 }
 
+TEST(Corpus, Stencil) {
+  replay("stencil", try_stencil);
+}
+
 TEST(Corpus, Npy) {
   replay("npy", try_npy);
 }

@@ -19,11 +19,9 @@ bool is_taken(pp_status status) {
   return status == PP_OK;
 }
 
-bool try_module(const std::string& bytes) {
-  const pp_module_desc desc{.struct_size = sizeof desc,
-                            .path = "input",
-                            .text = bytes.c_str(),
-                            .text_size = bytes.size()};
+bool try_module(const std::string& bytes, const char* path = "input") {
+  const pp_module_desc desc{
+      .struct_size = sizeof desc, .path = path, .text = bytes.c_str(), .text_size = bytes.size()};
   pp_module* loaded = nullptr;
   if (!is_taken(pp_module_load(nullptr, &desc, &loaded))) {
     return false;
@@ -67,6 +65,10 @@ size_t skip_words(std::string_view text, int count) {
 bool try_source(std::string_view text) {
   const std::string source(text);
   return includes_only_built_in_headers(source) && try_module(source);
+}
+
+bool try_stencil(std::string_view text) {
+  return try_module(std::string(text), "input.stencil");
 }
 
 bool try_bundle(std::string_view bytes) {

@@ -6,7 +6,7 @@ here=$(dirname -- "$(realpath -- "$0")")
 build=$(realpath -- "$1")
 seconds=$2
 targets=("${@:3}")
-((${#targets[@]} > 0)) || targets=(source npy bundle)
+((${#targets[@]} > 0)) || targets=(source stencil npy bundle)
 
 # libFuzzer saves the input only if gcc's UBSan ends by a signal.
 export UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1

@@ -9,6 +9,9 @@ namespace pp::fuzz {
 // Preprocesses, parses, lowers and analyses every function.
 bool try_source(std::string_view text);
 
+// The same for a stencil file.
+bool try_stencil(std::string_view text);
+
 // The same from a bundle, whose length and checksum are put right first.
 bool try_bundle(std::string_view bytes);
 
