@@ -4,7 +4,8 @@ find_package(Threads REQUIRED)
 
 # Kernels are compiled when ppbench runs, so it carries their text.
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  baselines/ports/* kernels/programs/*.c)
+  baselines/ports/* baselines/stencils/*.cu* baselines/stencils/*.py kernels/programs/*.c
+  kernels/stencils/*)
 set(embedded_sources "")
 foreach(path
     ${programs}
@@ -36,12 +37,14 @@ add_executable(ppbench
   baselines/openblas.cpp
   baselines/opencl_launch.cpp
   baselines/raw_launch.cpp
+  baselines/stencil_kernels.cpp
   harness/data.cpp
   harness/function.cpp
   harness/report.cpp
   harness/runtime.cpp
   harness/system.cpp
   harness/timing.cpp
+  harness/tuning.cpp
   main.cpp
   suites/fresh_process.cpp
   suites/front_end.cpp
@@ -62,6 +65,17 @@ add_executable(ppbench
   suites/placement/sequences.cpp
   suites/placement/side.cpp
   suites/placement/transfers.cpp
+  suites/stencil/arrays.cpp
+  suites/stencil/builds.cpp
+  suites/stencil/cases.cpp
+  suites/stencil/checker.cpp
+  suites/stencil/comparison.cpp
+  suites/stencil/cuda_sides.cpp
+  suites/stencil/gcc_side.cpp
+  suites/stencil/our_side.cpp
+  suites/stencil/python_side.cpp
+  suites/stencil/rows.cpp
+  suites/stencil/stencil.cpp
   suites/stream.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/sources.cpp)
 target_include_directories(ppbench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -72,5 +86,8 @@ target_link_libraries(ppbench PRIVATE
 set_source_files_properties(main.cpp harness/report.cpp suites/front_end.cpp
   suites/kernels/comparison.cpp suites/kernels/kernels.cpp suites/placement/contest.cpp
   suites/placement/lab.cpp suites/placement/matrix.cpp suites/placement/placement.cpp
+  baselines/stencil_kernels.cpp suites/stencil/builds.cpp suites/stencil/cases.cpp
+  suites/stencil/comparison.cpp suites/stencil/python_side.cpp suites/stencil/rows.cpp
+  suites/stencil/stencil.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
 install(TARGETS ppbench RUNTIME DESTINATION bin COMPONENT tools)

@@ -25,11 +25,12 @@ struct Suite {
   void (*run)(const Run&);
 };
 
-constexpr std::array<Suite, 6> kSuites = {{{"stream", run_stream},
+constexpr std::array<Suite, 7> kSuites = {{{"stream", run_stream},
                                            {"launch", run_launch},
                                            {"matvec", run_matvec},
                                            {"placement", run_placement},
                                            {"kernels", run_kernels},
+                                           {"stencil", run_stencil},
                                            {"front-end", run_front_end}}};
 
 struct Options {
@@ -53,7 +54,8 @@ void declare_options(CLI::App& app, Options& options) {
                  "card")
       ->allow_extra_args(false);
   app.add_option("--filter", options.settings.filters,
-                 "Run only the cases whose name holds this text; may be repeated")
+                 "Run only the cases whose name holds this text, or in stencil all its words; may "
+                 "be repeated")
       ->allow_extra_args(false);
   app.add_option("--shrink", options.settings.shrink,
                  "Halve the arrays this many times, and judge no target")
@@ -62,13 +64,19 @@ void declare_options(CLI::App& app, Options& options) {
       ->check(CLI::Range(1, 10000))
       ->capture_default_str();
   app.add_option("--tune-seconds", options.settings.tune_seconds,
-                 "The longest that each of the kernels is tuned; 0 uses what the cache knows")
-      ->check(CLI::Range(0.0, 3600.0))
-      ->capture_default_str();
+                 "The longest that a program is tuned: by default 1.5 in kernels and 90 in "
+                 "stencil. 0 uses what the cache knows")
+      ->check(CLI::Range(0.0, 3600.0));
+  app.add_option("--side", options.settings.sides,
+                 "Run stencils only in this form; may be repeated. c is under --fp reorder")
+      ->check(CLI::IsMember({"stencil", "c", "c-default"}))
+      ->allow_extra_args(false);
+  app.add_option("--python", options.settings.python,
+                 "The Python that runs PyTorch, JAX and Devito, or none; by default, python3");
   app.add_option("--openblas", options.settings.openblas,
                  "The OpenBLAS library that sgemm is compared with; by default, the system's");
   app.add_flag("--explain", options.settings.explains,
-               "Print the time and schedule of each loop of the kernels, to stderr");
+               "Print the schedules of kernels and stencil, and the latter's variants, to stderr");
   app.add_flag("--json", options.json, "Print JSON, and move the table to stderr");
   app.add_flag("--list", options.list, "Print the suites, one a line");
   app.set_version_flag("--version", std::string("ppbench ") + pp_version());

@@ -5,10 +5,17 @@ add_test(NAME ppbench-results
 add_test(NAME ppbench-placement COMMAND ppbench placement --shrink 16 --samples 1 --json)
 add_test(NAME ppbench-kernels COMMAND ppbench kernels front-end --device tbb --shrink 13 --samples 1
   --tune-seconds 0 --explain --json)
-set_tests_properties(ppbench-results ppbench-placement ppbench-kernels PROPERTIES
+# Every stencil's two files, and a case with an odd number of steps.
+add_test(NAME ppbench-stencil COMMAND ppbench stencil --device tbb --shrink 12 --samples 1
+  --filter "fused f32" --filter systems --filter "odd 13-point f64 500x300x700"
+  --side stencil --side c --python none --tune-seconds 0 --explain --json)
+add_test(NAME ppbench-stencil-tuning COMMAND ppbench stencil --device tbb --shrink 10 --samples 1
+  --filter "fused 5-point f64" --side c --side c-default --python none --tune-seconds 1 --explain)
+set_tests_properties(ppbench-results ppbench-placement ppbench-kernels ppbench-stencil
+  ppbench-stencil-tuning PROPERTIES
   ENVIRONMENT "PP_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 set_property(TEST ppbench-placement APPEND PROPERTY ENVIRONMENT "PP_DEVICE_MASK=opencl")
 
 add_test(NAME ppbench-list COMMAND ppbench --list)
 set_tests_properties(ppbench-list PROPERTIES
-  PASS_REGULAR_EXPRESSION "^stream\nlaunch\nmatvec\nplacement\nkernels\nfront-end\n$")
+  PASS_REGULAR_EXPRESSION "^stream\nlaunch\nmatvec\nplacement\nkernels\nstencil\nfront-end\n$")

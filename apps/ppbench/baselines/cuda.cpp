@@ -10,6 +10,7 @@ namespace {
 constexpr int kMultiprocessorCount = 16;
 constexpr int kComputeCapabilityMajor = 75;
 constexpr int kComputeCapabilityMinor = 76;
+constexpr int kMaxDynamicSharedBytes = 8;
 constexpr unsigned kStreamNonBlocking = 1;
 
 // Handles and device pointers are all void* here.
@@ -33,10 +34,12 @@ struct Driver {
   int (*free_on_host)(void*) = library["cuMemFreeHost"];
   int (*upload)(void*, const void*, std::size_t) = library["cuMemcpyHtoD_v2"];
   int (*download)(void*, const void*, std::size_t) = library["cuMemcpyDtoH_v2"];
+  int (*copy)(void*, const void*, std::size_t, void*) = library["cuMemcpyDtoDAsync_v2"];
   int (*fill)(void*, unsigned char, std::size_t) = library["cuMemsetD8_v2"];
   int (*load_module)(void**, const void*) = library["cuModuleLoadData"];
   int (*unload_module)(void*) = library["cuModuleUnload"];
   int (*get_function)(void**, void*, const char*) = library["cuModuleGetFunction"];
+  int (*set_function_attribute)(void*, int, int) = library["cuFuncSetAttribute"];
   int (*occupancy)(int*, void*, int,
                    std::size_t) = library["cuOccupancyMaxActiveBlocksPerMultiprocessor"];
   int (*launch)(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*,
@@ -78,17 +81,21 @@ Library open_toolkit_library(const std::string& name) {
   return Library{file + ".13", file + ".12", "/usr/local/cuda/lib64/" + file};
 }
 
-std::string compile_cubin(Source source, const std::string& architecture, const char* definition) {
+std::string compile_cubin(Source source, const std::string& architecture,
+                          const std::vector<std::string>& definitions, Source header) {
   static const Nvrtc nvrtc;
   const std::string target = "-arch=" + architecture;
   std::vector<const char*> options = {target.c_str(), "-std=c++17"};
-  if (definition != nullptr) {
-    options.insert(options.end(), {"-D", definition});
+  for (const std::string& definition : definitions) {
+    options.insert(options.end(), {"-D", definition.c_str()});
   }
+  const int headers = header.path != nullptr ? 1 : 0;
+  const std::string include = std::filesystem::path(headers > 0 ? header.path : "").filename();
+  const char* include_name = include.c_str();
 
   void* program = nullptr;
   const bool compiled =
-      nvrtc.create(&program, source.text, source.path, 0, nullptr, nullptr) == 0 &&
+      nvrtc.create(&program, source.text, source.path, headers, &header.text, &include_name) == 0 &&
       nvrtc.compile(program, static_cast<int>(options.size()), options.data()) == 0;
   std::size_t size = 0;
   (compiled ? nvrtc.cubin_size : nvrtc.log_size)(program, &size);
@@ -158,6 +165,11 @@ void CudaCard::download(const void* memory, std::span<std::byte> data) const {
   check_driver(driver().download(data.data(), memory, data.size()), "download");
 }
 
+void CudaCard::copy(void* to, const void* from, std::size_t size) const {
+  check_driver(driver().copy(to, from, size, stream_), "copy");
+  wait();
+}
+
 void CudaCard::fill(void* memory, std::size_t size, std::uint8_t byte) const {
   check_driver(driver().fill(memory, byte, size), "fill memory");
   check_driver(driver().synchronize(), "fill memory");
@@ -169,7 +181,14 @@ std::string CudaCard::architecture() const {
 }
 
 void* CudaCard::load_module(Source source, const char* definition) {
-  const std::string cubin = compile_cubin(source, architecture(), definition);
+  std::vector<std::string> definitions;
+  if (definition != nullptr) {
+    definitions.emplace_back(definition);
+  }
+  return load_cubin(compile_cubin(source, architecture(), definitions));
+}
+
+void* CudaCard::load_cubin(const std::string& cubin) {
   void* module = nullptr;
   check_driver(driver().load_module(&module, cubin.data()), "load a module");
   on_close([module] { driver().unload_module(module); });
@@ -180,6 +199,11 @@ void* CudaCard::function(void* module, const std::string& name) const {
   void* found = nullptr;
   check_driver(driver().get_function(&found, module, name.c_str()), "find a kernel");
   return found;
+}
+
+void CudaCard::allow_shared_bytes(void* function, int bytes) const {
+  check_driver(driver().set_function_attribute(function, kMaxDynamicSharedBytes, bytes),
+               "give a kernel its shared memory");
 }
 
 int CudaCard::resident_blocks(void* function, int block_size) const {
@@ -193,6 +217,13 @@ void CudaCard::launch(void* function, unsigned blocks, unsigned block_size,
   check_driver(
       driver().launch(function, blocks, 1, 1, block_size, 1, 1, 0, stream_, arguments, nullptr),
       "launch");
+}
+
+void CudaCard::launch(void* function, const LaunchShape& shape, void** arguments) const {
+  const auto& [blocks, threads, shared_bytes] = shape;
+  check_driver(driver().launch(function, blocks[0], blocks[1], blocks[2], threads[0], threads[1],
+                               threads[2], shared_bytes, stream_, arguments, nullptr),
+               "launch");
 }
 
 void CudaCard::wait() const {

@@ -2,6 +2,7 @@
 // builds, and measures the CPU, with no toolkit.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -18,7 +19,15 @@ namespace pp::bench {
 // Opens lib<name> of the CUDA toolkit.
 Library open_toolkit_library(const std::string& name);
 
-std::string compile_cubin(Source source, const std::string& architecture, const char* definition);
+// The source may include `header`, by the last part of its path.
+std::string compile_cubin(Source source, const std::string& architecture,
+                          const std::vector<std::string>& definitions, Source header = {});
+
+struct LaunchShape {
+  std::array<int, 3> blocks;
+  std::array<int, 3> threads;
+  int shared_bytes = 0;
+};
 
 // One stream on a card's primary context. Memory and code live as long as it does.
 class CudaCard {
@@ -44,12 +53,16 @@ class CudaCard {
   void* upload(std::span<const std::byte> data);
   void upload(void* memory, std::span<const std::byte> data) const;
   void download(const void* memory, std::span<std::byte> data) const;
+  void copy(void* to, const void* from, std::size_t size) const;
   void fill(void* memory, std::size_t size, std::uint8_t byte) const;
   void poison(void* memory, std::size_t size) const { fill(memory, size, 0xff); }
 
   std::string architecture() const;  // such as "sm_90"
   void* load_module(Source source, const char* definition = nullptr);
+  void* load_cubin(const std::string& cubin);
   void* function(void* module, const std::string& name) const;
+  // A launch with more than 48 KiB of dynamic shared memory needs this first.
+  void allow_shared_bytes(void* function, int bytes) const;
   // The blocks that the whole card runs at once.
   int resident_blocks(void* function, int block_size) const;
 
@@ -58,6 +71,7 @@ class CudaCard {
 
   void* stream() const { return stream_; }
   void launch(void* function, unsigned blocks, unsigned block_size, void** arguments) const;
+  void launch(void* function, const LaunchShape& shape, void** arguments) const;
   void wait() const;
 
  private:

@@ -25,8 +25,8 @@ double Function::call_with(std::span<const pp_value> arguments, pp_call_desc cal
   return result.f;
 }
 
-pp_type Function::parameter_type(std::size_t index) const {
-  return apps::query<pp_parameter>(pp_function_get_parameter, function_, index).type;
+pp_parameter Function::parameter(std::size_t index) const {
+  return apps::query<pp_parameter>(pp_function_get_parameter, function_, index);
 }
 
 }  // namespace pp::bench

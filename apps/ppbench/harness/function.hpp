@@ -1,4 +1,4 @@
-// Our side of each comparison: a function of a C file, called through compiler.h.
+// Our side of each comparison: a function of a source file, called through compiler.h.
 #pragma once
 
 #include <perfport/compiler.h>
@@ -73,7 +73,9 @@ class Function {
   // `call` may set any field but the arguments.
   double call_with(std::span<const pp_value> arguments, pp_call_desc call = {}) const;
 
-  pp_type parameter_type(std::size_t index) const;
+  std::size_t count_parameters() const { return pp_function_count_parameters(function_); }
+  pp_parameter parameter(std::size_t index) const;
+  pp_type parameter_type(std::size_t index) const { return parameter(index).type; }
 
  private:
   Device device_;

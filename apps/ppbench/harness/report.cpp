@@ -1,6 +1,7 @@
 #include "harness/report.hpp"
 
 #include <array>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -12,7 +13,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kJsonVersion = 1;
-constexpr const char* kLineFormat = "%-9s %-46s %-9s %10s %10s %-5s %8s %10s  %-19s %s\n";
+constexpr const char* kLineFormat = "%-9s %-46s %-9s %10s %10s %-7s %8s %10s  %-19s %s\n";
 
 std::optional<double> value_of(const Figure& figure) {
   return figure.error.empty() ? std::optional(figure.value) : std::nullopt;
@@ -82,6 +83,14 @@ Figure gigabytes_per_second(const Measurement& seconds, double bytes) {
   return figure;
 }
 
+Figure geometric_mean(const std::vector<Row>& rows, Figure Row::*side) {
+  double logarithms = 0;
+  for (const Row& row : rows) {
+    logarithms += std::log((row.*side).value);
+  }
+  return {std::exp(logarithms / static_cast<double>(rows.size()))};
+}
+
 Report::Report(std::FILE* table, std::vector<Device> devices, bool is_full_size)
     : table_(table), devices_(std::move(devices)), is_full_size_(is_full_size) {
   std::fprintf(table_, "perfport %s, cores: %d\n", pp_version(), core_count());
@@ -99,11 +108,15 @@ void Report::add(Row row) {
     row.target = {};
   }
   const Comparison comparison = compare(row);
+  std::string remarks = row.baseline_name;
+  for (const Equivalent& equivalent : row.equivalents) {
+    remarks += cell("; %.2f ", equivalent.value) + equivalent.unit;
+  }
   std::fprintf(table_, kLineFormat, row.suite.c_str(), row.name.c_str(), row.device.c_str(),
                cell("%.3f", value_of(row.ours)).c_str(),
                cell("%.3f", value_of(row.baseline)).c_str(), row.unit.c_str(),
                cell("%.3f", comparison.ratio).c_str(), cell("%+.3f", comparison.difference).c_str(),
-               target_cell(row.target, comparison.meets_target).c_str(), row.baseline_name.c_str());
+               target_cell(row.target, comparison.meets_target).c_str(), remarks.c_str());
   std::fflush(table_);
 
   const std::string subject = row.suite + " " + row.name + " on " + row.device + ": ";
@@ -141,6 +154,10 @@ std::string Report::json() const {
                        {"samples", side.figure.samples},
                        {"ran_on", side.ran_on}});
     }
+    Json equivalents = Json::object();
+    for (const Equivalent& equivalent : row.equivalents) {
+      equivalents[equivalent.unit] = equivalent.value;
+    }
     rows.push_back({{"suite", row.suite},
                     {"case", row.name},
                     {"device", row.device},
@@ -156,7 +173,8 @@ std::string Report::json() const {
                     {"target_met", or_null(comparison.meets_target)},
                     {"samples", row.ours.samples},
                     {"baseline_samples", row.baseline.samples},
-                    {"sides", sides}});
+                    {"sides", sides},
+                    {"equivalents", equivalents}});
   }
   const Json document = {{"version", kJsonVersion}, {"cores", core_count()},
                          {"devices", devices},      {"rows", rows},

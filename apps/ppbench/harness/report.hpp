@@ -35,6 +35,12 @@ struct SideFigure {
   std::string ran_on;
 };
 
+// Our figure in another unit.
+struct Equivalent {
+  double value = 0;
+  std::string unit;
+};
+
 struct Row {
   std::string suite;
   std::string name;
@@ -45,7 +51,11 @@ struct Row {
   std::string baseline_name;
   Target target;
   std::vector<SideFigure> sides;
+  std::vector<Equivalent> equivalents;
 };
+
+// Of one side of the rows, none of which has failed.
+Figure geometric_mean(const std::vector<Row>& rows, Figure Row::*side);
 
 class Report {
  public:

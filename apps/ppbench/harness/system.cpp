@@ -4,10 +4,12 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdlib>
 #include <fstream>
@@ -55,6 +57,18 @@ void inherit_other_variables(std::vector<std::string>& settings) {
       settings.emplace_back(inherited);
     }
   }
+}
+
+// Destroys the actions, and gives 0 or an error number.
+int spawn(pid_t& child, std::vector<std::string>& command, std::vector<std::string>& settings,
+          posix_spawn_file_actions_t& actions) {
+  inherit_other_variables(settings);
+  const std::vector<char*> arguments = pointers_to(command);
+  const std::vector<char*> environment = pointers_to(settings);
+  const int error =
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environment.data());
+  posix_spawn_file_actions_destroy(&actions);
+  return error;
 }
 
 // As they were before any thread was bound.
@@ -112,18 +126,12 @@ void wait_for_idle_threads() {
 std::string run_process(std::vector<std::string> command, std::vector<std::string> settings) {
   const TemporaryDirectory directory;
   const std::filesystem::path output = directory.path() / "output";
-  inherit_other_variables(settings);
-  const std::vector<char*> arguments = pointers_to(command);
-  const std::vector<char*> environment = pointers_to(settings);
-
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT,
                                    0600);
   pid_t child = 0;
-  const int error =
-      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environment.data());
-  posix_spawn_file_actions_destroy(&actions);
+  const int error = spawn(child, command, settings, actions);
   if (error != 0) {
     throw_system_error(error, "cannot run " + command[0]);
   }
@@ -140,6 +148,67 @@ std::string run_process(std::vector<std::string> command, std::vector<std::strin
   std::string text;
   std::getline(std::ifstream(output), text, '\0');
   return text;
+}
+
+Server::Server(std::vector<std::string> command, std::vector<std::string> settings)
+    : program_(command.front()) {
+  constexpr int kServersSocket = 3;
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw_system_error(errno, "cannot run " + program_);
+  }
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], kServersSocket);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  const int error = spawn(child_, command, settings, actions);
+  close(ends[1]);
+  if (error != 0) {
+    close(ends[0]);
+    throw_system_error(error, "cannot run " + program_);
+  }
+  socket_ = ends[0];
+}
+
+Server::~Server() {
+  close(socket_);
+  waitpid(child_, nullptr, 0);
+}
+
+void Server::send(std::span<const std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = ::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (count < 0) {
+      throw std::runtime_error(program_ + " ended before it had read its input");
+    }
+    bytes = bytes.subspan(count);
+  }
+}
+
+void Server::receive(std::span<std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = recv(socket_, bytes.data(), bytes.size(), 0);
+    if (count <= 0) {
+      throw std::runtime_error(program_ + " ended without an answer");
+    }
+    bytes = bytes.subspan(count);
+  }
+}
+
+void Server::send_line(const std::string& line) const {
+  const std::string text = line + "\n";
+  send(std::as_bytes(std::span(text)));
+}
+
+std::string Server::receive_line() const {
+  for (std::string line;;) {
+    char letter = 0;
+    receive(std::as_writable_bytes(std::span(&letter, 1)));
+    if (letter == '\n') {
+      return line;
+    }
+    line += letter;
+  }
 }
 
 TemporaryDirectory::TemporaryDirectory() {

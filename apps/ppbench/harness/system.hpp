@@ -1,9 +1,11 @@
 // What the benchmarks need from the operating system. Failures are exceptions.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <initializer_list>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -25,6 +27,26 @@ void wait_for_idle_threads();
 
 // Runs a command with some NAME=VALUE settings added to the environment, and returns its output.
 std::string run_process(std::vector<std::string> command, std::vector<std::string> settings = {});
+
+// A child process that answers over a socket, which is its descriptor 3. What it prints goes to
+// stderr. It must end when the socket is closed.
+class Server {
+ public:
+  Server(std::vector<std::string> command, std::vector<std::string> settings);
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server();
+
+  void send(std::span<const std::byte> bytes) const;
+  void receive(std::span<std::byte> bytes) const;
+  void send_line(const std::string& line) const;
+  std::string receive_line() const;
+
+ private:
+  std::string program_;
+  int socket_ = -1;
+  int child_ = 0;
+};
 
 class TemporaryDirectory {
  public:

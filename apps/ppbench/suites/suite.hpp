@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,8 +17,10 @@ struct Settings {
   int shrink = 0;  // How many times the arrays are halved.
   int max_samples = 100;
   bool names_devices = false;
-  double tune_seconds = 1.5;
+  std::optional<double> tune_seconds;  // Each suite has its own default.
+  std::vector<std::string> sides;
   std::string openblas;
+  std::string python;
   bool explains = false;
 };
 
@@ -64,6 +67,7 @@ void run_launch(const Run& run);
 void run_matvec(const Run& run);
 void run_placement(const Run& run);
 void run_kernels(const Run& run);
+void run_stencil(const Run& run);
 void run_front_end(const Run& run);
 
 }  // namespace pp::bench

@@ -101,7 +101,7 @@ class Comparison {
     const auto sample = [this, ours, fp] {
       if (!*ours) {
         ours->emplace(device_, program_, workspace_, fp);
-        const double seconds = run_.settings.tune_seconds;
+        const double seconds = tune_seconds_of(run_);
         if (seconds > 0 && !(*ours)->tune(seconds)) {
           run_.report.add_note(name(fp) + " on " + device_.id + " needs more --tune-seconds");
         }

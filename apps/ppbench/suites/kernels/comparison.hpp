@@ -18,6 +18,10 @@ struct Builds {
   const OpenBlas* blas = nullptr;
 };
 
+inline double tune_seconds_of(const Run& run) {
+  return run.settings.tune_seconds.value_or(1.5);
+}
+
 // The modes that it is measured in: the default, and then `reorder` if that is how it is judged.
 std::vector<pp_fp_mode> modes_of(const Program& program);
 

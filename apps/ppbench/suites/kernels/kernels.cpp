@@ -1,6 +1,5 @@
 // Whole programs, as their users write them, against gcc and against plain CUDA ports.
 #include <algorithm>
-#include <cmath>
 #include <future>
 
 #include "baselines/gcc.hpp"
@@ -63,7 +62,7 @@ std::vector<Builds> build_all(const Run& run, const Device& device,
     if (program.kind != Kind::MatrixProduct) {
       build.gcc = later([&] { return build_with_gcc(program.source()); });
     }
-    if (run.settings.tune_seconds > 0 && programs.size() > 1) {
+    if (tune_seconds_of(run) > 0 && programs.size() > 1) {
       // A failure here comes again in the measurement, which reports it.
       later([&] { compile_variants(device, program, run.settings.shrink); });
     }
@@ -84,13 +83,6 @@ void add_mean(const Run& run, const Device& device, std::vector<Row> rows, const
   if (rows.size() < 2) {
     return;
   }
-  const auto mean = [&](Figure Row::*side) {
-    double logarithms = 0;
-    for (const Row& row : rows) {
-      logarithms += std::log((row.*side).value);
-    }
-    return Figure{std::exp(logarithms / static_cast<double>(rows.size()))};
-  };
   const long all = std::ranges::count_if(all_programs(), &Program::is_in_means);
   const bool is_whole = std::ssize(rows) == all;
   Target target;
@@ -100,7 +92,7 @@ void add_mean(const Run& run, const Device& device, std::vector<Row> rows, const
   const std::string count =
       std::to_string(rows.size()) + (is_whole ? "" : " of " + std::to_string(all));
   run.report.add({run.suite, "geometric mean of " + count + ", " + mode, device.id, "1/s",
-                  mean(&Row::ours), mean(&Row::baseline),
+                  geometric_mean(rows, &Row::ours), geometric_mean(rows, &Row::baseline),
                   device.cuda_ordinal ? "plain CUDA" : kGccName, target});
 }
 

@@ -1,8 +1,6 @@
 #include "suites/kernels/sides.hpp"
 
-#include <iomanip>
 #include <memory>
-#include <sstream>
 #include <stdexcept>
 
 #include "baselines/cuda.hpp"
@@ -112,18 +110,7 @@ bool OurProgram::tune(double seconds) const {
 std::string OurProgram::explain() const {
   const auto report = apps::create<apps::Report>(pp_report_create);
   time({.flags = PP_CALL_EXPLAIN | PP_CALL_TIME_LOOPS, .report = report.get()});
-  std::ostringstream text;
-  text << std::fixed << std::setprecision(3) << pp_report_warnings(report.get());
-  for (std::size_t i = 0; i < pp_report_count_loops(report.get()); ++i) {
-    const auto loop = apps::query<pp_loop_report>(pp_report_get_loop, report.get(), i);
-    text << "  line " << loop.line << " on " << loop.device << ", launches: " << loop.launches
-         << ", " << 1e3 * loop.seconds << " ms\n";
-    std::istringstream lines(std::string(loop.schedule) + "\n" + loop.notes);
-    for (std::string line; std::getline(lines, line);) {
-      text << (line.empty() ? "" : "    " + line + "\n");
-    }
-  }
-  return text.str();
+  return describe_loops(report.get());
 }
 
 Runner gcc_runner(const Library& library, const Program& program, const Problem& problem,
@@ -151,11 +138,6 @@ Runner cuda_runner(const Library& port, int ordinal, const Program& program,
   const auto state = std::make_shared<CudaPort>(port, ordinal, program, problem);
   return {program.kind == Program::Kind::MatrixProduct ? "cuBLAS, no TF32" : "plain CUDA",
           [state] { return state->time(); }, [state] { return state->solve(); }};
-}
-
-TuningMode::TuningMode(pp_context* context, pp_tuning mode) : context_(context) {
-  check(pp_context_get_tuning(context, &previous_));
-  check(pp_context_set_tuning(context, mode));
 }
 
 }  // namespace pp::bench

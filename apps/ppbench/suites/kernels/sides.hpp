@@ -6,6 +6,7 @@
 
 #include "baselines/openblas.hpp"
 #include "harness/system.hpp"
+#include "harness/tuning.hpp"
 #include "suites/kernels/programs.hpp"
 #include "suites/kernels/workspace.hpp"
 
@@ -46,18 +47,5 @@ Runner openblas_runner(const OpenBlas& blas, const Problem& problem, const Works
 // It has its own copy of the arrays on the card.
 Runner cuda_runner(const Library& port, int ordinal, const Program& program,
                    const Problem& problem);
-
-// Sets how a context tunes while this lives.
-class TuningMode {
- public:
-  TuningMode(pp_context* context, pp_tuning mode);
-  TuningMode(const TuningMode&) = delete;
-  TuningMode& operator=(const TuningMode&) = delete;
-  ~TuningMode() { pp_context_set_tuning(context_, previous_); }
-
- private:
-  pp_context* context_;
-  pp_tuning previous_ = 0;
-};
 
 }  // namespace pp::bench
