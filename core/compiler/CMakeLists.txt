@@ -8,8 +8,8 @@ target_compile_options(pp-ir PRIVATE -ffp-contract=off)
 add_subdirectory(frontend)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  analysis/*.cpp restructure/*.cpp fusion/*.cpp schedule/*.cpp emit/*.cpp)
-add_library(pp-passes STATIC ${sources} bundle/foresee.cpp bundle/match.cpp)
+  analysis/*.cpp restructure/*.cpp fusion/*.cpp schedule/*.cpp stencil/*.cpp emit/*.cpp)
+add_library(pp-passes STATIC ${sources} bundle/foresee.cpp bundle/match.cpp bundle/stencils.cpp)
 target_link_libraries(pp-passes PUBLIC pp-ir)
 
 find_package(nlohmann_json 3.10 REQUIRED)

@@ -82,7 +82,7 @@ TEST_F(Tuning, OnlyAClearGainUnseatsTheFirstVariantOrChangesRounding) {
 
 TEST_F(Tuning, UnfitRivalsAreDroppedAndFailNoLaunch) {
   mock_.describe = [](const MockWork& work, pp_resources& resources) {
-    resources.spilled_bytes = work.source == "spills" ? 48 : 0;
+    resources.spilled_bytes = work.source == "spills" ? 480 : 0;
     resources.max_group_size = work.source == "heavy" ? 32 : 1024;
   };
   proposal_ = PP_ERROR_INTERNAL;
@@ -103,7 +103,7 @@ TEST_F(Tuning, UnfitRivalsAreDroppedAndFailNoLaunch) {
     check(add(variant));
   }
   EXPECT_EQ(settle(), "fast");
-  for (const auto& [name, reason] : {std::pair{"spills", "spills 48 bytes"},
+  for (const auto& [name, reason] : {std::pair{"spills", "spills 480 bytes"},
                                      {"heavy", "groups of only 32"},
                                      {"huge", "max_group_size"},
                                      {"missing", "no such entry"},

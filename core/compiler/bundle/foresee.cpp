@@ -5,6 +5,7 @@
 
 #include "analysis/typical.hpp"
 #include "bundle/match.hpp"
+#include "bundle/stencils.hpp"
 #include "fusion/legality.hpp"
 #include "restructure/course.hpp"
 #include "schedule/survey.hpp"
@@ -138,6 +139,7 @@ class Foreseer {
     for (const auto& [number, fused] : foresee_fused_loops(program_)) {
       add_separate(number, fused, *fused.parallel);
     }
+    stencil::foresee_stencils(program_, target_, unit_, nests_);
     return std::move(nests_);
   }
 

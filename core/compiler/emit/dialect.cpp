@@ -40,10 +40,7 @@ constexpr Dialect kCuda = {
     .atomic_add = {"atomicAdd", "atomicAdd"},
     .compare_and_swap = {"atomicCAS", "atomicCAS"},
     .adds_floats_atomically = true,
-    .has_dynamic_shared = true,
-    .bounds_registers = true,
-    .has_streaming_stores = true,
-    .keep_branch = "asm volatile(\"\");",
+    .has_ptx = true,
 };
 
 constexpr Dialect kHip = [] {
@@ -53,9 +50,7 @@ constexpr Dialect kHip = [] {
   hip.shuffle = "__shfl_xor(";
   hip.shuffle_from[0] = "__shfl_up(";
   hip.shuffle_from[1] = "__shfl_down(";
-  hip.has_dynamic_shared = false;
-  hip.bounds_registers = false;
-  hip.has_streaming_stores = false;
+  hip.has_ptx = false;
   hip.adds_floats_atomically = false;
   return hip;
 }();

@@ -35,10 +35,9 @@ struct Dialect {
   std::string_view atomic_add[2];  // for u32 and u64
   std::string_view compare_and_swap[2];
   bool adds_floats_atomically;
-  bool has_dynamic_shared;
-  bool bounds_registers;  // by the groups that must be resident
-  bool has_streaming_stores;
-  std::string_view keep_branch;  // a statement that stops a branch from becoming selections
+  // With NVIDIA's assembly language come its hints for caches and registers, its asynchronous
+  // copies, and its dynamic shared memory.
+  bool has_ptx;
 };
 
 // Null if there is none of that name.

@@ -176,6 +176,10 @@ std::string ExpressionPrinter::text(const Expr& expr) {
   case Op::Shuffle:
     return cat(dialect.shuffle, text(operands[0]), ", ", node.value.i, ')');
   case Op::Neighbour:
+    if (node.value.i == 0) {
+      needs.pins = needs.pins || dialect.has_ptx;
+      return dialect.has_ptx ? cat("pp_pin(", text(operands[0]), ')') : operand(operands[0]);
+    }
     return cat(dialect.shuffle_from[node.value.i > 0 ? 1 : 0], text(operands[0]), ", ",
                std::abs(node.value.i), ')');
   case Op::Address:

@@ -25,6 +25,8 @@ struct Needs {
   bool atomics64 = false;
   bool streams = false;
   bool fetches = false;
+  bool pins = false;
+  bool guarded_stores = false;
   bool checks = false;
   bool register_row = false;
   bool running_sums = false;

@@ -1,17 +1,22 @@
 #include "emit/listing.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <span>
 
 #include "analysis/typical.hpp"
 #include "emit/unit.hpp"
 #include "fusion/legality.hpp"
 #include "ir/print.hpp"
 #include "restructure/course.hpp"
+#include "stencil/candidates.hpp"
+#include "stencil/foresee.hpp"
 
 namespace pp::compiler {
 namespace {
 
 constexpr Target kTypicalCpu = {.is_cpu = true, .compute_units = 16, .cache_bytes = 32 << 20};
+constexpr int64_t kTypicalSteps = 96;
 constexpr Target kTypicalGpu = {
     .compute_units = 128, .lanes_per_unit = 2048, .max_group_size = 256, .shared_bytes = 32 << 10};
 
@@ -35,6 +40,24 @@ std::vector<Schedule> typical_schedules(const Loop& loop, pp_fp_mode fp, const T
   return schedules;
 }
 
+// The passes of the program's stencils, with their lines.
+std::vector<std::pair<uint32_t, Schedule>> stencil_schedules(const Program& program,
+                                                             const Target& target) {
+  std::vector<std::pair<uint32_t, Schedule>> schedules;
+  for (const stencil::TimeLoop& loop : stencil::foresee_time_loops(program)) {
+    const stencil::Job job{nullptr, &loop.rounds(), 0, kTypicalSteps};
+    for (const stencil::Tiling& tiling : list_tilings(job, target) | std::views::take(1)) {
+      const stencil::Stop stop = plan_itinerary(job, tiling).stops[0];
+      const stencil::Fit fit =
+          find_fit(stop.prepared->pass, tiling, find_layout(job.chain(), stop), false);
+      schedules.emplace_back(loop.position().line,
+                             make_schedule(*stop.prepared, tiling, fit, target));
+      schedules.back().second.name = name_tiling(tiling);
+    }
+  }
+  return schedules;
+}
+
 }  // namespace
 
 std::string make_listing(const std::vector<const Program*>& programs, std::string_view dialect) {
@@ -50,6 +73,15 @@ std::string make_listing(const std::vector<const Program*>& programs, std::strin
   std::string ir;
   int number = 0;
   for (const Program* program : programs) {
+    const auto add = [&](const Schedule& schedule, const char* kind, uint32_t line) {
+      const std::string name =
+          cat("loop", number++, '_', sanitised(program->source.name), kind, line);
+      unit.add(name, schedule);
+      for (const Stage& stage : is_ir ? std::span(schedule.stages) : std::span<const Stage>()) {
+        ir += cat('\n', Unit::entry_name(name, stage), ": ", schedule.description, '\n',
+                  to_text(stage.body, 1));
+      }
+    };
     ir += to_text(program->source);
     std::vector<Loop> loops;
     std::ranges::remove_copy_if(program->loops, std::back_inserter(loops), &Loop::is_scalar);
@@ -59,15 +91,12 @@ std::string make_listing(const std::vector<const Program*>& programs, std::strin
     for (const Loop& loop : loops) {
       for (const Schedule& schedule :
            typical_schedules(loop, program->fp, target, loop.parallel.has_value())) {
-        const std::string name =
-            cat("loop", number++, '_', sanitised(program->source.name),
-                loop.members.empty() ? "_line" : "_fused_from_line", loop.source.position.line);
-        unit.add(name, schedule);
-        for (const Stage& stage : schedule.stages) {
-          ir += cat('\n', Unit::entry_name(name, stage), ": ", schedule.description, '\n',
-                    to_text(stage.body, 1));
-        }
+        add(schedule, loop.members.empty() ? "_line" : "_fused_from_line",
+            loop.source.position.line);
       }
+    }
+    for (const auto& [line, schedule] : stencil_schedules(*program, target)) {
+      add(schedule, "_steps_from_line", line);
     }
   }
   return is_ir ? ir : unit.text();

@@ -81,15 +81,36 @@ static inline void pp_stream(void* to, const void* from, i64 bytes) {
 
 // Only whole 16-byte copies can pass the first cache by.
 constexpr std::string_view kFetches = R"(#if __CUDA_ARCH__ >= 800
-#define PP_FETCH(level, to, from, bytes) \
-  asm volatile("cp.async." #level ".shared.global [%0], [%1], " #bytes ";" \
-               :: "r"((u32)__cvta_generic_to_shared(to)), "l"(from) : "memory")
+#define PP_FETCH(wanted, level, to, from, bytes) \
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p cp.async." #level \
+               ".shared.global [%1], [%2], " #bytes "; }" \
+               :: "r"((u32)(wanted)), "r"((u32)__cvta_generic_to_shared(to)), "l"(from) : "memory")
 #define PP_AWAIT(left) \
   asm volatile("cp.async.commit_group; cp.async.wait_group " #left ";" ::: "memory")
 #else
-#define PP_FETCH(level, to, from, bytes) memcpy(to, from, bytes)
+#define PP_FETCH(wanted, level, to, from, bytes) if (wanted) memcpy(to, from, bytes)
 #define PP_AWAIT(left)
 #endif
+)";
+
+// In a branch, NVIDIA's compiler may take a vector apart, and works out its address anew.
+constexpr std::string_view kGuardedStores = R"(#define PP_STORE(wanted, policy, to, from) { \
+  uint4 bits; \
+  memcpy(&bits, from, sizeof bits); \
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global" policy \
+               ".v4.b32 [%1], {%2, %3, %4, %5}; }" :: "r"((u32)(wanted)), "l"(to), \
+               "r"(bits.x), "r"(bits.y), "r"(bits.z), "r"(bits.w) : "memory"); \
+}
+)";
+
+constexpr std::string_view kPins = R"(static __device__ __forceinline__ u32 pp_pin(u32 value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+static __device__ __forceinline__ i64 pp_pin(i64 value) {
+  asm volatile("" : "+l"(value));
+  return value;
+}
 )";
 
 std::string type_definitions(const Dialect& dialect, const Needs& needs) {
@@ -182,6 +203,8 @@ std::string prelude(const Dialect& dialect, const Needs& needs) {
   std::string text = type_definitions(dialect, needs);
   text += dialect.has_groups ? "" : c_support(needs);
   text += needs.fetches ? kFetches : "";
+  text += needs.guarded_stores ? kGuardedStores : "";
+  text += needs.pins ? kPins : "";
   for (const auto& [helper, type] : needs.helpers) {
     const std::string_view name = c_type(type);
     text += cat(dialect.function, name, " pp_", helper, '_', name, '(', name, " a",

@@ -114,11 +114,12 @@ class StatementPrinter {
       }
       return;
     case StmtKind::If:
-      if (stmt.is_rare && !dialect_.keep_branch.empty()) {
-        line("if (__builtin_expect(", printer_.text(stmt.value), ", 0)) {");
-        line("  ", dialect_.keep_branch);
-      } else {
-        line("if (", printer_.text(stmt.value), ") {");
+      if (stmt.body.size() == 1 && stmt.otherwise.empty() && takes_guard(stmt.body[0])) {
+        return print_guarded(stmt.body[0], printer_.text(stmt.value));
+      }
+      line("if (", printer_.text(stmt.value), ") {");
+      if (stmt.is_rare && dialect_.has_ptx) {
+        line("  asm volatile(\"\");");
       }
       block(stmt.body);
       if (!stmt.otherwise.empty()) {
@@ -137,20 +138,15 @@ class StatementPrinter {
       return line("break;");
     case StmtKind::LoadVector:
     case StmtKind::StoreVector:
-      return print_vector(stmt);
+      return stmt.is_streaming && takes_guard(stmt) ? print_guarded(stmt, "1") : print_vector(stmt);
     case StmtKind::StreamStore: {
       printer_.needs.streams = true;
       const std::string staged = printer_.name(stmt.old);
       return line("pp_stream(&", printer_.element(stmt.variable, stmt.index), ", ", staged,
                   ", sizeof ", staged, ");");
     }
-    case StmtKind::Fetch: {
-      printer_.needs.fetches = true;
-      const int64_t bytes = stmt.end->value.i * size_of(stmt.variable->type);
-      const std::string target = printer_.element(stmt.variable, stmt.index);
-      return line("PP_FETCH(", bytes == kVectorBytes ? "cg" : "ca", ", &", target, ", &",
-                  printer_.text(stmt.value), ", ", bytes, ");");
-    }
+    case StmtKind::Fetch:
+      return print_guarded(stmt, "1");
     case StmtKind::Await:
       printer_.needs.fetches = true;
       return line("PP_AWAIT(", stmt.value->value.i, ");");
@@ -197,6 +193,40 @@ class StatementPrinter {
     line(keeps_end ? "}}" : "}");
   }
 
+  bool takes_guard(const Stmt& stmt) const {
+    return stmt.kind == StmtKind::Fetch ||
+           (dialect_.has_ptx && stmt.kind == StmtKind::StoreVector && !find_local(stmt.variable) &&
+            !stmt.variable->is_punned &&
+            size_of(stmt.variable->type) * std::ssize(stmt.values) == kVectorBytes &&
+            std::ranges::all_of(stmt.values,
+                                [](const Expr& value) { return value->operands.empty(); }) &&
+            !has_load(stmt.index));
+  }
+
+  // As one instruction, which runs only if the condition holds.
+  void print_guarded(const Stmt& stmt, const std::string& condition) {
+    const std::string target = printer_.element(stmt.variable, stmt.index);
+    if (stmt.kind == StmtKind::Fetch) {
+      printer_.needs.fetches = true;
+      const int64_t bytes = stmt.end->value.i * size_of(stmt.variable->type);
+      return line("PP_FETCH(", condition, bytes == kVectorBytes ? ", cg, &" : ", ca, &", target,
+                  ", &", printer_.text(stmt.value), ", ", bytes, ");");
+    }
+    printer_.needs.guarded_stores = true;
+    std::vector<std::string> values;
+    for (const Expr& value : stmt.values) {
+      values.push_back(printer_.text(value));
+    }
+    line("{");
+    line("  ", c_type(stmt.variable->type), " vector[", values.size(), "];");
+    for (size_t i = 0; i < values.size(); i++) {
+      line("  vector[", i, "] = ", values[i], ';');
+    }
+    line("  PP_STORE(", condition, stmt.is_streaming ? ", \".cs\", &" : ", \"\", &", target,
+         ", vector)");
+    line("}");
+  }
+
   void print_vector(const Stmt& stmt) {
     const bool is_load = stmt.kind == StmtKind::LoadVector;
     const size_t length = is_load ? stmt.results.size() : stmt.values.size();
@@ -216,12 +246,7 @@ class StatementPrinter {
         line("  ", part, " = ", printer_.text(stmt.values[i]), ';');
       }
     }
-    if (stmt.is_streaming && dialect_.has_streaming_stores &&
-        size_of(stmt.variable->type) * static_cast<int64_t>(length) == kVectorBytes) {
-      line("  int4 bits;");
-      line("  memcpy(&bits, &vector, sizeof bits);");
-      line("  __stcs((int4*)&", printer_.element(stmt.variable, stmt.index), ", bits);");
-    } else if (!is_load) {
+    if (!is_load) {
       line("  ", memory, " = vector;");
     }
     line("}");

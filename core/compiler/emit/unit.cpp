@@ -51,7 +51,7 @@ class StagePrinter {
     std::string body = declarations();
     body += print_statements(printer_, stage_.body, schedule_.locals);
     if (dialect_.has_groups) {
-      const bool is_bounded = dialect_.bounds_registers && stage_.resident_groups > 0;
+      const bool is_bounded = dialect_.has_ptx && stage_.resident_groups > 0;
       return cat('\n',
                  dynamic_bytes_ > 0 ? cat("__device__ char ", entry, "_shared_kib[",
                                           (dynamic_bytes_ + 1023) / 1024, "];\n")

@@ -113,7 +113,7 @@ class DeviceRun final : public Interpreter {
         progress_(call),
         outlook_(call.call_count),
         launcher_(executable, call, *this, memory, outlook_),
-        replay_(program_, *this, memory, launcher_, outlook_, progress_) {}
+        replay_(executable, *this, memory, launcher_, outlook_, progress_) {}
 
   void finish() {
     replay_.finish((call_.flags & PP_CALL_TIME_LOOPS) != 0);

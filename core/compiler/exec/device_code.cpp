@@ -60,10 +60,9 @@ Target target_of(const pp_device_info& device) {
           .shared_bytes = capability(PP_CAP_SHARED_BYTES, 0),
           .cache_bytes = capability(PP_CAP_CACHE_BYTES, 0),
           .near_cache_bytes = capability(PP_CAP_NEAR_CACHE_BYTES, 0),
-          .dynamic_shared_bytes =
-              dialect->has_dynamic_shared ? capability(PP_CAP_DYNAMIC_SHARED_BYTES, 0) : 0,
+          .dynamic_shared_bytes = dialect->has_ptx ? capability(PP_CAP_DYNAMIC_SHARED_BYTES, 0) : 0,
           .registers_per_unit = capability(PP_CAP_REGISTERS_PER_UNIT, 0),
-          .fetches = dialect->name == PP_DIALECT_CUDA && capability(PP_CAP_ASYNC_COPY, 0) != 0,
+          .fetches = dialect->has_ptx && capability(PP_CAP_ASYNC_COPY, 0) != 0,
           .bytes_per_second = static_cast<double>(capability(PP_CAP_BYTES_PER_SECOND, 0)),
           .fp32_per_second = static_cast<double>(capability(PP_CAP_FP32_PER_SECOND, 0)),
           .fp64_per_second = static_cast<double>(capability(PP_CAP_FP64_PER_SECOND, 0))};

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "exec/derived.hpp"
+#include "exec/stencil_loop.hpp"
 #include "exec/variables.hpp"
 
 namespace pp::compiler {
@@ -32,6 +33,7 @@ class Executable {
   Kernel& kernel(int loop, const Sharing& sharing, bool is_parallel);
   Kernel& kernel(Derived& derived, const Sharing& sharing);
   Derived& derive(const Derivation& derivation);
+  StencilLoops& stencil_loops() { return stencil_loops_; }
 
   // Where placement last put the loop, if the program has cells.
   std::atomic<pp_device*>& latest_device(int loop) { return latest_devices_[loop]; }
@@ -66,6 +68,7 @@ class Executable {
   std::vector<std::list<Derived>> derived_;        // by first loop
   std::vector<std::atomic<pp_device*>> latest_devices_;
   std::vector<Workspace> workspaces_;
+  StencilLoops stencil_loops_;
 };
 
 }  // namespace pp::compiler

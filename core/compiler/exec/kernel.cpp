@@ -1,7 +1,6 @@
 #include "exec/kernel.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "exec/device_code.hpp"
 #include "ir/print.hpp"
@@ -15,32 +14,6 @@ constexpr int kMaxSpecialisedVariants = 8;
 
 // The entry points' names say nothing of the source, so equal loops share a cache entry.
 const char* const kEntryPrefix = "loop";
-
-std::vector<pp_capability> requirements_of(const Nest& nest) {
-  bool has_doubles = false;
-  bool has_floats = false;
-  bool has_wide_atomics = false;
-  auto note = [&](Type type) {
-    has_doubles = has_doubles || type == Type::F64;
-    has_floats = has_floats || is_float(type);
-  };
-  for (const Stmt& stmt : nest.finale) {
-    for_each_node(stmt, [&](const Expr& node) { note(node->type); });
-  }
-  // Code that was moved from the host must round as it would there.
-  const bool has_host_floats = has_floats;
-  for (const Stmt& outer : nest.body) {
-    for_each_node(outer, [&](const Expr& node) { note(node->type); });
-    has_wide_atomics = has_wide_atomics || any_stmt(outer, [](const Stmt& stmt) {
-                         return stmt.kind == StmtKind::Atomic && size_of(stmt.variable->type) == 8;
-                       });
-  }
-  std::ranges::for_each(nest.inputs, [&](const Input& input) { note(input.variable->type); });
-  return {{PP_CAP_FP64, has_doubles},
-          {PP_CAP_ATOMICS64, has_wide_atomics},
-          {PP_CAP_EXACT_FP,
-           has_host_floats || (has_floats && (nest.fp == PP_FP_EXACT || nest.is_host_code))}};
-}
 
 // What the nest computes, and nothing of where it stands in its file.
 std::string identity_of(const Nest& nest) {
@@ -60,59 +33,14 @@ std::string identity_of(const Nest& nest) {
 
 }  // namespace
 
-Kernel::Kernel(pp_context* context, Nest nest, std::string name,
+Kernel::Kernel(pp_context* context, Nest nest, const std::string& name,
                std::vector<Precompiled> precompiled)
     : context_(context),
       nest_(std::move(nest)),
-      name_(std::move(name)),
-      precompiled_(std::move(precompiled)) {
-  const std::vector<pp_access> parameters(nest_.results_binding + 1, PP_ACCESS_READ_WRITE);
-  const std::vector<pp_capability> requirements = requirements_of(nest_);
-  const std::string identity = identity_of(nest_);
-  const pp_kernel_desc desc{sizeof desc,       name_.c_str(),       parameters.data(),
-                            parameters.size(), requirements.data(), requirements.size(),
-                            identity.c_str()};
-  pp_kernel* kernel = nullptr;
-  check(pp_kernel_create(context, &desc, &kernel));
-  handle_.reset(kernel);
-  if (!precompiled_.empty()) {
-    add_provider<&Kernel::provide_binary>(false);
-  }
-  add_provider<&Kernel::provide_source>(nest_.is_parallel);
-}
-
-template <void (Kernel::*kProvide)(const Shape&, pp_device*, pp_plan_list*)>
-void Kernel::add_provider(bool proposes) {
-  const char* const dialects[] = {PP_DIALECT_C, PP_DIALECT_CUDA, PP_DIALECT_HIP, PP_DIALECT_OPENCL};
-  pp_provider provider{
-      .struct_size = sizeof provider,
-      .dialects = dialects,
-      .dialect_count = std::size(dialects),
-      .provide =
-          [](void* self, pp_device* device, const pp_launch_desc* launch, pp_plan_list* plans) {
-            const auto& shape = *static_cast<const Shape*>(launch->situation);
-            return guarded([&] { (static_cast<Kernel*>(self)->*kProvide)(shape, device, plans); });
-          },
-      .user = this};
-  if (proposes) {
-    struct Kept {
-      Kernel* kernel;
-      Shape shape;
-    };
-    provider.keep = [](void* self, const pp_launch_desc* launch) {
-      void* kept = nullptr;
-      guarded([&] {
-        kept = new Kept{static_cast<Kernel*>(self), *static_cast<const Shape*>(launch->situation)};
-      });
-      return kept;
-    };
-    provider.propose = [](void* kept, pp_device* device, const char* wanted, pp_plan_list* plans) {
-      const Kept& own = *static_cast<Kept*>(kept);
-      return guarded([&] { own.kernel->propose(own.shape, device, wanted, plans); });
-    };
-    provider.drop = [](void* kept) { delete static_cast<Kept*>(kept); };
-  }
-  check(pp_kernel_add_provider(handle_.get(), &provider));
+      precompiled_(std::move(precompiled)),
+      stencil_code_(context, nest_.fp, nest_.results_binding + 1) {
+  open(context, name, nest_.results_binding + 1, requirements_of({&nest_}), identity_of(nest_),
+       !precompiled_.empty(), nest_.is_parallel);
 }
 
 std::shared_ptr<const Shape> Kernel::find_shape(const std::vector<Scalar>& inputs,
@@ -125,13 +53,6 @@ std::shared_ptr<const Shape> Kernel::find_shape(const std::vector<Scalar>& input
   Shape shape = shapes_.analyse(inputs, arrays, doubts);
   consult_binaries(shape);
   return shapes_.add(std::move(shape));
-}
-
-pp_kernel* Kernel::prepare(const Shape& shape, pp_launch_desc& launch) const {
-  launch.touches = shape.touches.data();
-  launch.key = shape.id;
-  launch.situation = &shape;
-  return handle_.get();
 }
 
 Kernel::Variant* Kernel::find_variant(pp_device* device, const Leg& leg) {
@@ -283,36 +204,21 @@ void Kernel::provide_source(const Shape& shape, pp_device* device, pp_plan_list*
     const std::lock_guard lock(mutex_);
     refused_binary_.insert(device);
   }
-  offer(device, choose_course(situate(shape, device, target), shape.arranged), false, plans);
-}
-
-void Kernel::propose(const Shape& shape, pp_device* device, const char* wanted,
-                     pp_plan_list* plans) {
-  const Target target = target_of(describe_device(device));
-  for (const Course& course : list_rival_courses(situate(shape, device, target), shape.arranged,
-                                                 wanted != nullptr ? wanted : "")) {
-    offer(device, course, true, plans);
+  if (!shape.stencil || !stencil_code_.provide({shape.stencil.get()}, device, plans)) {
+    offer(device, choose_course(situate(shape, device, target), shape.arranged), false, plans);
   }
 }
 
-void Kernel::list_variants(const Shape& shape, pp_device* device, pp_variant_fn visit,
-                           void* user) const {
-  pp_launch_desc launch{.struct_size = sizeof launch,
-                        .argument_count = shape.touches.size(),
-                        .work = shape.facts.work};
-  check(pp_kernel_list_variants(prepare(shape, launch), device, &launch, visit, user));
-}
-
-// Empty for the first variant.
-std::string Kernel::find_variant_in_use(const Shape& shape, pp_device* device) const {
-  std::string name;
-  const auto visit = [](void* found, const pp_variant_info* info) {
-    if (info->state == PP_VARIANT_IN_USE && info->index > 0) {
-      *static_cast<std::string*>(found) = info->name;
-    }
-  };
-  list_variants(shape, device, visit, &name);
-  return name;
+void Kernel::propose(const Shape& shape, pp_device* device, std::string_view wanted,
+                     pp_plan_list* plans) {
+  const Target target = target_of(describe_device(device));
+  const Situation situation = situate(shape, device, target);
+  if (shape.stencil && stencil_code_.propose({shape.stencil.get()}, device, wanted, plans)) {
+    return offer(device, choose_course(situation, shape.arranged), true, plans);
+  }
+  for (const Course& course : list_rival_courses(situation, shape.arranged, wanted)) {
+    offer(device, course, true, plans);
+  }
 }
 
 std::string Kernel::describe(const Shape& shape, pp_device* device) {
@@ -331,19 +237,17 @@ std::string Kernel::describe(const Shape& shape, pp_device* device) {
   }
   const Situation situation = situate(shape, device, target);
   const Course usual = choose_course(situation, shape.arranged);
-  if (const std::string name = find_variant_in_use(shape, device); !name.empty()) {
+  const std::string name = find_variant_in_use(shape, device);
+  if (const auto text = shape.stencil ? stencil::Code::describe({shape.stencil.get()}, device, name)
+                                      : std::nullopt) {
+    return *text;
+  }
+  if (!name.empty()) {
     for (const Course& rival : list_rival_courses(situation, shape.arranged, name)) {
       return cat("schedule ", describe_course(rival), "; tuned, in place of ", usual.name);
     }
   }
   return "schedule " + describe_course(usual);
-}
-
-double Kernel::take_seconds(pp_device* device) {
-  double total = 0;
-  check(pp_kernel_get_seconds(handle_.get(), device, &total));
-  const std::lock_guard lock(mutex_);
-  return total - std::exchange(seconds_taken_[device], total);
 }
 
 }  // namespace pp::compiler

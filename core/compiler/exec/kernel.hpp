@@ -6,7 +6,8 @@
 #include <set>
 
 #include "bundle/match.hpp"
-#include "exec/shapes.hpp"
+#include "exec/provider.hpp"
+#include "exec/stencil_code.hpp"
 #include "restructure/course.hpp"
 
 namespace pp::compiler {
@@ -17,9 +18,11 @@ struct Precompiled {
   const StoredNest* nest;
 };
 
-class Kernel {
+class Kernel final : public Provider {
  public:
-  Kernel(pp_context* context, Nest nest, std::string name, std::vector<Precompiled> precompiled);
+  Kernel(pp_context* context, Nest nest, const std::string& name,
+         std::vector<Precompiled> precompiled);
+  ~Kernel() override { close(); }
 
   const Nest& nest() const { return nest_; }
 
@@ -28,16 +31,7 @@ class Kernel {
                                           const std::vector<ArrayArgument>& arrays,
                                           const Doubts& doubts);
 
-  // Completes a launch of this shape, which must outlive it, and gives the kernel to launch.
-  pp_kernel* prepare(const Shape& shape, pp_launch_desc& launch) const;
-
-  // The core's variants for a shape that the device has served lately.
-  void list_variants(const Shape& shape, pp_device* device, pp_variant_fn visit, void* user) const;
-
-  std::string describe(const Shape& shape, pp_device* device);
-
-  // Of the timed launches since this was last asked.
-  double take_seconds(pp_device* device);
+  std::string describe(const Shape& shape, pp_device* device) override;
 
  private:
   struct Variant {
@@ -62,24 +56,20 @@ class Kernel {
                                     bool may_check) const;
   void consult_binaries(Shape& shape) const;
 
-  template <void (Kernel::*kProvide)(const Shape&, pp_device*, pp_plan_list*)>
-  void add_provider(bool proposes);
-  void provide_binary(const Shape& shape, pp_device* device, pp_plan_list* plans);
-  void provide_source(const Shape& shape, pp_device* device, pp_plan_list* plans);
-  void propose(const Shape& shape, pp_device* device, const char* wanted, pp_plan_list* plans);
-  std::string find_variant_in_use(const Shape& shape, pp_device* device) const;
+  void provide_binary(const Shape& shape, pp_device* device, pp_plan_list* plans) override;
+  void provide_source(const Shape& shape, pp_device* device, pp_plan_list* plans) override;
+  void propose(const Shape& shape, pp_device* device, std::string_view wanted,
+               pp_plan_list* plans) override;
 
   pp_context* context_;
   Nest nest_;
-  std::string name_;
   std::vector<Precompiled> precompiled_;
+  stencil::Code stencil_code_;
 
   std::mutex mutex_;
   Shapes shapes_{nest_};
   std::deque<Variant> variants_;
   std::set<pp_device*> refused_binary_;
-  std::unordered_map<pp_device*, double> seconds_taken_;
-  KernelHandle handle_;  // goes first, and waits for the threads that call `propose`
 };
 
 }  // namespace pp::compiler

@@ -35,6 +35,12 @@ struct Rehearsal {
   LauncherState state;
 };
 
+// Whether the core refused a launch for being what it is, where smaller ones might run.
+bool is_refusal(pp_status status);
+
+// Whether it is one of a stencil file's.
+bool uses_scratch(const Loop& loop);
+
 // For a launch that the core refused just now.
 [[noreturn]] void raise_launch_failure(pp_status status, const Nest& nest);
 

@@ -18,13 +18,6 @@ int site_after(const Program& program, int site, int steps) {
 
 constexpr double kLongLoop = 32;  // trips
 
-// Whether the core refused a launch for being what it is, where smaller ones might run.
-bool is_refusal(pp_status status) {
-  return status == PP_ERROR_NO_DEVICE || status == PP_ERROR_UNSUPPORTED ||
-         status == PP_ERROR_COMPILE || status == PP_ERROR_OUT_OF_MEMORY ||
-         status == PP_ERROR_INVALID_ARGUMENT;
-}
-
 }  // namespace
 
 bool Launcher::launch_derived(int number) {
@@ -104,7 +97,8 @@ Launcher::Shortcut Launcher::find_shortcut(int first) {
   trials_.resize(program.loops.size());
   Trial& trial = trials_[first];
   // Deriving a loop renames what it assigns, which an array of its own would not survive.
-  if (trial.is_refused || loop.has_local_arrays) {
+  // A stencil file's loops fuse as a stencil.
+  if (trial.is_refused || loop.has_local_arrays || uses_scratch(loop)) {
     return {};
   }
   Shortcut shortcut;

@@ -63,7 +63,7 @@ void add_notes(LoopReport& entry, const Loop& loop, const Nest& nest, const Shap
   }
 }
 
-void read_schedule(LoopReport& entry, Kernel& kernel, const Shape& shape, pp_device* device) {
+void read_schedule(LoopReport& entry, Provider& kernel, const Shape& shape, pp_device* device) {
   struct Variants {
     uint32_t count = 0;
     uint32_t waiting = 0;
@@ -130,8 +130,25 @@ void Recorder::before(const Loop& loop, const Shape& shape, pp_launch_desc& laun
 
 void Recorder::after(const Loop& loop, Kernel& kernel, const Shape& shape, pp_device* device,
                      const std::string& why_serial, uint64_t launches) {
+  if (LoopReport* entry = record(loop, kernel, shape, device, launches)) {
+    if (!loop.members.empty()) {
+      note(loop, device, explain_fusion(positions_of(loop)));
+    }
+    add_notes(*entry, loop, kernel.nest(), shape, why_serial);
+  }
+}
+
+void Recorder::after_steps(const Loop& loop, Provider& kernel, const Shape& shape,
+                           pp_device* device) {
+  if (record(loop, kernel, shape, device, 1) != nullptr && loop.members.size() > 1) {
+    note(loop, device, explain_fusion(positions_of(loop)));
+  }
+}
+
+LoopReport* Recorder::record(const Loop& loop, Provider& kernel, const Shape& shape,
+                             pp_device* device, uint64_t launches) {
   if (report_ == nullptr) {
-    return;
+    return nullptr;
   }
   LoopReport& entry = count(loop, device, launches);
   const auto times = static_cast<double>(launches);
@@ -140,23 +157,20 @@ void Recorder::after(const Loop& loop, Kernel& kernel, const Shape& shape, pp_de
   entry.figures.operations += times * (each.operations + each.fp64_operations);
   entry.figures.fp64_operations += times * each.fp64_operations;
   if (flags_ == 0) {
-    return;
+    return nullptr;
   }
   Pending& later = pending(entry, kernel, device);
   if (!explains()) {
-    return;
+    return nullptr;
   }
   const uint64_t moved = bytes_moved();
   entry.figures.bytes_moved += moved - std::exchange(moved_before_, moved);
   const double work = work_of(shape);
   const bool is_first = entry.noted_shape == 0;
   entry.least_work = is_first ? work : std::min(entry.least_work, work);
-  if (std::exchange(entry.noted_shape, shape.id) != shape.id) {
+  const bool is_new = std::exchange(entry.noted_shape, shape.id) != shape.id;
+  if (is_new) {
     entry.schedules.add(kernel.describe(shape, device));
-    if (!loop.members.empty()) {
-      note(loop, device, explain_fusion(positions_of(loop)));
-    }
-    add_notes(entry, loop, kernel.nest(), shape, why_serial);
   }
   if (work > entry.most_work || (work == entry.most_work && !later.largest)) {
     entry.most_work = work;
@@ -164,6 +178,7 @@ void Recorder::after(const Loop& loop, Kernel& kernel, const Shape& shape, pp_de
     read_schedule(entry, kernel, shape, device);
   }
   keep_candidates(entry, work, entry.story.launches - launches);
+  return is_new ? &entry : nullptr;
 }
 
 void Recorder::note(const Loop& loop, pp_device* device, const std::string& line) {
@@ -222,7 +237,7 @@ LoopReport& Recorder::count(const Loop& loop, pp_device* device, uint64_t launch
   return count_at(loop.source.position);
 }
 
-Recorder::Pending& Recorder::pending(LoopReport& entry, Kernel& kernel, pp_device* device) {
+Recorder::Pending& Recorder::pending(LoopReport& entry, Provider& kernel, pp_device* device) {
   const auto found = std::ranges::find_if(pending_, [&](const Pending& each) {
     return each.entry == &entry && each.kernel == &kernel;
   });

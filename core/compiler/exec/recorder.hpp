@@ -15,6 +15,7 @@ class Recorder {
   void before(const Loop& loop, const Shape& shape, pp_launch_desc& launch);
   void after(const Loop& loop, Kernel& kernel, const Shape& shape, pp_device* device,
              const std::string& why_serial, uint64_t launches = 1);
+  void after_steps(const Loop& loop, Provider& kernel, const Shape& shape, pp_device* device);
 
   // A line for the loop's explanation on `device`, or on all if that is null. Equal lines count
   // once.
@@ -30,13 +31,16 @@ class Recorder {
   // What is read only once the call has ended.
   struct Pending {
     LoopReport* entry;
-    Kernel* kernel;
+    Provider* kernel;
     pp_device* device;
     std::optional<Shape> largest;  // unless another kernel or call had a larger one
   };
 
+  // Gives the entry if it has yet to be told of the shape.
+  LoopReport* record(const Loop& loop, Provider& kernel, const Shape& shape, pp_device* device,
+                     uint64_t launches);
   LoopReport& count(const Loop& loop, pp_device* device, uint64_t launches);
-  Pending& pending(LoopReport& entry, Kernel& kernel, pp_device* device);
+  Pending& pending(LoopReport& entry, Provider& kernel, pp_device* device);
   void keep_candidates(LoopReport& entry, double work, uint64_t launch);
   uint64_t bytes_moved() const;
 

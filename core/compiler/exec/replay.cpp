@@ -25,14 +25,15 @@ std::string explain_fate(const Fate& fate, bool is_timed) {
 
 }  // namespace
 
-Replay::Replay(const Program& program, Interpreter& host, const Memory& memory, Launcher& launcher,
+Replay::Replay(Executable& executable, Interpreter& host, const Memory& memory, Launcher& launcher,
                const Outlook& outlook, Progress& progress)
-    : program_(program),
+    : program_(executable.program()),
       host_(host),
       memory_(memory),
       launcher_(launcher),
       outlook_(outlook),
-      progress_(progress) {}
+      progress_(progress),
+      queue_(executable, launcher.recorder(), progress) {}
 
 void Replay::enter_loop(const Stmt& loop) {
   known_.resize(program_.loops.size());
@@ -145,15 +146,18 @@ Replay::Known Replay::learn(int number, bool may_decline, bool was_tried) {
       known.conditions.push_back({input.source, value, value});
     }
   }
+  known.fate->reads_neighbours = known.fate->reads_neighbours || rehearsal.shape->reads_neighbours;
   if (rehearsal.obstacle != nullptr || rehearsal.is_declined) {
     known.fate->obstacle = rehearsal.obstacle;
     return known;
   }
   known.has_loaded_bound = loop.source.kind == StmtKind::For && has_load(loop.source.end);
-  // The launcher has remedies if these three are refused, and it explains placement.
-  known.is_untried =
-      !was_tried && (rehearsal.derived != nullptr || loop.is_sequential() ||
-                     !rehearsal.shape->unmatched.empty() || launcher_.recorder().explains());
+  // The launcher has remedies if these three are refused, and it explains placement. But
+  // explaining must not cost a stencil its first steps.
+  const bool is_explained =
+      launcher_.recorder().explains() && !uses_scratch(loop) && !rehearsal.shape->reads_neighbours;
+  known.is_untried = !was_tried && (rehearsal.derived != nullptr || loop.is_sequential() ||
+                                    !rehearsal.shape->unmatched.empty() || is_explained);
   for (size_t i = 0; i < rehearsal.views.size(); i++) {
     if (rehearsal.shape->touches[i].access != PP_ACCESS_READ &&
         std::ranges::count(written_, rehearsal.views[i].buffer) == 0) {
@@ -206,8 +210,16 @@ void Replay::finish(bool is_timed) {
     return;
   }
   for (const auto& [loop, fate] : fates_) {
-    if (!loop->is_scalar && (fate.round > 0 || fate.obstacle != nullptr)) {
+    if (loop->is_scalar || fate.was_fused) {
+      continue;
+    }
+    if (fate.round > 0 || fate.obstacle != nullptr) {
       recorder.note(*loop, nullptr, explain_fate(fate, is_timed));
+    }
+    if (fate.reads_neighbours && (!fate.why_unfused.empty() || fate.obstacle != nullptr)) {
+      recorder.note(*loop, nullptr,
+                    cat("time steps not fused: ",
+                        fate.why_unfused.empty() ? fate.obstacle : fate.why_unfused));
     }
   }
 }

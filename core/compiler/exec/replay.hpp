@@ -11,7 +11,7 @@ namespace pp::compiler {
 
 class Replay {
  public:
-  Replay(const Program& program, Interpreter& host, const Memory& memory, Launcher& launcher,
+  Replay(Executable& executable, Interpreter& host, const Memory& memory, Launcher& launcher,
          const Outlook& outlook, Progress& progress);
 
   // Around a host loop with launches, and inside the progress's own two calls.
@@ -70,7 +70,7 @@ class Replay {
   Launcher& launcher_;
   const Outlook& outlook_;
   Progress& progress_;
-  LaunchQueue queue_{launcher_.recorder(), progress_};
+  LaunchQueue queue_;
   Cycle cycle_{host_, queue_};
 
   std::vector<std::vector<std::unique_ptr<Known>>> known_;  // by loop

@@ -16,10 +16,15 @@ constexpr size_t kFewestRounds = 3;  // the core places the first, and replays a
 void LaunchQueue::push(const Queued& launch, std::span<const uint64_t> scalars) {
   launches_.push_back(launch);
   scalars_.insert(scalars_.end(), scalars.begin(), scalars.end());
-  if (launches_.size() == capacity_) {
-    capacity_ = std::min(3 * capacity_, kCapacity);
-    flush("its launches follow no short cycle");
+  if (launches_.size() < capacity_) {
+    return;
   }
+  if (capacity_ < kStencilCapacity && fuser_.find(launches_, scalars_, 0)) {
+    capacity_ = kStencilCapacity;
+    return;
+  }
+  capacity_ = std::min(3 * capacity_, kCapacity);
+  flush("its launches follow no short cycle");
 }
 
 void LaunchQueue::flush(const char* cause) {
@@ -41,13 +46,25 @@ void LaunchQueue::clear() {
 
 void LaunchQueue::send_all(const char* cause) {
   size_t sent = 0;
-  const auto send_singles = [&](size_t end) {
-    if (end > sent) {
-      send(sent, {end - sent, end - sent}, cause);
+  while (std::optional<StepFuser::Run> steps = fuser_.find(launches_, scalars_, sent)) {
+    send_between(sent, steps->first, cause);
+    sent = steps->first;
+    for (size_t count = fuser_.launch(std::move(*steps), launches_); count > 0; count--) {
+      scalars_sent_ += launches_[sent++].nest().inputs.size();
+    }
+  }
+  send_between(sent, launches_.size(), cause);
+}
+
+void LaunchQueue::send_between(size_t begin, size_t end, const char* cause) {
+  size_t sent = begin;
+  const auto send_singles = [&](size_t until) {
+    if (until > sent) {
+      send(sent, {until - sent, until - sent}, cause);
     }
   };
-  for (size_t first = 0; first < launches_.size();) {
-    const Run run = find_run(first);
+  for (size_t first = begin; first < end;) {
+    const Run run = find_run(first, end);
     if (run.length == 0) {
       first++;
       continue;
@@ -56,12 +73,12 @@ void LaunchQueue::send_all(const char* cause) {
     send(first, run, cause);
     sent = first += run.length;
   }
-  send_singles(launches_.size());
+  send_singles(end);
 }
 
 // The longest that starts there, with its shortest round. Empty if there is none.
-LaunchQueue::Run LaunchQueue::find_run(size_t first) const {
-  const std::span rest = launches().subspan(first);
+LaunchQueue::Run LaunchQueue::find_run(size_t first, size_t end) const {
+  const std::span rest = launches().subspan(first, end - first);
   Run best{0, 0};
   const size_t longest = std::min(kLongestRound, rest.size() / kFewestRounds);
   for (size_t round = 1; round <= longest && best.length < rest.size(); round++) {

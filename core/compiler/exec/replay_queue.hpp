@@ -5,30 +5,9 @@
 
 #include <span>
 
-#include "exec/launcher.hpp"
-#include "exec/progress.hpp"
+#include "exec/step_fuser.hpp"
 
 namespace pp::compiler {
-
-// What became of one loop's launches, for its explanation.
-struct Fate {
-  size_t round = 0;  // the launches in a round, if they repeated
-  bool was_replayed = false;
-  const char* obstacle = nullptr;  // the first
-};
-
-// A launch but for its scalars. Its address is its identity.
-struct Prepared {
-  const Loop* loop;
-  Rehearsal rehearsal;
-  Fate* fate;
-};
-
-struct Queued {
-  const Prepared* launch;
-  double trip_count;
-  uint64_t trips_done;  // of the outermost loop
-};
 
 class LaunchQueue {
  public:
@@ -36,8 +15,11 @@ class LaunchQueue {
   // of the core costs. The lengths of most rounds divide these.
   static constexpr size_t kFirstCapacity = 120;
   static constexpr size_t kCapacity = 960;
+  // Each flush of a stencil's steps ends with a single one, and should not split a step.
+  static constexpr size_t kStencilCapacity = 5040;
 
-  LaunchQueue(Recorder& recorder, Progress& progress) : recorder_(recorder), progress_(progress) {}
+  LaunchQueue(Executable& executable, Recorder& recorder, Progress& progress)
+      : recorder_(recorder), progress_(progress), fuser_(executable, recorder, progress) {}
 
   void push(const Queued& launch, std::span<const uint64_t> scalars);
   // Leaves the queue empty, even if it throws. `cause` is why what has not repeated yet never will.
@@ -54,13 +36,15 @@ class LaunchQueue {
   };
 
   void send_all(const char* cause);
-  Run find_run(size_t first) const;
+  void send_between(size_t begin, size_t end, const char* cause);
+  Run find_run(size_t first, size_t end) const;
   void send(size_t first, Run run, const char* cause);
   void note_launched(size_t step, pp_device* device, uint64_t count);
   void clear();
 
   Recorder& recorder_;
   Progress& progress_;
+  StepFuser fuser_;
   std::vector<Queued> launches_;
   std::vector<uint64_t> scalars_;
   size_t capacity_ = kFirstCapacity;

@@ -5,6 +5,7 @@
 
 #include "analysis/spans.hpp"
 #include "restructure/course.hpp"
+#include "stencil/job.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -40,6 +41,26 @@ void touch_span(const Nest& nest, Shape& shape) {
     } else {
       shape.moving_bindings.push_back(binding);
     }
+  }
+}
+
+// Its code loads whole rows and planes, with corners that the nest may not touch.
+void find_stencil(const Nest& nest, Shape& shape) {
+  constexpr double kFewestCells = 1 << 15;
+  const double cells = stencil::count_stencil_cells(nest, shape.facts);
+  shape.reads_neighbours = cells > 0;
+  if (cells < kFewestCells) {
+    return;
+  }
+  try {
+    shape.stencil = std::make_shared<stencil::Single>(
+        stencil::recognise(nest, shape.arguments, shape.facts), nest);
+  } catch (const stencil::Obstacle&) {
+    return;  // The general schedules serve.
+  }
+  for (const stencil::Field& field : shape.stencil->chain().fields) {
+    Interval& bytes = shape.facts.bindings[field.binding].bytes;
+    bytes = field.is_read ? hull(bytes, field.bytes()) : bytes;
   }
 }
 
@@ -131,6 +152,7 @@ Shape Shapes::analyse(const std::vector<Scalar>& inputs, const std::vector<Array
   apply_doubts(doubts, shape.facts);
   shape.has_checks = needs_checks(shape.facts);
   shape.arranged = prove_arrangement(arrangements_, nest_, shape.arguments, shape.facts);
+  find_stencil(nest_, shape);
   return shape;
 }
 

@@ -9,6 +9,10 @@
 
 namespace pp::compiler {
 
+namespace stencil {
+class Single;
+}
+
 // The arguments that analysis depends on, and all that follows from them.
 struct Shape {
   uint64_t id = 0;  // unique in the process, but the same for all the values of a span
@@ -17,8 +21,10 @@ struct Shape {
   Doubts doubts;
   Facts facts;
   std::optional<Arranged> arranged;
-  std::vector<pp_touch> touches;     // for each binding
-  std::vector<int> moving_bindings;  // whose touches differ within the span
+  bool reads_neighbours = false;
+  std::shared_ptr<const stencil::Single> stencil;  // if it is one, and large enough to gain
+  std::vector<pp_touch> touches;                   // for each binding
+  std::vector<int> moving_bindings;                // whose touches differ within the span
   bool has_checks = false;
   std::vector<const Binaries::Served*> unmatched;  // whose binary has nothing for this shape
 };

@@ -217,6 +217,32 @@ void Launch::enqueue(Device& device, const LoadedPlan& loaded, Residency* reside
   observers.after(facts);
 }
 
+// The copies at a plan's end that fill a whole buffer from a scratch area. Nothing needs that area
+// afterwards, so the buffer can take its memory instead.
+std::span<const Step> Launch::find_handovers(const Device& device, const Plan& plan) const {
+  const std::span steps = plan.steps;
+  size_t count = 0;
+  for (; count < steps.size(); ++count) {
+    const Step& step = steps[steps.size() - 1 - count];
+    if (step.kind != PP_STEP_COPY || step.slots[0] >= arguments_.size() ||
+        step.slots[1] < arguments_.size() || step.source_offset != 0) {
+      break;
+    }
+    const auto conflicts = [&](const Step& later) {
+      return later.slots[1] == step.slots[1] ||
+             arguments_[later.slots[0]].buffer == arguments_[step.slots[0]].buffer;
+    };
+    const Argument& target = arguments_[step.slots[0]];
+    if (target.buffer == nullptr || !writes(target.access) || step.size != target.buffer->size() ||
+        !target.buffer->can_change_memory(device) ||
+        std::ranges::any_of(steps.last(count), conflicts)) {
+      break;
+    }
+  }
+  const bool rotates = count > 0 && std::ranges::count(steps, PP_STEP_REPEAT, &Step::kind) > 0;
+  return steps.last(rotates || count == steps.size() ? 0 : count);
+}
+
 void Launch::enqueue_steps(Device& device, const LoadedPlan& loaded, Residency* residency) {
   const bool is_measured = !receivers_.all().empty();
   // One who only draws a timeline wants to see launches overlap.
@@ -236,8 +262,10 @@ void Launch::enqueue_steps(Device& device, const LoadedPlan& loaded, Residency* 
       }
     }
   };
+  const std::span<const Step> handovers =
+      residency != nullptr ? find_handovers(device, *loaded.plan) : std::span<const Step>();
   try {
-    runner.run();
+    runner.run(handovers.size());
   } catch (const Error&) {
     enqueued_ = runner.has_enqueued();
     // What a lost device did in its own memory never happened.
@@ -248,6 +276,10 @@ void Launch::enqueue_steps(Device& device, const LoadedPlan& loaded, Residency* 
     throw;
   }
   enqueued_ = true;
+  for (const Step& step : handovers) {
+    arguments_[step.slots[0]].buffer->change_memory(
+        device, residency->scratch()[step.slots[1] - arguments_.size()]);
+  }
   commit();
   if (is_timed) {
     device.timer().end(batch.queue(), batch.serial(), receivers_);

@@ -31,6 +31,7 @@ class Launch {
   void add_hazards(const Device& device);
   void prepare_and_bind(Device& device, const Residency& residency);
   void enqueue(Device& device, const LoadedPlan& loaded, Residency* residency);
+  std::span<const Step> find_handovers(const Device& device, const Plan& plan) const;
   void enqueue_steps(Device& device, const LoadedPlan& loaded, Residency* residency);
   void lose_results();
 

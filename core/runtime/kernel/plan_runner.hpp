@@ -23,7 +23,7 @@ class PlanRunner {
   PlanRunner(Device& device, const Device::Batch& batch, const LoadedPlan& loaded,
              const pp_launch_desc& launch, std::span<pp_binding> slots, Arena& arena);
 
-  void run() { run_steps(0, loaded_.plan->steps.size()); }
+  void run(size_t omitted = 0) { run_steps(0, loaded_.plan->steps.size() - omitted); }
   // For a plan of dispatches: adds them to the tape, in place of the queue.
   void record(Tape& tape);
 

@@ -130,6 +130,18 @@ void Buffer::attach_in_place(Device& device, Range window) {
   replicas_.push_back({&device, window, block, -window.begin, true});
 }
 
+bool Buffer::can_change_memory(const Device& device) const {
+  const Replica* replica = find(device);
+  return replica != nullptr && !replica->in_place && replica->origin == 0 && home_ == nullptr &&
+         replica->block.visible == nullptr && mappings_.empty();
+}
+
+void Buffer::change_memory(const Device& device, Block& other) {
+  Block& own = replica_on(device).block;
+  std::swap(own.memory, other.memory);
+  std::swap(own.size, other.size);
+}
+
 void Buffer::evict(Device& device) {
   if (!has_replica(device) || is_home(device)) {
     return;

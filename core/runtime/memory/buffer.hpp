@@ -94,6 +94,10 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   bool is_ready(const Device& device, Range range, pp_access access) const;
   void attach(Device& device, Range window, const Block& block);
   void attach_in_place(Device& device, Range window);
+  // Whether the device has all of it in a block of the pool, whose address nobody else knows.
+  bool can_change_memory(const Device& device) const;
+  // Swaps that block's memory for the other's, after a launch that has used both.
+  void change_memory(const Device& device, Block& other);
   // Saves what only the device has, and takes its memory away.
   void evict(Device& device);
   const Rhythm& rhythm() const { return rhythm_; }

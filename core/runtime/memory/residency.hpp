@@ -42,7 +42,7 @@ class Residency {
   // thread's buffers: the caller should let go of its own locks, and try again.
   bool establish();
 
-  std::span<const Block> scratch() const { return scratch_; }
+  std::span<Block> scratch() const { return scratch_; }
   // For a batch that is no barrier, and has followed the scratch's users.
   void commit_scratch(uint64_t serial);
 

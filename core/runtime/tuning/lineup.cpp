@@ -5,6 +5,9 @@
 namespace pp::runtime {
 namespace {
 
+// A kernel that uses every register may be the fastest, though it spills a few.
+constexpr uint64_t kHarmlessSpill = 256;
+
 // A plan that fails after its first dispatch cannot be taken back, so all are checked beforehand.
 void check_group_sizes(const LoadedPlan& loaded, const pp_plugin& plugin) {
   for (size_t i = 0; i < loaded.functions.size() && plugin.function_describe != nullptr; ++i) {
@@ -67,7 +70,7 @@ void Lineup::propose(void* kept, const char* wanted, Plans& rivals) const {
 const LoadedPlan& Lineup::load_rival(const std::shared_ptr<const Plan>& plan) {
   const LoadedPlan& loaded = load(plan);
   check_group_sizes(loaded, device_.plugin());
-  if (loaded.resources.spilled_bytes > first().resources.spilled_bytes) {
+  if (loaded.resources.spilled_bytes > first().resources.spilled_bytes + kHarmlessSpill) {
     fail(PP_ERROR_UNSUPPORTED, "it spills ", loaded.resources.spilled_bytes, " bytes of registers");
   }
   return loaded;

@@ -1,0 +1,134 @@
+#include "exec/provider.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace pp::compiler {
+namespace {
+
+std::vector<pp_capability> requirements_of_one(const Nest& nest) {
+  bool has_doubles = false;
+  bool has_floats = false;
+  bool has_wide_atomics = false;
+  auto note = [&](Type type) {
+    has_doubles = has_doubles || type == Type::F64;
+    has_floats = has_floats || is_float(type);
+  };
+  for (const Stmt& stmt : nest.finale) {
+    for_each_node(stmt, [&](const Expr& node) { note(node->type); });
+  }
+  // Code that was moved from the host must round as it would there.
+  const bool has_host_floats = has_floats;
+  for (const Stmt& outer : nest.body) {
+    for_each_node(outer, [&](const Expr& node) { note(node->type); });
+    has_wide_atomics = has_wide_atomics || any_stmt(outer, [](const Stmt& stmt) {
+                         return stmt.kind == StmtKind::Atomic && size_of(stmt.variable->type) == 8;
+                       });
+  }
+  std::ranges::for_each(nest.inputs, [&](const Input& input) { note(input.variable->type); });
+  return {{PP_CAP_FP64, has_doubles},
+          {PP_CAP_ATOMICS64, has_wide_atomics},
+          {PP_CAP_EXACT_FP,
+           has_host_floats || (has_floats && (nest.fp == PP_FP_EXACT || nest.is_host_code))}};
+}
+
+}  // namespace
+
+std::vector<pp_capability> requirements_of(const std::vector<const Nest*>& nests) {
+  std::vector<pp_capability> all = requirements_of_one(*nests[0]);
+  for (const Nest* nest : std::span(nests).subspan(1)) {
+    const std::vector<pp_capability> own = requirements_of_one(*nest);
+    for (size_t i = 0; i < all.size(); i++) {
+      all[i].value = std::max(all[i].value, own[i].value);
+    }
+  }
+  return all;
+}
+
+template <void (Provider::*kProvide)(const Shape&, pp_device*, pp_plan_list*)>
+void Provider::add_provider(bool proposes) {
+  const char* const dialects[] = {PP_DIALECT_C, PP_DIALECT_CUDA, PP_DIALECT_HIP, PP_DIALECT_OPENCL};
+  pp_provider provider{
+      .struct_size = sizeof provider,
+      .dialects = dialects,
+      .dialect_count = std::size(dialects),
+      .provide =
+          [](void* self, pp_device* device, const pp_launch_desc* launch, pp_plan_list* plans) {
+            const auto& shape = *static_cast<const Shape*>(launch->situation);
+            return guarded(
+                [&] { (static_cast<Provider*>(self)->*kProvide)(shape, device, plans); });
+          },
+      .user = this};
+  if (proposes) {
+    struct Kept {
+      Provider* kernel;
+      Shape shape;
+    };
+    provider.keep = [](void* self, const pp_launch_desc* launch) {
+      void* kept = nullptr;
+      guarded([&] {
+        kept =
+            new Kept{static_cast<Provider*>(self), *static_cast<const Shape*>(launch->situation)};
+      });
+      return kept;
+    };
+    provider.propose = [](void* kept, pp_device* device, const char* wanted, pp_plan_list* plans) {
+      const Kept& own = *static_cast<Kept*>(kept);
+      return guarded(
+          [&] { own.kernel->propose(own.shape, device, wanted != nullptr ? wanted : "", plans); });
+    };
+    provider.drop = [](void* kept) { delete static_cast<Kept*>(kept); };
+  }
+  check(pp_kernel_add_provider(handle_.get(), &provider));
+}
+
+void Provider::open(pp_context* context, const std::string& name, size_t parameters,
+                    const std::vector<pp_capability>& requirements, const std::string& identity,
+                    bool has_binaries, bool proposes) {
+  const std::vector<pp_access> accesses(parameters, PP_ACCESS_READ_WRITE);
+  const pp_kernel_desc desc{sizeof desc,     name.c_str(),        accesses.data(),
+                            accesses.size(), requirements.data(), requirements.size(),
+                            identity.c_str()};
+  pp_kernel* kernel = nullptr;
+  check(pp_kernel_create(context, &desc, &kernel));
+  handle_.reset(kernel);
+  if (has_binaries) {
+    add_provider<&Provider::provide_binary>(false);
+  }
+  add_provider<&Provider::provide_source>(proposes);
+}
+
+pp_kernel* Provider::prepare(const Shape& shape, pp_launch_desc& launch) const {
+  launch.touches = shape.touches.data();
+  launch.key = shape.id;
+  launch.situation = &shape;
+  return handle_.get();
+}
+
+void Provider::list_variants(const Shape& shape, pp_device* device, pp_variant_fn visit,
+                             void* user) const {
+  pp_launch_desc launch{.struct_size = sizeof launch,
+                        .argument_count = shape.touches.size(),
+                        .work = shape.facts.work};
+  check(pp_kernel_list_variants(prepare(shape, launch), device, &launch, visit, user));
+}
+
+std::string Provider::find_variant_in_use(const Shape& shape, pp_device* device) const {
+  std::string name;
+  const auto visit = [](void* found, const pp_variant_info* info) {
+    if (info->state == PP_VARIANT_IN_USE && info->index > 0) {
+      *static_cast<std::string*>(found) = info->name;
+    }
+  };
+  list_variants(shape, device, visit, &name);
+  return name;
+}
+
+double Provider::take_seconds(pp_device* device) {
+  double total = 0;
+  check(pp_kernel_get_seconds(handle_.get(), device, &total));
+  const std::lock_guard lock(seconds_mutex_);
+  return total - std::exchange(seconds_taken_[device], total);
+}
+
+}  // namespace pp::compiler

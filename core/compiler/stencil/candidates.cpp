@@ -1,0 +1,289 @@
+#include "stencil/candidates.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "schedule/builder.hpp"
+#include "stencil/model.hpp"
+
+namespace pp::compiler::stencil {
+namespace {
+
+constexpr int kDepths[] = {1, 2, 3, 4, 5, 6, 8, 10, 12, 16};
+constexpr int kMostCellsOfLane = 32;  // each has a bit in a mask
+
+// The code of a turn or of a tile, in operations. More takes too long to compile.
+constexpr double kMostOperations = 2400;
+constexpr double kMostOperationsIfSmall = 300;
+constexpr int kMostNodes = 64;
+
+// A tiling that is expected to take so much longer than the best is not tried.
+constexpr double kHopeless = 1.6;
+
+struct Rated {
+  Tiling tiling;
+  double seconds = 0;
+};
+
+class Lister {
+ public:
+  Lister(const Job& job, const Target& target)
+      : job_(job), target_(target), grid_(job.chain().grid), is_large_(is_large(grid_)) {}
+
+  std::vector<Tiling> run() {
+    for (const int depth : kDepths) {
+      if (depth > 1 && !is_deepest_for_its_passes(depth)) {
+        continue;
+      }
+      for (const bool accumulates : {false, true}) {
+        add_depth({.scheme = target_.is_cpu ? Scheme::Caches : Scheme::Cells,
+                   .depth = depth,
+                   .accumulates = accumulates});
+      }
+    }
+    std::ranges::stable_sort(rated_, {}, &Rated::seconds);
+    const size_t most = !is_large_ ? 3 : target_.is_cpu ? 6 : 24;
+    for (const Rated& each : rated_) {
+      // The model is surer of a shape than of a depth or a scheme, so none may crowd the rest out.
+      const auto is_kin = [&](const Tiling& other) {
+        return other.depth == each.tiling.depth && other.scheme == each.tiling.scheme;
+      };
+      if (chosen_.size() < most && each.seconds < kHopeless * rated_[0].seconds &&
+          static_cast<size_t>(std::ranges::count_if(chosen_, is_kin)) < (most + 2) / 3) {
+        chosen_.push_back(each.tiling);
+      }
+    }
+    for (size_t i = 0, leaders = is_large_ && !target_.is_cpu ? 2 : 1;
+         i < std::min(leaders, chosen_.size()); i++) {
+      add_variations(chosen_[i]);
+    }
+    return std::move(chosen_);
+  }
+
+ private:
+  // A greater depth that would be shared out to no more than the last is the same tiling.
+  bool is_deepest_for_its_passes(int depth) const {
+    const int before = *(std::ranges::find(kDepths, depth) - 1);
+    return ceil_by(job_.steps, ceil_by<int64_t>(job_.steps, depth)) > before;
+  }
+
+  void add_depth(const Tiling& base) {
+    const Prepared& one = job_.pass(0, 1, base.accumulates);
+    const bool is_different = one.text != job_.pass(0, 1, false).text;
+    if ((base.accumulates && (target_.is_cpu || !is_different)) ||
+        (base.depth > 1 && std::ssize(one.pass.nodes) * base.depth > kMostNodes)) {
+      return;
+    }
+    try {
+      itinerary_ = plan_itinerary(job_, base);
+    } catch (const Obstacle&) {
+      return;
+    }
+    loads_.clear();
+    for (const Stop& stop : itinerary_.stops) {
+      auto& [load, count] = loads_[stop.prepared->text];
+      load = count++ == 0 ? weigh(*stop.prepared) : load;
+    }
+    const Load load = weigh(job_.pass(
+        0, static_cast<int>(std::min<int64_t>(base.depth, job_.steps)), base.accumulates));
+    if (target_.is_cpu) {
+      return add_caches(base, load);
+    }
+    if (base.depth == 1) {
+      add_cells(base, load);
+    }
+    // Marching in place, one output could overtake the loads of another.
+    if (job_.single == nullptr || one.pass.outputs.size() == 1) {
+      add_planes(base, load);
+    }
+  }
+
+  // Empty if it does not fit.
+  std::optional<double> predict(const Tiling& tiling) const {
+    double seconds = 0;
+    std::vector<std::string_view> seen;
+    for (const Stop& stop : itinerary_.stops) {
+      if (std::ranges::count(seen, stop.prepared->text) == 0) {
+        seen.emplace_back(stop.prepared->text);
+        const auto& [load, count] = loads_.at(seen.back());
+        const Estimate pass = estimate(*stop.prepared, load, tiling, grid_.extents, target_);
+        if (!pass.fits) {
+          return std::nullopt;
+        }
+        seconds += count * pass.seconds;
+      }
+    }
+    return seconds;
+  }
+
+  void add(const Tiling& tiling, double handicap = 1) {
+    if (const std::optional<double> seconds = predict(tiling)) {
+      rated_.push_back({tiling, *seconds * handicap});
+    }
+  }
+
+  bool is_compact(const Load& load, int cells) const {
+    return (load.fp32 + load.fp64) * cells <=
+           (is_large_ ? kMostOperations : kMostOperationsIfSmall);
+  }
+
+  static int full_width(const Load& load) {
+    return std::min(4, static_cast<int>(kVectorBytes) / load.widest);
+  }
+
+  int aligned_width(const Load& load) const {
+    const Stop& stop = itinerary_.stops[0];
+    const Pass& pass = stop.prepared->pass;
+    const Fit fit =
+        find_fit(pass, {.width = full_width(load)}, find_layout(job_.chain(), stop), false);
+    int width = full_width(load);
+    for (size_t slot = 0; slot < pass.slots.size(); slot++) {
+      const bool is_grid =
+          pass.slots[slot].varies[kX] && !job_.chain().fields[pass.slots[slot].field].is_table;
+      width = is_grid ? std::min(width, fit.grains[slot]) : width;
+    }
+    return width;
+  }
+
+  void add_cells(Tiling tiling, const Load& load) {
+    constexpr int kUsualBytes = 128;  // of a lane's box: enough in flight, and room for many lanes
+    tiling.width = aligned_width(load);
+    tiling.splits = is_large_ && grid_.rank > 1;
+    const auto row =
+        std::bit_ceil(static_cast<uint64_t>(ceil_by<int64_t>(grid_.extents[kX], tiling.width)));
+    for (const int lanes : {128, 256}) {
+      const auto group = static_cast<int>(
+          std::bit_floor(static_cast<uint64_t>(std::min<int64_t>(lanes, target_.max_group_size))));
+      for (const int across : {32, 128}) {
+        tiling.across = grid_.rank == 1
+                            ? group
+                            : static_cast<int>(std::min<uint64_t>(std::min(across, group), row));
+        tiling.down = group / tiling.across;
+        for (tiling.rows = 1; tiling.rows <= (grid_.rank == 3 ? 8 : 1); tiling.rows *= 2) {
+          for (tiling.planes = 1; tiling.planes <= (grid_.rank > 1 ? 8 : 1); tiling.planes *= 2) {
+            const int cells = tiling.planes * tiling.rows * tiling.width;
+            const bool is_new = std::ranges::count(rated_, tiling, &Rated::tiling) == 0;
+            if (is_new && (cells == tiling.width ||
+                           (cells * load.widest <= kUsualBytes && is_compact(load, 2 * cells)))) {
+              add(tiling);
+            }
+          }
+        }
+      }
+    }
+  }
+
+  void add_planes(Tiling tiling, const Load& load) {
+    const auto subgroup = static_cast<int>(target_.shuffle_width);
+    tiling.scheme = Scheme::Planes;
+    tiling.shuffles = subgroup > 0;
+    tiling.fetches = target_.fetches && grid_.rank == 3;
+    tiling.ahead = grid_.rank == 1 ? 0 : grid_.rank == 3 ? 1 : 2;
+    tiling.unroll = is_large_ && grid_.rank > 1 ? 2 : std::max(tiling.ahead, 1);
+    tiling.splits = is_large_ && grid_.rank < 3;
+    for (tiling.width = full_width(load);
+         tiling.width * load.widest <= 2 * kVectorBytes && tiling.width <= 8; tiling.width *= 2) {
+      for (const int lanes : {64, 128, 256, 384, 512}) {
+        for (const int across : {16, 32, 64}) {
+          // Tiles that are stacked go their own ways, so each needs a sub-group to itself.
+          tiling.across = grid_.rank == 3 || tiling.shuffles ? across : lanes;
+          tiling.down = lanes / tiling.across;
+          const bool is_sound = grid_.rank == 3   ? !tiling.shuffles || (subgroup % across == 0 &&
+                                                                       lanes % subgroup == 0)
+                                : tiling.shuffles ? across == subgroup && lanes == 128
+                                                  : across == 16;
+          for (tiling.rows = 1; is_sound && tiling.rows <= (grid_.rank == 3 ? 8 : 1);
+               tiling.rows++) {
+            const int cells = tiling.rows * tiling.width;
+            if (cells <= kMostCellsOfLane && is_compact(load, cells)) {
+              add(tiling, tiling.depth == 1 ? 1.1 : 1);
+            }
+          }
+        }
+      }
+    }
+  }
+
+  void add_caches(Tiling tiling, const Load& load) {
+    constexpr double kMostTaps = 1000;
+    constexpr int kDeepestIfSmall = 4;
+    if (tiling.depth > 1 &&
+        (load.taps > kMostTaps || (!is_large_ && tiling.depth > kDeepestIfSmall))) {
+      return;
+    }
+    tiling.width = static_cast<int>(kLineBytes) / load.widest;
+    tiling.rows = grid_.rank == 3 && is_large_ ? 2 : 1;
+    tiling.ahead = is_large_ && grid_.rank > 1 ? 1 : 0;
+    for (tiling.across = 128; tiling.across <= 2048; tiling.across *= 2) {
+      for (const int down : {8, 16, 24, 32, 48, 64, 96, 128}) {
+        tiling.down = grid_.rank == 3 ? down : 1;
+        add(tiling);
+        if (down >= grid_.extents[kY]) {
+          break;
+        }
+      }
+      if (tiling.across >= grid_.extents[kX]) {
+        break;
+      }
+    }
+  }
+
+  // What the model cannot judge.
+  void add_variations(Tiling leader) {
+    itinerary_ = plan_itinerary(job_, leader);
+    loads_.clear();
+    for (const Stop& stop : itinerary_.stops) {
+      loads_[stop.prepared->text] = {weigh(*stop.prepared), 1};
+    }
+    const auto vary = [&](auto Tiling::*member, auto value) {
+      Tiling tiling = leader;
+      tiling.*member = value;
+      // Planes on their way to registers must not change registers.
+      tiling.unroll = tiling.scheme == Scheme::Planes && !tiling.fetches
+                          ? std::lcm(tiling.unroll, std::max(tiling.ahead, 1))
+                          : tiling.unroll;
+      if (std::ranges::count(chosen_, tiling) == 0 && predict(tiling)) {
+        chosen_.push_back(tiling);
+      }
+    };
+    if (leader.scheme == Scheme::Caches) {
+      vary(&Tiling::rows, grid_.rank == 3 ? 4 : 1);
+      return vary(&Tiling::ahead, grid_.rank > 1 ? 1 - leader.ahead : 0);
+    }
+    vary(&Tiling::splits, !leader.splits);
+    if (is_large_) {
+      vary(&Tiling::streams, target_.fetches);
+    }
+    if (leader.scheme == Scheme::Planes && is_large_ && grid_.rank > 1) {
+      vary(&Tiling::ahead, leader.ahead * 2);
+      vary(&Tiling::unroll, leader.unroll + 1);
+      for (const int waves : {1, 3, 8}) {
+        vary(&Tiling::waves, waves);
+      }
+    }
+  }
+
+  const Job& job_;
+  const Target& target_;
+  const Grid& grid_;
+  bool is_large_;
+  std::vector<Rated> rated_;
+  std::vector<Tiling> chosen_;
+
+  // Of the depth in hand.
+  Itinerary itinerary_;
+  std::map<std::string_view, std::pair<Load, int>> loads_;  // of each kind of pass, and how many
+};
+
+}  // namespace
+
+std::vector<Tiling> list_tilings(const Job& job, const Target& target) {
+  return Lister(job, target).run();
+}
+
+bool is_large(const Grid& grid) {
+  return grid.cells() >= 1 << 20;
+}
+
+}  // namespace pp::compiler::stencil
