@@ -236,6 +236,7 @@ class Marcher {
   struct Care {
     bool of_rows = false;
     int column = 0;
+    bool of_columns = false;
   };
 
   Block compute_cells(int node, const Expr& plane, const Expr& row, int count, const Expr& x,
@@ -248,7 +249,7 @@ class Marcher {
       if (d == kX && care.column * amount > 0) {
         return boolean(std::abs(care.column) <= std::abs(amount));
       }
-      const bool cares = d == kX ? care.column != 0 : care.of_rows;
+      const bool cares = d == kX ? care.of_columns : care.of_rows;
       return cares ? frame_.is_near_edge(d, amount, position(d, 0)) : boolean(false);
     };
     const auto at = [&](int subject, const Offset& offset, int cell) {
@@ -330,9 +331,22 @@ class Marcher {
       const Stmt again = compute_rows(node, plane, read(row), 1, columns, {.of_rows = true});
       block.push_back(count_up(row, rows, 1, {if_then(is_near, {again})}, LoopHint::Rolled));
     }
+    // Code for each column would grow with the cube of the radius, where taps bend at the edges.
+    const std::vector<Term> bends = pass_.terms.leaves(pass_.nodes[node].value, TermKind::Edge);
+    const int count = edges.low[kX] + edges.high[kX];
+    if (count > 1 && std::ranges::count(bends, kX, &Term::subject) > 0) {
+      const Variable number = make_variable("column", Type::I64);
+      const Expr cell = read(number) + select(at_most(integer(edges.low[kX]), read(number)),
+                                              frame_.extent(kX) - count, integer(0));
+      block.push_back(count_up(number, {integer(0), integer(count)}, 1,
+                               {compute_column(node, plane, rows, columns, cell, 0)},
+                               LoopHint::Rolled));
+      return block;
+    }
     for (int column = -edges.high[kX]; column <= edges.low[kX]; column++) {
       if (column != 0) {
-        block.push_back(compute_column(node, plane, rows, columns, column));
+        const Expr cell = column > 0 ? integer(column - 1) : frame_.extent(kX) + column;
+        block.push_back(compute_column(node, plane, rows, columns, cell, column));
       }
     }
     return block;
@@ -340,17 +354,16 @@ class Marcher {
 
   // A tile that wraps may hold the column more than once.
   Stmt compute_column(int node, const Expr& plane, const Span& rows, const Span& columns,
-                      int column) {
+                      const Expr& cell, int column) {
     const Variable x = make_variable("x", Type::I64);
     const Variable row = make_variable("row", Type::I64);
     const Expr width = frame_.extent(kX);
-    const Expr cell = column > 0 ? integer(column - 1) : width + column;
     const Expr first = pass_.wraps[kX] ? columns.low + frame_.wrap(kX, cell - columns.low) : cell;
     Block work;
-    append_if(
-        work, at_most(columns.low, read(x)),
-        {count_up(row, rows, 1, compute_cells(node, plane, read(row), 1, read(x), {true, column}),
-                  LoopHint::Rolled)});
+    append_if(work, at_most(columns.low, read(x)),
+              {count_up(row, rows, 1,
+                        compute_cells(node, plane, read(row), 1, read(x), {true, column, true}),
+                        LoopHint::Rolled)});
     Stmt loop = for_range(x, first, columns.high, width, std::move(work));
     loop.hint = LoopHint::Rolled;
     return loop;

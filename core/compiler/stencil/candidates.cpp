@@ -208,8 +208,8 @@ class Lister {
   void add_caches(Tiling tiling, const Load& load) {
     constexpr double kMostTaps = 1000;
     constexpr int kDeepestIfSmall = 4;
-    if (tiling.depth > 1 &&
-        (load.taps > kMostTaps || (!is_large_ && tiling.depth > kDeepestIfSmall))) {
+    if (tiling.depth > 1 && (load.taps > kMostTaps || !is_compact(load, 2) ||
+                             (!is_large_ && tiling.depth > kDeepestIfSmall))) {
       return;
     }
     tiling.width = static_cast<int>(kLineBytes) / load.widest;
