@@ -340,11 +340,12 @@ void expect_every_variant_right(pp_context* context, const Case& test_case, cons
   const Oracle oracle(test_case);
   for (Call& call : calls) {
     const testing::ScopedTrace trace(test_case.file.c_str(), call.line, "the call");
-    ASSERT_EQ(check_variants(context, test_case, oracle, call, target, true), "");
+    const bool is_stencil = std::ranges::count(call.explanation, "stencil,") > 0;
+    ASSERT_EQ(check_variants(context, test_case, oracle, call, target, true, is_stencil), "");
     // Where grouping shows, the variants that claim to keep it must give the same bits.
     if (call.fp != PP_FP_EXACT && call.tolerance > 0 && target.has_exact_fp) {
       call.fp = PP_FP_EXACT;
-      ASSERT_EQ(check_variants(context, test_case, oracle, call, target, true), "");
+      ASSERT_EQ(check_variants(context, test_case, oracle, call, target, true, is_stencil), "");
     }
   }
 }

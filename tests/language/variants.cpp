@@ -11,6 +11,7 @@ namespace {
 
 // A loop's first launch, a round of at most 16 variants, and the launch that ends the round.
 constexpr int kMaxCalls = 18;
+constexpr int kMaxCallsOfStencil = 120;
 
 // Oclgrind crashes if two threads compile at once, and tuning starts one for each allowed CPU.
 class OneCpu {
@@ -33,6 +34,7 @@ struct Listing {
   std::string names;
   std::string failures;  // of variants that were dropped for more than the device's limits
   std::size_t loops = 0;
+  std::size_t untried = 0;
 };
 
 Listing list_variants(pp_context* context) {
@@ -42,6 +44,7 @@ Listing list_variants(pp_context* context) {
     const std::string reason = info->reason;
     all.names += std::string(info->index == 0 ? "\n" : " ") + info->name;
     all.loops += info->index == 0 ? 1 : 0;
+    all.untried += info->state == PP_VARIANT_WAITING && info->samples == 0 ? 1 : 0;
     if (info->state == PP_VARIANT_DROPPED && !reason.starts_with("it spills") &&
         !reason.starts_with("its code allows")) {
       all.failures += std::string(info->name) + ": " + reason + "\n";
@@ -62,14 +65,16 @@ std::uint64_t trials_left(pp_context* context) {
 // Each call moves every loop on to its next variant. A module of its own keeps the call from taking
 // over the winner of an earlier one.
 std::string check_variants(pp_context* context, const Case& test_case, const Oracle& oracle,
-                           const Call& call, const Target& target, bool wants_same_bits) {
+                           const Call& call, const Target& target, bool wants_same_bits,
+                           bool is_stencil) {
   const auto one_cpu = target.is_simulated ? std::make_unique<OneCpu>() : nullptr;
   const Module module = load(context, test_case, call.fp);
   const Entry entry(context, module.get(), test_case);
   Arguments expected(oracle.interface(), call);
   const pp_scalar result = oracle.call(expected, call);
   std::optional<Outcome> first;
-  for (int index = 0; index < kMaxCalls && (index == 0 || trials_left(context) > 0); ++index) {
+  const int most = is_stencil ? kMaxCallsOfStencil : kMaxCalls;
+  for (int index = 0; index < most && (index == 0 || trials_left(context) > 0); ++index) {
     Outcome outcome = run(entry, oracle, call, target, 0);
     if (outcome.status != PP_OK) {
       return outcome.error;
@@ -87,11 +92,17 @@ std::string check_variants(pp_context* context, const Case& test_case, const Ora
       return "in call " + std::to_string(index) + ": " + wrong + listing.names;
     }
     // A loop is listed once all its variants have run.
-    if (!listing.failures.empty() || (listing.loops > 0 && first->devices.size() == 1)) {
+    if (!listing.failures.empty() ||
+        (!is_stencil && listing.loops > 0 && first->devices.size() == 1)) {
       return listing.failures;
     }
   }
-  return "";
+  const Listing listing = list_variants(context);
+  return is_stencil && listing.untried > 0 ? "some variants never ran:" + listing.names : "";
+}
+
+bool has_stencil(const Outcome& outcome) {
+  return outcome.explanation.find("-D stencil") != std::string::npos;
 }
 
 }  // namespace pp::test

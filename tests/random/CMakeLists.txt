@@ -7,6 +7,7 @@ add_executable(random-programs
   generator/expressions.cpp
   generator/files.cpp
   generator/generate.cpp
+  generator/grid.cpp
   generator/loops.cpp
   generator/program.cpp
   generator/records.cpp
@@ -14,6 +15,7 @@ add_executable(random-programs
   generator/shapes.cpp
   generator/specials.cpp
   generator/statements.cpp
+  generator/steps.cpp
   generator/storage.cpp
   generator/teams.cpp
   generator/unions.cpp
@@ -24,6 +26,8 @@ target_link_libraries(random-programs PRIVATE pp-test-running CLI11::CLI11)
 
 add_test(NAME random-programs-verify COMMAND random-programs 75 1075 --devices verify --jobs 1)
 add_test(NAME random-programs-tbb COMMAND random-programs 18 2001 --devices tbb:0 --jobs 1)
+add_test(NAME random-programs-steps
+  COMMAND random-programs 6 3 --shape steps --large 0 --devices tbb:0 --variants 6 --jobs 1)
 add_test(NAME random-programs-cuda COMMAND random-programs 35 3001 --devices cuda:0 --jobs 1)
 set_tests_properties(random-programs-cuda PROPERTIES SKIP_RETURN_CODE 77)
 add_test(NAME random-programs-find-a-fault

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <optional>
+#include <regex>
 #include <stdexcept>
 
 #include "language/harness/compare.hpp"
@@ -42,6 +43,20 @@ pp_statistics statistics_of(pp_context* context) {
 // The language lets `m = m > x ? m : x` fail at a NaN, if its loop cannot run again.
 bool is_forgotten_nan(const std::string& error) {
   return error.find("a NaN, or a value too wide") != std::string::npos;
+}
+
+// Reasons are counted without their names and numbers.
+void count_fusion(const Outcome& outcome, const std::string& device, Totals& totals) {
+  static const std::regex reason("time steps not fused: (.*)");
+  static const std::regex particular("'\\w+'|(the loop at line )?\\b\\d+");
+  std::smatch match;
+  if (outcome.explanation.find("steps fused") != std::string::npos) {
+    ++totals["runs on " + device + " with time steps fused"];
+  } else if (std::regex_search(outcome.explanation, match, reason)) {
+    ++totals["runs on " + device + " not fused: " + regex_replace(match.str(1), particular, "_")];
+  } else if (has_stencil(outcome)) {
+    ++totals["runs on " + device + " with a stencil, at one step a pass"];
+  }
 }
 
 }  // namespace
@@ -129,11 +144,12 @@ std::string Checker::check_call(const Case& program, const Entry& entry, const O
     for (const std::string& schedule : outcome.schedules) {
       ++totals_["loops on " + target.id + " as " + (schedule.empty() ? "fused" : schedule)];
     }
+    count_fusion(outcome, target.id, totals_);
     if (tries_variants) {
       watch.emplace(totals_, "on variants");
       tuning_ = tuning_ ? std::move(tuning_) : make_context(PP_TUNING_AHEAD);
       const std::string variant =
-          check_variants(tuning_.get(), program, oracle, call, target, false);
+          check_variants(tuning_.get(), program, oracle, call, target, false, has_stencil(outcome));
       if (!variant.empty()) {
         return "wrong in a variant on " + target.id + "\n" + where + variant;
       }

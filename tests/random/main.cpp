@@ -173,6 +173,7 @@ class Campaign {
                       "--worker=" + std::to_string(deadline),
                       "--variants=" + std::to_string(options_.variants),
                       "--work=" + std::to_string(options_.settings.work),
+                      "--large=" + std::to_string(options_.settings.large),
                       "--failures=" + options_.folder.string()};
       for (const std::string& feature : options_.settings.without) {
         arguments.push_back("--without=" + feature);
@@ -294,7 +295,9 @@ int run_tool(int argc, char** argv) {
       ->delimiter(',')
       ->check(CLI::IsMember(kFeatures));
   app.add_option("--shape", options.settings.shape, "Of each program's first nest")
-      ->check(CLI::IsMember(kShapes));
+      ->check(CLI::IsMember(kShapes) | CLI::IsMember({kSteps}));
+  app.add_option("--large", options.settings.large, "Percent of stencils with over 2^20 cells")
+      ->check(CLI::Range(0, 100));
   app.add_option("--work", options.settings.work, "About the most iterations in a nest")
       ->check(CLI::Range(100, 4000000));
   app.add_option("--jobs", options.jobs, "Worker processes")->check(CLI::PositiveNumber);

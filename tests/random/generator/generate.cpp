@@ -319,7 +319,10 @@ void Builder::finish_runs() {
 }
 
 Program generate(std::uint64_t seed, const Settings& settings) {
-  return Builder(seed, settings).build();
+  const bool is_steps = settings.shape.empty()
+                            ? !settings.without.contains("sequences") && Dice(~seed).percent(10)
+                            : settings.shape == kSteps;
+  return is_steps ? generate_steps(seed, settings) : Builder(seed, settings).build();
 }
 
 }  // namespace pp::test::random
