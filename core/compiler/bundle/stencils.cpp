@@ -74,6 +74,21 @@ const StoredVariant* find_variant(const StoredNest* nest, const Tiling& tiling, 
   return found == nest->variants.end() || found->recipe.dispatches.empty() ? nullptr : &*found;
 }
 
+// The best may all be too deep to store. What fits a deep pass fits a shallow one too.
+Tiling choose_tiling(const Rounds& rounds, const Target& target) {
+  const std::vector<Tiling> tilings = list_tilings({nullptr, &rounds, 0, kTypicalSteps}, target);
+  if (tilings.empty()) {
+    throw Obstacle("no tiling fits the device");
+  }
+  const auto shallow = std::ranges::find_if(tilings, [&](const Tiling& each) {
+    return each.depth <= kDeepest && (each.depth > 1 || tilings[0].depth == 1);
+  });
+  Tiling tiling = shallow != tilings.end() ? *shallow : tilings[0];
+  tiling.depth = std::min(tiling.depth, kDeepest);
+  tiling.splits = tiling.splits && tiling.scheme == Scheme::Cells;
+  return tiling;
+}
+
 void store(const Job& job, Tiling tiling, int depth, const Target& target, Unit& unit,
            std::vector<StoredNest>& nests) {
   const Prepared& prepared = job.pass(0, depth, tiling.accumulates);
@@ -104,17 +119,11 @@ void foresee_stencils(const Program& program, const Target& target, Unit& unit,
   for (const TimeLoop& time_loop : foresee_time_loops(program)) {
     const Rounds& rounds = time_loop.rounds();
     try {
-      for (Tiling tiling : list_tilings({nullptr, &rounds, 0, kTypicalSteps}, target)) {
-        if (tiling.depth > kDeepest) {
-          continue;
+      const Tiling tiling = choose_tiling(rounds, target);
+      for (int step = 0; step < rounds.steps_per_round(); step++) {
+        for (int depth = 1; depth <= tiling.depth; depth++) {
+          store({nullptr, &rounds, step}, tiling, depth, target, unit, nests);
         }
-        tiling.splits = tiling.splits && tiling.scheme == Scheme::Cells;
-        for (int step = 0; step < rounds.steps_per_round(); step++) {
-          for (int depth = 1; depth <= tiling.depth; depth++) {
-            store({nullptr, &rounds, step}, tiling, depth, target, unit, nests);
-          }
-        }
-        break;
       }
     } catch (const Obstacle&) {
       continue;  // Its loops are stored, and run one by one.
