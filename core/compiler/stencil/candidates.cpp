@@ -54,6 +54,12 @@ class Lister {
         chosen_.push_back(each.tiling);
       }
     }
+    // Whether fusing pays at all is left to measurement.
+    const auto fuses = [](const Tiling& tiling) { return tiling.depth > 1; };
+    if (const auto fused = std::ranges::find_if(rated_, fuses, &Rated::tiling);
+        fused != rated_.end() && std::ranges::none_of(chosen_, fuses)) {
+      chosen_.push_back(fused->tiling);
+    }
     for (size_t i = 0, leaders = is_large_ && !target_.is_cpu ? 2 : 1;
          i < std::min(leaders, chosen_.size()); i++) {
       add_variations(chosen_[i]);
