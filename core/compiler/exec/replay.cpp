@@ -10,6 +10,15 @@ namespace {
 // Of one loop. It covers the levels of a multigrid cycle, with two arrays each.
 constexpr size_t kMostKnown = 32;
 
+// It follows "not replayed: ".
+const char* const kAnotherLoop = "another loop of the trip is not";
+
+std::string explain_unfused(const Fate& fate) {
+  return !fate.why_unfused.empty()       ? fate.why_unfused
+         : fate.obstacle == kAnotherLoop ? "another loop between them cannot be replayed"
+                                         : fate.obstacle;
+}
+
 std::string explain_fate(const Fate& fate, bool is_timed) {
   if (fate.round == 0) {
     return cat("not replayed: ", fate.obstacle);
@@ -95,7 +104,7 @@ Launcher::Outcome Replay::launch(int number, bool may_decline) {
     put_off(known, trips);
     return Launcher::Outcome::Done;
   }
-  flush(known.is_untried ? nullptr : "another loop of the trip is not");
+  flush(known.is_untried ? nullptr : kAnotherLoop);
   const Launcher::Outcome outcome = launcher_.launch(number, may_decline);
   if (outcome != Launcher::Outcome::Done) {
     known.rehearsal.obstacle = "no device can compile it";
@@ -118,7 +127,7 @@ Replay::Known& Replay::recall(int number, bool may_decline) {
     const char* const cause = "its ranges or its arrays change from trip to trip";
     Fate& fate = *list.back()->fate;
     fate.obstacle = fate.obstacle != nullptr ? fate.obstacle : cause;
-    flush("another loop of the trip is not");
+    flush(kAnotherLoop);
     list.clear();
   }
   return *list.emplace_back(std::make_unique<Known>(learn(number, may_decline, false)));
@@ -217,9 +226,7 @@ void Replay::finish(bool is_timed) {
       recorder.note(*loop, nullptr, explain_fate(fate, is_timed));
     }
     if (fate.reads_neighbours && (!fate.why_unfused.empty() || fate.obstacle != nullptr)) {
-      recorder.note(*loop, nullptr,
-                    cat("time steps not fused: ",
-                        fate.why_unfused.empty() ? fate.obstacle : fate.why_unfused));
+      recorder.note(*loop, nullptr, cat("time steps not fused: ", explain_unfused(fate)));
     }
   }
 }
