@@ -43,14 +43,16 @@ std::vector<int> random_numbers(std::size_t count) {
   return numbers;
 }
 
-std::int64_t Caller::call(const char* name, const std::vector<pp_value>& arguments) {
+std::int64_t Caller::call(const char* name, const std::vector<pp_value>& arguments,
+                          const pp_shape* shapes) {
   pp_function* function = nullptr;
   pp_report* report = nullptr;
   check(pp_module_get_function(module, name, &function));
   check(pp_report_create(&report));
   const std::shared_ptr<pp_report> owner(report, pp_report_release);
-  const pp_call_desc desc{
-      sizeof desc, arguments.data(), arguments.size(), device, PP_CALL_EXPLAIN, 0, report};
+  pp_call_desc desc{sizeof desc, arguments.data(), arguments.size(), device, PP_CALL_EXPLAIN, 0,
+                    report};
+  desc.shapes = shapes;
   pp_scalar result{};
   check(pp_function_call(function, &desc, &result));
   for (std::size_t i = 0; i < pp_report_count_loops(report); ++i) {

@@ -41,7 +41,8 @@ struct Caller {
   const char* device;
   std::string explanations;
 
-  std::int64_t call(const char* name, const std::vector<pp_value>& arguments);
+  std::int64_t call(const char* name, const std::vector<pp_value>& arguments,
+                    const pp_shape* shapes = nullptr);
 };
 
 // Calls each function with many sizes and overlaps, and compares with gcc. Gives the explanations.

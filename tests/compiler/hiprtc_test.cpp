@@ -43,7 +43,8 @@ Traits traits_of(const std::string& source) {
     }
   }
   std::erase_if(traits, [](const std::string& word) { return word.starts_with('x'); });
-  const size_t start = source.find("/* loop: ") + 9;
+  const bool is_stencil = source.find("/* stencil: ") != std::string::npos;
+  const size_t start = source.find(": ", source.find(is_stencil ? "/* stencil:" : "/* loop:")) + 2;
   std::string schedule = source.substr(start, source.find(' ', start) - start);
   std::erase_if(schedule, [](char letter) { return std::isdigit(letter) != 0; });
   traits.insert(schedule);
@@ -100,7 +101,7 @@ std::string joined(std::span<const Variant> variants) {
     const std::string space = "at" + std::to_string(unit.size());
     unit += "namespace " + space + " {\n";
     for (const std::string& word : variant.traits) {
-      if (word.starts_with("loop_")) {
+      if (word.starts_with("loop_") || word.starts_with("stencil_")) {
         unit += "#undef " + word + "\n#define " + word + ' ' + space + word + '\n';
       }
     }
@@ -143,7 +144,7 @@ TEST_P(Hiprtc, CompilesEverySchedule) {
         "rows-x-w",       "rows-x-w-u",  "rows-x-w-u-split", "tiles-xx-rx-shared",
         "loop_total",     "loop_pieces", "loop_tally0",      "__shfl_xor",
         "__syncthreads",  "atomicAdd",   "atomicCAS",        "pp_check",
-        "f32x4",
+        "f32x4",          "__shfl_up",   "__shfl_down",
         "_terms[",   // rows in order
         "_copies)",  // a group's own tally
         "const u32 shift"}) {

@@ -7,13 +7,14 @@
 
 namespace pp::test {
 
-IdleDevice::IdleDevice(const std::string& plugin, const std::string& target)
+IdleDevice::IdleDevice(const std::string& plugin, const std::string& target, pp_tuning tuning)
     : plugin_("PP_TEST_PLUGIN", build_dir() / "lib/perfport/plugins" / (plugin + ".so")),
       target_("PP_TEST_TARGET", target) {
   const std::string folder = build_dir() / "tests/compile-only";
-  const pp_context_desc where{.struct_size = sizeof where,
-                              .plugin_path = folder.c_str(),
-                              .flags = PP_CONTEXT_ONLY_PLUGIN_PATH};
+  pp_context_desc where{.struct_size = sizeof where,
+                        .plugin_path = folder.c_str(),
+                        .flags = PP_CONTEXT_ONLY_PLUGIN_PATH};
+  where.tuning = tuning;
   EXPECT_EQ(pp_context_create(&where, &context_), PP_OK) << pp_last_error();
 }
 

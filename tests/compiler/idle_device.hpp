@@ -8,7 +8,7 @@ namespace pp::test {
 // The device of compile_only_plugin.cpp, for one of a real plugin's targets.
 class IdleDevice {
  public:
-  IdleDevice(const std::string& plugin, const std::string& target);
+  IdleDevice(const std::string& plugin, const std::string& target, pp_tuning tuning = {});
   IdleDevice(const IdleDevice&) = delete;
   IdleDevice& operator=(const IdleDevice&) = delete;
   ~IdleDevice();

@@ -340,19 +340,28 @@ void expect_every_variant_right(pp_context* context, const Case& test_case, cons
   const Oracle oracle(test_case);
   for (Call& call : calls) {
     const testing::ScopedTrace trace(test_case.file.c_str(), call.line, "the call");
-    const bool is_stencil = std::ranges::count(call.explanation, "stencil,") > 0;
-    ASSERT_EQ(check_variants(context, test_case, oracle, call, target, true, is_stencil), "");
+    const bool is_stencil = std::ranges::count(call.explanation, "stencil") > 0;
+    std::string tried;
+    ASSERT_EQ(check_variants(context, test_case, oracle, call, target, true,
+                             is_stencil ? &tried : nullptr),
+              "");
+    if (is_stencil && target.is_simulated) {
+      EXPECT_TRUE(tried.find(" planes-t") != std::string::npos) << "no barrier ran in" << tried;
+    }
     // Where grouping shows, the variants that claim to keep it must give the same bits.
     if (call.fp != PP_FP_EXACT && call.tolerance > 0 && target.has_exact_fp) {
       call.fp = PP_FP_EXACT;
-      ASSERT_EQ(check_variants(context, test_case, oracle, call, target, true, is_stencil), "");
+      ASSERT_EQ(check_variants(context, test_case, oracle, call, target, true,
+                               is_stencil ? &tried : nullptr),
+                "");
     }
   }
 }
 
 // By default only some cases, and for each its last call, since every variant is a compilation.
 std::vector<Trial> tuned_trials() {
-  const Words simulated{"gather_and_scatter", "columns_declared", "update_operators"};
+  const Words simulated{"gather_and_scatter", "columns_declared", "update_operators", "torus",
+                        "clamped_block"};
   std::vector<Trial> trials;
   for (const Trial& trial : accepted_trials()) {
     const Target& target = trial.target;

@@ -42,7 +42,7 @@ Listing list_variants(pp_context* context) {
   const auto visit = [](void* user, const pp_variant_info* info) {
     auto& all = *static_cast<Listing*>(user);
     const std::string reason = info->reason;
-    all.names += std::string(info->index == 0 ? "\n" : " ") + info->name;
+    all.names += std::string(info->index == 0 ? "\n " : " ") + info->name;
     all.loops += info->index == 0 ? 1 : 0;
     all.untried += info->state == PP_VARIANT_WAITING && info->samples == 0 ? 1 : 0;
     if (info->state == PP_VARIANT_DROPPED && !reason.starts_with("it spills") &&
@@ -66,7 +66,8 @@ std::uint64_t trials_left(pp_context* context) {
 // over the winner of an earlier one.
 std::string check_variants(pp_context* context, const Case& test_case, const Oracle& oracle,
                            const Call& call, const Target& target, bool wants_same_bits,
-                           bool is_stencil) {
+                           std::string* stencil_variants) {
+  const bool is_stencil = stencil_variants != nullptr;
   const auto one_cpu = target.is_simulated ? std::make_unique<OneCpu>() : nullptr;
   const Module module = load(context, test_case, call.fp);
   const Entry entry(context, module.get(), test_case);
@@ -98,7 +99,11 @@ std::string check_variants(pp_context* context, const Case& test_case, const Ora
     }
   }
   const Listing listing = list_variants(context);
-  return is_stencil && listing.untried > 0 ? "some variants never ran:" + listing.names : "";
+  if (!is_stencil) {
+    return "";
+  }
+  *stencil_variants = listing.names;
+  return listing.untried > 0 ? "some variants never ran:" + listing.names : "";
 }
 
 bool has_stencil(const Outcome& outcome) {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <optional>
 #include <regex>
+#include <sstream>
 #include <stdexcept>
 
 #include "language/harness/compare.hpp"
@@ -148,10 +149,15 @@ std::string Checker::check_call(const Case& program, const Entry& entry, const O
     if (tries_variants) {
       watch.emplace(totals_, "on variants");
       tuning_ = tuning_ ? std::move(tuning_) : make_context(PP_TUNING_AHEAD);
-      const std::string variant =
-          check_variants(tuning_.get(), program, oracle, call, target, false, has_stencil(outcome));
+      std::string tried;
+      const std::string variant = check_variants(tuning_.get(), program, oracle, call, target,
+                                                 false, has_stencil(outcome) ? &tried : nullptr);
       if (!variant.empty()) {
         return "wrong in a variant on " + target.id + "\n" + where + variant;
+      }
+      std::istringstream names(tried);
+      for (std::string name; names >> name;) {
+        ++totals_["variants on " + target.id + " as " + name.substr(0, name.find('-'))];
       }
       totals_["kernels of variants"] = static_cast<double>(statistics_of(tuning_.get()).compiles);
     }

@@ -73,8 +73,9 @@ class Browser : public Report {
 };
 
 TEST_F(Browser, ShowsTheFiguresOfARealRun) {
-  const auto run = pprun({phases_, "phases", "n=100001", "steps=5", "x=random:100001",
-                          "y=zeros:100001", "--repeat=2", "--device=skeleton", "--json"});
+  // Too few cells for the steps to be fused, so each is a launch.
+  const auto run = pprun({phases_, "phases", "n=1001", "steps=5", "x=random:1001", "y=zeros:1001",
+                          "--repeat=2", "--device=skeleton", "--json"});
   ASSERT_EQ(run.status, 0) << run;
   expect_passes(page(), "check('realRun', " + run.out + ")");
 }

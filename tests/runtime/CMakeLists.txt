@@ -18,7 +18,7 @@ target_link_libraries(pp-mock-fixture PUBLIC pp-test-support perfport::core ${CM
 
 # pp-runtime gives the tests the pure parts. All the rest is tested through the C API.
 pp_add_test(runtime-tests
-  SOURCES buffer_test.cpp discovery_test.cpp launch_test.cpp mask_test.cpp parts_test.cpp probe_test.cpp
-    queue_test.cpp
+  SOURCES buffer_test.cpp discovery_test.cpp handover_test.cpp launch_test.cpp mask_test.cpp
+    parts_test.cpp probe_test.cpp queue_test.cpp
   LIBRARIES pp-mock-fixture pp-runtime)
 add_dependencies(runtime-tests pp-mock-plugin)

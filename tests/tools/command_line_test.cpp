@@ -390,5 +390,16 @@ TEST_F(Ppcc, EmitsEveryDialect) {
       run_process({"cc", "-c", "-pedantic-errors", "-std=gnu11", "emitted.c"}, folder_.path())));
 }
 
+TEST_F(Ppcc, EmitsFusedStepsThatCompile) {
+  const std::string file = source_dir() / "tests/bundle/steps.c";
+  for (const char* dialect : {"cuda", "opencl-c", "c"}) {
+    const std::string code = run("ppcc", {file, "--emit", dialect}).out;
+    EXPECT_TRUE(contains(code, "_smooth_steps_from_line")) << dialect;
+    write_file(folder_ / "emitted.c", code);
+  }
+  EXPECT_TRUE(succeeded(
+      run_process({"cc", "-c", "-pedantic-errors", "-std=gnu11", "emitted.c"}, folder_.path())));
+}
+
 }  // namespace
 }  // namespace pp::test
