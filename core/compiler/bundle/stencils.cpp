@@ -24,10 +24,10 @@ std::string interface_of(const Prepared& prepared) {
 template <typename Visit>
 void for_each_field(Tiling& tiling, Visit visit) {
   auto& [scheme, depth, width, rows, planes, across, down, ahead, unroll, resident, waves, shuffles,
-         fetches, streams, splits, accumulates] = tiling;
+         fetches, streams, splits, accumulates, patches, skews] = tiling;
   std::apply([&](auto&... fields) { (visit(fields), ...); },
              std::tie(scheme, depth, width, rows, planes, across, down, ahead, unroll, resident,
-                      waves, shuffles, fetches, streams, splits, accumulates));
+                      waves, shuffles, fetches, streams, splits, accumulates, patches, skews));
 }
 
 std::vector<Formula> encode(Tiling tiling) {
@@ -48,7 +48,7 @@ Tiling decode(const std::vector<Formula>& formulas) {
     is_valid = is_valid && value >= 0 && value <= kGreatest;
     field = static_cast<Field>(value);
   });
-  if (!is_valid || tiling.scheme > Scheme::Caches || tiling.depth > kDeepest ||
+  if (!is_valid || tiling.scheme > Scheme::Caches || tiling.depth > kDeepest || tiling.skews ||
       std::min({tiling.depth, tiling.width, tiling.rows, tiling.planes, tiling.across, tiling.down,
                 tiling.unroll}) < 1) {
     throw Obstacle("the bundle's tiling is damaged");
@@ -76,7 +76,8 @@ const StoredVariant* find_variant(const StoredNest* nest, const Tiling& tiling, 
 
 // The best may all be too deep to store. What fits a deep pass fits a shallow one too.
 Tiling choose_tiling(const Rounds& rounds, const Target& target) {
-  const std::vector<Tiling> tilings = list_tilings({nullptr, &rounds, 0, kTypicalSteps}, target);
+  std::vector<Tiling> tilings = list_tilings({nullptr, &rounds, 0, kTypicalSteps}, target);
+  std::erase_if(tilings, [](const Tiling& each) { return each.skews; });  // they fit one layout
   if (tilings.empty()) {
     throw Obstacle("no tiling fits the device");
   }

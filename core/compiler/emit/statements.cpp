@@ -80,7 +80,8 @@ class StatementPrinter {
   void block(const Block& body) {
     depth_++;
     for (const Variable& variable : declarations_.in(body)) {
-      line(printer_.type(variable->type), ' ', printer_.name(variable), ';');
+      line(printer_.type(variable->type), variable->is_pointer ? "* " : " ",
+           printer_.name(variable), ';');
     }
     std::ranges::for_each(body, [&](const Stmt& stmt) { print(stmt); });
     depth_--;
@@ -101,6 +102,9 @@ class StatementPrinter {
     switch (stmt.kind) {
     case StmtKind::Assign:
     case StmtKind::Store: {
+      if (stmt.value->op == Op::Address) {
+        return print_pointer(stmt);
+      }
       const std::string target =
           stmt.index ? printer_.element(stmt.variable, stmt.index) : printer_.name(stmt.variable);
       const std::string value = printer_.text(stmt.value);
@@ -162,6 +166,14 @@ class StatementPrinter {
     default:
       throw InternalError("a host-level statement in device code");
     }
+  }
+
+  // Only C has these. If gcc saw where one points, it would want a register for each element that
+  // is accessed through it.
+  void print_pointer(const Stmt& stmt) {
+    const std::string pointer = printer_.name(stmt.variable);
+    line(pointer, " = &", printer_.element(stmt.value->variable, stmt.value->operands[0]), ';');
+    line(R"(__asm__("" : "+r"()", pointer, "));");
   }
 
   void print_hint(const Stmt& loop) {

@@ -9,6 +9,13 @@
 namespace pp::compiler {
 namespace {
 
+// Tuned for AMD's cores, gcc loads a vector again for each use, which is dear if it is unaligned.
+constexpr std::string_view kKeepLoads =
+    R"(#if !defined(__clang__) && (__tune_znver2__ || __tune_znver3__)
+__attribute__((target("tune=skylake")))
+#endif
+)";
+
 std::vector<Variable> scalars_of(const Schedule& schedule) {
   std::vector<Variable> scalars = schedule.inputs;
   scalars.insert(scalars.end(), schedule.constants.begin(), schedule.constants.end());
@@ -71,8 +78,10 @@ class StagePrinter {
     const bool streams = std::ranges::any_of(stage_.body, [](const Stmt& outer) {
       return any_stmt(outer, [](const Stmt& stmt) { return stmt.kind == StmtKind::StreamStore; });
     });
-    return cat("\nstatic inline void ", entry, "_group(", parameters(), ", i64 group) {\n", body,
-               "}\n\nvoid ", entry,
+    const bool has_pointers =
+        std::ranges::any_of(assigned_variables(stage_.body), &VariableInfo::is_pointer);
+    return cat('\n', has_pointers ? kKeepLoads : "", "static inline void ", entry, "_group(",
+               parameters(), ", i64 group) {\n", body, "}\n\nvoid ", entry,
                "(void* const* bindings, const void* scalars, i64 first, i64 end) {\n",
                "  for (i64 group = first; group < end; group++) {\n    ", entry, "_group(",
                join(arguments, ", "), ", group);\n  }\n",

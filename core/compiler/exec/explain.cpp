@@ -127,6 +127,9 @@ std::string explain_fp64(const Nest& nest) {
 }
 
 std::string explain_fusion(const std::vector<Position>& loops) {
+  if (loops.front().line == loops.back().line) {
+    return cat("fused: the ", loops.size(), " loops at line ", loops[0].line, " run as one launch");
+  }
   std::string lines;
   for (size_t i = 0; i < loops.size(); i++) {
     lines += cat(i == 0 ? "" : i + 1 < loops.size() ? ", " : " and ", loops[i].line);

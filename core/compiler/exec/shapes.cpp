@@ -58,9 +58,15 @@ void find_stencil(const Nest& nest, Shape& shape) {
   } catch (const stencil::Obstacle&) {
     return;  // The general schedules serve.
   }
-  for (const stencil::Field& field : shape.stencil->chain().fields) {
-    Interval& bytes = shape.facts.bindings[field.binding].bytes;
-    bytes = field.is_read ? hull(bytes, field.bytes()) : bytes;
+  const stencil::Pass& pass = shape.stencil->pass(false).pass;
+  for (const stencil::Node& node : pass.nodes) {
+    if (!node.is_source()) {
+      continue;
+    }
+    const stencil::Field& field = shape.stencil->chain().fields[pass.slots[node.slot].field];
+    BindingFacts& binding = shape.facts.bindings[field.binding];
+    binding.bytes = hull(binding.bytes, field.bytes());
+    binding.access = binding.access == PP_ACCESS_DISCARD ? PP_ACCESS_READ_WRITE : binding.access;
   }
 }
 

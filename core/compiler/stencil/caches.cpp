@@ -2,6 +2,7 @@
 // of every node in rings that stay in its cache. Tiles overlap, so threads never wait for each
 // other.
 #include <algorithm>
+#include <climits>
 
 #include "schedule/builder.hpp"
 #include "stencil/schemes.hpp"
@@ -54,6 +55,25 @@ Stmt count_up(const Variable& counter, const Span& span, int64_t step, Block bod
   return loop;
 }
 
+// The row and the column of each load.
+using Places = std::map<const ExprNode*, std::pair<int, int>>;
+
+// Puts assignments in the order of the last load that they need. Rows that are computed together
+// then all use a value as soon as it is loaded, and it needs no register for long.
+void order_by_loads(Block& block, const Places& places) {
+  std::map<Variable, std::pair<int, int>> ranks;
+  for (const Stmt& stmt : block) {
+    std::pair rank = {INT_MIN, 0};
+    for_each_node(stmt.value, [&](const Expr& node) {
+      rank = std::max(rank, places.contains(node.get())      ? places.at(node.get())
+                            : ranks.contains(node->variable) ? ranks.at(node->variable)
+                                                             : rank);
+    });
+    ranks[stmt.variable] = rank;
+  }
+  std::ranges::stable_sort(block, {}, [&](const Stmt& stmt) { return ranks.at(stmt.variable); });
+}
+
 class Marcher {
  public:
   explicit Marcher(Frame& frame)
@@ -63,8 +83,8 @@ class Marcher {
         rings_(frame.prepared, frame.tiling) {
     for (size_t node = 0; node < pass_.nodes.size(); node++) {
       pointers_.push_back(frame.add_scratch("ring", pass_.nodes[node].type, rings_.starts[node]));
-      computed_ += pass_.nodes[node].is_source() ? 0 : 1;
     }
+    computed_ = std::ssize(pass_.nodes) - std::ranges::count_if(pass_.nodes, &Node::is_source);
   }
 
   // Each thread has an equal share of all the tiles' planes, laid end to end.
@@ -239,8 +259,12 @@ class Marcher {
     bool of_columns = false;
   };
 
-  Block compute_cells(int node, const Expr& plane, const Expr& row, int count, const Expr& x,
-                      Care care) {
+  // Of the cell that is `along` from `first`. What does not depend on the former goes `before`.
+  Block compute_cells(int node, const Expr& plane, const Expr& row, int count, const Expr& first,
+                      const Expr& along, Care care, Block& before) {
+    const Expr x = first + along;
+    std::map<std::pair<int, int>, Variable> lines;  // by node and age
+    Places places;
     const Node& own = pass_.nodes[node];
     const auto position = [&](int d, int cell) {
       return frame_.wrap(d, d == kZ ? plane : d == kY ? row + cell : x);
@@ -255,13 +279,20 @@ class Marcher {
     const auto at = [&](int subject, const Offset& offset, int cell) {
       const std::vector<Timing>& timings = frame_.pipeline.nodes;
       const int age = timings[node].lag - offset[kZ] - timings[subject].lag;
-      return origins_.at({subject, age}) + row * rings_.pitch + x +
-             ((cell + offset[kY]) * rings_.pitch + offset[kX]);
+      Variable& pointer = lines[{subject, age}];
+      if (!pointer) {
+        pointer = make_pointer("row", pass_.nodes[subject].type);
+        before.push_back(assign(
+            pointer,
+            address(pointers_[subject], origins_.at({subject, age}) + row * rings_.pitch + first)));
+      }
+      const Expr element = load(pointer, along + ((cell + offset[kY]) * rings_.pitch + offset[kX]));
+      places[element.get()] = {cell + offset[kY], offset[kX]};
+      return element;
     };
     Block block;
     std::vector<Expr> values = frame_.expand(node, count, block, [&](const Term& leaf, int cell) {
-      return leaf.kind == TermKind::Tap
-                 ? load(pointers_[leaf.subject], at(leaf.subject, leaf.offset, cell))
+      return leaf.kind == TermKind::Tap    ? at(leaf.subject, leaf.offset, cell)
              : leaf.kind == TermKind::Edge ? is_near(leaf.subject, leaf.amount)
                                            : frame_.locate(leaf, position(leaf.subject, cell));
     });
@@ -276,29 +307,31 @@ class Marcher {
                             ? load(frame_.pointer(outside.slot),
                                    row_start(outside.slot, position(kZ, 0), position(kY, 0)) +
                                        frame_.confine(kX, x))
-                            : load(pointers_[own.outside], at(own.outside, {}, 0));
+                            : at(own.outside, {}, 0);
       values[0] = select(is_outside, kept, values[0]);
     }
     for (Expr& value : values) {
       value = let(block, "value", value);
     }
+    order_by_loads(block, places);
     for (int cell = 0; cell < count; cell++) {
-      block.push_back(store(pointers_[node], at(node, {}, cell), values[cell]));
+      const Expr element = at(node, {}, cell);
+      block.push_back(store(element->variable, element->operands[0], values[cell]));
     }
     return block;
   }
 
   // Whole vectors only, so that the C compiler writes no remainder loop.
-  Stmt compute_rows(int node, const Expr& plane, const Expr& row, int count, const Span& columns,
-                    Care care) {
-    const Variable first = make_variable("first", Type::I64);
+  Block compute_rows(int node, const Expr& plane, const Expr& row, int count, const Span& columns,
+                     Care care) {
     const Variable cell = make_variable("cell", Type::I64);
-    Block body = compute_cells(node, plane, row, count, read(first) + read(cell), care);
-    const Expr low = binary(Op::BitAnd, columns.low, integer(-tiling_.width));
-    return count_up(
-        first, {low, columns.high}, tiling_.width,
-        {count_up(cell, {integer(0), integer(tiling_.width)}, 1, std::move(body), LoopHint::Simd)},
-        LoopHint::Rolled);
+    const Expr whole = integer(-tiling_.width);
+    const Expr low = binary(Op::BitAnd, columns.low, whole);
+    const Expr length = binary(Op::BitAnd, columns.high - low + (tiling_.width - 1), whole);
+    Block block;
+    Block body = compute_cells(node, plane, row, count, low, read(cell), care, block);
+    block.push_back(count_up(cell, {integer(0), length}, 1, std::move(body), LoopHint::Simd));
+    return block;
   }
 
   // All cells as if no edge were near, and then again those where one is.
@@ -316,7 +349,7 @@ class Marcher {
     const Span columns = needed(node, kX, block);
     const Variable row = make_variable("row", Type::I64);
     Block usual = prefetch(read(row), tiling_.rows);
-    usual.push_back(compute_rows(node, plane, read(row), tiling_.rows, columns, {}));
+    append(usual, compute_rows(node, plane, read(row), tiling_.rows, columns, {}));
     block.push_back(count_up(row, rows, tiling_.rows, std::move(usual), LoopHint::Rolled));
     sharer_++;
 
@@ -328,8 +361,8 @@ class Marcher {
                                        frame_.is_near_edge(d, -edges.high[d], cell)));
     }
     if (!is_constant(is_near)) {
-      const Stmt again = compute_rows(node, plane, read(row), 1, columns, {.of_rows = true});
-      block.push_back(count_up(row, rows, 1, {if_then(is_near, {again})}, LoopHint::Rolled));
+      const Block again = compute_rows(node, plane, read(row), 1, columns, {.of_rows = true});
+      block.push_back(count_up(row, rows, 1, {if_then(is_near, again)}, LoopHint::Rolled));
     }
     // Code for each column would grow with the cube of the radius, where taps bend at the edges.
     const std::vector<Term> bends = pass_.terms.leaves(pass_.nodes[node].value, TermKind::Edge);
@@ -359,11 +392,13 @@ class Marcher {
     const Variable row = make_variable("row", Type::I64);
     const Expr width = frame_.extent(kX);
     const Expr first = pass_.wraps[kX] ? columns.low + frame_.wrap(kX, cell - columns.low) : cell;
+    Block each;
+    Block value =
+        compute_cells(node, plane, read(row), 1, read(x), integer(0), {true, column, true}, each);
+    append(each, std::move(value));
     Block work;
     append_if(work, at_most(columns.low, read(x)),
-              {count_up(row, rows, 1,
-                        compute_cells(node, plane, read(row), 1, read(x), {true, column, true}),
-                        LoopHint::Rolled)});
+              {count_up(row, rows, 1, std::move(each), LoopHint::Rolled)});
     Stmt loop = for_range(x, first, columns.high, width, std::move(work));
     loop.hint = LoopHint::Rolled;
     return loop;

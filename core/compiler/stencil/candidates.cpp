@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "schedule/builder.hpp"
@@ -17,6 +18,7 @@ constexpr int kMostCellsOfLane = 32;  // each has a bit in a mask
 constexpr double kMostOperations = 2400;
 constexpr double kMostOperationsIfSmall = 300;
 constexpr int kMostNodes = 64;
+constexpr double kFewTaps = 9;  // of a step, which then gains little from sharing its loads
 
 // A tiling that is expected to take so much longer than the best is not tried.
 constexpr double kHopeless = 1.6;
@@ -47,7 +49,8 @@ class Lister {
     for (const Rated& each : rated_) {
       // The model is surer of a shape than of a depth or a scheme, so none may crowd the rest out.
       const auto is_kin = [&](const Tiling& other) {
-        return other.depth == each.tiling.depth && other.scheme == each.tiling.scheme;
+        return other.depth == each.tiling.depth && other.scheme == each.tiling.scheme &&
+               other.skews == each.tiling.skews;
       };
       if (chosen_.size() < most && each.seconds < kHopeless * rated_[0].seconds &&
           static_cast<size_t>(std::ranges::count_if(chosen_, is_kin)) < (most + 2) / 3) {
@@ -77,7 +80,7 @@ class Lister {
   void add_depth(const Tiling& base) {
     const Prepared& one = job_.pass(0, 1, base.accumulates);
     const bool is_different = one.text != job_.pass(0, 1, false).text;
-    if ((base.accumulates && (target_.is_cpu || !is_different)) ||
+    if ((base.accumulates && !is_different) ||
         (base.depth > 1 && std::ssize(one.pass.nodes) * base.depth > kMostNodes)) {
       return;
     }
@@ -93,10 +96,16 @@ class Lister {
     }
     const Load load = weigh(job_.pass(
         0, static_cast<int>(std::min<int64_t>(base.depth, job_.steps)), base.accumulates));
+    // Without registers to march in, running sums pay only if several planes' neighbours are
+    // needed.
+    const bool has_sums =
+        job_.pass(0, 1, true).pass.nodes.size() > job_.pass(0, 1, false).pass.nodes.size() + 1;
     if (target_.is_cpu) {
-      return add_caches(base, load);
+      const bool is_box = has_sums && is_large_ && grid_.rank == 3 && one.pipeline.warm_up() <= 2;
+      return base.accumulates == is_box ? add_caches(base, load) : void();
     }
-    if (base.depth == 1) {
+
+    if (base.depth == 1 && base.accumulates == has_sums) {
       add_cells(base, load);
     }
     // Marching in place, one output could overtake the loads of another.
@@ -152,32 +161,91 @@ class Lister {
     return width;
   }
 
-  void add_cells(Tiling tiling, const Load& load) {
-    constexpr int kUsualBytes = 128;  // of a lane's box: enough in flight, and room for many lanes
-    tiling.width = aligned_width(load);
+  // Whether all arrays are out of line alike, so that one skew aligns them.
+  bool can_skew(const Load& load) const {
+    constexpr int64_t kShortestRow = 64;
+    constexpr double kMostCells = 1ULL << 32;  // so that lanes can be numbered in 32 bits
+    const std::vector<Field>& fields = job_.chain().fields;
+    const Field& first = fields[0];
+    const auto is_alike = [&](const Field& field) {
+      return field.is_table ||
+             (field.strides == first.strides && size_of(field.type()) == load.widest &&
+              field.alignment >= kVectorBytes && (field.origin - first.origin) % kVectorBytes == 0);
+    };
+    return is_large_ && grid_.rank > 1 && !grid_.wraps[kX] && grid_.extents[kX] >= kShortestRow &&
+           grid_.cells() < kMostCells && std::ranges::all_of(fields, is_alike);
+  }
+
+  // Short boxes do best, as deep and as high as lets a lane reuse its neighbours.
+  Tiling usual_cells(Tiling tiling, const Load& load) const {
+    const bool is_heavy = load.taps > kFewTaps;
+    const bool is_narrow = tiling.width < full_width(load);
+    tiling.planes = grid_.rank == 1 ? 1 : is_heavy || grid_.rank == 3 ? 4 : 2;
+    tiling.rows = grid_.rank < 3 ? 1 : is_narrow ? 4 : is_heavy || tiling.skews ? 2 : 1;
+    while (tiling.planes * tiling.rows > 1 &&
+           !is_compact(load, 2 * tiling.planes * tiling.rows * tiling.width)) {
+      (tiling.planes > tiling.rows ? tiling.planes : tiling.rows) /= 2;
+    }
+    tiling.streams = is_large_ && grid_.rank == 2;
     tiling.splits = is_large_ && grid_.rank > 1;
+    return with_lanes(tiling, is_narrow || tiling.rows == 1 || tiling.skews ? 256 : 128,
+                      is_narrow ? 128 : 32);
+  }
+
+  Tiling with_lanes(Tiling tiling, int64_t lanes, int64_t across) const {
+    const auto group =
+        std::bit_floor(static_cast<uint64_t>(std::min(lanes, target_.max_group_size)));
     const auto row =
         std::bit_ceil(static_cast<uint64_t>(ceil_by<int64_t>(grid_.extents[kX], tiling.width)));
-    for (const int lanes : {128, 256}) {
-      const auto group = static_cast<int>(
-          std::bit_floor(static_cast<uint64_t>(std::min<int64_t>(lanes, target_.max_group_size))));
-      for (const int across : {32, 128}) {
-        tiling.across = grid_.rank == 1
-                            ? group
-                            : static_cast<int>(std::min<uint64_t>(std::min(across, group), row));
-        tiling.down = group / tiling.across;
+    tiling.across =
+        static_cast<int>(grid_.rank == 1 || tiling.skews
+                             ? group
+                             : std::min<uint64_t>({static_cast<uint64_t>(across), group, row}));
+    tiling.down = static_cast<int>(group) / tiling.across;
+    return tiling;
+  }
+
+  // The model cannot tell these apart, so they are ranked by how far they are from the usual one.
+  void add_cells(const Tiling& base, const Load& load, double handicap) {
+    constexpr double kStep = 1.03;
+    const Tiling usual = usual_cells(base, load);
+    const double seconds = predict(usual).value_or(0) * handicap;
+    const auto distance = [](int a, int b) { return std::abs(std::log2(a) - std::log2(b)); };
+    for (const int lanes : {128, 256, 512}) {
+      for (const int across : {32, 128, 512}) {
+        Tiling tiling = with_lanes(usual, lanes, across);
         for (tiling.rows = 1; tiling.rows <= (grid_.rank == 3 ? 8 : 1); tiling.rows *= 2) {
           for (tiling.planes = 1; tiling.planes <= (grid_.rank > 1 ? 8 : 1); tiling.planes *= 2) {
             const int cells = tiling.planes * tiling.rows * tiling.width;
-            const bool is_new = std::ranges::count(rated_, tiling, &Rated::tiling) == 0;
-            if (is_new && (cells == tiling.width ||
-                           (cells * load.widest <= kUsualBytes && is_compact(load, 2 * cells)))) {
-              add(tiling);
+            const double steps = distance(tiling.rows, usual.rows) +
+                                 distance(tiling.planes, usual.planes) +
+                                 distance(tiling.across, usual.across) / 2 +
+                                 distance(tiling.across * tiling.down, usual.across * usual.down);
+            if (std::ranges::count(rated_, tiling, &Rated::tiling) == 0 &&
+                (steps == 0 || (cells <= kMostCellsOfLane && is_compact(load, 2 * cells)))) {
+              rated_.push_back({tiling, seconds * std::pow(kStep, steps)});
             }
           }
         }
       }
     }
+  }
+
+  void add_cells(Tiling tiling, const Load& load) {
+    tiling.width = aligned_width(load);
+    const bool skews = tiling.width < full_width(load) && can_skew(load);
+    add_cells(tiling, load, skews ? 1.01 : 1);
+    if (skews) {
+      tiling.width = full_width(load);
+      tiling.skews = true;
+      add_cells(tiling, load, 1);
+    }
+  }
+
+  // What the model overlooks. Marching gains nothing over the caches for a single step. Running
+  // sums leave the device's compiler less to get wrong in 3-D, and only cost registers in 2-D.
+  double planes_handicap(const Tiling& tiling) const {
+    return (tiling.depth == 1 ? 1.4 : 1) * (tiling.accumulates == (grid_.rank == 3) ? 1 : 1.05);
   }
 
   void add_planes(Tiling tiling, const Load& load) {
@@ -188,8 +256,10 @@ class Lister {
     tiling.ahead = grid_.rank == 1 ? 0 : grid_.rank == 3 ? 1 : 2;
     tiling.unroll = is_large_ && grid_.rank > 1 ? 2 : std::max(tiling.ahead, 1);
     tiling.splits = is_large_ && grid_.rank < 3;
+    // Selecting a value of two words in every lane costs more than a branch in a few.
+    tiling.patches = is_large_ && grid_.rank == 3 && load.widest > 4 && tiling.depth > 1;
     for (tiling.width = full_width(load);
-         tiling.width * load.widest <= 2 * kVectorBytes && tiling.width <= 8; tiling.width *= 2) {
+         tiling.width <= full_width(load) * (grid_.rank < 3 ? 2 : 1); tiling.width *= 2) {
       for (const int lanes : {64, 128, 256, 384, 512}) {
         for (const int across : {16, 32, 64}) {
           // Tiles that are stacked go their own ways, so each needs a sub-group to itself.
@@ -203,7 +273,7 @@ class Lister {
                tiling.rows++) {
             const int cells = tiling.rows * tiling.width;
             if (cells <= kMostCellsOfLane && is_compact(load, cells)) {
-              add(tiling, tiling.depth == 1 ? 1.1 : 1);
+              add(tiling, planes_handicap(tiling));
             }
           }
         }
@@ -219,7 +289,7 @@ class Lister {
       return;
     }
     tiling.width = static_cast<int>(kLineBytes) / load.widest;
-    tiling.rows = grid_.rank == 3 && is_large_ ? 2 : 1;
+    tiling.rows = grid_.rank < 3 || !is_large_ ? 1 : load.taps > kFewTaps * tiling.depth ? 4 : 2;
     tiling.ahead = is_large_ && grid_.rank > 1 ? 1 : 0;
     for (tiling.across = 128; tiling.across <= 2048; tiling.across *= 2) {
       for (const int down : {8, 16, 24, 32, 48, 64, 96, 128}) {
@@ -254,20 +324,33 @@ class Lister {
       }
     };
     if (leader.scheme == Scheme::Caches) {
-      vary(&Tiling::rows, grid_.rank == 3 ? 4 : 1);
+      vary(&Tiling::rows, grid_.rank == 3 ? 6 - std::max(leader.rows, 2) : 1);
+      vary(&Tiling::accumulates, false);
       return vary(&Tiling::ahead, grid_.rank > 1 ? 1 - leader.ahead : 0);
     }
-    vary(&Tiling::splits, !leader.splits);
+    vary(&Tiling::splits, leader.skews || !leader.splits);
     if (is_large_) {
       vary(&Tiling::streams, target_.fetches);
     }
-    if (leader.scheme == Scheme::Planes && is_large_ && grid_.rank > 1) {
-      vary(&Tiling::ahead, leader.ahead * 2);
-      vary(&Tiling::unroll, leader.unroll + 1);
-      for (const int waves : {1, 3, 8}) {
-        vary(&Tiling::waves, waves);
-      }
+    if (!is_large_ || grid_.rank == 1) {
+      return;
     }
+    if (leader.scheme == Scheme::Cells) {
+      // Fewer registers make room for more loads in flight.
+      leader = with_lanes(leader, 256, 64);
+      leader.rows = std::max(leader.rows, grid_.rank == 3 ? 2 : 1);
+      vary(&Tiling::resident, 3);
+      return vary(&Tiling::resident, 4);
+    }
+    vary(&Tiling::ahead, leader.ahead * 2);
+    vary(&Tiling::unroll, leader.unroll + 1);
+    vary(&Tiling::patches, grid_.rank == 3 && !leader.patches);
+    for (const int waves : {1, 3, 8}) {
+      vary(&Tiling::waves, waves);
+    }
+    // Shorter pieces have more tiles that touch no edge.
+    leader.waves = 8;
+    vary(&Tiling::splits, true);
   }
 
   const Job& job_;

@@ -18,6 +18,11 @@ class Tile {
   Block run() {
     const Tiling& tiling = frame_.tiling;
     const Pipeline& pipeline = frame_.pipeline;
+    for (int node = 0; node < std::ssize(pass_.nodes); node++) {
+      if (pass_.nodes[node].is_rim && is_calm_ && !tiling.skews) {
+        load_rim(node);
+      }
+    }
     for (int turn = pipeline.first_turn; turn < tiling.planes + pipeline.last_lag; turn++) {
       for (int row = 0; row < tiling.rows; row++) {
         for (int node = 0; node < std::ssize(pass_.nodes); node++) {
@@ -33,6 +38,37 @@ class Tile {
   }
 
  private:
+  // By how much a row starts before the tile's corner.
+  int skew_of(int plane, int row) const {
+    return modulo(plane * frame_.fit.skew[kZ] + row * frame_.fit.skew[kY], frame_.tiling.width);
+  }
+
+  // At the start, so that the lanes at the ends of rows wait for memory only once.
+  void load_rim(int node) {
+    const Node& source = pass_.nodes[node];
+    const Tiling& tiling = frame_.tiling;
+    const int grain = frame_.fit.grains[source.slot];
+    Block loads;
+    for (int number = 0; number < tiling.planes * tiling.rows; number++) {
+      for (int column = 0; column < tiling.width; column += grain) {
+        Offset cell = {number / tiling.rows, number % tiling.rows, column};
+        const std::vector<Variable> piece = make_variables("kept", source.type, grain);
+        loads.push_back(
+            load_piece(piece, frame_.pointer(source.slot), index(source.slot, cell, grain)));
+        for (const Variable& element : piece) {
+          block_.push_back(assign(element, integer(0, source.type)));
+          values_[{node, cell}] = read(element);
+          cell[kX]++;
+        }
+      }
+    }
+    append_if(
+        block_,
+        any_of(frame_.is_near_edge(kX, source.margins.low[kX], corner_[kX]),
+               frame_.is_near_edge(kX, -source.margins.high[kX], corner_[kX] + (tiling.width - 1))),
+        std::move(loads));
+  }
+
   // Plane by plane, so that few values are alive at once.
   void compute_row(int node, int plane, int row) {
     const Offset size = {frame_.tiling.planes, frame_.tiling.rows, frame_.tiling.width};
@@ -44,7 +80,7 @@ class Tile {
       if (std::ranges::all_of(kDimensions, [&](int d) {
             return cell[d] >= -reach.low[d] && cell[d] < size[d] + reach.high[d];
           })) {
-        value(node, cell);
+        value(node, {plane, row, column - skew_of(plane, row)});
       }
     }
   }
@@ -70,13 +106,14 @@ class Tile {
     const auto part = [&](int d, int at, int count) {
       Expr& known = confined_[{d, at, count}];
       if (!known) {
-        const bool is_safe = d == kX ? at == 0 : is_calm_;
+        const bool is_safe = frame_.tiling.skews || d != kX ? is_calm_ : at == 0;
         const Expr plain = corner_[d] + at;
         known = is_safe ? plain : let(block_, "at", frame_.confine(d, plain, count));
       }
       return frame_.along(slot, d, known);
     };
-    const Expr column = part(kX, cell[kX], length);
+    const Expr column =
+        is_calm_ && frame_.tiling.skews ? wide(corner_[kX]) + cell[kX] : part(kX, cell[kX], length);
     if (!is_calm_) {
       return part(kZ, cell[kZ], 1) + part(kY, cell[kY], 1) + column;
     }
@@ -96,9 +133,11 @@ class Tile {
     const Margins& reach = frame_.pipeline.nodes[node].reach;
     const int width = frame_.tiling.width;
     const int needed = cell[kX] < 0 ? reach.low[kX] : cell[kX] >= width ? reach.high[kX] : width;
-    const int length =
-        std::min(frame_.fit.grains[source.slot], static_cast<int>(std::bit_ceil<unsigned>(needed)));
-    const int place = modulo(cell[kX], length);
+    const int length = frame_.tiling.skews
+                           ? (is_calm_ ? width : 1)
+                           : std::min(frame_.fit.grains[source.slot],
+                                      static_cast<int>(std::bit_ceil<unsigned>(needed)));
+    const int place = modulo(cell[kX] + skew_of(cell[kZ], cell[kY]), length);
     cell[kX] -= place;
     const std::vector<Variable> piece = make_variables("cell", source.type, length);
     const Expr first = index(source.slot, cell, length);
@@ -138,8 +177,9 @@ class Tile {
   Expr is_stored(const Output& output, int dimension, int first, int count) const {
     const Expr cell = corner_[dimension] + first;
     const int low = output.margins.low[dimension];
-    return both(low > first ? at_most(frame_.number(low), cell) : boolean(true),
-                at_most(cell + count, frame_.extent(dimension) - output.margins.high[dimension]));
+    return both(
+        low > first || frame_.tiling.skews ? at_most(frame_.number(low), cell) : boolean(true),
+        at_most(cell + count, frame_.extent(dimension) - output.margins.high[dimension]));
   }
 
   // In pieces of `length`, each of which has a test if `checks_columns`.
@@ -153,25 +193,39 @@ class Tile {
     for (int column = 0; column < tiling.width; column += length) {
       Block rows;
       for (int number = 0; number < tiling.planes * tiling.rows; number++) {
-        const Offset cell = {number / tiling.rows, number % tiling.rows, column};
+        Offset cell = {number / tiling.rows, number % tiling.rows, column};
+        cell[kX] -= skew_of(cell[kZ], cell[kY]);
+        Expr is_inside = checks_columns && tiling.skews ? is_stored(output, kX, cell[kX], length)
+                                                        : boolean(true);
+        for (const int d : {kZ, kY}) {
+          is_inside = is_calm_ ? is_inside : both(is_inside, is_stored(output, d, cell[d], 1));
+        }
         std::vector<Expr> values(length);
         for (int i = 0; i < length; i++) {
           values[i] = value(output.node, cell + Offset{0, 0, i});
         }
-        append_if(
-            rows,
-            is_calm_ ? boolean(true)
-                     : both(is_stored(output, kZ, cell[kZ], 1), is_stored(output, kY, cell[kY], 1)),
-            {store_piece(frame_.pointer(output.slot),
-                         first + (distance(output.slot, cell) + column), values, tiling.streams)});
+        append_if(rows, is_inside,
+                  {store_piece(frame_.pointer(output.slot),
+                               first + (distance(output.slot, cell) + cell[kX]), values,
+                               tiling.streams)});
       }
-      append_if(block, checks_columns ? is_stored(output, kX, column, length) : boolean(true),
-                std::move(rows));
+      append_if(
+          block,
+          checks_columns && !tiling.skews ? is_stored(output, kX, column, length) : boolean(true),
+          std::move(rows));
     }
     return block;
   }
 
   void store_box(const Output& output) {
+    const int width = frame_.tiling.width;
+    if (frame_.tiling.skews) {
+      Block partial = store_rows(output, 1, true);
+      return append(block_,
+                    is_calm_ ? Block{if_then(is_stored(output, kX, 1 - width, 2 * width - 1),
+                                             store_rows(output, width, false), std::move(partial))}
+                             : std::move(partial));
+    }
     const int grain = frame_.fit.grains[output.slot];
     const bool is_whole = output.margins.low[kX] == 0 && output.margins.high[kX] == 0;
     Block whole = store_rows(output, grain, is_whole ? frame_.fit.residue != 0 : grain == 1);
@@ -179,8 +233,8 @@ class Tile {
       return append(block_, std::move(whole));
     }
     Block partial = store_rows(output, 1, true);
-    block_.push_back(if_then(is_stored(output, kX, 0, frame_.tiling.width), std::move(whole),
-                             std::move(partial)));
+    block_.push_back(
+        if_then(is_stored(output, kX, 0, width), std::move(whole), std::move(partial)));
   }
 
   Frame& frame_;
@@ -200,7 +254,11 @@ Block map_cells(Frame& frame) {
   const Offset size = {tiling.planes, tiling.rows, tiling.width};
   Block body;
   Expr rest = cast(Type::U32, group());
-  const Expr own = cast(Type::U32, lane());
+  Expr own = cast(Type::U32, lane());
+  if (tiling.skews) {
+    rest = let(body, "tile", rest * (int64_t{tiling.across} * tiling.down) + own);
+    own = integer(0, Type::U32);
+  }
   std::array<Expr, 3> corner;
   Expr has_cells = boolean(true);
   Expr is_calm = boolean(true);
@@ -217,13 +275,23 @@ Block map_cells(Frame& frame) {
     const Expr cell = (d == kZ ? rest : rest % tiles) * frame.cut.pitch[d] + place * size[d];
     corner[d] = let(body, cat("corner_", "zyx"[d]), frame.coordinate(cell) + frame.cut.start[d]);
     rest = let(body, "rest", rest / tiles);
-    has_cells = both(has_cells, less(corner[d], frame.extent(d)));
+    has_cells =
+        d == kX && tiling.skews ? has_cells : both(has_cells, less(corner[d], frame.extent(d)));
     if (d != kX) {
-      const Margins& halo = frame.pipeline.halo;
+      // Skewed vectors run over into the rows before and after.
+      Margins halo = frame.pipeline.halo;
+      halo.low[kZ] += tiling.skews ? 1 : 0;
+      halo.high[kZ] += tiling.skews ? 1 : 0;
       is_calm = both(
           is_calm, is_within(corner[d], frame.number(halo.low[d] + frame.edges.low[d]),
                              frame.extent(d) - (halo.high[d] + frame.edges.high[d] + size[d] - 1)));
     }
+  }
+  if (tiling.skews) {
+    const Offset& skew = frame.fit.skew;
+    const Expr phase =
+        cast(Type::U32, corner[kZ]) * skew[kZ] + cast(Type::U32, corner[kY]) * skew[kY] + skew[kX];
+    corner[kX] = let(body, "corner_x", corner[kX] - frame.coordinate(phase % tiling.width));
   }
   Block work = Tile(frame, corner, is_constant(is_calm, 1)).run();
   if (tiling.splits && !is_constant(is_calm)) {

@@ -132,7 +132,8 @@ Expr Frame::is_near_edge(int dimension, int64_t amount, const Expr& cell) const 
 }
 
 bool Frame::may_be_near_edge(int64_t amount, int column) const {
-  if (amount == 0 || (fit.residue != 0 && (pass.wraps[kX] || (amount < 0 && fit.residue < 0)))) {
+  if (amount == 0 || tiling.skews ||
+      (fit.residue != 0 && (pass.wraps[kX] || (amount < 0 && fit.residue < 0)))) {
     return amount != 0;
   }
   return modulo(amount > 0 ? column : fit.residue - 1 - column, tiling.width) < std::abs(amount);
@@ -161,6 +162,8 @@ Variable Frame::add_shared(const std::string& name, Type type, int64_t length) {
 Variable Frame::add_scratch(const std::string& name, Type type, int64_t byte_offset) {
   const auto binding = static_cast<int>(pass.slots.size());
   schedule_.binding_count = binding + 1;
+  // Rings are reached through pointers that the C compiler cannot trace to their binding.
+  schedule_.bindings_may_overlap = true;
   schedule_.arrays.push_back({make_pointer(name, type), binding, integer(byte_offset)});
   return schedule_.arrays.back().pointer;
 }

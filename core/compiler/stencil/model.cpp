@@ -20,7 +20,7 @@ constexpr int64_t kNearCacheBytes = 512 << 10;
 
 constexpr int kLaneRegisters = 255;
 constexpr int kMostSpilled = 24;
-constexpr double kSpillCost = 0.005;  // of a turn, for each register
+constexpr double kSpillCost = 0.015;  // of a turn, for each register
 constexpr int kMostResidentGroups = 32;
 constexpr int64_t kReservedSharedBytes = 1024;  // by the driver, for each group
 constexpr double kDispatchSeconds = 2e-6;
@@ -179,7 +179,7 @@ class Model {
 
   // Fitted to what NVIDIA's assembler needs so as not to spill.
   int count_registers(const Exchange& exchange) const {
-    constexpr int kBookkeeping = 48;
+    constexpr int kBookkeeping = 52;
     const int words = load_.widest > 4 ? 2 : 1;
     const int cells = tiling_.rows * tiling_.width;
     // The new planes that are alive beside the old ones.

@@ -155,6 +155,13 @@ class PassBuilder {
   std::vector<int> versions_;  // each field's latest node
 };
 
+bool has_whole_vectors(const Field& field, const Grid& grid) {
+  constexpr int64_t kVectorBytes = 16;
+  const int64_t elements = field.strides[kZ] | field.strides[kY] | grid.extents[kX];
+  return field.covers && grid.rank > 1 &&
+         (field.origin | field.alignment | elements * size_of(field.type())) % kVectorBytes == 0;
+}
+
 std::string text_of(const Margins& margins) {
   std::string text;
   for (const int d : kDimensions) {
@@ -223,7 +230,13 @@ Pass make_single_pass(const Chain& chain) {
   PassBuilder builder(chain);
   builder.add_sweep(0);
   for (const Update& update : chain.sweeps[0]) {
-    builder.add_output(update.field, update.margins, true);
+    // Storing an edge's vector whole is worth loading the cells that stay, if it has many cells.
+    Margins margins = update.margins;
+    const Field& field = chain.fields[update.field];
+    if (size_of(field.type()) <= 4 && has_whole_vectors(field, chain.grid)) {
+      margins.low[kX] = margins.high[kX] = 0;
+    }
+    builder.add_output(update.field, margins, true);
   }
   return builder.finish();
 }

@@ -171,11 +171,14 @@ class March {
       if (phase > 0 || exchange_.starts_with_barrier) {
         block_.push_back(barrier());
       }
-      for (int row = 0; row < tiling_.rows; row++) {
-        for (int node = 0; node < std::ssize(pass_.nodes); node++) {
-          if (exchange_.nodes[node].phase == phase) {
-            make_row(node, row);
-          }
+      const auto count = static_cast<int>(pass_.nodes.size());
+      for (int i = 0; i < tiling_.rows * count; i++) {
+        // A running sum takes the registers of a plane that the next step's keeps in its rim.
+        const int whole = phase == 1 && exchange_.last_phase == 1 ? count - 1 - i / tiling_.rows
+                                                                  : i / tiling_.rows;
+        if (const int node = is_patched() ? whole : i % count;
+            exchange_.nodes[node].phase == phase) {
+          make_row(node, is_patched() ? i % tiling_.rows : i / count);
         }
       }
     }
@@ -224,6 +227,9 @@ class March {
 
   const Row& newest(int node, int row) {
     State& state = states_[node];
+    if (!state.rows.contains(row) && is_patched() && pass_.nodes[node].outside >= 0) {
+      compute_and_patch(node);
+    }
     if (!state.rows.contains(row)) {
       state.rows[row] =
           is_brought(node)
@@ -253,11 +259,39 @@ class March {
       return frame_.locate(
           leaf, d == kZ ? states_[node].plane : patch_.position(d, d == kY ? row : column));
     });
-    for (int column = 0; column < tiling_.width && own.outside >= 0 && !is_calm_; column++) {
+    for (int column = 0; column < tiling_.width && own.outside >= 0 && !is_calm_ && !is_patched();
+         column++) {
       values[column] = select(patch_.is_in_rim(own.margins, states_[node].rim, row, column),
                               tap(own.outside, {}, column), let(block_, "inside", values[column]));
     }
     return copy_of(values);
+  }
+
+  bool is_patched() const { return tiling_.patches && !is_calm_; }
+
+  void compute_and_patch(int node) {
+    const Node& own = pass_.nodes[node];
+    const Timing& kept = frame_.pipeline.nodes[own.outside];
+    const int age = frame_.pipeline.nodes[node].lag - kept.lag;
+    // A rim that only this node reads is taken off its shelf only where it is needed.
+    const bool is_shelved = pass_.nodes[own.outside].is_rim &&
+                            shelves_[own.outside].arrivals.pointer() && kept.uses.size() == 1;
+    State& state = states_[node];
+    Block patch;
+    for (int row = 0; row < tiling_.rows; row++) {
+      const Row values = state.rows[row] = compute(node, row);
+      const Row shelved = is_shelved ? shelves_[own.outside].arrivals.get(
+                                           patch, slot(tiling_.ahead + 1, 0), row, station_.lane)
+                                     : Row();
+      for (int column = 0; column < tiling_.width; column++) {
+        const Expr outside = is_shelved ? shelved[column] : value(own.outside, age, row, column);
+        patch.push_back(assign(values[column]->variable,
+                               select(patch_.is_in_rim(own.margins, state.rim, row, column),
+                                      outside, values[column])));
+      }
+    }
+    block_.push_back(if_then(cast(Type::Bool, state.rim), std::move(patch)));
+    block_.back().is_rare = true;
   }
 
   // The lanes at a group's sides get some other lane's, which does no harm.

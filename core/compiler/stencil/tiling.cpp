@@ -15,7 +15,7 @@ std::string name_tiling(const Tiling& tiling) {
   const std::string lanes = cat('-', tiling.down, 'x', tiling.across);
   if (tiling.scheme == Scheme::Caches) {
     return cat("caches", steps, lanes, option("r", tiling.rows, 1), option("a", tiling.ahead, 1),
-               option("waves", tiling.waves, 0));
+               option("waves", tiling.waves, 0), tiling.accumulates ? "-sums" : "");
   }
   const bool marches = tiling.scheme == Scheme::Planes;
   return cat(marches ? "planes" : "cells", steps, lanes, "-r",
@@ -23,7 +23,8 @@ std::string name_tiling(const Tiling& tiling) {
              option(tiling.fetches ? "f" : "a", tiling.ahead, 0), option("u", tiling.unroll, 1),
              option("m", tiling.resident, 0), option("waves", tiling.waves, 0),
              tiling.accumulates ? "-sums" : "", tiling.streams ? "-stream" : "",
-             tiling.splits ? "-split" : "");
+             tiling.splits ? "-split" : "", tiling.patches ? "-patch" : "",
+             tiling.skews ? "-skew" : "");
 }
 
 std::string describe_tiling(const Tiling& tiling, int rank) {
@@ -61,6 +62,13 @@ Fit find_fit(const Pass& pass, const Tiling& tiling, const Layout& layout, bool 
                              tiling.width | (strides[kX] == 0 ? 1 : 0);
     fit.grains.push_back(1 << std::countr_zero(static_cast<uint64_t>(elements)));
   }
+  if (tiling.skews) {
+    const Layout::Array& array = layout.slots[pass.outputs[0].slot];
+    const Extents numbers = {array.strides[kZ], array.strides[kY],
+                             array.origin / size_of(pass.slots[pass.outputs[0].slot].type)};
+    std::ranges::transform(numbers, fit.skew.begin(),
+                           [&](int64_t number) { return static_cast<int>(number % tiling.width); });
+  }
   if (is_fixed) {
     fit.fixed = {layout.extents};
     std::ranges::transform(layout.slots, std::back_inserter(fit.fixed), &Layout::Array::strides);
@@ -69,7 +77,7 @@ Fit find_fit(const Pass& pass, const Tiling& tiling, const Layout& layout, bool 
 }
 
 std::string name_fit(const Fit& fit) {
-  std::string key = cat(' ', fit.residue);
+  std::string key = cat(' ', fit.residue, ' ', fit.skew[kZ], fit.skew[kY], fit.skew[kX]);
   for (const int grain : fit.grains) {
     key += cat(' ', grain);
   }
@@ -97,6 +105,11 @@ Cut find_cut(const Prepared& prepared, const Tiling& tiling) {
       cut.start[d] += side == &Margins::low ? least : 0;
       cut.spare[d] += least;
     }
+  }
+  if (tiling.skews) {
+    // Rows take no round count of lanes, so each lane is a tile. A row may start two vectors early.
+    cut.pitch = {tiling.planes, tiling.rows, tiling.width};
+    cut.spare[kX] = 2 - 2 * tiling.width;
   }
   if (tiling.scheme == Scheme::Cells) {
     return cut;
@@ -138,9 +151,11 @@ Dispatch make_dispatch(const Prepared& prepared, const Tiling& tiling, const Lay
   const bool marches = tiling.scheme == Scheme::Planes;
   const int64_t tiles = (marches ? pieces : count_tiles(cut, kZ, extents[kZ])) *
                         count_tiles(cut, kY, extents[kY]) * count_tiles(cut, kX, extents[kX]);
-  dispatch.groups =
-      marches && prepared.pass.rank < 3 ? ceil_by<int64_t>(tiles, tiling.down) : tiles;
   dispatch.group_size = tiling.across * tiling.down;
+  const int stack = tiling.skews                        ? dispatch.group_size
+                    : marches && prepared.pass.rank < 3 ? tiling.down
+                                                        : 1;
+  dispatch.groups = ceil_by<int64_t>(tiles, stack);
   return dispatch;
 }
 

@@ -31,6 +31,8 @@ struct Tiling {
   bool streams = false;   // stores pass the caches by
   bool splits = false;    // tiles away from the edges have code of their own
   bool accumulates = false;
+  bool patches = false;  // only the lanes near an edge test their cells, in a branch
+  bool skews = false;    // each row of a lane's box starts where an aligned vector does
 
   bool operator==(const Tiling&) const = default;
 };
@@ -55,6 +57,9 @@ struct Layout {
 struct Fit {
   int residue = -1;         // of the extent along x, by the tiling's width; -1 if it is not known
   std::vector<int> grains;  // for each slot: the elements of its aligned vectors
+  // With skews, what all slots have in common, by the width: the strides in z and y, and the
+  // origin.
+  Offset skew{};
   // The extents and each slot's strides, if they are compiled in.
   std::vector<Extents> fixed;
 
