@@ -67,8 +67,16 @@ TEST_F(Tuning, NeitherAFirstSampleNorAnOutlierNorADriftDecides) {
   EXPECT_EQ(settle(), "fast");
 }
 
+TEST_F(Tuning, ASmallGainCountsOnlyIfTheFirstVariantsTimesAgree) {
+  begin({{"usual"}, {"slightly", 0.98}}, PP_TUNING_AHEAD);
+  EXPECT_EQ(settle(), "slightly");
+  disturb_ = [](const std::string&, int run) { return 1 + 0.02 * (run % 2); };
+  make();
+  EXPECT_EQ(settle(), "usual");
+}
+
 TEST_F(Tuning, OnlyAClearGainUnseatsTheFirstVariantOrChangesRounding) {
-  begin({{"usual"}, {"barely", 0.98}, {"regrouped", 0.94, PP_PLAN_ROUNDS_DIFFERENTLY}},
+  begin({{"usual"}, {"barely", 0.995}, {"regrouped", 0.94, PP_PLAN_ROUNDS_DIFFERENTLY}},
         PP_TUNING_AHEAD);
   EXPECT_EQ(settle(), "usual");
   EXPECT_EQ(list()["barely"].reason, "not faster by enough");

@@ -10,6 +10,11 @@ namespace {
 // By how much a variant must beat the first one. Rounding differently costs as much again.
 constexpr double kMargin = 1.04;
 
+// Where launches are long and the first variant's times agree, a smaller gain is no accident.
+constexpr double kLeastMargin = 1.01;
+constexpr double kMarginForSpread = 3;
+constexpr double kShortestSteadySeconds = 2e-4;
+
 // After so many samples, a variant is out if even its best is this factor behind the leader.
 constexpr std::array<double, 5> kCuts{HUGE_VAL, 4, 1.3, 1.1, 1};
 
@@ -62,7 +67,15 @@ double Race::handicap(size_t entrant) const {
   if (entrant == 0) {
     return 1;
   }
-  return (table_[entrant].flags & PP_PLAN_ROUNDS_DIFFERENTLY) != 0 ? kMargin * kMargin : kMargin;
+  if ((table_[entrant].flags & PP_PLAN_ROUNDS_DIFFERENTLY) != 0) {
+    return kMargin * kMargin;
+  }
+  const Entrant& first = table_[0];
+  if (first.samples < kEnoughLongSamples || first.median_seconds < kShortestSteadySeconds) {
+    return kMargin;
+  }
+  const double spread = times_[0].sorted[first.samples - 1] / times_[0].sorted[0] - 1;
+  return std::min(kLeastMargin + kMarginForSpread * spread, kMargin);
 }
 
 // The first variant leads until it has been measured.
