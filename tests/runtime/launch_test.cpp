@@ -1,4 +1,6 @@
 // Launches: plans, providers, the choice of device, falling back, and lifetimes.
+#include <perfport/interop.h>
+
 #include <algorithm>
 #include <cstring>
 #include <map>
@@ -322,6 +324,19 @@ TEST_F(Launches, APlanThatStopsPartwayLosesOnlyWhatItWrites) {
     EXPECT_OK(launch.run(make_kernel("set")));
     EXPECT_EQ(read(whole(out)), Bytes(4, 2));
   }
+}
+
+TEST_F(Launches, APlanThatStopsPartwayInSharedMemoryDoesNotPassForARefusal) {
+  start({"gpu"});
+  const auto in = make_buffer(Bytes(4, 2));
+  const auto out = make_buffer(Bytes(4, 1));
+  pp_native_span span{};
+  EXPECT_OK(pp_buffer_export(whole(out), device("gpu"), &span));
+  MockLaunch launch(whole(out), whole(in), device("gpu"));
+  EXPECT_TRUE(fails(launch.run(with_plan({dispatch("bad")})), PP_ERROR_INVALID_ARGUMENT,
+                    "too many registers"));
+  EXPECT_TRUE(fails(launch.run(with_plan({dispatch("mix"), dispatch("bad")})), PP_ERROR_DATA_LOST,
+                    "had begun to write shared memory"));
 }
 
 TEST_F(Launches, ACompileFailureIsTheSameEveryTime) {

@@ -19,6 +19,11 @@ bool is_brief(const pp_work& work) {
          (work.parallelism == 0 || steps <= kMostStepsInALane * work.parallelism);
 }
 
+bool writes_shared_memory(const Argument& argument) {
+  return argument.buffer != nullptr && writes(argument.access) &&
+         argument.buffer->home() != nullptr;
+}
+
 }  // namespace
 
 Launch::Launch(Kernel& kernel, const pp_launch_desc& desc, Arena& arena)
@@ -266,12 +271,17 @@ void Launch::enqueue_steps(Device& device, const LoadedPlan& loaded, Residency* 
       residency != nullptr ? find_handovers(device, *loaded.plan) : std::span<const Step>();
   try {
     runner.run(handovers.size());
-  } catch (const Error&) {
+  } catch (const Error& error) {
     enqueued_ = runner.has_enqueued();
     // What a lost device did in its own memory never happened.
     if (enqueued_ && (device.in_place() || !device.failed())) {
       commit();
       lose_results();
+      // Shared memory cannot be marked as lost, so the status must keep a caller from trying again.
+      if (error.status() != PP_ERROR_DEVICE && !device.failed() &&
+          std::ranges::any_of(arguments_, writes_shared_memory)) {
+        fail(PP_ERROR_DATA_LOST, error.what(), "; the launch had begun to write shared memory");
+      }
     }
     throw;
   }
