@@ -138,7 +138,7 @@ int64_t pp_device_capability(const pp_device* device, const char* name) {
   }
   const auto& found = *static_cast<const Device*>(device);
   // The plugin cannot know this one, which PP_MEMORY_LIMIT lowers.
-  if (std::string_view(name) == "memory_limit") {
+  if (std::string_view(name) == PP_CAP_MEMORY_LIMIT) {
     const uint64_t limit = found.model().memory_limit;
     return limit > INT64_MAX ? 0 : static_cast<int64_t>(limit);
   }

@@ -63,8 +63,8 @@ typedef struct pp_capability {
 #define PP_CAP_DYNAMIC_SHARED_BYTES "dynamic_shared_bytes" /* see the calling conventions */
 #define PP_CAP_REGISTERS_PER_UNIT "registers_per_unit"     /* of 32 bits */
 #define PP_CAP_CACHE_BYTES "cache_bytes"                   /* of the last level */
-#define PP_CAP_NEAR_CACHE_BYTES "near_cache_bytes" /* a hardware thread's share of a core's cache \
-                                                    */
+#define PP_CAP_NEAR_CACHE_BYTES "near_cache_bytes"         /* one thread's share of a core's */
+#define PP_CAP_MEMORY_LIMIT "memory_limit" /* the core's budget; 0 for host memory */
 #define PP_CAP_MAX_ALLOCATION "max_allocation"
 #define PP_CAP_MAX_BINDINGS "max_bindings"
 /* Estimates for placement: what a good kernel reaches, not the datasheet's peak. */

@@ -155,7 +155,7 @@ class Room {
       }
       needed = std::max(needed, own);
     }
-    const auto limit = static_cast<uint64_t>(pp_device_capability(device, "memory_limit"));
+    const auto limit = static_cast<uint64_t>(pp_device_capability(device, PP_CAP_MEMORY_LIMIT));
     if (limit != 0 && needed > limit) {
       const pp_device_info info = describe_device(device);
       refuse_grid(needed, cat(limit < info.memory_bytes ? "PP_MEMORY_LIMIT allows " : "", info.id,

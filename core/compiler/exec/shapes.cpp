@@ -48,7 +48,7 @@ void touch_span(const Nest& nest, Shape& shape) {
 void find_stencil(const Nest& nest, Shape& shape) {
   constexpr double kFewestCells = 1 << 15;
   const double cells = stencil::count_stencil_cells(nest, shape.facts);
-  shape.reads_neighbours = cells > 0;
+  shape.reads_neighbours = cells > 0 || stencil::reads_shifted(nest, shape.facts);
   if (cells < kFewestCells) {
     return;
   }

@@ -187,7 +187,9 @@ void StepFuser::require_room(const Run& run, pp_device* pinned) const {
   if (pinned == nullptr && !uses_scratch(*run.loop->loop().members[0]) &&
       pp_context_get_device(executable_.context(), 0, &best) == PP_OK) {
     const pp_device_info info = describe_device(best);
-    if (arrays <= info.memory_bytes && arrays + scratch > info.memory_bytes) {
+    const int64_t limit = pp_device_capability(best, PP_CAP_MEMORY_LIMIT);
+    const Wide room = limit > 0 ? Wide{limit} : Wide{info.memory_bytes};
+    if (arrays <= room && arrays + scratch > room) {
       throw Obstacle(cat(info.id, " has no room for another copy of the grid"));
     }
   }

@@ -54,13 +54,25 @@ void move_origin(Place& place, const Extents& cell) {
   place.touched = moved(place.touched, negated(cell));
 }
 
-// Whether it only copies one run of elements, as memcpy does.
+// Whether it only copies runs of elements, as memcpy does.
 bool is_copy(const Sweep& sweep) {
-  const Store& store = sweep.stores[0];
-  const Term& value = sweep.terms[store.value];
-  return sweep.rank == 1 && sweep.stores.size() == 1 && value.kind == TermKind::Tap &&
-         value.offset == Offset() && sweep.periods == Extents() &&
-         store.box == Box{{}, sweep.counts};
+  const auto copies = [&](const Store& store) {
+    const Term& value = sweep.terms[store.value];
+    return value.kind == TermKind::Tap && value.offset == Offset() &&
+           store.box == Box{{}, sweep.counts};
+  };
+  return sweep.rank == 1 && sweep.periods == Extents() && std::ranges::all_of(sweep.stores, copies);
+}
+
+// After a swap, one array has two names.
+std::string explain_overlap(const Field& a, const Field& b) {
+  const std::string& name = b.pointer->name;
+  if (a.pointer != b.pointer && (a.low != b.low || a.high != b.high)) {
+    return cat('\'', a.pointer->name, "' and '", name, "' overlap");
+  }
+  return a.strides == b.strides && a.type() == b.type()
+             ? cat("it uses '", name, "' at places over ", kMaxReach, " cells apart")
+             : cat("it uses '", name, "' in more than one layout");
 }
 
 class Composer {
@@ -196,7 +208,7 @@ class Composer {
     const int64_t size = size_of(first.type());
     const int64_t width = std::min<int64_t>(kVectorBytes / size, 4);
     Box wider = box;
-    wider.low[kX] -= bytes_of(first, box).low / size & (width - 1);
+    wider.low[kX] -= static_cast<int64_t>(bytes_of(first, box).low / size) & (width - 1);
     wider.high[kX] += (wider.low[kX] - wider.high[kX]) & (width - 1);
     const auto allows = [&](const Field& field) {
       const bool is_alone = std::ranges::count(chain_.fields, field.binding, &Field::binding) == 1;
@@ -288,7 +300,7 @@ class Composer {
         const Interval own = bytes_of(each, chain_.grid.box());
         return each.binding == place.binding && !each.is_table && own.contains(bytes) &&
                bytes.contains(own) && is_separate(each, chain_.grid.box()) &&
-               static_cast<double>(own.size() / size_of(each.type())) == chain_.grid.cells();
+               static_cast<double>(own.size()) == chain_.grid.cells() * size_of(each.type());
       });
       if (field == chain_.fields.end()) {
         refuse(member, "copies more or less than the whole of a grid");
@@ -296,14 +308,18 @@ class Composer {
       field->touched = chain_.grid.box();
       return static_cast<int>(field - chain_.fields.begin());
     };
-    const int from = find_whole(sweep.terms[sweep.stores[0].value].subject);
-    const int to = find_whole(sweep.stores[0].array);
-    if (chain_.fields[from].type() != chain_.fields[to].type()) {
-      refuse(member, "copies between arrays of different types");
+    std::vector<Update> updates;
+    for (const Store& store : sweep.stores) {
+      const int from = find_whole(sweep.terms[store.value].subject);
+      const int to = find_whole(store.array);
+      if (chain_.fields[from].type() != chain_.fields[to].type()) {
+        refuse(member, "copies between arrays of different types");
+      }
+      chain_.fields[from].is_read = true;
+      chain_.fields[to].written = chain_.grid.box();
+      updates.push_back({to, chain_.terms.tap(chain_.fields[from].type(), from)});
     }
-    chain_.fields[from].is_read = true;
-    chain_.fields[to].written = chain_.grid.box();
-    return {{to, chain_.terms.tap(chain_.fields[from].type(), from)}};
+    return updates;
   }
 
   void check_fields() {
@@ -322,10 +338,7 @@ class Composer {
       for (const Field& other : chain_.fields) {
         if (&field != &other && !field.written.is_empty() && field.binding == other.binding &&
             field.bytes().overlaps(other.bytes())) {
-          throw Obstacle(
-              field.pointer == other.pointer
-                  ? cat("it uses '", field.pointer->name, "' in more than one layout")
-                  : cat('\'', field.pointer->name, "' and '", other.pointer->name, "' overlap"));
+          throw Obstacle(explain_overlap(field, other));
         }
       }
     }

@@ -23,6 +23,14 @@ bool is_alike(const Field& a, const Field& b) {
          origin_in_scratch(a) == origin_in_scratch(b);
 }
 
+// Cells that no sweep changes may be read while their array is being overwritten.
+bool is_constant_rim(const Node& source, const Field& field, const Grid& grid) {
+  return source.is_rim && std::ranges::all_of(kDimensions, [&](int d) {
+           return field.written.low[d] >= source.margins.low[d] &&
+                  grid.extents[d] - field.written.high[d] >= source.margins.high[d];
+         });
+}
+
 class Traveller {
  public:
   explicit Traveller(const Job& job)
@@ -34,10 +42,9 @@ class Traveller {
     const std::vector<int> before = places_;
     for (const Slot& slot : pass.slots) {
       if (slot.is_output) {
-        // The rim of an array that is being overwritten stays as it is, so it may be read
-        // meanwhile.
         const bool is_read = std::ranges::any_of(pass.nodes, [&](const Node& node) {
-          return node.is_source() && !node.is_rim && pass.slots[node.slot].field == slot.field;
+          return node.is_source() && pass.slots[node.slot].field == slot.field &&
+                 !is_constant_rim(node, fields_[slot.field], job_.chain().grid);
         });
         places_[slot.field] =
             is_read && before[slot.field] == kHome ? find_area(slot.field, before) : kHome;
@@ -117,7 +124,7 @@ Itinerary plan_itinerary(const Job& job, const Tiling& tiling) {
   const Chain& chain = job.chain();
   const auto has_no_gaps = [&](const std::pair<int, int>& leftover) {
     const Field& field = chain.fields[leftover.first];
-    return static_cast<double>(field.bytes().size() / size_of(field.type())) == chain.grid.cells();
+    return static_cast<double>(field.bytes().size()) == chain.grid.cells() * size_of(field.type());
   };
   // The core gives a whole buffer on a GPU the scratch area's memory, in place of a copy.
   const auto is_free = [&](const std::pair<int, int>& leftover) {

@@ -11,6 +11,7 @@ constexpr int64_t kShortestRow = 16;
 constexpr int64_t kLongestAxis = int64_t{1} << 30;  // so that coordinates fit in 32 bits
 constexpr int kMaxStatements = 4096;                // with inner loops unrolled
 constexpr size_t kMaxTerms = 1500;
+constexpr int kMaxTermsOnTheWay = 3 * kMaxTerms;  // with those that no store needs
 
 // Holds the cells in which a condition does.
 struct Cells {
@@ -317,7 +318,7 @@ class Recogniser {
 
   void execute(const Block& block) {
     for (const Stmt& stmt : block) {
-      if (++statements_ > kMaxStatements) {
+      if (++statements_ > kMaxStatements || terms_.size() > kMaxTermsOnTheWay) {
         throw Obstacle("a cell takes too many operations");
       }
       if (stmt.kind == StmtKind::Assign) {

@@ -105,4 +105,24 @@ double count_stencil_cells(const Nest& nest, const Facts& facts) {
   return 0;
 }
 
+bool reads_shifted(const Nest& nest, const Facts& facts) {
+  const auto first = std::ranges::find(nest.accesses, AccessKind::Write, &Access::kind);
+  if (first == nest.accesses.end()) {
+    return false;
+  }
+  const AccessFacts& store = facts.accesses[first - nest.accesses.begin()];
+  const auto is_same = [](const AccessFacts::Term& a, const AccessFacts::Term& b) {
+    return a.coefficient == b.coefficient && same(a.symbol, b.symbol);
+  };
+  for (size_t site = 0; site < nest.accesses.size(); site++) {
+    const AccessFacts& load = facts.accesses[site];
+    if (nest.accesses[site].kind == AccessKind::Read && nest.accesses[site].array != first->array &&
+        !store.terms.empty() && load.constant != store.constant &&
+        std::ranges::is_permutation(load.terms, store.terms, is_same)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace pp::compiler::stencil

@@ -60,6 +60,9 @@ struct Sweep {
 // move along with them. Otherwise 0.
 double count_stencil_cells(const Nest& nest, const Facts& facts);
 
+// Whether it reads an array at a constant offset from what it stores, as staggered sweeps do.
+bool reads_shifted(const Nest& nest, const Facts& facts);
+
 // Throws Obstacle.
 Sweep recognise(const Nest& nest, const Arguments& arguments, const Facts& facts);
 

@@ -175,3 +175,58 @@ void in_phases(int n, int steps, float *u, float *v) {
     SWAP(u, v)
   }
 }
+
+/* Only v's boundary is read from memory, but it changes, so a pass cannot overwrite v in place. */
+// args exact: u=random:n*m v=random:n*m
+// run cpu: n=200 m=300 steps=9
+// explain: stencil into
+// run large resident: n=1024 m=1056 steps=9
+void changing_boundary(int n, int m, int steps, float *u, float *v) {
+  for (int t = 0; t < steps; t++) {
+    #pragma omp parallel for
+    for (int i = 1; i < n - 1; i++)
+      for (int j = 1; j < m - 1; j++)
+        v[i*m + j] = 0.25f * (u[(i-1)*m + j] + u[(i+1)*m + j] + u[i*m + j-1] + u[i*m + j+1]);
+    #pragma omp parallel for
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < m; j++) v[i*m + j] *= 0.9f;
+    SWAP(u, v)
+  }
+}
+
+/* Neither sweep reads an array at two places. */
+// run exact cpu: n=41 m=53 steps=10 u=random:n*m v=random:n*m
+// explain: stencil into
+void shifted_sweeps(int n, int m, int steps, float *u, float *v) {
+  for (int t = 0; t < steps; t++) {
+    #pragma omp parallel for
+    for (int i = 1; i < n - 1; i++)
+      for (int j = 1; j < m - 1; j++) v[i*m + j] = 0.5f * v[i*m + j] + 0.4f * u[i*m + j+1];
+    #pragma omp parallel for
+    for (int i = 1; i < n - 1; i++)
+      for (int j = 1; j < m - 1; j++) u[i*m + j] = 0.5f * u[i*m + j] + 0.4f * v[(i-1)*m + j];
+  }
+}
+
+// run exact cpu: n=37 steps=9 past=random:n*n u=random:n*n next=random:n*n
+// explain: stencil into
+void two_copies(int n, int steps, float *past, float *u, float *next) {
+  for (int t = 0; t < steps; t++) {
+    #pragma omp parallel for
+    for (int i = 1; i < n - 1; i++)
+      for (int j = 1; j < n - 1; j++)
+        next[i*n + j] = 0.5f * (u[(i-1)*n + j-1] + u[(i+1)*n + j+1]) - 0.1f * past[i*n + j];
+    memcpy(past, u, sizeof(float) * n * n);
+    memcpy(u, next, sizeof(float) * n * n);
+  }
+}
+
+// run exact cpu: n=2000 m=50 steps=6 u=random:n v=random:n
+// explain: at places over 16 cells apart
+void rows_in_one_loop(int n, int m, int steps, float *u, float *v) {
+  for (int t = 0; t < steps; t++) {
+    #pragma omp parallel for
+    for (int c = m; c < n - m; c++) v[c] = 0.25f * (u[c - m] + u[c + m] + u[c - 1] + u[c + 1]);
+    SWAP(u, v)
+  }
+}

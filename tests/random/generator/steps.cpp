@@ -350,6 +350,10 @@ class Stepper {
         text += write_sweep({update});
       }
     }
+    // A second sweep over one array, in a wider box: damping, say.
+    if (dice_.percent(20)) {
+      text += write_sweep({{updates[0].target, {}, {updates[0].target}}});
+    }
     for (int field = 0; field < fields; ++field) {
       text += write_handover("u" + to_string(field), updates[field].target);
     }
