@@ -127,14 +127,19 @@ std::string explain_fp64(const Nest& nest) {
 }
 
 std::string explain_fusion(const std::vector<Position>& loops) {
-  if (loops.front().line == loops.back().line) {
-    return cat("fused: the ", loops.size(), " loops at line ", loops[0].line, " run as one launch");
+  // A stencil file has several loops on a line, as has a function that is called twice.
+  std::vector<uint32_t> numbers;
+  for (const Position& loop : loops) {
+    if (std::ranges::count(numbers, loop.line) == 0) {
+      numbers.push_back(loop.line);
+    }
   }
   std::string lines;
-  for (size_t i = 0; i < loops.size(); i++) {
-    lines += cat(i == 0 ? "" : i + 1 < loops.size() ? ", " : " and ", loops[i].line);
+  for (size_t i = 0; i < numbers.size(); i++) {
+    lines += cat(i == 0 ? "" : i + 1 < numbers.size() ? ", " : " and ", numbers[i]);
   }
-  return cat("fused: the loops at lines ", lines, " run as one launch");
+  return cat("fused: the loops at line", numbers.size() > 1 ? "s " : " ", lines,
+             " run as one launch");
 }
 
 std::string explain_candidate(const pp_candidate_report& candidate) {

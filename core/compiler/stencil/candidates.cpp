@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "schedule/builder.hpp"
 #include "stencil/model.hpp"
@@ -17,11 +18,37 @@ constexpr int kMostCellsOfLane = 32;  // each has a bit in a mask
 // The code of a turn or of a tile, in operations. More takes too long to compile.
 constexpr double kMostOperations = 2400;
 constexpr double kMostOperationsIfSmall = 300;
+constexpr size_t kMostTermsOfLane = 6000;
 constexpr int kMostNodes = 64;
 constexpr double kFewTaps = 9;  // of a step, which then gains little from sharing its loads
 
 // A tiling that is expected to take so much longer than the best is not tried.
 constexpr double kHopeless = 1.6;
+
+// A lane computes every cell of an earlier node that its own cells need, so stages multiply.
+size_t count_terms_of_lane(const Pass& pass, int width) {
+  std::vector<std::set<Offset>> cells(pass.nodes.size());
+  for (const Output& output : pass.outputs) {
+    for (int x = 0; x < width; x++) {
+      cells[output.node].insert({0, 0, x});
+    }
+  }
+  size_t terms = 0;
+  for (int node = static_cast<int>(pass.nodes.size()) - 1; node >= 0; node--) {
+    if (pass.nodes[node].is_source()) {
+      continue;
+    }
+    terms += cells[node].size() * pass.terms.below(pass.nodes[node].value).size();
+    for (const Term& tap : pass.taps(node)) {
+      if (!pass.nodes[tap.subject].is_source() && terms <= kMostTermsOfLane) {
+        for (const Offset& cell : cells[node]) {
+          cells[tap.subject].insert(cell + tap.offset);
+        }
+      }
+    }
+  }
+  return terms;
+}
 
 struct Rated {
   Tiling tiling;
@@ -105,7 +132,8 @@ class Lister {
       return base.accumulates == is_box ? add_caches(base, load) : void();
     }
 
-    if (base.depth == 1 && base.accumulates == has_sums) {
+    if (base.depth == 1 && base.accumulates == has_sums &&
+        count_terms_of_lane(one.pass, full_width(load)) <= kMostTermsOfLane / (is_large_ ? 1 : 4)) {
       add_cells(base, load);
     }
     // Marching in place, one output could overtake the loads of another.
