@@ -300,7 +300,8 @@ class Composer {
         const Interval own = bytes_of(each, chain_.grid.box());
         return each.binding == place.binding && !each.is_table && own.contains(bytes) &&
                bytes.contains(own) && is_separate(each, chain_.grid.box()) &&
-               static_cast<double>(own.size()) == chain_.grid.cells() * size_of(each.type());
+               static_cast<double>(own.size()) ==
+                   chain_.grid.cells() * static_cast<double>(size_of(each.type()));
       });
       if (field == chain_.fields.end()) {
         refuse(member, "copies more or less than the whole of a grid");

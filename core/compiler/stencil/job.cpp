@@ -124,7 +124,8 @@ Itinerary plan_itinerary(const Job& job, const Tiling& tiling) {
   const Chain& chain = job.chain();
   const auto has_no_gaps = [&](const std::pair<int, int>& leftover) {
     const Field& field = chain.fields[leftover.first];
-    return static_cast<double>(field.bytes().size()) == chain.grid.cells() * size_of(field.type());
+    return static_cast<double>(field.bytes().size()) ==
+           chain.grid.cells() * static_cast<double>(size_of(field.type()));
   };
   // The core gives a whole buffer on a GPU the scratch area's memory, in place of a copy.
   const auto is_free = [&](const std::pair<int, int>& leftover) {

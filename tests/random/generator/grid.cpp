@@ -129,7 +129,7 @@ std::string Grid::declare(const std::string& type, const std::string& name) cons
 std::string Grid::coordinate(int dimension, const Shift& shift) const {
   const auto& [n, length, edge, spelling, runs_down] = sides_[dimension];
   const std::string i = counter(dimension);
-  const std::string at = shift.text.empty() ? i : "(" + i + shift.text + ")";
+  std::string at = shift.text.empty() ? i : "(" + i + shift.text + ")";
   const auto bend = [&](const std::string& below, const std::string& above) {
     const std::string upper = shift.high > 0 ? "$0 >= $1 ? " + above + " : $0" : "$0";
     return format(shift.low < 0 ? "($0 < 0 ? " + below + " : " + upper + ")" : "(" + upper + ")",
