@@ -16,7 +16,7 @@
 void plain(int n, int m, int *u, int *v) {
   STEPS {
     #pragma omp parallel for
-    INNER_CELLS v[i*m + j] = AROUND;
+    INNER_CELLS v[i*m + j] = AROUND % 1009;
     SWAP(u, v)
   }
 }
