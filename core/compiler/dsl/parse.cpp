@@ -202,11 +202,13 @@ class Parser {
 
   void parse_definition(const Token& name) {
     const Token& sign = tokens_[at_++];
+    // First, since gcc 12 destroys a nested aggregate twice if a later initialiser throws.
+    Term value = parse_expression();
     Statement statement{{.role = sign.text == "=" ? Role::Stage : Role::Update,
                          .name = name.text,
                          .position = name.position,
                          .arrow = sign.position},
-                        parse_expression()};
+                        std::move(value)};
     end_statement(peek().text == "<-"  ? "to compare with a negative number, write '< -'"
                   : peek().text == "=" ? "to compare, write =="
                   : peek().text == ")" ? "it closes no '(', so remove it"
