@@ -74,7 +74,9 @@ double Race::handicap(size_t entrant) const {
   if (first.samples < kEnoughLongSamples || first.median_seconds < kShortestSteadySeconds) {
     return kMargin;
   }
-  const double spread = times_[0].sorted[first.samples - 1] / times_[0].sorted[0] - 1;
+  // The slowest quarter may have been disturbed.
+  const double spread =
+      times_[0].sorted[first.samples - 1 - first.samples / 4] / times_[0].sorted[0] - 1;
   return std::min(kLeastMargin + kMarginForSpread * spread, kMargin);
 }
 
