@@ -47,26 +47,32 @@ class Tile {
   void load_rim(int node) {
     const Node& source = pass_.nodes[node];
     const Tiling& tiling = frame_.tiling;
-    const int grain = frame_.fit.grains[source.slot];
+    const int low = source.margins.low[kX];
+    const int high = source.margins.high[kX];
+    const Expr is_first = frame_.is_near_edge(kX, low, corner_[kX]);
+    // No lane is at both ends, so the few cells of either can share their registers.
+    const auto deepest = static_cast<int>(std::bit_ceil<unsigned>(std::max(low, high)));
+    const int kept = frame_.fit.residue == 0 ? std::min(deepest, tiling.width) : tiling.width;
+    const int grain = std::min(frame_.fit.grains[source.slot], kept);
+    const Expr shift = select(is_first, integer(0), integer(tiling.width - kept));
     Block loads;
     for (int number = 0; number < tiling.planes * tiling.rows; number++) {
-      for (int column = 0; column < tiling.width; column += grain) {
-        Offset cell = {number / tiling.rows, number % tiling.rows, column};
+      for (int column = 0; column < kept; column += grain) {
+        const Offset cell = {number / tiling.rows, number % tiling.rows, column};
         const std::vector<Variable> piece = make_variables("kept", source.type, grain);
-        loads.push_back(
-            load_piece(piece, frame_.pointer(source.slot), index(source.slot, cell, grain)));
-        for (const Variable& element : piece) {
-          block_.push_back(assign(element, integer(0, source.type)));
-          values_[{node, cell}] = read(element);
-          cell[kX]++;
+        loads.push_back(load_piece(piece, frame_.pointer(source.slot),
+                                   index(source.slot, cell, grain) + shift));
+        for (int i = 0; i < grain; i++) {
+          block_.push_back(assign(piece[i], integer(0, source.type)));
+          for (int x = i; x < tiling.width; x += kept) {
+            values_[{node, cell + Offset{0, 0, x}}] = read(piece[i]);
+          }
         }
       }
     }
-    append_if(
-        block_,
-        any_of(frame_.is_near_edge(kX, source.margins.low[kX], corner_[kX]),
-               frame_.is_near_edge(kX, -source.margins.high[kX], corner_[kX] + (tiling.width - 1))),
-        std::move(loads));
+    append_if(block_,
+              any_of(is_first, frame_.is_near_edge(kX, -high, corner_[kX] + (tiling.width - 1))),
+              std::move(loads));
   }
 
   // Plane by plane, so that few values are alive at once.
