@@ -28,6 +28,8 @@ add_test(NAME random-programs-verify COMMAND random-programs 75 1075 --devices v
 add_test(NAME random-programs-tbb COMMAND random-programs 18 2001 --devices tbb:0 --jobs 1)
 add_test(NAME random-programs-steps
   COMMAND random-programs 6 3 --shape steps --large 0 --devices tbb:0 --variants 6 --jobs 1)
+add_test(NAME random-programs-large-steps
+  COMMAND random-programs 3 2 --shape steps --large 100 --devices tbb:0 --variants 1 --jobs 1)
 add_test(NAME random-programs-cuda COMMAND random-programs 35 3001 --devices cuda:0 --jobs 1)
 set_tests_properties(random-programs-cuda PROPERTIES SKIP_RETURN_CODE 77)
 add_test(NAME random-programs-find-a-fault

@@ -10,7 +10,7 @@ namespace {
 
 // Raise this when a tiling or a dispatch's constants change their meaning. Older bundles then run
 // their steps one by one.
-constexpr int kStencilVersion = 1;
+constexpr int kStencilVersion = 2;
 
 // Any count of steps must be served, so every depth up to the deepest is stored.
 constexpr int kDeepest = 4;

@@ -77,6 +77,16 @@ static inline void pp_stream(void* to, const void* from, i64 bytes) {
 #endif
   PP_STREAM_BY(16, )
 }
+static inline void pp_stream_copy(char* to, const char* from, i64 bytes) {
+  i64 done = -(u64)to % 64 < (u64)bytes ? -(u64)to % 64 : bytes;
+  if (done > 0) __builtin_memcpy(to, from, done);
+  for (; done + 64 <= bytes; done += 64) {
+    _Alignas(64) char line[64];
+    __builtin_memcpy(line, from + done, 64);
+    pp_stream(to + done, line, 64);
+  }
+  if (done < bytes) __builtin_memcpy(to + done, from + done, bytes - done);
+}
 )";
 
 // Only whole 16-byte copies can pass the first cache by.

@@ -149,13 +149,16 @@ class StatementPrinter {
       return line("pp_stream(&", printer_.element(stmt.variable, stmt.index), ", ", staged,
                   ", sizeof ", staged, ");");
     }
+    case StmtKind::StreamCopy:
+      printer_.needs.streams = true;
+      return line("pp_stream_copy((char*)&", printer_.element(stmt.variable, stmt.index),
+                  ", (const char*)&", printer_.text(stmt.value), ", (", printer_.text(stmt.end),
+                  ") * ", size_of(stmt.value->type), ");");
     case StmtKind::Fetch:
       return print_guarded(stmt, "1");
     case StmtKind::Await:
       printer_.needs.fetches = true;
       return line("PP_AWAIT(", stmt.value->value.i, ");");
-    case StmtKind::Prefetch:
-      return line("__builtin_prefetch(&", printer_.text(stmt.value), ", 0, 2);");
     case StmtKind::Barrier:
       if (!stmt.text.empty()) {
         text += cat("#ifdef ", stmt.text, '\n');

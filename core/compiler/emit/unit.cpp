@@ -76,7 +76,9 @@ class StagePrinter {
       arguments.push_back(cat("*(const ", scalars_type_, "*)scalars"));
     }
     const bool streams = std::ranges::any_of(stage_.body, [](const Stmt& outer) {
-      return any_stmt(outer, [](const Stmt& stmt) { return stmt.kind == StmtKind::StreamStore; });
+      return any_stmt(outer, [](const Stmt& stmt) {
+        return stmt.kind == StmtKind::StreamStore || stmt.kind == StmtKind::StreamCopy;
+      });
     });
     const bool has_pointers =
         std::ranges::any_of(assigned_variables(stage_.body), &VariableInfo::is_pointer);

@@ -77,13 +77,14 @@ std::string header_text(const Stmt& stmt) {
     return cat(target_text(stmt), " = <", list_text(stmt.values), '>');
   case StmtKind::StreamStore:
     return cat("stream ", target_text(stmt), " = ", stmt.old->name);
+  case StmtKind::StreamCopy:
+    return cat("stream ", target_text(stmt), " = ", to_text(stmt.end), " from ",
+               to_text(stmt.value));
   case StmtKind::Fetch:
     return cat("fetch ", target_text(stmt), " = ", to_text(stmt.end), " from ",
                to_text(stmt.value));
   case StmtKind::Await:
     return cat("await all but ", to_text(stmt.value));
-  case StmtKind::Prefetch:
-    return cat("prefetch ", to_text(stmt.value));
   case StmtKind::Barrier:
     return "barrier";
   }

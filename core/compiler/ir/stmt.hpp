@@ -86,12 +86,12 @@ enum class StmtKind : uint8_t {
   LoadVector,   // results = variable[index...], aligned to their total size
   StoreVector,  // variable[index...] = values, likewise
   StreamStore,  // variable[index...] = the whole private array `old`, past the caches; 16-aligned
+  StreamCopy,   // variable[index...] = `end` elements from the Load `value` on, past the caches
   // Starts to copy `end` elements, 4 to 16 aligned bytes, from the Load `value` to the shared
   // variable[index...].
   Fetch,
-  Await,     // ends a batch of the lane's Fetches, and waits for all but the last `value` batches
-  Prefetch,  // hints that the Load `value`, which may be outside its array, is to come
-  Barrier,   // the group's lanes meet, and then see each other's stores
+  Await,    // ends a batch of the lane's Fetches, and waits for all but the last `value` batches
+  Barrier,  // the group's lanes meet, and then see each other's stores
 };
 
 struct Stmt;

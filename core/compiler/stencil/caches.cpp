@@ -5,44 +5,11 @@
 #include <climits>
 
 #include "schedule/builder.hpp"
+#include "stencil/rings.hpp"
 #include "stencil/schemes.hpp"
 
 namespace pp::compiler::stencil {
 namespace {
-
-constexpr int64_t kPageBytes = 4096;
-
-// Rows start at multiples of the tiling's width, and have spare cells on either side for the taps
-// of those that round a row up.
-struct Rings {
-  Rings(const Prepared& prepared, const Tiling& tiling) {
-    const Pipeline& pipeline = prepared.pipeline;
-    const auto whole = [&](int cells) { return ceil_by(cells, tiling.width) * tiling.width; };
-    const Margins& halo = pipeline.halo;
-    left = whole(halo.low[kX]);
-    pitch = left + tiling.across + whole(halo.high[kX]);
-    // An odd count of lines spreads a column over the cache's sets.
-    pitch += pitch / tiling.width % 2 == 0 ? tiling.width : 0;
-    const int rows =
-        prepared.pass.rank == 3 ? halo.low[kY] + tiling.down + halo.high[kY] + tiling.rows - 1 : 1;
-    plane = pitch * rows;
-    for (size_t number = 0; number < pipeline.nodes.size(); number++) {
-      const Node& node = prepared.pass.nodes[number];
-      starts.push_back(bytes + kGuardBytes);
-      bytes += node.is_rim ? 0 : (pipeline.nodes[number].oldest + 1) * plane * size_of(node.type);
-      bytes = ceil_by(bytes, kLineBytes) * kLineBytes;
-    }
-    bytes = ceil_by(bytes + 2 * kGuardBytes, kPageBytes) * kPageBytes;
-  }
-
-  static constexpr int64_t kGuardBytes = 2048;
-
-  int64_t left = 0;
-  int64_t pitch = 0;
-  int64_t plane = 0;
-  std::vector<int64_t> starts;  // in bytes
-  int64_t bytes = 0;
-};
 
 struct Span {
   Expr low;
@@ -55,15 +22,14 @@ Stmt count_up(const Variable& counter, const Span& span, int64_t step, Block bod
   return loop;
 }
 
-// The row and the column of each load.
-using Places = std::map<const ExprNode*, std::pair<int, int>>;
+using Places = std::map<const ExprNode*, Offset>;  // of loads
 
 // Puts assignments in the order of the last load that they need. Rows that are computed together
 // then all use a value as soon as it is loaded, and it needs no register for long.
 void order_by_loads(Block& block, const Places& places) {
-  std::map<Variable, std::pair<int, int>> ranks;
+  std::map<Variable, Offset> ranks;
   for (const Stmt& stmt : block) {
-    std::pair rank = {INT_MIN, 0};
+    Offset rank = {INT_MIN, 0, 0};
     for_each_node(stmt.value, [&](const Expr& node) {
       rank = std::max(rank, places.contains(node.get())      ? places.at(node.get())
                             : ranks.contains(node->variable) ? ranks.at(node->variable)
@@ -82,9 +48,9 @@ class Marcher {
         tiling_(frame.tiling),
         rings_(frame.prepared, frame.tiling) {
     for (size_t node = 0; node < pass_.nodes.size(); node++) {
-      pointers_.push_back(frame.add_scratch("ring", pass_.nodes[node].type, rings_.starts[node]));
+      const int64_t start = rings_.rings[rings_.seats[node].ring].start;
+      pointers_.push_back(frame.add_scratch("ring", pass_.nodes[node].type, start));
     }
-    computed_ = std::ssize(pass_.nodes) - std::ranges::count_if(pass_.nodes, &Node::is_source);
   }
 
   // Each thread has an equal share of all the tiles' planes, laid end to end.
@@ -110,8 +76,8 @@ class Marcher {
     const Expr left = let(work, "left", tile % across * width);
     own_[kX] = {left, let(work, "right", minimum(left + width, frame_.extent(kX)))};
     const Variable turn = make_variable("turn", Type::I64);
-    turn_ = read(turn);
-    work.push_back(for_count(turn, own_[kZ].high - first + frame_.pipeline.warm_up(), take_turn()));
+    const Span turns = {integer(0), own_[kZ].high - first + frame_.pipeline.warm_up()};
+    work.push_back(count_up(turn, turns, tiling_.planes, take_turns(read(turn)), LoopHint::None));
     work.push_back(assign(next, read(next) + own_[kZ].high - first));
     body.push_back(while_true(std::move(work)));
     return body;
@@ -133,36 +99,49 @@ class Marcher {
                : Span{integer(0), integer(1)};
   }
 
-  Expr plane_of(int node) const {
-    return own_[kZ].low + turn_ + (frame_.pipeline.first_turn - frame_.pipeline.nodes[node].lag);
+  Expr plane_of(int node, const Expr& turn) const {
+    return own_[kZ].low + turn + (frame_.pipeline.first_turn - frame_.pipeline.nodes[node].lag);
   }
 
   // The index in the node's ring of what would be its cell (0, 0), in the plane of that age.
-  Expr ring_origin(int node, int age, Block& block) const {
-    const int slots = frame_.pipeline.nodes[node].oldest + 1;
-    const Expr slot = wide(cast(Type::U64, turn_ + (slots - age)) % slots);
+  Expr ring_origin(int node, const Expr& turn, int age, Block& block) const {
+    const Rings::Seat& seat = rings_.seats[node];
+    const int slots = rings_.rings[seat.ring].planes;
+    const Expr slot = wide(cast(Type::U64, turn + (slots - seat.behind - age)) % slots);
     return let(block, "origin",
                group() * (rings_.bytes / size_of(pass_.nodes[node].type)) + slot * rings_.plane +
                    (integer(frame_.pipeline.halo.low[kY]) - own_[kY].low) * rings_.pitch +
                    rings_.left - own_[kX].low);
   }
 
-  Block take_turn() {
+  // Each node makes the planes of several turns together.
+  Block take_turns(const Expr& first) {
     Block block;
     for (int node = 0; node < std::ssize(pass_.nodes); node++) {
       if (pass_.nodes[node].is_rim) {
         continue;
       }
-      const Expr plane = let(block, "plane", plane_of(node));
       const Span planes = needed(node, kZ);
-      append_if(block, is_within(plane, planes.low, planes.high),
-                pass_.nodes[node].is_source() ? copy_in(node, plane) : compute(node, plane));
+      if (!pass_.nodes[node].is_source()) {
+        append_if(block,
+                  is_within(plane_of(node, first), planes.low - (tiling_.planes - 1), planes.high),
+                  compute(node, first));
+      }
+      const Variable each = make_variable("turn", Type::I64);
+      const Expr turn = read(each);
+      Block work;
+      const Expr plane = let(work, "plane", plane_of(node, turn));
+      append_if(work, is_within(plane, planes.low, planes.high),
+                pass_.nodes[node].is_source() ? copy_in(node, turn, plane)
+                                              : mend_edges(node, turn, plane));
       for (const Output& output : pass_.outputs) {
         if (output.node == node) {
           const Span stored = stored_span(output, kZ);
-          append_if(block, is_within(plane, stored.low, stored.high), copy_out(output, plane));
+          append_if(work, is_within(plane, stored.low, stored.high), copy_out(output, turn, plane));
         }
       }
+      block.push_back(
+          count_up(each, {first, first + tiling_.planes}, 1, std::move(work), LoopHint::Rolled));
     }
     return block;
   }
@@ -177,13 +156,13 @@ class Marcher {
   }
 
   // A row that wraps comes in several runs.
-  Block copy_in(int node, const Expr& plane) {
+  Block copy_in(int node, const Expr& turn, const Expr& plane) {
     const int slot = pass_.nodes[node].slot;
     const Variable row = make_variable("row", Type::I64);
     const Variable from = make_variable("from", Type::I64);
     const Variable cell = make_variable("cell", Type::I64);
     Block block;
-    const Expr origin = ring_origin(node, 0, block);
+    const Expr origin = ring_origin(node, turn, 0, block);
     const Span columns = needed(node, kX, block);
     const Span rows = needed(node, kY, block);
     Block run = {if_then(at_most(columns.high, read(from)), {simple_stmt(StmtKind::Break)})};
@@ -205,49 +184,24 @@ class Marcher {
     return block;
   }
 
-  Block copy_out(const Output& output, const Expr& plane) {
+  Block copy_out(const Output& output, const Expr& turn, const Expr& plane) {
     const Variable row = make_variable("row", Type::I64);
     const Variable x = make_variable("x", Type::I64);
     Block block;
-    const Expr origin = ring_origin(output.node, 0, block);
+    const Expr origin = ring_origin(output.node, turn, 0, block);
     const Span columns = stored_span(output, kX);
     const Span own = {let(block, "low", columns.low), let(block, "high", columns.high)};
-    const Stmt copy =
-        store(frame_.pointer(output.slot), row_start(output.slot, plane, read(row)) + read(x),
-              load(pointers_[output.node], origin + read(row) * rings_.pitch + read(x)));
-    block.push_back(count_up(row, stored_span(output, kY), 1,
-                             {count_up(x, own, 1, {copy}, LoopHint::Simd)}, LoopHint::Rolled));
-    return block;
-  }
-
-  // Each computed node asks for its share of what the next turn will copy, so that memory works
-  // while the core does.
-  Block prefetch(const Expr& row, int count) const {
-    Block block;
-    const auto ask = [&](int node, int slot, int turns) {
-      const Variable x = make_variable("x", Type::I64);
-      const int64_t line = kLineBytes / size_of(pass_.nodes[node].type);
-      const Expr length =
-          ceil_divide(own_[kX].high - own_[kX].low, integer(computed_ * line)) * line;
-      const Expr low = own_[kX].low + length * sharer_;
-      Block hints;
-      for (int i = 0; i < count; i++) {
-        hints.push_back(simple_stmt(StmtKind::Prefetch));
-        hints.back().value =
-            load(frame_.pointer(slot), row_start(slot, plane_of(node) + turns, row + i) + read(x));
-      }
-      if (pass_.slots[slot].varies[kX] && pass_.slots[slot].varies[kZ]) {
-        block.push_back(count_up(x, {low, low + length}, line, std::move(hints), LoopHint::Rolled));
-      }
+    const auto copy_at = [&](const Expr& cell) {
+      return store(frame_.pointer(output.slot), row_start(output.slot, plane, read(row)) + cell,
+                   load(pointers_[output.node], origin + read(row) * rings_.pitch + cell));
     };
-    for (int node = 0; node < std::ssize(pass_.nodes) && tiling_.ahead > 0; node++) {
-      if (pass_.nodes[node].is_source() && !pass_.nodes[node].is_rim) {
-        ask(node, pass_.nodes[node].slot, tiling_.ahead);
-      }
+    Stmt copy = count_up(x, own, 1, {copy_at(read(x))}, LoopHint::Simd);
+    if (tiling_.streams) {
+      copy = copy_at(own.low);
+      copy.kind = StmtKind::StreamCopy;
+      copy.end = maximum(own.high - own.low, integer(0));
     }
-    for (const Output& output : tiling_.ahead > 0 ? pass_.outputs : std::vector<Output>()) {
-      ask(output.node, output.slot, tiling_.ahead - 1);
-    }
+    block.push_back(count_up(row, stored_span(output, kY), 1, {copy}, LoopHint::Rolled));
     return block;
   }
 
@@ -257,17 +211,29 @@ class Marcher {
     bool of_rows = false;
     int column = 0;
     bool of_columns = false;
+    bool is_outside = false;  // all its cells are known to be
   };
 
-  // Of the cell that is `along` from `first`. What does not depend on the former goes `before`.
-  Block compute_cells(int node, const Expr& plane, const Expr& row, int count, const Expr& first,
-                      const Expr& along, Care care, Block& before) {
+  // Cells above and behind each other, which share their loads.
+  struct Stack {
+    Expr plane;
+    Expr row;
+    int planes = 1;
+    int rows = 1;
+  };
+
+  // Of the stack that is `along` from `first`. What does not depend on the former goes `before`.
+  Block compute_cells(int node, const Stack& stack, const Expr& first, const Expr& along, Care care,
+                      Block& before) {
     const Expr x = first + along;
+    const int count = stack.planes * stack.rows;
     std::map<std::pair<int, int>, Variable> lines;  // by node and age
     Places places;
     const Node& own = pass_.nodes[node];
     const auto position = [&](int d, int cell) {
-      return frame_.wrap(d, d == kZ ? plane : d == kY ? row + cell : x);
+      return frame_.wrap(d, d == kZ   ? stack.plane + cell / stack.rows
+                            : d == kY ? stack.row + cell % stack.rows
+                                      : x);
     };
     const auto is_near = [&](int d, int64_t amount) {
       if (d == kX && care.column * amount > 0) {
@@ -277,17 +243,17 @@ class Marcher {
       return cares ? frame_.is_near_edge(d, amount, position(d, 0)) : boolean(false);
     };
     const auto at = [&](int subject, const Offset& offset, int cell) {
-      const std::vector<Timing>& timings = frame_.pipeline.nodes;
-      const int age = timings[node].lag - offset[kZ] - timings[subject].lag;
+      const Offset place = offset + Offset{cell / stack.rows, cell % stack.rows, 0};
+      const int age = age_of(subject, node, place[kZ]);
       Variable& pointer = lines[{subject, age}];
       if (!pointer) {
         pointer = make_pointer("row", pass_.nodes[subject].type);
         before.push_back(assign(
-            pointer,
-            address(pointers_[subject], origins_.at({subject, age}) + row * rings_.pitch + first)));
+            pointer, address(pointers_[subject],
+                             origins_.at({subject, age}) + stack.row * rings_.pitch + first)));
       }
-      const Expr element = load(pointer, along + ((cell + offset[kY]) * rings_.pitch + offset[kX]));
-      places[element.get()] = {cell + offset[kY], offset[kX]};
+      const Expr element = load(pointer, along + (place[kY] * rings_.pitch + place[kX]));
+      places[element.get()] = place;
       return element;
     };
     Block block;
@@ -296,7 +262,7 @@ class Marcher {
              : leaf.kind == TermKind::Edge ? is_near(leaf.subject, leaf.amount)
                                            : frame_.locate(leaf, position(leaf.subject, cell));
     });
-    Expr is_outside = boolean(false);
+    Expr is_outside = boolean(care.is_outside);
     for (const int d : kDimensions) {
       is_outside = any_of(any_of(is_outside, is_near(d, own.margins.low[d])),
                           is_near(d, -own.margins.high[d]));
@@ -322,46 +288,67 @@ class Marcher {
   }
 
   // Whole vectors only, so that the C compiler writes no remainder loop.
-  Block compute_rows(int node, const Expr& plane, const Expr& row, int count, const Span& columns,
-                     Care care) {
+  Block compute_rows(int node, const Stack& stack, const Span& columns, Care care) {
     const Variable cell = make_variable("cell", Type::I64);
     const Expr whole = integer(-tiling_.width);
     const Expr low = binary(Op::BitAnd, columns.low, whole);
     const Expr length = binary(Op::BitAnd, columns.high - low + (tiling_.width - 1), whole);
     Block block;
-    Block body = compute_cells(node, plane, row, count, low, read(cell), care, block);
+    Block body = compute_cells(node, stack, low, read(cell), care, block);
     block.push_back(count_up(cell, {integer(0), length}, 1, std::move(body), LoopHint::Simd));
     return block;
   }
 
-  // All cells as if no edge were near, and then again those where one is.
-  Block compute(int node, const Expr& plane) {
+  int age_of(int subject, int reader, int offset) const {
+    return frame_.pipeline.nodes[reader].lag - offset - frame_.pipeline.nodes[subject].lag;
+  }
+
+  Block find_origins(int node, const Expr& turn, int planes) {
     Block block;
-    origins_ = {{{node, 0}, ring_origin(node, 0, block)}};
-    for (const Term& tap : pass_.taps(node)) {
-      const std::vector<Timing>& timings = frame_.pipeline.nodes;
-      const int age = timings[node].lag - tap.offset[kZ] - timings[tap.subject].lag;
-      if (!origins_.contains({tap.subject, age})) {
-        origins_[{tap.subject, age}] = ring_origin(tap.subject, age, block);
+    origins_.clear();
+    std::vector<Term> taps = pass_.taps(node);
+    taps.push_back({.subject = node});
+    for (const Term& tap : taps) {
+      for (int plane = 0; plane < planes && !pass_.nodes[tap.subject].is_rim; plane++) {
+        const int age = age_of(tap.subject, node, tap.offset[kZ] + plane);
+        if (!origins_.contains({tap.subject, age})) {
+          origins_[{tap.subject, age}] = ring_origin(tap.subject, turn, age, block);
+        }
       }
     }
+    return block;
+  }
+
+  // All cells, as if no edge were near.
+  Block compute(int node, const Expr& turn) {
+    Block block = find_origins(node, turn, tiling_.planes);
     const Span rows = needed(node, kY, block);
     const Span columns = needed(node, kX, block);
     const Variable row = make_variable("row", Type::I64);
-    Block usual = prefetch(read(row), tiling_.rows);
-    append(usual, compute_rows(node, plane, read(row), tiling_.rows, columns, {}));
+    const Stack stack = {plane_of(node, turn), read(row), tiling_.planes, tiling_.rows};
+    Block usual = compute_rows(node, stack, columns, {});
     block.push_back(count_up(row, rows, tiling_.rows, std::move(usual), LoopHint::Rolled));
-    sharer_++;
+    return block;
+  }
 
+  // Those again where one is.
+  Block mend_edges(int node, const Expr& turn, const Expr& plane) {
+    Block block = find_origins(node, turn, 1);
+    const Span rows = needed(node, kY, block);
+    const Span columns = needed(node, kX, block);
+    const Variable row = make_variable("row", Type::I64);
     const Margins edges = pass_.edges(node);
+    const Margins& margins = pass_.nodes[node].margins;
+    Care care = {.of_rows = true, .is_outside = true};
     Expr is_near = boolean(false);
     for (const int d : {kZ, kY}) {
+      care.is_outside &= edges.low[d] == margins.low[d] && edges.high[d] == margins.high[d];
       const Expr cell = frame_.wrap(d, d == kZ ? plane : read(row));
       is_near = any_of(is_near, any_of(frame_.is_near_edge(d, edges.low[d], cell),
                                        frame_.is_near_edge(d, -edges.high[d], cell)));
     }
     if (!is_constant(is_near)) {
-      const Block again = compute_rows(node, plane, read(row), 1, columns, {.of_rows = true});
+      const Block again = compute_rows(node, {plane, read(row)}, columns, care);
       block.push_back(count_up(row, rows, 1, {if_then(is_near, again)}, LoopHint::Rolled));
     }
     // Code for each column would grow with the cube of the radius, where taps bend at the edges.
@@ -394,7 +381,7 @@ class Marcher {
     const Expr first = pass_.wraps[kX] ? columns.low + frame_.wrap(kX, cell - columns.low) : cell;
     Block each;
     Block value =
-        compute_cells(node, plane, read(row), 1, read(x), integer(0), {true, column, true}, each);
+        compute_cells(node, {plane, read(row)}, read(x), integer(0), {true, column, true}, each);
     append(each, std::move(value));
     Block work;
     append_if(work, at_most(columns.low, read(x)),
@@ -409,18 +396,12 @@ class Marcher {
   const Tiling& tiling_;
   Rings rings_;
   std::vector<Variable> pointers_;
-  int64_t computed_ = 0;
-  int64_t sharer_ = 0;  // the computed nodes so far
   std::array<Span, 3> own_;
-  Expr turn_;
+
   std::map<std::pair<int, int>, Expr> origins_;  // by node and age
 };
 
 }  // namespace
-
-int64_t count_ring_bytes(const Prepared& prepared, const Tiling& tiling) {
-  return Rings(prepared, tiling).bytes;
-}
 
 Block map_caches(Frame& frame) {
   return Marcher(frame).run();

@@ -50,6 +50,18 @@ size_t count_terms_of_lane(const Pass& pass, int width) {
   return terms;
 }
 
+// Whether a cell's taps in other rows are of use to the cells of those rows too.
+bool has_diagonals(const Pass& pass) {
+  for (int node = 0; node < std::ssize(pass.nodes); node++) {
+    for (const Term& tap : pass.taps(node)) {
+      if (tap.offset[kY] != 0 && (tap.offset[kZ] != 0 || tap.offset[kX] != 0)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 struct Rated {
   Tiling tiling;
   double seconds = 0;
@@ -116,6 +128,10 @@ class Lister {
     } catch (const Obstacle&) {
       return;
     }
+    // Two depths come to the same passes where one is added to spare a copy.
+    if (!counts_of_passes_.emplace(base.accumulates, itinerary_.stops.size()).second) {
+      return;
+    }
     loads_.clear();
     for (const Stop& stop : itinerary_.stops) {
       auto& [load, count] = loads_[stop.prepared->text];
@@ -123,15 +139,13 @@ class Lister {
     }
     const Load load = weigh(job_.pass(
         0, static_cast<int>(std::min<int64_t>(base.depth, job_.steps)), base.accumulates));
+    if (target_.is_cpu) {
+      return base.accumulates ? void() : add_caches(base, load, has_diagonals(one.pass));
+    }
     // Without registers to march in, running sums pay only if several planes' neighbours are
     // needed.
     const bool has_sums =
         job_.pass(0, 1, true).pass.nodes.size() > job_.pass(0, 1, false).pass.nodes.size() + 1;
-    if (target_.is_cpu) {
-      const bool is_box = has_sums && is_large_ && grid_.rank == 3 && one.pipeline.warm_up() <= 2;
-      return base.accumulates == is_box ? add_caches(base, load) : void();
-    }
-
     if (base.depth == 1 && base.accumulates == has_sums &&
         count_terms_of_lane(one.pass, full_width(load)) <= kMostTermsOfLane / (is_large_ ? 1 : 4)) {
       add_cells(base, load);
@@ -281,7 +295,8 @@ class Lister {
     tiling.scheme = Scheme::Planes;
     tiling.shuffles = subgroup > 0;
     tiling.fetches = target_.fetches && grid_.rank == 3;
-    tiling.ahead = grid_.rank == 1 ? 0 : grid_.rank == 3 ? 1 : 2;
+    // A load into a register may sink to the end of its turn, so it must be two turns ahead.
+    tiling.ahead = grid_.rank == 1 ? 0 : tiling.fetches ? 1 : 2;
     tiling.unroll = is_large_ && grid_.rank > 1 ? 2 : std::max(tiling.ahead, 1);
     tiling.splits = is_large_ && grid_.rank < 3;
     // Selecting a value of two words in every lane costs more than a branch in a few.
@@ -309,26 +324,50 @@ class Lister {
     }
   }
 
-  void add_caches(Tiling tiling, const Load& load) {
+  // The most cells in a row of a CPU's tile. Rings that a large grid fills have no gaps, which
+  // would stop the processor from fetching ahead.
+  std::set<int> list_tile_widths() const {
+    constexpr int64_t kShortest = 128;
+    constexpr int64_t kLongest = 2048;
+    constexpr int64_t kStep = 32;
+    const int64_t row = grid_.extents[kX];
+    std::set<int> widths;
+    for (int64_t most = kShortest; most <= kLongest && (most == kShortest || most < 2 * row);
+         most *= 2) {
+      const int64_t filled = ceil_by(ceil_by(row, ceil_by(row, most)), kStep) * kStep;
+      widths.insert(static_cast<int>(is_large_ && grid_.rank == 3 ? filled : most));
+    }
+    return widths;
+  }
+
+  void add_caches(Tiling tiling, const Load& load, bool shares_rows) {
     constexpr double kMostTaps = 1000;
     constexpr int kDeepestIfSmall = 4;
+    constexpr int kFewCores = 4;
     if (tiling.depth > 1 && (load.taps > kMostTaps || !is_compact(load, 2) ||
                              (!is_large_ && tiling.depth > kDeepestIfSmall))) {
       return;
     }
     tiling.width = static_cast<int>(kLineBytes) / load.widest;
-    tiling.rows = grid_.rank < 3 || !is_large_ ? 1 : load.taps > kFewTaps * tiling.depth ? 4 : 2;
-    tiling.ahead = is_large_ && grid_.rank > 1 ? 1 : 0;
-    for (tiling.across = 128; tiling.across <= 2048; tiling.across *= 2) {
+    if (is_large_ && grid_.rank > 1) {
+      // Planes that are computed together come from the further caches once. Rows add streams.
+      tiling.planes = grid_.rank == 2 ? 4 : 2;
+      tiling.rows = grid_.rank == 3 && shares_rows ? 4 : 1;
+      while (tiling.planes * tiling.rows > 1 && !is_compact(load, tiling.planes * tiling.rows)) {
+        (tiling.rows > 1 ? tiling.rows : tiling.planes) /= 2;
+      }
+    }
+    // Streaming stores save bandwidth, which a few cores cannot use up.
+    tiling.streams = is_large_ && target_.compute_units > kFewCores &&
+                     grid_.cells() * load.bytes_out > static_cast<double>(target_.cache_bytes);
+    for (const int across : list_tile_widths()) {
+      tiling.across = across;
       for (const int down : {8, 16, 24, 32, 48, 64, 96, 128}) {
         tiling.down = grid_.rank == 3 ? down : 1;
         add(tiling);
         if (down >= grid_.extents[kY]) {
           break;
         }
-      }
-      if (tiling.across >= grid_.extents[kX]) {
-        break;
       }
     }
   }
@@ -352,9 +391,8 @@ class Lister {
       }
     };
     if (leader.scheme == Scheme::Caches) {
-      vary(&Tiling::rows, grid_.rank == 3 ? 6 - std::max(leader.rows, 2) : 1);
-      vary(&Tiling::accumulates, false);
-      return vary(&Tiling::ahead, grid_.rank > 1 ? 1 - leader.ahead : 0);
+      vary(&Tiling::planes, grid_.rank > 1 && leader.planes != 2 ? 2 : 1);
+      return vary(&Tiling::streams, is_large_ && !leader.streams);
     }
     vary(&Tiling::splits, leader.skews || !leader.splits);
     if (is_large_) {
@@ -370,7 +408,7 @@ class Lister {
       vary(&Tiling::resident, 3);
       return vary(&Tiling::resident, 4);
     }
-    vary(&Tiling::ahead, leader.ahead * 2);
+    vary(&Tiling::ahead, grid_.rank == 3 ? 3 - leader.ahead : 4);
     vary(&Tiling::unroll, leader.unroll + 1);
     vary(&Tiling::patches, grid_.rank == 3 && !leader.patches);
     for (const int waves : {1, 3, 8}) {
@@ -387,6 +425,7 @@ class Lister {
   bool is_large_;
   std::vector<Rated> rated_;
   std::vector<Tiling> chosen_;
+  std::set<std::pair<bool, size_t>> counts_of_passes_;  // with and without running sums
 
   // Of the depth in hand.
   Itinerary itinerary_;

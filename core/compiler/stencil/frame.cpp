@@ -176,6 +176,9 @@ Schedule Frame::finish(Block body, const Target& target) {
     shared_bytes +=
         ceil_by(local.length * size_of(local.pointer->type), kVectorBytes) * kVectorBytes;
   }
+  // Otherwise a compiler may put off the loads of planes to come until after the barriers.
+  schedule_.bindings_may_overlap |=
+      tiling.scheme == Scheme::Planes && pass.rank == 3 && !tiling.fetches;
   schedule_.has_dynamic_shared = shared_bytes > target.shared_bytes;
   // Tilings that differ only in their dispatches share their code.
   schedule_.name = "stencil";

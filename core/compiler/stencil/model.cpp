@@ -4,8 +4,9 @@
 #include <cmath>
 
 #include "ir/math.hpp"
+#include "schedule/builder.hpp"
 #include "stencil/exchange.hpp"
-#include "stencil/schemes.hpp"
+#include "stencil/rings.hpp"
 
 namespace pp::compiler::stencil {
 namespace {
@@ -102,6 +103,9 @@ class Model {
     const int stack = prepared_.pass.rank == 3 ? 1 : tiling_.down;
     const int64_t tiles = count_tiles(cut_, kY, extents_[kY]) * count_tiles(cut_, kX, extents_[kX]);
     const double work = count_instructions(exchange) * spilling;
+    // Where a unit's room is a guess, the last wave may be nearly empty.
+    const double doubt = target_.registers_per_unit == 0 && prepared_.pass.rank == 3 ? 0.5 : 0;
+    double least = HUGE_VAL;
     for (int waves = 1; waves <= kMostWaves; waves++) {
       const int64_t room_for = (tiling_.waves > 0 ? tiling_.waves : waves) * resident * stack;
       const int64_t length =
@@ -123,7 +127,9 @@ class Model {
           ((cells_ + 0.4 * (loaded - cells_)) * load_.bytes_in + cells_ * load_.bytes_out) /
           bandwidth_;
       const double seconds = kDispatchSeconds + slower_of(std::max(issue, latency), memory);
-      if (seconds < best.seconds) {
+      if (const double feared = seconds * (1 + doubt * std::min(real(resident) / on_unit, 1.0));
+          feared < least) {
+        least = feared;
         best.seconds = seconds;
         best.pieces = pieces;
       }
@@ -134,6 +140,7 @@ class Model {
   Estimate of_caches() const {
     constexpr double kLeastCellsOfThread = 1 << 12;
     constexpr double kRowInstructions = 1500;  // in lanes: what a row costs to start, and its edges
+    constexpr double kRowBytes = 256;          // what it costs in memory
     const int64_t across = count_tiles(cut_, kX, extents_[kX]);
     const int64_t down = count_tiles(cut_, kY, extents_[kY]);
     const double width = real(extents_[kX]) / real(across);
@@ -151,30 +158,37 @@ class Model {
     const double computed = cells_ *
                             (1 + (extra_x + (across > 1 ? tiling_.width / width : 0)) / 2) *
                             (1 + (extra_y + (tiling_.rows - 1) / height) / 2) * (1 + extra_z / 2);
-    // Loads and stores cost more the further out the rings lie.
-    const double rings =
-        real(count_ring_bytes(prepared_, tiling_)) * std::min(1.0, width / tiling_.across);
-    const double near =
-        real(target_.near_cache_bytes > 0 ? target_.near_cache_bytes : kNearCacheBytes);
-    const double far = std::max(near, real(target_.cache_bytes) / units_ / 4);
-    const double slowness = rings < near / 16    ? 0.6
-                            : rings < 0.8 * near ? 1
-                            : rings < far        ? 1.5
-                                                 : 1.5 * rings / far + 1;
+    const double slowness = find_slowness(std::min(1.0, width / tiling_.across));
     const double scale = load_.widest / 4.0;
-    const double moved = load_.carried_words + load_.source_words + 2.0 * load_.nodes * scale;
+    const double moved =
+        real(load_.carried_words) / tiling_.planes + load_.source_words + 2.0 * load_.nodes * scale;
     const double each = std::max(arithmetic(), load_.taps * scale) / 2 + moved * slowness +
                         (load_.nodes + 2) * kRowInstructions / width / tiling_.rows;
     const double issue = computed * each / issue_rate_ / 2 * units_ / std::min(pieces, units_);
     const bool is_cached =
         cells_ * (load_.bytes_in + load_.bytes_out) < real(target_.cache_bytes) / 2;
-    const double memory = cells_ *
+    const double memory = cells_ * (1 + kRowBytes / (width * load_.widest)) *
                           ((1 + extra_x) * (1 + extra_y) * load_.bytes_in + 2 * load_.bytes_out) /
                           bandwidth_ / (is_cached ? 4 : 1);
     return {kDispatchSeconds + issue + 0.7 * memory, static_cast<int64_t>(pieces)};
   }
 
  private:
+  // Loads and stores cost more the further out the rings lie, of which a share is used.
+  double find_slowness(double used) const {
+    const Rings rings(prepared_, tiling_);
+    const double passing = real(rings.plane * tiling_.planes * (load_.bytes_in + load_.bytes_out));
+    const double bytes = (real(rings.bytes) + passing) * used;
+    const double near =
+        real(target_.near_cache_bytes > 0 ? target_.near_cache_bytes : kNearCacheBytes);
+    const double far = std::max(near, real(target_.cache_bytes) / units_ / 2);
+    // Processors have large caches for each core where the shared one is slow.
+    const double miss_cost = near > kNearCacheBytes ? 4 : 0.5;
+    return bytes < near / 16 ? 0.6
+                             : 1 + miss_cost * std::clamp(bytes / near - 0.8, 0.0, 1.0) +
+                                   2 * std::max(bytes / far - 1, 0.0);
+  }
+
   double arithmetic() const { return load_.fp32 + load_.fp64 * fp64_cost_; }
 
   // Fitted to what NVIDIA's assembler needs so as not to spill.

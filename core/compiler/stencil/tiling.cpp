@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "stencil/rings.hpp"
 #include "stencil/schemes.hpp"
 
 namespace pp::compiler::stencil {
@@ -14,8 +15,8 @@ std::string name_tiling(const Tiling& tiling) {
   const std::string steps = option("t", tiling.depth, 1);
   const std::string lanes = cat('-', tiling.down, 'x', tiling.across);
   if (tiling.scheme == Scheme::Caches) {
-    return cat("caches", steps, lanes, option("r", tiling.rows, 1), option("a", tiling.ahead, 1),
-               option("waves", tiling.waves, 0), tiling.accumulates ? "-sums" : "");
+    return cat("caches", steps, lanes, "-r", tiling.planes, 'x', tiling.rows,
+               option("waves", tiling.waves, 0), tiling.streams ? "-stream" : "");
   }
   const bool marches = tiling.scheme == Scheme::Planes;
   return cat(marches ? "planes" : "cells", steps, lanes, "-r",
@@ -144,7 +145,7 @@ Dispatch make_dispatch(const Prepared& prepared, const Tiling& tiling, const Lay
   }
   if (tiling.scheme == Scheme::Caches) {
     dispatch.groups = pieces;
-    dispatch.scratch_bytes = pieces * count_ring_bytes(prepared, tiling);
+    dispatch.scratch_bytes = pieces * Rings(prepared, tiling).bytes;
     return dispatch;
   }
   const Cut cut = find_cut(prepared, tiling);
