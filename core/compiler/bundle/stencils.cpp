@@ -87,6 +87,8 @@ Tiling choose_tiling(const Rounds& rounds, const Target& target) {
   Tiling tiling = shallow != tilings.end() ? *shallow : tilings[0];
   tiling.depth = std::min(tiling.depth, kDeepest);
   tiling.splits = tiling.splits && tiling.scheme == Scheme::Cells;
+  // It serves grids that fit a CPU's cache too.
+  tiling.streams = tiling.streams && tiling.scheme != Scheme::Caches;
   return tiling;
 }
 

@@ -43,9 +43,9 @@ struct Schedule {
   std::vector<DeviceArray> arrays;
   std::vector<LocalArray> locals;
   int binding_count = 0;
-  bool bindings_may_overlap = false;
-  bool has_dynamic_shared = false;  // more than can be declared
-  std::vector<Expr> scratch_bytes;  // of the last bindings
+  bool bindings_may_overlap = false;  // then none is `restrict`, and loads keep their places
+  bool has_dynamic_shared = false;    // more than can be declared
+  std::vector<Expr> scratch_bytes;    // of the last bindings
 
   // The host sets these from the geometry and the facts, then runs `setup`.
   Variable workers;

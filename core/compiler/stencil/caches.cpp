@@ -1,6 +1,6 @@
-// Time tiling on a CPU. A thread marches a tile through the planes, and keeps the last few planes
-// of every node in rings that stay in its cache. Tiles overlap, so threads never wait for each
-// other.
+// Time tiling on a CPU. A thread marches a tile through the grid, a few planes at a time, and keeps
+// the last few of every node in rings that stay in its cache. Tiles overlap, so threads never wait
+// for each other.
 #include <algorithm>
 #include <climits>
 
@@ -319,7 +319,8 @@ class Marcher {
     return block;
   }
 
-  // All cells, as if no edge were near.
+  // All cells, as if no edge were near. Whole stacks may take in cells that nothing needs, whose
+  // taps are stale. That is harmless, since no operation of a sweep can trap.
   Block compute(int node, const Expr& turn) {
     Block block = find_origins(node, turn, tiling_.planes);
     const Span rows = needed(node, kY, block);
@@ -331,7 +332,7 @@ class Marcher {
     return block;
   }
 
-  // Those again where one is.
+  // The cells of one plane that are near an edge, anew.
   Block mend_edges(int node, const Expr& turn, const Expr& plane) {
     Block block = find_origins(node, turn, 1);
     const Span rows = needed(node, kY, block);

@@ -77,10 +77,9 @@ class Lister {
       if (depth > 1 && !is_deepest_for_its_passes(depth)) {
         continue;
       }
-      for (const bool accumulates : {false, true}) {
-        add_depth({.scheme = target_.is_cpu ? Scheme::Caches : Scheme::Cells,
-                   .depth = depth,
-                   .accumulates = accumulates});
+      add_depth({.scheme = target_.is_cpu ? Scheme::Caches : Scheme::Cells, .depth = depth});
+      if (!target_.is_cpu) {
+        add_depth({.depth = depth, .accumulates = true});
       }
     }
     std::ranges::stable_sort(rated_, {}, &Rated::seconds);
@@ -128,7 +127,7 @@ class Lister {
     } catch (const Obstacle&) {
       return;
     }
-    // Two depths come to the same passes where one is added to spare a copy.
+    // A pass may be added to spare a copy, and so make this depth the same as a lesser one.
     if (!counts_of_passes_.emplace(base.accumulates, itinerary_.stops.size()).second) {
       return;
     }
@@ -140,7 +139,7 @@ class Lister {
     const Load load = weigh(job_.pass(
         0, static_cast<int>(std::min<int64_t>(base.depth, job_.steps)), base.accumulates));
     if (target_.is_cpu) {
-      return base.accumulates ? void() : add_caches(base, load, has_diagonals(one.pass));
+      return add_caches(base, load, has_diagonals(one.pass));
     }
     // Without registers to march in, running sums pay only if several planes' neighbours are
     // needed.
@@ -324,17 +323,17 @@ class Lister {
     }
   }
 
-  // The most cells in a row of a CPU's tile. Rings that a large grid fills have no gaps, which
-  // would stop the processor from fetching ahead.
-  std::set<int> list_tile_widths() const {
+  // The most cells in a row of a CPU's tile. On a large grid they are no more than the tiles need,
+  // since gaps between the rows of a ring would stop the processor from fetching ahead.
+  std::set<int> list_tile_widths(int vector) const {
     constexpr int64_t kShortest = 128;
     constexpr int64_t kLongest = 2048;
-    constexpr int64_t kStep = 32;
+    const int64_t step = std::max(vector, 32);
     const int64_t row = grid_.extents[kX];
     std::set<int> widths;
     for (int64_t most = kShortest; most <= kLongest && (most == kShortest || most < 2 * row);
          most *= 2) {
-      const int64_t filled = ceil_by(ceil_by(row, ceil_by(row, most)), kStep) * kStep;
+      const int64_t filled = ceil_by(ceil_by(row, ceil_by(row, most)), step) * step;
       widths.insert(static_cast<int>(is_large_ && grid_.rank == 3 ? filled : most));
     }
     return widths;
@@ -350,17 +349,18 @@ class Lister {
     }
     tiling.width = static_cast<int>(kLineBytes) / load.widest;
     if (is_large_ && grid_.rank > 1) {
-      // Planes that are computed together come from the further caches once. Rows add streams.
+      // Cells that are computed together share their loads. Rows cost more to fetch side by side
+      // than they save, unless the stencil has diagonals.
       tiling.planes = grid_.rank == 2 ? 4 : 2;
       tiling.rows = grid_.rank == 3 && shares_rows ? 4 : 1;
       while (tiling.planes * tiling.rows > 1 && !is_compact(load, tiling.planes * tiling.rows)) {
         (tiling.rows > 1 ? tiling.rows : tiling.planes) /= 2;
       }
     }
-    // Streaming stores save bandwidth, which a few cores cannot use up.
+    // Streaming stores save bandwidth, which limits only many cores.
     tiling.streams = is_large_ && target_.compute_units > kFewCores &&
                      grid_.cells() * load.bytes_out > static_cast<double>(target_.cache_bytes);
-    for (const int across : list_tile_widths()) {
+    for (const int across : list_tile_widths(tiling.width)) {
       tiling.across = across;
       for (const int down : {8, 16, 24, 32, 48, 64, 96, 128}) {
         tiling.down = grid_.rank == 3 ? down : 1;
@@ -391,7 +391,8 @@ class Lister {
       }
     };
     if (leader.scheme == Scheme::Caches) {
-      vary(&Tiling::planes, grid_.rank > 1 && leader.planes != 2 ? 2 : 1);
+      // Fewer planes need less of the cache. A small grid starts with one, for shorter code.
+      vary(&Tiling::planes, is_large_ ? ceil_by(leader.planes, 2) : std::min(grid_.rank, 2));
       return vary(&Tiling::streams, is_large_ && !leader.streams);
     }
     vary(&Tiling::splits, leader.skews || !leader.splits);

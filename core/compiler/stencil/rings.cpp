@@ -8,6 +8,7 @@ namespace pp::compiler::stencil {
 namespace {
 
 constexpr int64_t kPageBytes = 4096;
+// Around all rings, for the taps of the cells that round up the first and the last row.
 constexpr int64_t kGuardBytes = 2048;
 
 int find_last_reader(const Pipeline& pipeline, int node) {
@@ -26,7 +27,7 @@ Rings::Rings(const Prepared& prepared, const Tiling& tiling) : seats(prepared.pa
   const auto whole = [&](int cells) { return ceil_by(cells, tiling.width) * tiling.width; };
   const Margins& halo = pipeline.halo;
   left = whole(halo.low[kX]);
-  pitch = left + tiling.across + whole(halo.high[kX]);
+  pitch = left + whole(tiling.across) + whole(halo.high[kX]);
   // An odd count of lines spreads a column over the cache's sets.
   pitch += pitch / tiling.width % 2 == 0 ? tiling.width : 0;
   const int rows =

@@ -230,3 +230,19 @@ void rows_in_one_loop(int n, int m, int steps, float *u, float *v) {
     SWAP(u, v)
   }
 }
+
+/* A large grid's tiles fit its rows, which are no whole count of a byte's vectors here. */
+// run large exact cpu: n=110 m=96 steps=5 u=random(0,255):n*n*m v=random(0,255):n*n*m
+// explain: stencil into
+void large_bytes(int n, int m, int steps, unsigned char *u, unsigned char *v) {
+  for (int t = 0; t < steps; t++) {
+    #pragma omp parallel for
+    for (int i = 1; i < n - 1; i++)
+      for (int j = 1; j < n - 1; j++)
+        for (int k = 0; k < m; k++)
+          v[(i*n + j)*m + k] = (u[((i-1)*n + j-1)*m + k] + u[((i+1)*n + j+1)*m + k]) / 2;
+    unsigned char *spare = u;
+    u = v;
+    v = spare;
+  }
+}
