@@ -154,14 +154,14 @@ pp_status pp_device_start(pp_device* device) {
 pp_status pp_buffer_create(pp_context* context, uint64_t size, pp_buffer** buffer) {
   return guarded([&] {
     pp_buffer*& result = output(buffer);
-    result = new Buffer(object(context), size, false);
+    result = new Buffer(object(context), size, Buffer::Kind::kPlain);
   });
 }
 
 pp_status pp_buffer_create_mailbox(pp_context* context, uint64_t size, pp_buffer** buffer) {
   return guarded([&] {
     pp_buffer*& result = output(buffer);
-    result = new Buffer(object(context), size, true);
+    result = new Buffer(object(context), size, Buffer::Kind::kMailbox);
   });
 }
 

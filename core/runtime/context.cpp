@@ -72,11 +72,11 @@ pp_tuning tuning_from_environment() {
 }
 
 std::string_view plugin_of(std::string_view device) {
-  return device.substr(0, device.find(':'));
+  return device.substr(0, device.find_first_of(":,"));
 }
 
 bool is_automatic(std::string_view device) {
-  return device.empty() || device == "auto";
+  return device.empty() || device == "auto" || device == kAllDevices;
 }
 
 std::string explain(const Plugin& plugin) {
@@ -132,6 +132,7 @@ void Context::discover(std::string_view wanted) {
   for (const std::vector<Route>& routes : rank_hardware(plugins_)) {
     add_hardware(routes);
   }
+  add_logical_devices();
   placement_ = std::make_shared<Placement>(*this, devices_);
   discovered_ = true;
 }
@@ -142,10 +143,19 @@ void Context::add_hardware(const std::vector<Route>& routes) {
   const uint64_t memory = routes.front().record().memory_bytes;
   hardware.memory_limit = memory != 0 ? std::min(memory, memory_limit_) : memory_limit_;
   for (const Route& route : routes) {
-    devices_.push_back(
-        std::make_unique<Device>(*this, route, devices_.size(), hardware, statistics_));
+    devices_.push_back(std::make_unique<Device>(*this, route, route.index, devices_.size(),
+                                                hardware, statistics_));
     hardware.routes.push_back(devices_.back().get());
   }
+}
+
+Device* Context::look_up(std::string_view name) const {
+  for (const std::unique_ptr<Device>& device : devices_) {
+    if (device->id() == name || device->plugin_name() == name) {
+      return device.get();
+    }
+  }
+  return nullptr;
 }
 
 Device* Context::find_device(std::string_view name) {
@@ -153,12 +163,16 @@ Device* Context::find_device(std::string_view name) {
     return nullptr;
   }
   discover(plugin_of(name));
-  for (const std::unique_ptr<Device>& device : devices_) {
-    if (device->id() == name || device->plugin_name() == name) {
-      return device.get();
-    }
+  if (is_list(name)) {
+    const std::vector<Device*> listed = find_devices(std::string(name).c_str());
+    require(!listed.empty(), "the list '", name, "' names no device");
+    return listed[0];
   }
-  raise_no_such_device(name);
+  Device* const found = look_up(name);
+  if (found == nullptr) {
+    raise_no_such_device(name);
+  }
+  return found;
 }
 
 void Context::raise_no_such_device(std::string_view name) {

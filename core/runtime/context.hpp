@@ -25,6 +25,9 @@ namespace pp::runtime {
 
 class Placement;
 
+constexpr std::string_view kAllDevices = "all";
+bool is_list(std::string_view name);  // of devices
+
 class Context : public pp_context, public Counted<Context> {
  public:
   explicit Context(const pp_context_desc& desc);
@@ -33,7 +36,8 @@ class Context : public pp_context, public Counted<Context> {
   // The first call of any of these finds the plugins, and the answers never change afterwards.
   std::span<const Plugin> plugins();
   std::span<const std::unique_ptr<Device>> devices();
-  Device* find_device(std::string_view name);  // null for "auto"
+  Device* find_device(std::string_view name);  // null for "auto" and "all"; the first of a list
+  std::vector<Device*> find_devices(const char* name);  // in split/device_lists.cpp
   Device* pinned_device();
   Placement& placement() {
     devices();
@@ -65,6 +69,8 @@ class Context : public pp_context, public Counted<Context> {
  private:
   void discover(std::string_view wanted);
   void add_hardware(const std::vector<Route>& routes);
+  void add_logical_devices();
+  Device* look_up(std::string_view name) const;
   [[noreturn]] void raise_no_such_device(std::string_view name);
   std::string list_devices();
 

@@ -87,6 +87,15 @@ class Device final : public sdk::Device {
     return cuda::create_graph(context_, dispatches);
   }
 
+  // Whatever the answer, copies work: the driver sends them through the host if it must.
+  void connect(sdk::Device& peer) override {
+    const Context& other = static_cast<Device&>(peer).context_;
+    if (other.handle() != context_.handle() && context_.api().enable_peer != nullptr) {
+      const Context::Scope scope(context_);
+      context_.api().enable_peer(other.handle(), 0);
+    }
+  }
+
  private:
   Context context_;
 };

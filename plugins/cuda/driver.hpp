@@ -76,6 +76,7 @@ struct Driver {
   decltype(&cuGraphAddKernelNode) graph_add_kernel = library.required("cuGraphAddKernelNode");
   decltype(&cuGraphExecKernelNodeSetParams) instance_update =
       library.required("cuGraphExecKernelNodeSetParams");
+  decltype(&cuCtxEnablePeerAccess) enable_peer = library.optional("cuCtxEnablePeerAccess");
   // Since CUDA 12.4.
   CUresult (*parameter_info)(CUfunction, size_t index, size_t* offset,
                              size_t* size) = library.optional("cuFuncGetParamInfo");

@@ -26,6 +26,7 @@ constexpr sdk::Backend kBackend = {
     .visibility = kVisibility,
     .interop = true,
     .graphs = true,
+    .peers = true,
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The tables of plugin_interop.h and plugin_graph.h over the classes of backend.hpp.
+// The tables of plugin_interop.h, plugin_graph.h and plugin_peer.h over the classes of backend.hpp.
 #include "table.hpp"
 
 struct pp_backend_graph {
@@ -74,6 +74,14 @@ constexpr pp_plugin_graph kGraph = {
     .graph_destroy = [](pp_backend_graph* graph) { delete graph; },
 };
 
+constexpr pp_plugin_peer kPeer = {
+    .struct_size = sizeof(pp_plugin_peer),
+    .connect =
+        [](pp_backend_device* device, pp_backend_device* peer) {
+          return guarded([&] { device->device->connect(*peer->device); });
+        },
+};
+
 [[noreturn]] void refuse_sharing() {
   throw Error(PP_ERROR_UNSUPPORTED, "this plugin cannot share memory or streams");
 }
@@ -83,6 +91,9 @@ constexpr pp_plugin_graph kGraph = {
 const void* find_extension(const Backend& backend, std::string_view name) {
   if (name == PP_EXTENSION_INTEROP && backend.interop) {
     return &kInterop;
+  }
+  if (name == PP_EXTENSION_PEER && backend.peers) {
+    return &kPeer;
   }
   return name == PP_EXTENSION_GRAPH && backend.graphs ? &kGraph : nullptr;
 }

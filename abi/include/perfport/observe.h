@@ -30,7 +30,11 @@ enum {
    * range, and then has done or ended it. They nest, and have no duration. A stretch of launches
    * that pp_launch_loop replays gives one pair, named "replay", with a device and no variant. */
   PP_EVENT_ENTER = 128,
-  PP_EVENT_LEAVE = 256
+  PP_EVENT_LEAVE = 256,
+
+  /* A copy from another device that passes the host by, named after that device. It is timed and
+   * delivered as a launch is. */
+  PP_EVENT_PEER_COPY = 512
 };
 
 /* It, and what it points to, are valid during the callback. No string is NULL. */
@@ -44,7 +48,7 @@ typedef struct pp_event {
   int64_t duration_ns;
   uint64_t bytes; /* copied or evicted; for a launch, copied to bring its data to the device */
 
-  /* The rest describes a launch. */
+  /* The rest describes a launch. A peer copy has `queue` and `enqueued_ns`. */
   const char* variant;
   uint32_t queue; /* of the device, from 0 */
   int32_t is_trial;

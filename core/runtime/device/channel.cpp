@@ -33,6 +33,14 @@ pp_copy make_copy(Direction direction, DeviceAddress address, std::byte* host, u
           .rows = 1};
 }
 
+pp_copy make_copy(DeviceAddress destination, DeviceAddress source, uint64_t size) {
+  return {.struct_size = sizeof(pp_copy),
+          .destination = {.memory = destination.memory, .offset = destination.offset},
+          .source = {.memory = source.memory, .offset = source.offset},
+          .row_bytes = size,
+          .rows = 1};
+}
+
 void Channel::open() {
   queue_ = device_.create_queue();
 }

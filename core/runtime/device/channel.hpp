@@ -23,6 +23,7 @@ struct DeviceAddress {
 };
 
 pp_copy make_copy(Direction direction, DeviceAddress address, std::byte* host, uint64_t size);
+pp_copy make_copy(DeviceAddress destination, DeviceAddress source, uint64_t size);
 
 class Channel {
  public:

@@ -38,12 +38,13 @@ DeviceModel make_model(const DeviceRecord& record, const Hardware& hardware) {
 
 }  // namespace
 
-Device::Device(Context& context, const Route& route, size_t rank, Hardware& hardware,
-               Statistics& statistics)
+Device::Device(Context& context, const Route& route, size_t index, size_t rank, Hardware& hardware,
+               Statistics& statistics, const Device* original)
     : context_(context),
       route_(route),
+      original_(original),
       rank_(rank),
-      id_(concat(plugin_name(), ":", route.index)),
+      id_(concat(plugin_name(), ":", index)),
       hardware_(hardware),
       statistics_(statistics),
       model_(make_model(route.record(), hardware)) {
@@ -195,12 +196,15 @@ void Device::raise_from_queue(pp_status status, const char* action) {
   if (status != PP_ERROR_DEVICE) {
     raise(status, action);
   }
-  const std::string message =
-      concat(id_, ": the device was lost while ", action, ": ", last_error());
+  lose(concat("while ", action, ": ", last_error()));
+}
+
+void Device::lose(const std::string& occasion) {
+  const std::string message = concat(id_, ": the device was lost ", occasion);
   // Nothing waits for a failed device, so what it may still do to host memory must end first.
   queues_.finish_unchecked();
   mark_failed(message);
-  fail(status, failure_);
+  fail(PP_ERROR_DEVICE, failure_);
 }
 
 }  // namespace pp::runtime

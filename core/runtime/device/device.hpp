@@ -20,6 +20,7 @@
 #include "device/transfer.hpp"
 #include "discovery/ranking.hpp"
 #include "observe/timer.hpp"
+#include "split/peers.hpp"
 #include "support/statistics.hpp"
 
 struct pp_device {};
@@ -52,8 +53,9 @@ class Device : public pp_device {
     const bool marks_end_;
   };
 
-  Device(Context& context, const Route& route, size_t rank, Hardware& hardware,
-         Statistics& statistics);
+  // `index` is the second half of its id. A logical device has an `original`.
+  Device(Context& context, const Route& route, size_t index, size_t rank, Hardware& hardware,
+         Statistics& statistics, const Device* original = nullptr);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device();
@@ -61,6 +63,8 @@ class Device : public pp_device {
   Context& context() const { return context_; }
   const std::string& id() const { return id_; }
   size_t rank() const { return rank_; }  // its place among the context's devices
+  const Route& route() const { return route_; }
+  const Device* original() const { return original_; }
   const std::string& plugin_name() const { return route_.plugin->record.name; }
   const DeviceRecord& record() const { return route_.record(); }
   const DeviceModel& model() const { return model_; }
@@ -87,6 +91,7 @@ class Device : public pp_device {
   Queues& queues() { return queues_; }
   MemoryPool& pool() { return pool_; }
   Transfers& transfers() { return transfers_; }
+  Peers& peers() { return peers_; }
   Timer& timer() { return timer_; }
   // Kept for replays: made at the first need, and used only within a batch.
   std::shared_ptr<Graphs>& graphs() { return graphs_; }
@@ -130,6 +135,8 @@ class Device : public pp_device {
   void drain() noexcept;
   // Throws the device's fault, the first time that it is called after one.
   void report_fault();
+  // Marks it as failed, and throws.
+  [[noreturn]] void lose(const std::string& occasion);
 
  private:
   void start_or_raise();
@@ -143,6 +150,7 @@ class Device : public pp_device {
 
   Context& context_;
   const Route route_;
+  const Device* const original_;
   const size_t rank_;
   const std::string id_;
   Hardware& hardware_;
@@ -166,6 +174,7 @@ class Device : public pp_device {
   std::shared_ptr<Graphs> graphs_;
   MemoryPool pool_{*this};
   Transfers transfers_{*this};
+  Peers peers_{*this};
   Timer timer_{*this};
 };
 

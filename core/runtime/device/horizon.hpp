@@ -9,8 +9,11 @@
 namespace pp::runtime {
 
 // The queues that run a device's kernels. Barriers and the application's work use the main one.
-constexpr size_t kQueues = 3;
+constexpr size_t kKernelQueues = 3;
 constexpr size_t kMainQueue = 0;
+// Copies from other devices have one of their own, so that they never wait behind a kernel.
+constexpr size_t kPeerQueue = kKernelQueues;
+constexpr size_t kQueues = kKernelQueues + 1;
 
 // Each batch of work has a serial. It grows from one batch of a device to the next, and its low
 // bits name the queue. Serial 0 is no work at all.

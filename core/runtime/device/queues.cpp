@@ -7,11 +7,20 @@ namespace pp::runtime {
 
 void Queues::open() {
   // One kernel already has all of a CPU's cores.
-  for (const size_t wanted = device_.in_place() ? 1 : kQueues; count_ < wanted; ++count_) {
+  for (const size_t wanted = device_.in_place() ? 1 : kKernelQueues; count_ < wanted; ++count_) {
     queues_[count_].handle = device_.create_queue();
   }
   for (size_t i = 0; i < count_; ++i) {
     device_.timer().open(queues_[i].handle);
+  }
+}
+
+void Queues::open_peer_queue() {
+  const std::lock_guard lock(mutex_);
+  if (count_ == kPeerQueue) {
+    queues_[kPeerQueue].handle = device_.create_queue();
+    device_.timer().open(queues_[kPeerQueue].handle);
+    ++count_;
   }
 }
 
@@ -31,7 +40,7 @@ void Queues::close() noexcept {
 
 void Queues::choose_among_several(Order& order) const {
   uint64_t leader = 0;
-  for (const uint64_t serial : order.after.serials) {
+  for (const uint64_t serial : std::span(order.after.serials).first<kKernelQueues>()) {
     if (serial > leader && !has_finished(serial) && !is_parted(serial)) {
       leader = serial;
     }
@@ -46,7 +55,7 @@ void Queues::choose_among_several(Order& order) const {
 
 size_t Queues::least_busy() const {
   size_t oldest = kMainQueue;
-  for (size_t i = 0; i < count_; ++i) {
+  for (size_t i = 0; i < kKernelQueues; ++i) {
     if (has_finished(queues_[i].last_long)) {
       return i;
     }
@@ -120,11 +129,22 @@ uint64_t Queues::skip() {
   return queues_[kMainQueue].last = ++batches_ * kSerialStep + kMainQueue;
 }
 
+pp_backend_event* Queues::event_after(uint64_t serial) {
+  const std::lock_guard lock(mutex_);
+  if (has_finished(serial)) {
+    return nullptr;
+  }
+  const Mark* found = find_mark(serial);
+  return (found != nullptr ? *found : add_mark(queues_[queue_of(serial)])).event;
+}
+
+// Copies from peers go on beside a kernel that runs alone.
 void Queues::follow_others(size_t queue, const Order& order) {
   Horizon after = order.after;
-  after.add(last_alone_);
+  after.add(queue == kPeerQueue ? barrier_.load() : last_alone_);
   for (size_t other = 0; other < kQueues; ++other) {
-    const uint64_t serial = order.is_alone ? last(other) : after.serials[other];
+    const bool follows_all = other == kPeerQueue ? order.is_barrier : order.is_alone;
+    const uint64_t serial = follows_all ? last(other) : after.serials[other];
     if (other != queue && serial > queues_[queue].awaited[other] && !has_finished(serial)) {
       follow(queue, serial);
     }

@@ -33,7 +33,8 @@ class Queues {
   explicit Queues(Device& device) : device_(device) {}
 
   void open();
-  void close() noexcept;  // of an idle device, or after `open` has failed
+  void open_peer_queue();  // unless it is open
+  void close() noexcept;   // of an idle device, or after `open` has failed
 
   // The queue of the latest work in `after` that is worth following, or else the least busy one.
   // Races with other threads cost speed, and nothing else.
@@ -51,6 +52,8 @@ class Queues {
   void end(uint64_t serial, bool marks) noexcept;
   // An empty batch on the main queue, which waits for nothing.
   uint64_t skip();
+  // One that another device can wait for. Null if the batch has finished.
+  pp_backend_event* event_after(uint64_t serial);
   pp_backend_queue* handle(uint64_t serial) const { return queues_[queue_of(serial)].handle; }
 
   uint64_t last(size_t queue) const { return queues_[queue].last.load(std::memory_order_acquire); }
@@ -97,7 +100,7 @@ class Queues {
   void finish(Queue& queue);
 
   Device& device_;
-  size_t count_ = 0;
+  std::atomic<size_t> count_{0};
   std::array<Queue, kQueues> queues_;
   std::atomic<bool> is_shared_{false};
   std::atomic<uint64_t> barrier_{0};

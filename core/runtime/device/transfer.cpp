@@ -48,6 +48,7 @@ uint64_t Transfers::upload(DeviceAddress destination, const std::byte* source, u
 
 void Transfers::download(std::byte* destination, DeviceAddress source, uint64_t size,
                          Horizon after) {
+  device_.peers().check_sources();
   add_barrier(after);
   if (size > kInboxBytes || !download_in_queue(destination, source, size, after)) {
     device_.wait(after);
@@ -70,6 +71,7 @@ void Transfers::exercise(DeviceAddress far, std::byte* near, uint64_t size) {
 
 void Transfers::read_visible(std::byte* destination, const std::byte* source, uint64_t size,
                              Horizon after) {
+  device_.peers().check_sources();
   add_barrier(after);
   device_.queues().finish(after);
   const Clock::time_point start = Clock::now();

@@ -30,6 +30,9 @@ class Transfers {
   // There and back, for placement alone: neither is counted or shown as the application's.
   void exercise(DeviceAddress far, std::byte* near, uint64_t size);
 
+  // Adds what every copy must follow.
+  void add_barrier(Horizon& after);
+
   // Frees the queues and staging memory of an idle device.
   void close() noexcept;
 
@@ -39,7 +42,7 @@ class Transfers {
   bool download_in_queue(std::byte* destination, DeviceAddress source, uint64_t size,
                          const Horizon& after);
   uint64_t enqueue(const pp_copy& copy, const Horizon& after, size_t queue);
-  void add_barrier(Horizon& after);
+
   void report(Direction direction, uint64_t size, Clock::time_point start, bool was_alone);
 
   Device& device_;

@@ -44,6 +44,27 @@ Launch::Launch(Kernel& kernel, const pp_launch_desc& desc, Arena& arena)
     }
     add_use(uses_, arguments_[i]);
   }
+  accesses_ = arguments_;
+}
+
+void Launch::narrow(std::span<const pp_piece_touch> touches) {
+  is_piece_ = true;
+  accesses_ = arena_.take<Argument>(touches.size());
+  for (size_t i = 0; i < touches.size(); ++i) {
+    const auto& [number, touch] = touches[i];
+    require(number < arguments_.size(), "kernel '", kernel_.name(), "' has no argument ", number);
+    if (touch.size == 0) {
+      continue;
+    }
+    check_access(touch.access);
+    const Argument& whole = arguments_[number];
+    const uint64_t begin = whole.view_offset + touch.offset;
+    require(begin >= whole.touched.begin && begin < whole.touched.end &&
+                touch.size <= whole.touched.end - begin,
+            "a piece of kernel '", kernel_.name(),
+            "' touches bytes outside the window of argument ", number);
+    accesses_[i] = {whole.buffer, whole.view_offset, {begin, begin + touch.size}, touch.access};
+  }
 }
 
 SharedVerdict Launch::attempt(Device& device, const Receiver* sample) {
@@ -121,19 +142,22 @@ bool Launch::try_run(Device& device, const LoadedPlan& loaded) {
     slots_ = arena_.take<pp_binding>(count);
   }
   choose_queue(device, *loaded.plan);
-  const bool is_warm = bind_if_ready(device);
+  const bool is_warm = !is_piece_ && bind_if_ready(device);
   if (is_warm && scratch_sizes.empty()) {
     enqueue(device, loaded, nullptr);
     return true;
   }
   // Beside an allocation or a transfer, an event costs nothing.
   order_.marks_start = order_.marks_start || (!is_warm && order_.is_long);
-  for (const Argument& argument : arguments_) {
+  for (const Argument& argument : accesses_) {
     if (argument.buffer != nullptr) {
       argument.buffer->check_unmapped(argument.touched, argument.access);
     }
   }
   Residency residency(device, uses_, scratch_sizes, arena_, order_.queue);
+  if (is_piece_) {
+    residency.hold_only_windows();
+  }
   if (!residency.establish()) {
     return false;
   }
@@ -157,7 +181,7 @@ bool Launch::try_run(Device& device, const LoadedPlan& loaded) {
 }
 
 void Launch::choose_queue(Device& device, const Plan& plan) {
-  order_ = {};
+  order_ = {.marks_end = is_piece_ && !device.in_place()};
   if (device.in_place()) {
     return;
   }
@@ -165,14 +189,14 @@ void Launch::choose_queue(Device& device, const Plan& plan) {
   order_.is_long = !is_brief(desc_.work);
   // Effects that the arguments do not show, such as on a library's workspace, stay in order.
   const auto is_output = [](const Argument& argument) { return writes(argument.access); };
-  if (std::ranges::any_of(arguments_, is_output) &&
+  if (std::ranges::any_of(accesses_, is_output) &&
       std::ranges::find(plan.steps, PP_STEP_NATIVE, &Step::kind) == plan.steps.end()) {
     device.queues().choose(order_);
   }
 }
 
 void Launch::add_hazards(const Device& device) {
-  for (const auto& [buffer, view_offset, touched, access] : arguments_) {
+  for (const auto& [buffer, view_offset, touched, access] : accesses_) {
     if (buffer != nullptr) {
       buffer->add_hazards(device, touched, access, order_);
     }
@@ -180,11 +204,13 @@ void Launch::add_hazards(const Device& device) {
 }
 
 void Launch::prepare_and_bind(Device& device, const Residency& residency) {
-  auto slot = slots_.begin();
-  for (const auto& [buffer, view_offset, touched, access] : arguments_) {
+  for (const auto& [buffer, view_offset, touched, access] : accesses_) {
     if (buffer != nullptr) {
       buffer->prepare(device, touched, access, order_.queue);
     }
+  }
+  auto slot = slots_.begin();
+  for (const auto& [buffer, view_offset, touched, access] : arguments_) {
     *slot++ = buffer != nullptr ? buffer->binding(device, view_offset) : pp_binding{};
   }
   add_hazards(device);  // again, for the transfers and for memory that others have used
@@ -261,14 +287,15 @@ void Launch::enqueue_steps(Device& device, const LoadedPlan& loaded, Residency* 
   const uint64_t tick = ++device.statistics().launches;
   PlanRunner runner(device, batch, loaded, desc_, slots_, arena_);
   const auto commit = [&] {
-    for (const auto& [buffer, view_offset, touched, access] : arguments_) {
+    for (const auto& [buffer, view_offset, touched, access] : accesses_) {
       if (buffer != nullptr && runner.has_enqueued()) {
         buffer->commit(device, touched, access, batch.serial(), tick);
       }
     }
   };
-  const std::span<const Step> handovers =
-      residency != nullptr ? find_handovers(device, *loaded.plan) : std::span<const Step>();
+  const std::span<const Step> handovers = residency != nullptr && !is_piece_
+                                              ? find_handovers(device, *loaded.plan)
+                                              : std::span<const Step>();
   try {
     runner.run(handovers.size());
   } catch (const Error& error) {
@@ -279,7 +306,7 @@ void Launch::enqueue_steps(Device& device, const LoadedPlan& loaded, Residency* 
       lose_results();
       // Shared memory cannot be marked as lost, so the status must keep a caller from trying again.
       if (error.status() != PP_ERROR_DEVICE && !device.failed() &&
-          std::ranges::any_of(arguments_, writes_shared_memory)) {
+          std::ranges::any_of(accesses_, writes_shared_memory)) {
         fail(PP_ERROR_DATA_LOST, error.what(), "; the launch had begun to write shared memory");
       }
     }
@@ -297,7 +324,7 @@ void Launch::enqueue_steps(Device& device, const LoadedPlan& loaded, Residency* 
 }
 
 void Launch::lose_results() {
-  for (const Argument& argument : arguments_) {
+  for (const Argument& argument : accesses_) {
     if (argument.buffer != nullptr && writes(argument.access)) {
       argument.buffer->lose(argument.touched);
     }

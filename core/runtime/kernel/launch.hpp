@@ -1,6 +1,8 @@
 // One launch, checked, and how to run it on a given device.
 #pragma once
 
+#include <perfport/split.h>
+
 #include "kernel/arguments.hpp"
 
 namespace pp::runtime {
@@ -8,6 +10,9 @@ namespace pp::runtime {
 class Launch {
  public:
   Launch(Kernel& kernel, const pp_launch_desc& desc, Arena& arena);
+
+  // Makes it a piece, as in split.h.
+  void narrow(std::span<const pp_piece_touch> touches);
 
   Kernel& kernel() const { return kernel_; }
   const pp_launch_desc& desc() const { return desc_; }
@@ -39,11 +44,13 @@ class Launch {
   const pp_launch_desc& desc_;
   Arena& arena_;
   std::span<Argument> arguments_;
-  std::span<BufferUse> uses_;    // by address, with room for one an argument
-  std::span<pp_binding> slots_;  // for the arguments, and then the scratch
+  std::span<Argument> accesses_;  // the same, unless it is a piece
+  std::span<BufferUse> uses_;     // by address, with room for one an argument
+  std::span<pp_binding> slots_;   // for the arguments, and then the scratch
   Order order_;
   Receivers receivers_;
   uint64_t bytes_moved_ = 0;
+  bool is_piece_ = false;
   bool is_trial_ = false;
   bool enqueued_ = false;  // past this point there is no falling back
 };

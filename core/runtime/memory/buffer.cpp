@@ -7,13 +7,13 @@
 
 namespace pp::runtime {
 
-Buffer::Buffer(Context& context, uint64_t size, bool is_mailbox)
+Buffer::Buffer(Context& context, uint64_t size, Kind kind)
     : context_(context),
-      owned_(size),
+      owned_(std::in_place, size, kind == Kind::kSparse),
       host_(owned_->data()),
       size_(size),
       borrowed_(false),
-      is_mailbox_(is_mailbox) {
+      is_mailbox_(kind == Kind::kMailbox) {
   host_valid_.add(whole());
   zero_.add(whole());
 }
@@ -133,7 +133,7 @@ void Buffer::attach_in_place(Device& device, Range window) {
 bool Buffer::can_change_memory(const Device& device) const {
   const Replica* replica = find(device);
   return replica != nullptr && !replica->in_place && replica->origin == 0 && home_ == nullptr &&
-         replica->block.visible == nullptr && mappings_.empty();
+         replica->block.visible == nullptr && mappings_.empty() && replica->borrowers.empty();
 }
 
 void Buffer::change_memory(const Device& device, Block& other) {
@@ -175,6 +175,9 @@ void Buffer::prepare(Device& device, Range range, pp_access access, size_t queue
   if (reads(access) && !replica.valid.contains(range)) {
     replica.valid.for_each_gap(range, [&](Range gap) { send(replica, gap, queue); });
   }
+  if (writes(access)) {
+    follow_borrowers(replica, range, queue);
+  }
 }
 
 void Buffer::record_in_place(Replica& replica, Range range, pp_access access, uint64_t serial) {
@@ -205,6 +208,7 @@ void Buffer::detach(Replica& replica) noexcept {
     device.free_memory(replica.block.memory);
     return;
   }
+  await_borrowers(replica);
   replica.block.users = {};
   replica.hazards.collect(whole(), true, replica.block.users);
   device.pool().release(replica.block);

@@ -40,7 +40,9 @@ inline void check_access(pp_access access) {
 
 class Buffer : public pp_buffer, public Counted<Buffer> {
  public:
-  Buffer(Context& context, uint64_t size, bool is_mailbox);
+  enum class Kind : uint8_t { kPlain, kMailbox, kSparse };
+
+  Buffer(Context& context, uint64_t size, Kind kind);
   Buffer(Context& context, std::byte* borrowed, uint64_t size);
   Buffer(Context& context, Device& home, const Extent& imported);
   ~Buffer();
@@ -64,6 +66,7 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   void unmap(Range range);
   void read(Range range, std::byte* out);
   void write(Range range, const std::byte* in);
+  void finish(Range range);
 
   // The application's side, in interop/sharing.cpp. These take the lock.
   pp_native_span start_export(Device& device, Range range);
@@ -94,6 +97,9 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   bool is_ready(const Device& device, Range range, pp_access access) const;
   void attach(Device& device, Range window, const Block& block);
   void attach_in_place(Device& device, Range window);
+  Range window_on(const Device& device) const;  // empty if it has none
+  // Moves a replica in the device's own memory to a block that holds more.
+  void widen(Device& device, Range window, Block block);
   // Whether the device has all of it in a block of the pool, whose address nobody else knows.
   bool can_change_memory(const Device& device) const;
   // Swaps that block's memory for the other's, after a launch that has used both.
@@ -114,6 +120,12 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   void lose(Range range);
 
  private:
+  // A peer's copy, which may still be reading.
+  struct Borrower {
+    Range range;
+    Device* device;
+    uint64_t serial;
+  };
   struct Replica {
     Device* device;
     Range window;
@@ -124,6 +136,7 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
     // In its own memory.
     RangeSet valid;
     Hazards hazards;
+    std::vector<Borrower> borrowers;
     size_t queue = kMainQueue;  // of the latest launch
     bool is_watched = false;    // the host has read it while later work was queued
 
@@ -157,6 +170,11 @@ class Buffer : public pp_buffer, public Counted<Buffer> {
   void fetch(Range range);
   void acquire_host(Range range, pp_access access, const Device* user);
   void send(Replica& replica, Range range, size_t queue);
+  // In split/lending.cpp.
+  void take_from_peers(Replica& replica, Range range);
+  static void follow_borrowers(Replica& replica, Range range, size_t queue);  // before a write
+  static void await_borrowers(Replica& replica) noexcept;
+
   void mark_written(Range range, Replica* holder);
   void make_home(Device& device);
   [[noreturn]] void raise_lost(Range range) const;
@@ -223,7 +241,8 @@ inline bool Buffer::is_ready(const Device& device, Range range, pp_access access
     // Any other device might still be at work on the host's copy.
     return replicas_.size() == 1 && host_valid_.contains(range);
   }
-  return !reads(access) || replica->valid.contains(range);
+  return (!reads(access) || replica->valid.contains(range)) &&
+         (!writes(access) || replica->borrowers.empty());
 }
 
 inline DeviceAddress Buffer::address(const Replica& replica, uint64_t offset) const {

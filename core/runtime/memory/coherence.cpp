@@ -147,6 +147,7 @@ void Buffer::download(Replica& holder, Range range, std::byte* out) {
 
 void Buffer::upload(Replica& replica, Range range, const std::byte* in, size_t queue) {
   Device& device = *replica.device;
+  follow_borrowers(replica, range, queue);
   Horizon after;
   replica.hazards.collect(range, true, after);
   const uint64_t serial =
@@ -158,6 +159,7 @@ void Buffer::upload(Replica& replica, Range range, const std::byte* in, size_t q
 
 void Buffer::clear(Replica& replica, Range range, size_t queue) {
   Device& device = *replica.device;
+  follow_borrowers(replica, range, queue);
   Order order{.queue = queue};
   replica.hazards.collect(range, true, order.after);
   const Device::Batch batch(device, order);
@@ -186,10 +188,13 @@ void Buffer::acquire_host(Range range, pp_access access, const Device* user) {
 }
 
 void Buffer::send(Replica& replica, Range range, size_t queue) {
-  acquire_host(range, PP_ACCESS_READ, nullptr);
-  zero_.for_each_part(range, [&](Range part) { clear(replica, part, queue); });
-  zero_.for_each_gap(range, [&](Range part) { upload(replica, part, host_ + part.begin, queue); });
-  replica.valid.add(range);
+  take_from_peers(replica, range);
+  replica.valid.for_each_gap(range, [&](Range gap) {
+    acquire_host(gap, PP_ACCESS_READ, nullptr);
+    zero_.for_each_part(gap, [&](Range part) { clear(replica, part, queue); });
+    zero_.for_each_gap(gap, [&](Range part) { upload(replica, part, host_ + part.begin, queue); });
+    replica.valid.add(gap);
+  });
 }
 
 // Leaves the range valid only in `holder`, or on the host if that is null.

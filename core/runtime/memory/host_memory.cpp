@@ -46,20 +46,21 @@ size_t next_colour() {
 
 }  // namespace
 
-HostMemory::HostMemory(uint64_t size) {
+HostMemory::HostMemory(uint64_t size, bool is_sparse) {
   if (size < kMappedBytes) {
     block_ = operator new (size, std::align_val_t{kAlignment});
     data_ = static_cast<std::byte*>(std::memset(block_, 0, size));
     return;
   }
-  if (size > machine_memory()) {
+  if (size > (is_sparse ? UINT64_MAX / 2 : machine_memory())) {
     fail(PP_ERROR_OUT_OF_MEMORY, "cannot allocate ", size, " bytes: this machine has only ",
          machine_memory(), " bytes of memory");
   }
   const bool huge = size >= kHugePagedBytes;
   const size_t colour = huge ? next_colour() : 0;
   mapped_size_ = (huge ? kHugePageBytes : 0) + colour + size;
-  block_ = mmap(nullptr, mapped_size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  block_ = mmap(nullptr, mapped_size_, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | (is_sparse ? MAP_NORESERVE : 0), -1, 0);
   if (block_ == MAP_FAILED) {
     fail(PP_ERROR_OUT_OF_MEMORY, "cannot allocate ", size,
          " bytes of memory: ", std::generic_category().message(errno));

@@ -11,7 +11,8 @@ constexpr uint64_t kAlignment = 256;
 class HostMemory {
  public:
   HostMemory() = default;
-  explicit HostMemory(uint64_t size);
+  // Most of a sparse one is never written, so it may be larger than the machine's memory.
+  explicit HostMemory(uint64_t size, bool is_sparse = false);
   HostMemory(const HostMemory&) = delete;
   HostMemory& operator=(const HostMemory&) = delete;
   ~HostMemory();

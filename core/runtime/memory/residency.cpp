@@ -37,7 +37,7 @@ bool Residency::establish() {
   }
 
   // Whole buffers spare later launches a reallocation. Windows are for when those do not fit.
-  if (try_place(most <= limit - scratch_bytes)) {
+  if (try_place(!holds_only_windows_ && most <= limit - scratch_bytes)) {
     return true;
   }
   return_scratch();
@@ -58,7 +58,7 @@ bool Residency::establish() {
 
 bool Residency::try_place(bool whole_buffers) {
   for (const BufferUse& use : uses_) {
-    if (use.buffer->covers(device_, use.touched)) {
+    if (use.buffer->covers(device_, use.touched) || (holds_only_windows_ && try_widen(use))) {
       continue;
     }
     const Range whole{0, use.buffer->size()};
@@ -85,11 +85,28 @@ bool Residency::try_attach(const BufferUse& use, Range window) {
   }
   const uint64_t size = use.buffer->footprint(window);
   Block block = use.buffer->is_mailbox() ? device_.pool().try_allocate_visible(size) : Block();
-  block = block.memory != nullptr ? block : allocate(size, {.is_exact = request_.is_exact});
+  block = block.memory != nullptr
+              ? block
+              : allocate(size, {.is_exact = request_.is_exact || holds_only_windows_});
   if (block.memory != nullptr) {
     use.buffer->attach(device_, window, block);
   }
   return block.memory != nullptr;
+}
+
+// Keeps what the device has, if there is room for both blocks without evicting anything.
+bool Residency::try_widen(const BufferUse& use) {
+  const Range held = use.buffer->window_on(device_);
+  const Range window = hull(held, use.window());
+  const uint64_t size = use.buffer->footprint(window);
+  if (held.empty() || use.buffer->is_mailbox() || size > device_.model().max_allocation) {
+    return false;
+  }
+  const std::variant<Block, Shortage> made = device_.pool().try_allocate(size, {.is_exact = true});
+  if (const Block* block = std::get_if<Block>(&made)) {
+    use.buffer->widen(device_, window, *block);
+  }
+  return std::holds_alternative<Block>(made);
 }
 
 // An empty block if there is no room.

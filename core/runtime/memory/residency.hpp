@@ -37,6 +37,8 @@ class Residency {
 
   // Whatever it allocates from now on has no bytes to spare.
   void waste_nothing() { request_.is_exact = true; }
+  // Even where whole buffers would fit.
+  void hold_only_windows() { holds_only_windows_ = !device_.in_place(); }
 
   // Gives every buffer a replica that covers its use. Returns false if the room is held by another
   // thread's buffers: the caller should let go of its own locks, and try again.
@@ -49,6 +51,7 @@ class Residency {
  private:
   bool try_place(bool whole_buffers);
   bool try_attach(const BufferUse& use, Range window);
+  bool try_widen(const BufferUse& use);
   Block allocate(uint64_t size, const BlockRequest& request);
   bool make_room();
   bool evict_one();
@@ -61,7 +64,8 @@ class Residency {
   std::span<Block> scratch_;
   size_t scratch_held_ = 0;
   Shortage shortage_ = Shortage::kDriver;  // of the latest allocation that failed
-  bool contended_ = false;                 // a buffer that could have been evicted was locked
+  bool holds_only_windows_ = false;
+  bool contended_ = false;  // a buffer that could have been evicted was locked
 };
 
 }  // namespace pp::runtime

@@ -114,6 +114,19 @@ void Observers::after(const LaunchFacts& facts) noexcept {
   }
 }
 
+void Observers::before_peer_copy(Device& device, const Device& source, uint64_t bytes,
+                                 Receivers& receivers) {
+  if (hears(PP_EVENT_PEER_COPY)) {
+    pp_event event = make_event(PP_EVENT_PEER_COPY, source.id().c_str());
+    event.device = &device;
+    event.bytes = bytes;
+    event.enqueued_ns = event.start_ns;
+    receivers.add({.sink = std::make_shared<LaunchInFlight>(event, subscribers_, nullptr),
+                   .is_required = true,
+                   .needs_start = true});
+  }
+}
+
 void Observers::transferred(Device& device, Direction direction, uint64_t bytes,
                             Clock::time_point start) noexcept {
   const bool is_upload = direction == Direction::kUpload;

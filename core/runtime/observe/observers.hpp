@@ -59,6 +59,7 @@ class Observers {
   // Around the enqueuing of a launch that `wants` picked. `before` may add one receiver.
   void before(const LaunchFacts& facts, Receivers& receivers);
   void after(const LaunchFacts& facts) noexcept;
+  void before_peer_copy(Device& device, const Device& source, uint64_t bytes, Receivers& receivers);
 
   // After each of these, on the thread that did it, which may hold any lock. A thread's stretches
   // of time must nest.

@@ -13,7 +13,7 @@
 
 namespace pp::runtime {
 
-constexpr pp_event_kind kLastingEvents = PP_EVENT_ENTER - 1;
+constexpr pp_event_kind kLastingEvents = (PP_EVENT_ENTER - 1) | PP_EVENT_PEER_COPY;
 
 // Something that this thread has been doing since `start`.
 pp_event make_event(pp_event_kind kind, const char* name, Clock::time_point start) noexcept;

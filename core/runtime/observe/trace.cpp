@@ -17,8 +17,8 @@ namespace pp::runtime {
 namespace {
 
 // In the order of their bits.
-constexpr std::array kCategories{"launch",  "upload",  "download", "eviction",
-                                 "compile", "startup", "range"};
+constexpr std::array kCategories{"launch",  "upload", "download", "eviction", "compile",
+                                 "startup", "range",  "",         "",         "peer copy"};
 
 // A queue's track poses as a thread, with an id that Linux gives to none.
 uint64_t new_queue_track() {
@@ -139,7 +139,10 @@ class Trace {
     }
     record_.begin("X", process_, track_of(event));
     record_.text("cat", kCategories.at(static_cast<size_t>(std::countr_zero(event.kind))));
-    record_.text("name", concat(event.kind == PP_EVENT_COMPILE ? "compile for " : "", event.name));
+    const char* verb = event.kind == PP_EVENT_COMPILE     ? "compile for "
+                       : event.kind == PP_EVENT_PEER_COPY ? "copy from "
+                                                          : "";
+    record_.text("name", concat(verb, event.name));
     record_.microseconds("ts", event.start_ns - TraceFile::origin_ns());
     record_.microseconds("dur", event.duration_ns);
     record_.begin_args();
@@ -149,8 +152,8 @@ class Trace {
 
  private:
   uint64_t track_of(const pp_event& event) {
-    const auto* device =
-        event.kind == PP_EVENT_LAUNCH ? static_cast<Device*>(event.device) : nullptr;
+    const bool is_queued = (event.kind & (PP_EVENT_LAUNCH | PP_EVENT_PEER_COPY)) != 0;
+    const auto* device = is_queued ? static_cast<Device*>(event.device) : nullptr;
     uint64_t& track = tracks_[{device, device != nullptr ? event.queue : event.thread}];
     if (track != 0) {
       return track;

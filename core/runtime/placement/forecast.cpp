@@ -1,5 +1,7 @@
 #include "placement/forecast.hpp"
 
+#include <climits>
+
 namespace pp::runtime {
 namespace {
 
@@ -77,6 +79,21 @@ double kernel_seconds(const Site& site, size_t rank, std::span<const Profile> pr
 }
 
 }  // namespace
+
+double extrapolate(const KernelSites& kernel, size_t rank, const pp_work& work) {
+  double seconds = 0;
+  int nearest = INT_MAX;
+  for (const Site* site : kernel.sites) {
+    const int size = std::ilogb(amount_of(site->work));
+    const int distance = std::abs(size - std::ilogb(amount_of(work)));
+    if (is_measured(*site, rank) && distance < nearest) {
+      nearest = distance;
+      seconds =
+          site->standings[rank].timings.kernel().value() * std::scalbn(amount_of(work), -size);
+    }
+  }
+  return seconds;
+}
 
 double wait_rate(const Site& site) {
   if (site.is_awaited) {

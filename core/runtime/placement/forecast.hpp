@@ -10,6 +10,9 @@ namespace pp::runtime {
 // Fills in the seconds of the site's standings.
 void forecast(Site& site, std::span<const Profile> profiles);
 
+// In proportion to the nearest size that was measured on the device. 0 if none was.
+double extrapolate(const KernelSites& kernel, size_t rank, const pp_work& work);
+
 // The least that a trial could plausibly find `kernel_seconds` to be.
 double hope_for(const Site& site, size_t rank, const Profile& profile, double optimism);
 

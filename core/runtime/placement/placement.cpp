@@ -4,6 +4,7 @@
 
 #include "kernel/kernel.hpp"
 #include "placement/calibrate.hpp"
+#include "placement/forecast.hpp"
 #include "support/log.hpp"
 #include "support/process.hpp"
 
@@ -215,6 +216,13 @@ void Placement::calibrate(Device& device) noexcept {
       known.seconds_per_byte = found.seconds_per_byte;
     });
   });
+}
+
+double Placement::predict(Kernel& kernel, const Device& device, const pp_work& work) {
+  prepare(kernel);
+  collect();
+  const Access access = planner();
+  return extrapolate(kernel.sites(), device.rank(), work);
 }
 
 Profile Placement::profile_of(const Device& device) {

@@ -45,6 +45,8 @@ class Placement final : public SpanSink, public std::enable_shared_from_this<Pla
   void calibrate(Device& device) noexcept;
   bool needs_calibration(const Device& device) const;
 
+  // As pp_kernel_predict.
+  double predict(Kernel& kernel, const Device& device, const pp_work& work);
   Profile profile_of(const Device& device);
   // Calls change(Calibration&), unless nothing is being learnt.
   template <typename Change>

@@ -127,7 +127,10 @@ void Placer::take_snapshot() {
   for (const std::unique_ptr<Device>& device : devices_) {
     Kernel::Readiness readiness = kernel_.readiness(*device, desc_.key);
     prospects_[device->rank()] = {
-        .refusal = device->failed() ? device->failure().c_str() : memory_refusal(*device),
+        .refusal = device->failed() ? device->failure().c_str()
+                   : device->original() != nullptr && device.get() != desc_.device
+                       ? "it is a logical device"
+                       : memory_refusal(*device),
         .is_started = device->started(),
         .has_code = readiness.has_code,
         .needs_calibration = !device->started() && placement_.needs_calibration(*device)};
@@ -376,6 +379,15 @@ Placed launch_kernel(Kernel& kernel, const pp_launch_desc& desc, bool is_replaye
   Launch launch(kernel, desc, arena);
   Placer placer(launch, is_replayed);
   return pinned != nullptr ? placer.run_on(*pinned) : placer.run_anywhere();
+}
+
+void launch_piece(Kernel& kernel, const pp_launch_desc& desc,
+                  std::span<const pp_piece_touch> touches) {
+  require(desc.device != nullptr, "a piece of kernel '", kernel.name(), "' names no device");
+  Arena arena;
+  Launch launch(kernel, desc, arena);
+  launch.narrow(touches);
+  Placer(launch, false).run_on(*static_cast<Device*>(desc.device));
 }
 
 }  // namespace pp::runtime

@@ -4,6 +4,7 @@
 
 #include <perfport/plugin_graph.h>
 #include <perfport/plugin_interop.h>
+#include <perfport/plugin_peer.h>
 
 #include <memory>
 #include <span>
@@ -116,6 +117,9 @@ class Device : public Object {
 
   // With Backend::graphs.
   virtual std::unique_ptr<Graph> create_graph(std::span<const pp_dispatch> dispatches);
+
+  // With Backend::peers.
+  virtual void connect(Device& /*peer*/) {}
 };
 
 struct Description {
@@ -151,6 +155,7 @@ struct Backend {
   const char* note;
   bool interop;  // its devices and queues implement plugin_interop.h
   bool graphs;   // its devices implement plugin_graph.h
+  bool peers;    // and plugin_peer.h
 };
 
 // The table for pp_plugin_entry to return. `backend` must live as long as the process.
