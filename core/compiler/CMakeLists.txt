@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS ir/*.cpp support/*.cpp)
 add_library(pp-ir STATIC ${sources})
 target_include_directories(pp-ir PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(pp-ir SYSTEM PRIVATE ${PP_XXHASH_INCLUDE_DIR})
 target_link_libraries(pp-ir PUBLIC perfport::abi)
 # Constants are folded, and the reference runs, with C's unfused arithmetic.
 target_compile_options(pp-ir PRIVATE -ffp-contract=off)
@@ -14,7 +15,8 @@ target_link_libraries(pp-passes PUBLIC pp-ir)
 
 find_package(nlohmann_json 3.10 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp bundle/bundle*.cpp dsl/*.cpp exec/*.cpp verify/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS
+  *.cpp bundle/bundle*.cpp checkpoint/*.cpp dsl/*.cpp exec/*.cpp split/*.cpp verify/*.cpp)
 add_library(perfport-compiler SHARED ${sources})
 add_library(perfport::compiler ALIAS perfport-compiler)
 set_target_properties(perfport-compiler PROPERTIES
@@ -26,6 +28,6 @@ target_link_libraries(perfport-compiler
   PUBLIC perfport::core
   PRIVATE pp-frontend pp-passes nlohmann_json::nlohmann_json)
 target_include_directories(perfport-compiler SYSTEM PRIVATE ${PP_XXHASH_INCLUDE_DIR})
-set_source_files_properties(bundle/bundle.cpp PROPERTIES COMPILE_OPTIONS -Os)
+set_source_files_properties(bundle/bundle.cpp checkpoint/index.cpp PROPERTIES COMPILE_OPTIONS -Os)
 target_link_options(perfport-compiler PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/core/exports.map)

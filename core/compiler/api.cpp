@@ -134,6 +134,16 @@ class CallRange {
   bool is_open_;
 };
 
+void make_call(pp_function& function, const pp_call_desc& call, const Job& job, pp_scalar* result) {
+  const DefaultFloatingPoint floating_point;
+  const CallRange range(function);
+  const Scalar value = (call.flags & PP_CALL_VERIFY) != 0 ? verify_call(function, call, job)
+                                                          : call_function(function, call, job);
+  if (result != nullptr) {
+    result->u = value.u;
+  }
+}
+
 }  // namespace
 
 pp_status pp_module_load(pp_context* context, const pp_module_desc* desc, pp_module** module) {
@@ -315,14 +325,33 @@ pp_status pp_module_bundle(pp_module* module, const pp_bundle_desc* desc,
 pp_status pp_function_call(pp_function* function, const pp_call_desc* call, pp_scalar* result) {
   return guarded([&] {
     require(function != nullptr, "the function is null");
-    const DefaultFloatingPoint floating_point;
-    const CallRange range(*function);
+    make_call(*function, read_sized(call), {}, result);
+  });
+}
+
+pp_status pp_function_run_job(pp_function* function, const pp_call_desc* call, const pp_job* job,
+                              pp_scalar* result) {
+  return guarded([&] {
+    require(function != nullptr, "the function is null");
     const pp_call_desc given = read_sized(call);
-    const Scalar value = (given.flags & PP_CALL_VERIFY) != 0 ? verify_call(*function, given)
-                                                             : call_function(*function, given);
-    if (result != nullptr) {
-      result->u = value.u;
+    const pp_job parts = read_sized(job);
+    Job whole{.cuts = parts.cuts, .source = function->module->digest()};
+    if (parts.checkpoint != nullptr) {
+      whole.checkpoint = read_sized(parts.checkpoint);
+      require(whole.checkpoint.path != nullptr && *whole.checkpoint.path != '\0' &&
+                  whole.checkpoint.every > 0,
+              "a checkpoint needs a path, and at least one step between two");
+      require((given.flags & PP_CALL_VERIFY) == 0, "a verified call takes no checkpoints");
     }
+    pp_ranks ranks = {};
+    if (parts.ranks != nullptr) {
+      ranks = read_sized(parts.ranks);
+      require(ranks.rank < ranks.count && ranks.count <= INT32_MAX && ranks.gather != nullptr &&
+                  ranks.pack != nullptr && ranks.send != nullptr && ranks.finish != nullptr,
+              "the ranks need a count, a rank below it, and all their functions");
+      whole.ranks = &ranks;
+    }
+    make_call(*function, given, whole, result);
   });
 }
 

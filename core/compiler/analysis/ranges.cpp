@@ -250,6 +250,10 @@ Interval Ranges::nonlinear_range(const Expr& expr, const Interval& left,
   case Op::Divide:
     return right.low > 0 ? corners(left, right, [](Wide a, Wide b) { return a / b; }) : Interval();
   case Op::Remainder: {
+    if (right.size() == 1 && right.low > 0 && left.low >= 0 &&
+        left.low / right.low == left.high / right.low) {
+      return {left.low % right.low, left.high % right.low};
+    }
     const Wide most = std::max(magnitude(right.low), magnitude(right.high)) - 1;
     return {std::clamp<Wide>(-most, std::min<Wide>(left.low, 0), 0),
             std::clamp<Wide>(most, 0, std::max<Wide>(left.high, 0))};

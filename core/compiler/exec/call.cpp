@@ -5,8 +5,10 @@
 #include <cstdlib>
 #include <utility>
 
+#include "checkpoint/checkpoints.hpp"
 #include "exec/invocation.hpp"
 #include "exec/replay.hpp"
+#include "split/holdings.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -104,20 +106,47 @@ class ReferenceRun final : public Interpreter {
 // Interprets the host code, and launches the loops.
 class DeviceRun final : public Interpreter {
  public:
-  DeviceRun(Executable& executable, Memory& memory, const pp_call_desc& call, Inspector* inspector)
+  DeviceRun(Executable& executable, Memory& memory, const pp_call_desc& call, const Job& job,
+            Inspector* inspector)
       : Interpreter(memory, call),
+        executable_(executable),
+        job_(job),
         context_(executable.context()),
         program_(executable.program()),
         call_(call),
         inspector_(inspector),
         progress_(call),
         outlook_(call.call_count),
-        launcher_(executable, call, *this, memory, outlook_),
+        launcher_(executable, call, job.ranks, *this, memory, outlook_),
         replay_(executable, *this, memory, launcher_, outlook_, progress_) {}
 
-  void finish() {
+  // Once the arrays are lent.
+  void run_function() {
+    split::Traffic& traffic = launcher_.splitter().traffic();
+    std::optional<split::Holdings> holdings;
+    if (job_.ranks != nullptr) {
+      holdings.emplace(executable_, call_, job_, *this, memory(), traffic);
+    }
+    if (job_.checkpoint.path != nullptr) {
+      saved_ = checkpoints_.emplace(executable_, job_, *this, memory(), traffic)
+                   .resume()
+                   .value_or(Trip());
+    }
+    if (job_.checkpoint.resumed_at != nullptr) {
+      *job_.checkpoint.resumed_at = saved_.done;
+    }
+
+    if (saved_.loop != nullptr) {
+      resume(program_.host, saved_);
+    } else {
+      run(program_.host);
+    }
+
     replay_.finish((call_.flags & PP_CALL_TIME_LOOPS) != 0);
     launcher_.finish();
+    if (holdings) {
+      holdings->restore();
+    }
   }
 
  private:
@@ -134,8 +163,10 @@ class DeviceRun final : public Interpreter {
     try {
       Interpreter::run_loop(loop);
     } catch (const Error& error) {
-      // What came before the failure takes effect, and fails first if it is going to.
-      if (error.status() != PP_ERROR_CANCELLED) {
+      // What came before the failure takes effect, and fails first if it is going to. But a rank
+      // may
+      // have failed alone, and the others would not know to do their part.
+      if (error.status() != PP_ERROR_CANCELLED && job_.ranks == nullptr) {
         replay_.flush(nullptr);
       }
       throw;
@@ -173,10 +204,31 @@ class DeviceRun final : public Interpreter {
     } else {
       progress_.poll(replay_.trips_done());
     }
+    save_if_due({&loop, done, total});
+  }
+
+  void end_trips(const Stmt& loop, int64_t total) override { save_if_due({&loop, total, total}); }
+
+  void save_if_due(const Trip& trip) {
+    if (!checkpoints_ || !checkpoints_->watches(*trip.loop)) {
+      return;
+    }
+    const bool is_saved = trip.loop == saved_.loop && trip.done == saved_.done;
+    if (!is_saved && checkpoints_->is_due(trip.done)) {
+      replay_.flush("a checkpoint is written between its launches");
+      checkpoints_->save(trip);
+      saved_ = trip;
+    }
+    if (trip.loop == saved_.loop && trip.done == saved_.done) {
+      replay_.restart(trip.done);
+    }
   }
 
   int64_t skip_trips(const Stmt& loop, int64_t done, int64_t total) override {
-    return is_interpreting_ ? 0 : replay_.skip_trips(loop, done, total);
+    const int64_t end = checkpoints_ && checkpoints_->watches(loop)
+                            ? std::min(total, checkpoints_->next_after(done))
+                            : total;
+    return is_interpreting_ ? 0 : replay_.skip_trips(loop, done, end);
   }
 
   void before_access(const Touch& touch) override {
@@ -187,14 +239,19 @@ class DeviceRun final : public Interpreter {
 
   void print(int stream, std::string_view text) override {
     replay_.disturb();
-    Interpreter::print(stream, text);
+    if (split::Ranks(job_.ranks).rank() == 0) {
+      Interpreter::print(stream, text);
+    }
   }
 
-  // A timer measures the work before it, not the enqueueing of that work.
+  // A timer measures the work before it, not the enqueueing of that work. Ranks wait for each
+  // other, and all take the first one's reading.
   double clock(std::string_view name) override {
     replay_.flush("the host reads a timer between its launches");
     check(pp_context_finish(context_));
-    return Interpreter::clock(name);
+    const split::Ranks ranks(job_.ranks);
+    ranks.meet();
+    return ranks.gather(std::vector{Interpreter::clock(name)})[0];
   }
 
   void inspect(const Stmt& request) override {
@@ -228,6 +285,8 @@ class DeviceRun final : public Interpreter {
     memory().unmap();
   }
 
+  Executable& executable_;
+  const Job& job_;
   pp_context* context_;
   const Program& program_;
   const pp_call_desc& call_;
@@ -238,6 +297,8 @@ class DeviceRun final : public Interpreter {
   Replay replay_;
   bool is_interpreting_ = false;
   bool may_end_early_ = false;
+  std::optional<checkpoint::Checkpoints> checkpoints_;
+  Trip saved_;  // that the checkpoint holds
 };
 
 }  // namespace
@@ -247,8 +308,13 @@ bool is_on_reference(const pp_call_desc& call) {
   return device != nullptr && device == kReference;
 }
 
-Scalar call_function(Executable& executable, const pp_call_desc& call, Inspector* inspector) {
-  Invocation invocation(executable, call);
+Scalar call_function(Executable& executable, const pp_call_desc& call, const Job& job,
+                     Inspector* inspector) {
+  if (is_on_reference(call) && (job.ranks != nullptr || job.checkpoint.path != nullptr)) {
+    throw Error(PP_ERROR_INVALID_ARGUMENT,
+                "the reference runs in one process, and takes no checkpoints");
+  }
+  Invocation invocation(executable, call, split::Ranks(job.ranks).count());
   const Program& program = executable.program();
   Memory& memory = invocation.memory();
   if (is_on_reference(call)) {
@@ -263,11 +329,10 @@ Scalar call_function(Executable& executable, const pp_call_desc& call, Inspector
     throw Error(PP_ERROR_INVALID_ARGUMENT,
                 "a module with no context can run only on \"reference\"");
   }
-  DeviceRun host(executable, memory, call, inspector);
+  DeviceRun host(executable, memory, call, job, inspector);
   invocation.start(host);
   memory.lend(executable.context());
-  host.run(program.host);
-  host.finish();
+  host.run_function();
   memory.give_back();
   return invocation.commit(host);
 }

@@ -2,6 +2,7 @@
 
 #include "exec/executable.hpp"
 #include "exec/interpreter.hpp"
+#include "exec/job.hpp"
 #include "exec/progress.hpp"
 
 namespace pp::compiler {
@@ -17,7 +18,7 @@ class Inspector {
 bool is_on_reference(const pp_call_desc& call);
 
 // One call of the function, on devices or on the reference.
-Scalar call_function(Executable& executable, const pp_call_desc& call,
+Scalar call_function(Executable& executable, const pp_call_desc& call, const Job& job,
                      Inspector* inspector = nullptr);
 
 }  // namespace pp::compiler

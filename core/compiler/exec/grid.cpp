@@ -126,7 +126,7 @@ class Room {
   Room(const Executable& executable, const std::vector<Field>& fields)
       : executable_(executable), fields_(fields), cells_(count_cells(fields[0])) {}
 
-  void check_host() const {
+  void check_host(int ranks) const {
     static const uint64_t limit = host_memory();
     uint64_t needed = 0;
     for (const Field& field : fields_) {
@@ -135,26 +135,28 @@ class Room {
     for (const Stmt& stmt : executable_.program().source.body) {
       needed += stmt.kind == StmtKind::Declare ? bytes_of(stmt.variable) : 0;
     }
-    if (needed > limit) {
-      refuse_grid(needed, cat("the host has ", bytes_text(limit)));
+    if (needed / ranks > limit) {
+      refuse_grid(needed, cat(ranks == 1 ? "the host has "
+                                         : cat("the host of one of the ", ranks, " ranks has "),
+                              bytes_text(limit)));
     }
   }
 
-  // Fused steps need the fields and a copy of those that are updated. Others need one loop's
-  // arrays.
+  void check_team(const std::vector<pp_device*>& devices) const {
+    uint64_t room = 0;
+    for (const pp_device* device : devices) {
+      const int64_t limit = pp_device_capability(device, PP_CAP_MEMORY_LIMIT);
+      room += limit > 0 ? limit : host_memory();
+    }
+    if (count_device_bytes() > room) {
+      refuse_grid(count_device_bytes(),
+                  cat("the ", devices.size(), " devices together allow ", bytes_text(room)));
+    }
+  }
+
   void check_device(const pp_device* device) const {
     const auto largest = static_cast<uint64_t>(pp_device_capability(device, PP_CAP_MAX_ALLOCATION));
-    uint64_t needed = 0;
-    for (const Field& field : fields_) {
-      needed += field.size * (executable_.writes(field.pointer) ? 2 : 1);
-    }
-    for (const Loop& loop : executable_.program().loops) {
-      uint64_t own = 0;
-      for (const Variable& pointer : loop.pointers) {
-        own += bytes_of(pointer);
-      }
-      needed = std::max(needed, own);
-    }
+    const uint64_t needed = count_device_bytes();
     const auto limit = static_cast<uint64_t>(pp_device_capability(device, PP_CAP_MEMORY_LIMIT));
     if (limit != 0 && needed > limit) {
       const pp_device_info info = describe_device(device);
@@ -172,6 +174,23 @@ class Room {
   }
 
  private:
+  // Fused steps need the fields and a copy of those that are updated. Others need one loop's
+  // arrays.
+  uint64_t count_device_bytes() const {
+    uint64_t needed = 0;
+    for (const Field& field : fields_) {
+      needed += field.size * (executable_.writes(field.pointer) ? 2 : 1);
+    }
+    for (const Loop& loop : executable_.program().loops) {
+      uint64_t own = 0;
+      for (const Variable& pointer : loop.pointers) {
+        own += bytes_of(pointer);
+      }
+      needed = std::max(needed, own);
+    }
+    return needed;
+  }
+
   uint64_t bytes_of(const Variable& pointer) const { return cells_ * size_of(pointer->type); }
 
   [[noreturn]] void refuse_grid(uint64_t needed, const std::string& limit) const {
@@ -192,7 +211,8 @@ class Room {
 
 }  // namespace
 
-std::span<const int64_t> check_grid(const Executable& executable, const pp_call_desc& call) {
+std::span<const int64_t> check_grid(const Executable& executable, const pp_call_desc& call,
+                                    int ranks) {
   const Function& function = executable.program().source;
   std::vector<Field> fields;
   for (size_t i = 0; i < function.parameters.size(); i++) {
@@ -210,14 +230,16 @@ std::span<const int64_t> check_grid(const Executable& executable, const pp_call_
     fields.push_back(std::move(field));
   }
   const Room room(executable, fields);
-  pp_device* pinned = nullptr;
-  if (executable.context() != nullptr && !is_on_reference(call)) {
-    check(pp_context_find_device(executable.context(), call.device, &pinned));
+  // Other ranks may have other devices, so there only the launches can tell.
+  if (executable.context() != nullptr && !is_on_reference(call) && ranks == 1) {
+    const std::vector<pp_device*> named = find_devices(executable.context(), call.device);
+    if (named.size() == 1) {
+      room.check_device(named[0]);
+    } else if (!named.empty()) {
+      room.check_team(named);
+    }
   }
-  if (pinned != nullptr) {
-    room.check_device(pinned);
-  }
-  room.check_host();
+  room.check_host(ranks);
   return fields[0].extents;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <perfport/core.h>
+#include <perfport/split.h>
 
 #include <memory>
 #include <vector>
@@ -45,6 +46,15 @@ inline pp_device_info describe_device(const pp_device* device) {
   pp_device_info info = PP_INIT(pp_device_info);
   check(pp_device_get_info(device, &info));
   return info;
+}
+
+// As pp_context_find_devices.
+inline std::vector<pp_device*> find_devices(pp_context* context, const char* name) {
+  size_t count = 0;
+  check(pp_context_find_devices(context, name, nullptr, 0, &count));
+  std::vector<pp_device*> devices(count);
+  check(pp_context_find_devices(context, name, devices.data(), count, &count));
+  return devices;
 }
 
 inline std::vector<pp_device*> list_devices(pp_context* context) {

@@ -1,5 +1,8 @@
 #include "exec/interpreter.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "ir/walk.hpp"
 
 namespace pp::compiler {
@@ -74,6 +77,20 @@ bool Interpreter::run(const Block& block) {
   return true;
 }
 
+void Interpreter::resume(const Block& block, const Trip& trip) {
+  const auto holds_it = [&](const Stmt& outer) {
+    return any_stmt(outer, [&](const Stmt& stmt) { return &stmt == trip.loop; });
+  };
+  auto next = std::ranges::find_if(block, holds_it);
+  if (&*next == trip.loop) {
+    resumed_ = trip;
+  } else {
+    resume(std::ranges::any_of(next->body, holds_it) ? next->body : next->otherwise, trip);
+    ++next;
+  }
+  std::for_each(next, block.end(), [&](const Stmt& stmt) { run_statement(stmt); });
+}
+
 bool Interpreter::run_statement(const Stmt& stmt) {
   switch (stmt.kind) {
   case StmtKind::Assign:
@@ -117,8 +134,11 @@ bool Interpreter::run_statement(const Stmt& stmt) {
 
 void Interpreter::run_loop(const Stmt& loop) {
   const bool is_counted = loop.kind == StmtKind::For;
-  const int64_t total = is_counted ? value_of(loop.end).i : -1;
-  for (int64_t done = 0; !is_counted || done < total; done++) {
+  const Trip first = resumed_.loop == &loop
+                         ? std::exchange(resumed_, {})
+                         : Trip{&loop, 0, is_counted ? value_of(loop.end).i : -1};
+  const int64_t total = first.total;
+  for (int64_t done = first.done; !is_counted || done < total; done++) {
     if (is_counted) {
       set(loop.variable, Scalar{.i = done});
     }
@@ -131,6 +151,7 @@ void Interpreter::run_loop(const Stmt& loop) {
     }
   }
   require_unchanged_bound(loop, total);
+  end_trips(loop, total);
 }
 
 void Interpreter::require_unchanged_bound(const Stmt& loop, int64_t trips) {

@@ -38,6 +38,16 @@ class Interpreter : public Environment {
   // Gives false if a Break ended it.
   bool run(const Block& block);
 
+  // The start of a loop's trip. `total` is negative if the loop is not counted.
+  struct Trip {
+    const Stmt* loop = nullptr;
+    int64_t done = 0;
+    int64_t total = 0;
+  };
+
+  // Runs the rest of the block from there. No other loop lies around that one.
+  void resume(const Block& block, const Trip& trip);
+
   // OpenMP and OpenACC count a loop's trips before it starts, where serial C would test its bound
   // each time. Throws if the two differ, because the loop stored into its own bound.
   void require_unchanged_bound(const Stmt& loop, int64_t trips);
@@ -58,6 +68,8 @@ class Interpreter : public Environment {
   virtual int64_t skip_trips(const Stmt& /*loop*/, int64_t /*done*/, int64_t /*total*/) {
     return 0;
   }
+  // After the last trip of a counted loop that no Break ended.
+  virtual void end_trips(const Stmt& /*loop*/, int64_t /*total*/) {}
   virtual void launch(const Stmt& stmt) = 0;
 
   virtual void before_access(const Touch& /*touch*/) {}  // which may yet prove out of bounds
@@ -102,6 +114,7 @@ class Interpreter : public Environment {
   std::unordered_map<const VariableInfo*, Pointer> pointers_;
   const VariableInfo* watched_ = nullptr;
   bool has_read_watched_ = false;
+  Trip resumed_;
 };
 
 }  // namespace pp::compiler

@@ -6,12 +6,12 @@
 
 namespace pp::compiler {
 
-Invocation::Invocation(Executable& executable, const pp_call_desc& call)
+Invocation::Invocation(Executable& executable, const pp_call_desc& call, int ranks)
     : executable_(executable), function_(executable.program().source) {
   starts_.reserve(function_.parameters.size() + function_.globals.size());
   add_arguments(call);
   if (!function_.extents.empty()) {
-    const std::span<const int64_t> extents = check_grid(executable, call);
+    const std::span<const int64_t> extents = check_grid(executable, call, ranks);
     for (size_t axis = 0; axis < extents.size(); axis++) {
       starts_.push_back({function_.extents[axis], {.i = extents[axis]}});
     }

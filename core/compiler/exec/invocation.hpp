@@ -9,7 +9,7 @@ namespace pp::compiler {
 class Invocation {
  public:
   // Checks the arguments, and waits for its turn if the function uses variables that can change.
-  Invocation(Executable& executable, const pp_call_desc& call);
+  Invocation(Executable& executable, const pp_call_desc& call, int ranks);
 
   Memory& memory() { return memory_; }
 

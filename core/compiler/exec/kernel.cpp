@@ -5,6 +5,7 @@
 #include "exec/device_code.hpp"
 #include "ir/print.hpp"
 #include "schedule/rivals.hpp"
+#include "split/slices.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -34,23 +35,33 @@ std::string identity_of(const Nest& nest) {
 }  // namespace
 
 Kernel::Kernel(pp_context* context, Nest nest, const std::string& name,
-               std::vector<Precompiled> precompiled)
+               std::vector<Precompiled> precompiled, bool is_slice)
     : context_(context),
       nest_(std::move(nest)),
       precompiled_(std::move(precompiled)),
-      stencil_code_(context, nest_.fp, nest_.results_binding + 1) {
+      stencil_code_(context, nest_.fp, nest_.results_binding + 1),
+      shapes_(nest_, is_slice) {
   open(context, name, nest_.results_binding + 1, requirements_of({&nest_}), identity_of(nest_),
        !precompiled_.empty(), nest_.is_parallel);
 }
 
+Kernel& Kernel::slice() {
+  const std::lock_guard lock(mutex_);
+  if (!slice_) {
+    slice_ = std::make_unique<Kernel>(context_, split::make_slice(nest_), name() + ", in pieces",
+                                      std::vector<Precompiled>(), true);
+  }
+  return *slice_;
+}
+
 std::shared_ptr<const Shape> Kernel::find_shape(const std::vector<Scalar>& inputs,
                                                 const std::vector<ArrayArgument>& arrays,
-                                                const Doubts& doubts) {
+                                                const Doubts& doubts, bool may_span) {
   const std::lock_guard lock(mutex_);
-  if (std::shared_ptr<const Shape> known = shapes_.find(inputs, arrays, doubts)) {
+  if (std::shared_ptr<const Shape> known = shapes_.find(inputs, arrays, doubts, may_span)) {
     return known;
   }
-  Shape shape = shapes_.analyse(inputs, arrays, doubts);
+  Shape shape = shapes_.analyse(inputs, arrays, doubts, may_span);
   consult_binaries(shape);
   return shapes_.add(std::move(shape));
 }

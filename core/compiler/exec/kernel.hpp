@@ -21,15 +21,18 @@ struct Precompiled {
 class Kernel final : public Provider {
  public:
   Kernel(pp_context* context, Nest nest, const std::string& name,
-         std::vector<Precompiled> precompiled);
+         std::vector<Precompiled> precompiled, bool is_slice = false);
   ~Kernel() override { close(); }
 
   const Nest& nest() const { return nest_; }
 
+  // The kernel of make_slice, for a parallel nest.
+  Kernel& slice();
+
   // `inputs` are the values of the nest's.
   std::shared_ptr<const Shape> find_shape(const std::vector<Scalar>& inputs,
                                           const std::vector<ArrayArgument>& arrays,
-                                          const Doubts& doubts);
+                                          const Doubts& doubts, bool may_span);
 
   std::string describe(const Shape& shape, pp_device* device) override;
 
@@ -67,7 +70,8 @@ class Kernel final : public Provider {
   stencil::Code stencil_code_;
 
   std::mutex mutex_;
-  Shapes shapes_{nest_};
+  Shapes shapes_;
+  std::unique_ptr<Kernel> slice_;
   std::deque<Variant> variants_;
   std::set<pp_device*> refused_binary_;
 };

@@ -30,6 +30,15 @@ bool gives_way(const Nest& nest, const Facts& facts) {
          facts.work.operations + facts.work.fp64_operations > kLaunchOperations * trips;
 }
 
+// A stencil file's steps also need a copy of its fields.
+double count_bytes(const Executable& executable, const Memory& memory) {
+  double bytes = 0;
+  for (int number = 0; number < memory.count(); number++) {
+    bytes += static_cast<double>(memory.object(number).size());
+  }
+  return executable.program().source.extents.empty() ? bytes : 2 * bytes;
+}
+
 bool can_repeat(const Nest& nest, const Facts& facts) {
   return std::ranges::none_of(facts.bindings,
                               [](const BindingFacts& binding) {
@@ -58,14 +67,18 @@ void raise_launch_failure(pp_status status, const Nest& nest) {
               cat(nest.position.text(), ": error: ", reason, advice.empty() ? "" : "; ", advice));
 }
 
-Launcher::Launcher(Executable& executable, const pp_call_desc& call, Interpreter& host,
-                   Memory& memory, Outlook& outlook)
+Launcher::Launcher(Executable& executable, const pp_call_desc& call, const pp_ranks* ranks,
+                   Interpreter& host, Memory& memory, Outlook& outlook)
     : executable_(executable),
       call_(call),
       host_(host),
       memory_(memory),
       outlook_(outlook),
       recorder_(executable.context(), call),
+      splitter_(
+          executable.context(),
+          {executable.context(), call.device, split::Ranks(ranks), count_bytes(executable, memory)},
+          recorder_),
       scalars_(executable.program(), host, memory) {
   check(pp_context_find_device(executable.context(), call.device, &pinned_));
   workspace_ = executable.take_workspace();
@@ -285,7 +298,7 @@ std::shared_ptr<const Shape> Launcher::bind(const Loop& loop, Kernel& kernel, co
     inputs_.push_back(is_needed ? host_.value_of(input.source) : Scalar());
   }
   try {
-    return kernel.find_shape(inputs_, arrays_, doubts);
+    return kernel.find_shape(inputs_, arrays_, doubts, splitter_.allows_spans());
   } catch (const SourceError&) {
     // To the analysis, memory that is gone is just an empty array.
     for (const Variable& variable : loop.pointers) {
@@ -357,14 +370,10 @@ pp_status Launcher::enqueue(const Loop& loop, Kernel& kernel, const Shape& shape
                         .flags = PP_LAUNCH_ANY_DEVICE,
                         .work = shape.facts.work};
   launch.trip_count = outlook_.trip_count();
-  if (!loop.is_scalar) {
-    recorder_.before(loop, shape, launch);
+  if (const split::Whole whole{loop, kernel, shape, launch}; splitter_.takes(whole)) {
+    return splitter_.launch(whole, why_serial);
   }
-  const pp_status status = pp_launch(kernel.prepare(shape, launch), &launch, &latest_device_);
-  if (status == PP_OK && !loop.is_scalar) {
-    recorder_.after(loop, kernel, shape, latest_device_, why_serial);
-  }
-  return status;
+  return launch_recorded(loop, kernel, shape, why_serial, recorder_, launch, latest_device_);
 }
 
 void Launcher::send_results(const Nest& nest, const Shape& shape) {

@@ -7,6 +7,7 @@
 #include "exec/interpreter.hpp"
 #include "exec/outlook.hpp"
 #include "exec/recorder.hpp"
+#include "split/splitter.hpp"
 
 namespace pp::compiler {
 
@@ -15,6 +16,7 @@ struct LauncherState {
   uint64_t revision = 0;
   CellSet on_device;
   int single_trips = 0;
+  bool needs_results = false;
 
   bool operator==(const LauncherState&) const = default;
 };
@@ -46,8 +48,8 @@ bool uses_scratch(const Loop& loop);
 
 class Launcher {
  public:
-  Launcher(Executable& executable, const pp_call_desc& call, Interpreter& host, Memory& memory,
-           Outlook& outlook);
+  Launcher(Executable& executable, const pp_call_desc& call, const pp_ranks* ranks,
+           Interpreter& host, Memory& memory, Outlook& outlook);
 
   enum class Outcome : uint8_t {
     Done,
@@ -65,10 +67,13 @@ class Launcher {
 
   // Launches nothing. The loop must have at least one trip.
   Rehearsal rehearse(int number, bool may_decline);
-  LauncherState state() const { return {revision_, scalars_.on_device(), outlook_.single_trips()}; }
+  LauncherState state() const {
+    return {revision_, scalars_.on_device(), outlook_.single_trips(), splitter_.needs_results()};
+  }
   // After enqueueing a rehearsed launch, in place of `launch`.
   void did(const Rehearsal& rehearsal);
   Recorder& recorder() { return recorder_; }
+  split::Splitter& splitter() { return splitter_; }
 
   // After the call's last launch.
   void finish();
@@ -124,6 +129,7 @@ class Launcher {
   Memory& memory_;
   Outlook& outlook_;
   Recorder recorder_;
+  split::Splitter splitter_;
   pp_device* pinned_ = nullptr;
   Executable::Workspace workspace_;
 

@@ -69,6 +69,9 @@ void Launcher::note_device(int number) {
 // A CPU has finished when its launch returns, so it gains only the replay of a long loop. That also
 // lets placement compare it with a GPU that does not wait. A bundle has no code that keeps results.
 bool Launcher::is_waiting_costly(int number) {
+  if (splitter_.needs_results()) {
+    return false;
+  }
   const bool is_long = outlook_.longest() >= kLongLoop;
   pp_device* device = pinned_ != nullptr ? pinned_ : executable_.latest_device(number).load();
   if (is_long && pinned_ == nullptr) {
@@ -175,9 +178,11 @@ Launcher::Shortcut Launcher::try_group(int first, int count, std::string& why) {
   };
   try {
     Shortcut shortcut = bind_derived();
-    std::shared_ptr<const std::string> verdict = derived.find_verdict(*shortcut.shape, pinned_);
+    // A verdict is kept for a device, and a team's may differ from that of its first.
+    const pp_device* judged = splitter_.allows_spans() ? pinned_ : nullptr;
+    std::shared_ptr<const std::string> verdict = derived.find_verdict(*shortcut.shape, judged);
     if (!verdict) {
-      verdict = derived.add_verdict(*shortcut.shape, pinned_, judge(shortcut));
+      verdict = derived.add_verdict(*shortcut.shape, judged, judge(shortcut));
       shortcut = bind_derived();
     }
     if (!verdict->empty()) {
@@ -223,7 +228,9 @@ std::string Launcher::judge(const Shortcut& shortcut) {
   }
   for (const pp_device* device :
        pinned_ != nullptr ? std::vector{pinned_} : list_devices(executable_.context())) {
-    const int64_t limit = pp_device_capability(device, PP_CAP_MAX_BINDINGS);
+    const int64_t limit = splitter_.allows_spans()
+                              ? pp_device_capability(device, PP_CAP_MAX_BINDINGS)
+                              : splitter_.team().max_bindings();
     if (limit > 0 && count_bindings(fused.nest, !executable_.binaries().served().empty()) > limit) {
       return cat("together they need more than the ", limit, " bindings of ",
                  describe_device(device).id);

@@ -104,7 +104,7 @@ const pp_view& Memory::view_for_launch(int number) {
 }
 
 void Memory::map(int patience) {
-  patience_ = patience;
+  patience_ = spread_ != nullptr ? -1 : patience;
   for (Object& object : objects_) {
     object.accesses = 0;
   }
@@ -211,10 +211,24 @@ void Memory::refuse_dangling(Pointer pointer, const Variable& name,
   throw SourceError(position, cat(quoted(name), " points to memory that ", ending));
 }
 
+void Memory::read(const Bytes& bytes, void* data) const {
+  if (spread_ != nullptr && bytes.view.buffer != nullptr) {
+    spread_->before_read(bytes.view);
+  }
+  bytes.read(data);
+}
+
+void Memory::write(const Bytes& bytes, const void* data) const {
+  bytes.write(data);
+  if (spread_ != nullptr && bytes.view.buffer != nullptr) {
+    spread_->after_write(bytes.view);
+  }
+}
+
 Scalar Memory::load(const Touch& touch) {
   require(touch);
   uint64_t bits = 0;
-  reach(touch.at, touch.size, false).read(&bits);
+  read(reach(touch.at, touch.size, false), &bits);
   return load_scalar(&bits, touch.type);
 }
 
@@ -222,16 +236,16 @@ void Memory::store(const Touch& touch, Scalar value) {
   require(touch);
   uint64_t bits = 0;
   store_scalar(&bits, touch.type, value);
-  reach(touch.at, touch.size, true).write(&bits);
+  write(reach(touch.at, touch.size, true), &bits);
 }
 
 void Memory::read(Pointer pointer, void* data, int64_t size) const {
-  objects_[pointer.object].bytes.part(pointer.offset, size).read(data);
+  read(objects_[pointer.object].bytes.part(pointer.offset, size), data);
 }
 
 void Memory::write(Pointer pointer, const void* data, int64_t size) {
   if (size > 0) {
-    reach(pointer, size, true).write(data);
+    write(reach(pointer, size, true), data);
   }
 }
 

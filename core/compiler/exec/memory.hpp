@@ -29,6 +29,17 @@ struct Touch {
 
 enum class Origin : uint8_t { Argument, Module, Local, Heap };
 
+// Knows which bytes of buffers other processes have, if several share the call.
+class Spread {
+ public:
+  virtual ~Spread() = default;
+
+  // Every process makes the same accesses.
+  virtual void before_read(const pp_view& view) = 0;
+  virtual void after_write(const pp_view& view) = 0;
+  virtual void before_release(pp_buffer* buffer) = 0;
+};
+
 class Memory {
  public:
   struct Object {
@@ -73,6 +84,9 @@ class Memory {
   void release_spares();  // nothing may still be meant to launch on them
   void save_state(std::vector<uint64_t>& state) const;
 
+  // From then on no array is mapped, and new ones are sparse.
+  void set_spread(Spread* spread) { spread_ = spread; }
+
   // Lends the host arrays to the core, until give_back puts the results in them.
   void lend(pp_context* context);
   void give_back();
@@ -98,10 +112,13 @@ class Memory {
  private:
   [[noreturn]] void refuse_access(const Touch& touch) const;
   Bytes reach(Pointer pointer, int64_t size, bool is_store);
+  void read(const Bytes& bytes, void* data) const;
+  void write(const Bytes& bytes, const void* data) const;
   void map_buffer(pp_buffer* buffer, bool is_store);
   void unmap_all();
 
   pp_context* context_ = nullptr;
+  Spread* spread_ = nullptr;
   std::vector<Object> objects_;
   std::vector<BufferHandle> loans_;
   std::vector<pp_view> mapped_;

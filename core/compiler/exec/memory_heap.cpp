@@ -28,7 +28,7 @@ Pointer Memory::allocate(Origin origin, const Variable& name, uint64_t size, boo
     number = *spare;
     spares_.erase(spare);
   } else {
-    std::shared_ptr<Storage> storage = Storage::allocate(context_, size);
+    std::shared_ptr<Storage> storage = Storage::allocate(context_, size, spread_ != nullptr);
     if (!storage) {
       return {};
     }
@@ -84,6 +84,9 @@ void Memory::release_spares() {
     unmap_all();
   }
   for (const int number : spares_) {
+    if (spread_ != nullptr) {
+      spread_->before_release(objects_[number].bytes.view.buffer);
+    }
     objects_[number].bytes = {};
     objects_[number].storage = ended_storage("was freed");
     vacant_.push_back(number);

@@ -6,6 +6,7 @@
 #include "frontend/limits.hpp"
 #include "frontend/source_text.hpp"
 #include "ir/verify.hpp"
+#include "support/digest.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -83,12 +84,25 @@ void Module::open_bundle(const SourceOptions& options, std::string_view bytes) {
   }
 }
 
+uint64_t Module::digest() const {
+  uint64_t all = 0;
+  for (const frontend::Token& token : stencil_ ? stencil_->tokens() : source_->tokens()) {
+    // Built-in headers change from release to release.
+    if (const Position& at = token.position;
+        at.file && !at.file->starts_with('<') && token.kind != frontend::TokenKind::End) {
+      all = compiler::digest(token.text, all + (uint64_t{at.line} << 32 | at.column));
+    }
+  }
+  return all;
+}
+
 pp_function& Module::function(const std::string& name) {
   const std::lock_guard lock(mutex_);
   if (!functions_.contains(name)) {
     Function lowered = stencil_ ? stencil_->lower(name) : source_->lower(name);
     verify(lowered);
-    functions_.try_emplace(name, context_.get(), std::move(lowered), fp_, binaries_, variables_);
+    functions_.try_emplace(name, context_.get(), std::move(lowered), fp_, binaries_, variables_)
+        .first->second.module = this;
   }
   return functions_.at(name);
 }

@@ -7,8 +7,14 @@
 #include "exec/executable.hpp"
 #include "frontend/frontend.hpp"
 
+namespace pp::compiler {
+class Module;
+}
+
 struct pp_function : pp::compiler::Executable {
   using Executable::Executable;
+
+  const pp::compiler::Module* module = nullptr;
 };
 
 namespace pp::compiler {
@@ -22,6 +28,9 @@ class Module {
     return stencil_ ? dsl::StencilFile::definitions() : source_->definitions();
   }
   const std::vector<std::string>& files() const { return files_; }
+
+  // Of the user's tokens and their places, so it is the same for a bundle and its source.
+  uint64_t digest() const;
 
   pp_function& function(const std::string& name);
 

@@ -85,6 +85,7 @@ void Provider::add_provider(bool proposes) {
 void Provider::open(pp_context* context, const std::string& name, size_t parameters,
                     const std::vector<pp_capability>& requirements, const std::string& identity,
                     bool has_binaries, bool proposes) {
+  name_ = name;
   const std::vector<pp_access> accesses(parameters, PP_ACCESS_READ_WRITE);
   const pp_kernel_desc desc{sizeof desc,     name.c_str(),        accesses.data(),
                             accesses.size(), requirements.data(), requirements.size(),

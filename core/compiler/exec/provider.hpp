@@ -15,6 +15,9 @@ class Provider {
   Provider(const Provider&) = delete;
   virtual ~Provider() = default;
 
+  const std::string& name() const { return name_; }
+  pp_kernel* handle() const { return handle_.get(); }
+
   // Completes a launch of this shape, which must outlive it, and gives the kernel to launch.
   pp_kernel* prepare(const Shape& shape, pp_launch_desc& launch) const;
 
@@ -48,6 +51,7 @@ class Provider {
   template <void (Provider::*kProvide)(const Shape&, pp_device*, pp_plan_list*)>
   void add_provider(bool proposes);
 
+  std::string name_;
   std::mutex seconds_mutex_;
   std::unordered_map<pp_device*, double> seconds_taken_;
   KernelHandle handle_;

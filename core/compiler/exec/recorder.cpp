@@ -113,13 +113,32 @@ void find_ceiling(LoopReport& entry, pp_device* device) {
 
 }  // namespace
 
-void Recorder::before(const Loop& loop, const Shape& shape, pp_launch_desc& launch) {
+pp_status launch_recorded(const Loop& loop, Kernel& kernel, const Shape& shape,
+                          const std::string& why_serial, Recorder& recorder, pp_launch_desc& launch,
+                          pp_device*& device) {
+  if (!loop.is_scalar) {
+    recorder.before(loop, shape, launch);
+  }
+  const pp_status status = pp_launch(kernel.prepare(shape, launch), &launch, &device);
+  if (status == PP_OK && !loop.is_scalar) {
+    recorder.after(loop, kernel, shape, device, why_serial);
+  }
+  return status;
+}
+
+void Recorder::before_piece(pp_launch_desc& launch) {
   launch.flags |= (flags_ & PP_CALL_TIME_LOOPS) != 0 ? PP_LAUNCH_TIMED : 0;
+  if (explains()) {
+    candidates_.clear();
+    moved_before_ = bytes_moved();
+  }
+}
+
+void Recorder::before(const Loop& loop, const Shape& shape, pp_launch_desc& launch) {
+  before_piece(launch);
   if (!explains()) {
     return;
   }
-  candidates_.clear();
-  moved_before_ = bytes_moved();
   // Explaining costs placement a full evaluation.
   const Story& story = report_->story(loop.source.position);
   const bool is_news =

@@ -13,6 +13,7 @@ class Recorder {
 
   // Around a launch. `launches` counts it and its repeats, all of which ran on `device`.
   void before(const Loop& loop, const Shape& shape, pp_launch_desc& launch);
+  void before_piece(pp_launch_desc& launch);  // whose device is not placement's to choose
   void after(const Loop& loop, Kernel& kernel, const Shape& shape, pp_device* device,
              const std::string& why_serial, uint64_t launches = 1);
   void after_steps(const Loop& loop, Provider& kernel, const Shape& shape, pp_device* device);
@@ -53,5 +54,10 @@ class Recorder {
   std::vector<Candidate> candidates_;
   uint64_t moved_before_ = 0;
 };
+
+// Launches one shape of a kernel, between the recorder's two calls. Sets `device` if it succeeds.
+pp_status launch_recorded(const Loop& loop, Kernel& kernel, const Shape& shape,
+                          const std::string& why_serial, Recorder& recorder, pp_launch_desc& launch,
+                          pp_device*& device);
 
 }  // namespace pp::compiler

@@ -42,7 +42,7 @@ Replay::Replay(Executable& executable, Interpreter& host, const Memory& memory, 
       launcher_(launcher),
       outlook_(outlook),
       progress_(progress),
-      queue_(executable, launcher.recorder(), progress) {}
+      queue_(executable, launcher, progress) {}
 
 void Replay::enter_loop(const Stmt& loop) {
   known_.resize(program_.loops.size());

@@ -23,6 +23,9 @@ class Replay {
   void before_access(Pointer pointer, bool is_store);
   // The host did something that it must do again in every such trip.
   void disturb() { cycle_.disturb(); }
+  // The outermost loop goes on from this trip, after a checkpoint.
+  void restart(int64_t done) { cycle_.restart(done); }
+
   // Some buffers are about to go.
   void forget();
 

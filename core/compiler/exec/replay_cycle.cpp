@@ -15,7 +15,11 @@ constexpr int64_t kSnapshotSpacing = 16;
 
 void Cycle::follow(const Stmt* loop) {
   loop_ = loop;
-  next_snapshot_ = kFirstSnapshot;
+  restart(0);
+}
+
+void Cycle::restart(int64_t done) {
+  next_snapshot_ = done + kFirstSnapshot;
   period_ = 0;
   disturb();
 }

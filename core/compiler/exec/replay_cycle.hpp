@@ -15,6 +15,9 @@ class Cycle {
 
   // Only the loop that was entered last is followed. Null ends that.
   void follow(const Stmt* loop);
+  // Begins the proof anew at this trip.
+  void restart(int64_t done);
+
   // The host did something that the proof does not allow for.
   void disturb() { taken_at_ = -1; }
 

@@ -11,6 +11,24 @@ namespace {
 constexpr size_t kLongestRound = 128;
 constexpr size_t kFewestRounds = 3;  // the core places the first, and replays at least two
 
+pp_launch_desc describe(const Queued& queued, const uint64_t* scalars) {
+  const Rehearsal& rehearsal = queued.launch->rehearsal;
+  return {.struct_size = sizeof(pp_launch_desc),
+          .arguments = rehearsal.views.data(),
+          .argument_count = rehearsal.views.size(),
+          .scalars = scalars,
+          .scalars_size = queued.nest().inputs.size() * kScalarSlot,
+          .device = rehearsal.device,
+          .flags = PP_LAUNCH_ANY_DEVICE,
+          .work = rehearsal.shape->facts.work,
+          .trip_count = queued.trip_count};
+}
+
+split::Whole whole_of(const Queued& queued, const pp_launch_desc& desc) {
+  const auto& [loop, rehearsal, fate] = *queued.launch;
+  return {*loop, *rehearsal.kernel, *rehearsal.shape, desc};
+}
+
 }  // namespace
 
 void LaunchQueue::push(const Queued& launch, std::span<const uint64_t> scalars) {
@@ -93,8 +111,32 @@ LaunchQueue::Run LaunchQueue::find_run(size_t first, size_t end) const {
   return best;
 }
 
+bool LaunchQueue::is_split(size_t round) const {
+  bool is_any = false;
+  const uint64_t* scalars = scalars_.data() + scalars_sent_;
+  for (const Queued& queued : run_.first(round)) {
+    is_any |= splitter_.takes(whole_of(queued, describe(queued, scalars)));
+    scalars += queued.nest().inputs.size();
+  }
+  return is_any;
+}
+
+void LaunchQueue::send_split() {
+  for (const Queued& queued : run_) {
+    const pp_launch_desc desc = describe(queued, scalars_.data() + scalars_sent_);
+    if (const pp_status status = splitter_.launch(whole_of(queued, desc), ""); status != PP_OK) {
+      raise_launch_failure(status, queued.nest());
+    }
+    scalars_sent_ += queued.nest().inputs.size();
+    progress_.poll(queued.trips_done);
+  }
+}
+
 void LaunchQueue::send(size_t first, Run run, const char* cause) {
   run_ = launches().subspan(first, run.length);
+  if (is_split(run.round)) {
+    return send_split();
+  }
   const bool repeats = run.length > run.round;
   descs_.resize(run.round);
   steps_.resize(run.round);
@@ -103,14 +145,7 @@ void LaunchQueue::send(size_t first, Run run, const char* cause) {
     const auto& [loop, rehearsal, fate] = *run_[step].launch;
     const size_t inputs = rehearsal.kernel->nest().inputs.size();
     pp_launch_desc& desc = descs_[step];
-    desc = {.struct_size = sizeof desc,
-            .arguments = rehearsal.views.data(),
-            .argument_count = rehearsal.views.size(),
-            .scalars_size = inputs * kScalarSlot,
-            .device = rehearsal.device,
-            .flags = PP_LAUNCH_ANY_DEVICE,
-            .work = rehearsal.shape->facts.work,
-            .trip_count = run_[step].trip_count};
+    desc = describe(run_[step], nullptr);
     if (!loop->is_scalar) {
       recorder_.before(*loop, *rehearsal.shape, desc);
     }

@@ -18,8 +18,11 @@ class LaunchQueue {
   // Each flush of a stencil's steps ends with a single one, and should not split a step.
   static constexpr size_t kStencilCapacity = 5040;
 
-  LaunchQueue(Executable& executable, Recorder& recorder, Progress& progress)
-      : recorder_(recorder), progress_(progress), fuser_(executable, recorder, progress) {}
+  LaunchQueue(Executable& executable, Launcher& launcher, Progress& progress)
+      : recorder_(launcher.recorder()),
+        splitter_(launcher.splitter()),
+        progress_(progress),
+        fuser_(executable, launcher, progress) {}
 
   void push(const Queued& launch, std::span<const uint64_t> scalars);
   // Leaves the queue empty, even if it throws. `cause` is why what has not repeated yet never will.
@@ -39,10 +42,14 @@ class LaunchQueue {
   void send_between(size_t begin, size_t end, const char* cause);
   Run find_run(size_t first, size_t end) const;
   void send(size_t first, Run run, const char* cause);
+
+  bool is_split(size_t round) const;
+  void send_split();
   void note_launched(size_t step, pp_device* device, uint64_t count);
   void clear();
 
   Recorder& recorder_;
+  split::Splitter& splitter_;
   Progress& progress_;
   StepFuser fuser_;
   std::vector<Queued> launches_;

@@ -88,7 +88,8 @@ std::shared_ptr<const Shape> narrow(const Nest& nest, const std::shared_ptr<cons
 
 }  // namespace
 
-Shapes::Shapes(const Nest& nest) : nest_(nest), arrangements_(list_arrangements(nest)) {
+Shapes::Shapes(const Nest& nest, bool is_slice)
+    : nest_(nest), is_slice_(is_slice), arrangements_(list_arrangements(nest)) {
   for (size_t i = 0; i < nest_.inputs.size(); i++) {
     if (nest_.shape_inputs.contains(nest_.inputs[i].variable)) {
       shape_inputs_.push_back(i);
@@ -132,9 +133,10 @@ void Shapes::try_span(Shape& shape) {
 
 std::shared_ptr<const Shape> Shapes::find(const std::vector<Scalar>& inputs,
                                           const std::vector<ArrayArgument>& arrays,
-                                          const Doubts& doubts) const {
+                                          const Doubts& doubts, bool may_span) const {
   for (const std::shared_ptr<const Shape>& shape : shapes_) {
-    if (matches(*shape, inputs) && shape->arguments.arrays == arrays && shape->doubts == doubts) {
+    if (matches(*shape, inputs) && shape->arguments.arrays == arrays && shape->doubts == doubts &&
+        (may_span || !shape->arguments.span.input)) {
       return narrow(nest_, shape, inputs);
     }
   }
@@ -142,7 +144,7 @@ std::shared_ptr<const Shape> Shapes::find(const std::vector<Scalar>& inputs,
 }
 
 Shape Shapes::analyse(const std::vector<Scalar>& inputs, const std::vector<ArrayArgument>& arrays,
-                      const Doubts& doubts) {
+                      const Doubts& doubts, bool may_span) {
   static std::atomic<uint64_t> shapes_made = 0;
   Shape shape;
   shape.id = ++shapes_made;
@@ -152,13 +154,17 @@ Shape Shapes::analyse(const std::vector<Scalar>& inputs, const std::vector<Array
     shape.arguments.scalars[nest_.inputs[number].variable.get()] = inputs[number];
   }
   shape.facts = find_facts(nest_, shape.arguments);
-  try_span(shape);
+  if (may_span) {
+    try_span(shape);
+  }
   touch_span(nest_, shape);
   shape.doubts = doubts;
   apply_doubts(doubts, shape.facts);
   shape.has_checks = needs_checks(shape.facts);
   shape.arranged = prove_arrangement(arrangements_, nest_, shape.arguments, shape.facts);
-  find_stencil(nest_, shape);
+  if (!is_slice_) {
+    find_stencil(nest_, shape);
+  }
   return shape;
 }
 

@@ -32,16 +32,17 @@ struct Shape {
 // For one thread at a time. `inputs` are the values of the nest's.
 class Shapes {
  public:
-  explicit Shapes(const Nest& nest);
+  // A slice is never taken for a stencil, whose code touches more than its nest does.
+  Shapes(const Nest& nest, bool is_slice);
 
   // Null if it is not among them.
   std::shared_ptr<const Shape> find(const std::vector<Scalar>& inputs,
-                                    const std::vector<ArrayArgument>& arrays,
-                                    const Doubts& doubts) const;
+                                    const std::vector<ArrayArgument>& arrays, const Doubts& doubts,
+                                    bool may_span) const;
 
   // Gives all but its touches, which depend on whether the code that serves it checks indices.
   Shape analyse(const std::vector<Scalar>& inputs, const std::vector<ArrayArgument>& arrays,
-                const Doubts& doubts);
+                const Doubts& doubts, bool may_span);
   std::shared_ptr<const Shape> add(Shape shape);
 
  private:
@@ -49,6 +50,7 @@ class Shapes {
   void try_span(Shape& shape);
 
   const Nest& nest_;
+  bool is_slice_;
   std::vector<Arrangement> arrangements_;
   std::vector<size_t> shape_inputs_;                 // their numbers
   std::deque<std::shared_ptr<const Shape>> shapes_;  // newest first

@@ -113,28 +113,31 @@ void Code::add_plan(const Job& job, const Tiling& tiling, bool regroups, pp_devi
   check(pp_plan_list_add(plans, &plan));
 }
 
-void Code::offer(const Job& job, const Tiling& tiling, bool regroups, pp_device* device,
-                 pp_plan_list* plans) {
+Code::Entry Code::find_entry(const Grid& grid, const Prepared& prepared, const Tiling& tiling,
+                             const Layout& layout, pp_device* device) {
   const pp_device_info info = describe_device(device);
-  const bool is_fixed = compiles_extents_in(job.chain().grid);
   Tiling shape = tiling;
   shape.depth = 1;
   shape.waves = 0;
+  const Fit fit = find_fit(prepared.pass, tiling, layout, compiles_extents_in(grid));
+  const std::string key = cat(info.id, ' ', name_tiling(shape), name_fit(fit), ' ', prepared.text);
+  std::unique_lock lock(mutex_);
+  if (!programs_.contains(key)) {
+    // The source is written with no lock held, so that tuning never holds up a launch.
+    lock.unlock();
+    Unit unit(*find_dialect(info.dialect));
+    unit.add(kUnitName, make_schedule(prepared, tiling, fit, target_of(info)));
+    ProgramHandle program = make_program(context_, info.dialect, unit, fp_);
+    lock.lock();
+    programs_.try_emplace(key, std::move(program));
+  }
+  return {programs_.at(key).get(), entry_name(kUnitName)};
+}
+
+void Code::offer(const Job& job, const Tiling& tiling, bool regroups, pp_device* device,
+                 pp_plan_list* plans) {
   const auto find = [&](const Prepared& prepared, const Layout& layout) {
-    const Fit fit = find_fit(prepared.pass, tiling, layout, is_fixed);
-    const std::string key =
-        cat(info.id, ' ', name_tiling(shape), name_fit(fit), ' ', prepared.text);
-    std::unique_lock lock(mutex_);
-    if (!programs_.contains(key)) {
-      // The source is written with no lock held, so that tuning never holds up a launch.
-      lock.unlock();
-      Unit unit(*find_dialect(info.dialect));
-      unit.add(kUnitName, make_schedule(prepared, tiling, fit, target_of(info)));
-      ProgramHandle program = make_program(context_, info.dialect, unit, fp_);
-      lock.lock();
-      programs_.try_emplace(key, std::move(program));
-    }
-    return Entry{programs_.at(key).get(), entry_name(kUnitName)};
+    return find_entry(job.chain().grid, prepared, tiling, layout, device);
   };
   add_plan(job, tiling, regroups, device, find, plans);
 }

@@ -26,11 +26,16 @@ class Code {
   static std::optional<std::string> describe(const Job& job, pp_device* device,
                                              std::string_view name);
 
- private:
   struct Entry {
     pp_program* program = nullptr;
     std::string name;
   };
+
+  // Makes it if need be.
+  Entry find_entry(const Grid& grid, const Prepared& prepared, const Tiling& tiling,
+                   const Layout& layout, pp_device* device);
+
+ private:
   using Finder = std::function<Entry(const Prepared&, const Layout&)>;
 
   void offer(const Job& job, const Tiling& tiling, bool regroups, pp_device* device,

@@ -42,7 +42,9 @@ StencilLoop::StencilLoop(pp_context* context, const std::string& function,
                          const std::vector<const Loop*>& loops,
                          const std::vector<stencil::Call>& calls,
                          std::span<const Binaries::Served> binaries)
-    : time_loop_(calls),
+    : context_(context),
+      fp_(calls[0].nest->fp),
+      time_loop_(calls),
       binaries_(binaries),
       touches_(find_touches(time_loop_.rounds().chain(), count_bindings(calls))),
       code_(context, calls[0].nest->fp, touches_.size()) {
@@ -71,12 +73,22 @@ StencilLoop::StencilLoop(pp_context* context, const std::string& function,
   const stencil::Load load = weigh(step);
   work_.parallelism = rounds.chain().grid.cells();
   work_.bytes = work_.parallelism * (load.bytes_in + load.bytes_out);
+  requirements_ = requirements_of(nests);
   const stencil::Extents& extents = rounds.chain().grid.extents;
   open(context, cat(function, ", line ", loop_.source.position.line, ", time steps"),
-       touches_.size(), requirements_of(nests),
+       touches_.size(), requirements_,
        cat(kGenerator, " fp ", calls[0].nest->fp, " steps of ", extents[stencil::kY], ' ',
            extents[stencil::kX], ' ', step.text),
        !binaries.empty(), true);
+}
+
+split::SlabKernel& StencilLoop::slabs() {
+  const std::lock_guard lock(mutex_);
+  if (!slabs_) {
+    slabs_ = std::make_unique<split::SlabKernel>(
+        context_, name(), stencil::Job{.rounds = &time_loop_.rounds()}, fp_, requirements_, work_);
+  }
+  return *slabs_;
 }
 
 Shape StencilLoop::make_shape(int first_step, int64_t steps) const {

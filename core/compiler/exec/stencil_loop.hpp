@@ -5,6 +5,7 @@
 
 #include "exec/provider.hpp"
 #include "exec/stencil_code.hpp"
+#include "split/slab_kernel.hpp"
 #include "stencil/time_loop.hpp"
 
 namespace pp::compiler {
@@ -20,6 +21,9 @@ class StencilLoop final : public Provider {
   const stencil::TimeLoop& time_loop() const { return time_loop_; }
   const Loop& loop() const { return loop_; }  // stands for it in a report
 
+  // The same steps, for a team.
+  split::SlabKernel& slabs();
+
   // Of a launch that takes these steps.
   Shape make_shape(int first_step, int64_t steps) const;
 
@@ -32,6 +36,9 @@ class StencilLoop final : public Provider {
   void propose(const Shape& shape, pp_device* device, std::string_view wanted,
                pp_plan_list* plans) override;
 
+  pp_context* context_;
+  pp_fp_mode fp_;
+  std::vector<pp_capability> requirements_;
   stencil::TimeLoop time_loop_;
   Loop loop_;
   std::span<const Binaries::Served> binaries_;
@@ -40,6 +47,7 @@ class StencilLoop final : public Provider {
   stencil::Code code_;
 
   std::mutex mutex_;
+  std::unique_ptr<split::SlabKernel> slabs_;
   std::map<std::pair<uint64_t, pp_device*>, stencil::Tiling> stored_;  // what serves a shape
 };
 

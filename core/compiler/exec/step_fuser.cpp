@@ -169,7 +169,12 @@ std::optional<StepFuser::Run> StepFuser::examine(std::span<const Queued> launche
   const double trips =
       launches.size() > round ? launches[0].trip_count - launches[round].trip_count : 1;
   run.trips_per_launch = std::max(trips, 1.0) / static_cast<double>(round);
-  require_room(run, launches[0].launch->rehearsal.device);
+  run.is_split = splitter_.takes_steps(
+      run.loop, run.steps,
+      launches[0].trip_count / run.trips_per_launch / static_cast<double>(length));
+  if (!run.is_split) {
+    require_room(run, launches[0].launch->rehearsal.device);
+  }
   return run;
 }
 
@@ -207,9 +212,10 @@ void StepFuser::read_weights(Run& run) const {
     const Interval bytes = field.bytes();
     const auto [known, is_new] = tables.try_emplace(table, static_cast<size_t>(bytes.size()));
     if (is_new) {
-      check(pp_buffer_read(
-          {run.views[field.binding].buffer, static_cast<uint64_t>(bytes.low), known->second.size()},
-          known->second.data()));
+      const pp_view view = {run.views[field.binding].buffer, static_cast<uint64_t>(bytes.low),
+                            known->second.size()};
+      splitter_.traffic().before_read(view);
+      check(pp_buffer_read(view, known->second.data()));
     }
     const int64_t size = size_of(field.type());
     std::memcpy(&run.scalars[i], &known->second[(index - field.touched.low[stencil::kX]) * size],
@@ -227,6 +233,22 @@ int64_t StepFuser::find_stretch(const Run& run, pp_device* pinned) const {
   return is_slow ? kShortStretch : kStretch;
 }
 
+size_t StepFuser::launch_split(const Run& run, std::span<const Queued> own) {
+  const stencil::Rounds& rounds = run.loop->time_loop().rounds();
+  const pp_launch_desc launch{.struct_size = sizeof launch,
+                              .arguments = run.views.data(),
+                              .argument_count = run.views.size(),
+                              .scalars = run.scalars.data(),
+                              .scalars_size = run.scalars.size() * kScalarSlot,
+                              .trip_count = 1};
+  for (int64_t done = 0; done < run.steps;) {
+    done += splitter_.launch_steps(run.loop, static_cast<int>(done % rounds.steps_per_round()),
+                                   run.steps - done, launch);
+    progress_.poll(own[done * rounds.sweeps_per_step() - 1].trips_done);
+  }
+  return run.steps * rounds.sweeps_per_step();
+}
+
 size_t StepFuser::launch(Run run, std::span<const Queued> launches) {
   StencilLoop& loop = *run.loop;
   const stencil::Rounds& rounds = loop.time_loop().rounds();
@@ -235,6 +257,12 @@ size_t StepFuser::launch(Run run, std::span<const Queued> launches) {
   pp_device* const pinned = own[0].launch->rehearsal.device;
   std::string& refusal = refusals_[run.loop];
   read_weights(run);
+  if (run.is_split) {
+    for (const Queued& queued : round) {
+      queued.launch->fate->was_fused = true;
+    }
+    return launch_split(run, own);
+  }
   const int64_t stretch = find_stretch(run, pinned);
   size_t sent = 0;
   for (int64_t done = 0; done < run.steps;) {

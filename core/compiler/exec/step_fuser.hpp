@@ -15,10 +15,14 @@ class StepFuser {
     std::vector<pp_view> views;
     std::vector<uint64_t> scalars;  // but for the weights
     double trips_per_launch = 0;
+    bool is_split = false;
   };
 
-  StepFuser(Executable& executable, Recorder& recorder, Progress& progress)
-      : executable_(executable), recorder_(recorder), progress_(progress) {}
+  StepFuser(Executable& executable, Launcher& launcher, Progress& progress)
+      : executable_(executable),
+        recorder_(launcher.recorder()),
+        splitter_(launcher.splitter()),
+        progress_(progress) {}
 
   // The first that starts at `from` or later. Tells the fates of the launches before it what
   // prevents theirs. `scalars` are those of each launch in turn.
@@ -36,11 +40,13 @@ class StepFuser {
   std::optional<Run> examine(std::span<const Queued> launches,
                              std::span<const uint64_t* const> scalars, size_t round);
   void read_weights(Run& run) const;
+  size_t launch_split(const Run& run, std::span<const Queued> own);
   int64_t find_stretch(const Run& run, pp_device* pinned) const;
   void require_room(const Run& run, pp_device* pinned) const;
 
   Executable& executable_;
   Recorder& recorder_;
+  split::Splitter& splitter_;
   Progress& progress_;
   // Those that the call has launched, which its report may need; and why, if the core refused one.
   std::map<std::shared_ptr<StencilLoop>, std::string> refusals_;

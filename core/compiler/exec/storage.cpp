@@ -1,5 +1,7 @@
 #include "exec/storage.hpp"
 
+#include <perfport/split.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -97,7 +99,7 @@ Bytes check_array(const std::string& name, const pp_value& value, Type type, con
   return bytes;
 }
 
-std::shared_ptr<Storage> Storage::allocate(pp_context* context, uint64_t size) {
+std::shared_ptr<Storage> Storage::allocate(pp_context* context, uint64_t size, bool is_sparse) {
   if (size > kLargestArray) {
     return nullptr;
   }
@@ -108,8 +110,9 @@ std::shared_ptr<Storage> Storage::allocate(pp_context* context, uint64_t size) {
     return storage->host_ ? storage : nullptr;
   }
   pp_buffer* buffer = nullptr;
-  const pp_status status = pp_buffer_create(context, size, &buffer);
-  if (status == PP_ERROR_OUT_OF_MEMORY) {
+  const pp_status status =
+      (is_sparse ? pp_buffer_create_sparse : pp_buffer_create)(context, size, &buffer);
+  if (status == PP_ERROR_OUT_OF_MEMORY && !is_sparse) {
     return nullptr;
   }
   check(status);

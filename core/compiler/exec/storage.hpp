@@ -33,7 +33,9 @@ class Storage {
   Storage() = default;
 
   // Zeros, in a buffer if there is a context and they are many. Null if there is no room.
-  static std::shared_ptr<Storage> allocate(pp_context* context, uint64_t size);
+  // Ranks must all get the same answer, so a lack of room for a sparse one is an error.
+  static std::shared_ptr<Storage> allocate(pp_context* context, uint64_t size,
+                                           bool is_sparse = false);
   // The application's memory. A buffer is retained.
   static std::shared_ptr<Storage> adopt(const Bytes& bytes);
 

@@ -56,7 +56,7 @@ class Marcher {
   // Each thread has an equal share of all the tiles' planes, laid end to end.
   Block run() {
     Block body;
-    const Expr depth = frame_.extent(kZ);
+    const Expr depth = frame_.end_plane() - frame_.first_plane();
     const Expr across = let(body, "across", frame_.tiles(kX));
     const Expr down = let(body, "down", frame_.tiles(kY));
     const Expr total = let(body, "total", across * down * depth);
@@ -68,8 +68,8 @@ class Marcher {
 
     Block work = {if_then(at_most(end, read(next)), {simple_stmt(StmtKind::Break)})};
     const Expr tile = let(work, "tile", read(next) / depth);
-    const Expr first = let(work, "first", read(next) % depth);
-    own_[kZ] = {first, let(work, "last", minimum(depth, first + end - read(next)))};
+    const Expr first = let(work, "first", read(next) % depth + frame_.first_plane());
+    own_[kZ] = {first, let(work, "last", minimum(frame_.end_plane(), first + end - read(next)))};
     const Expr band = let(work, "band", tile / across);
     own_[kY] = {let(work, "top", frame_.extent(kY) * band / down),
                 let(work, "bottom", frame_.extent(kY) * (band + 1) / down)};
@@ -169,9 +169,10 @@ class Marcher {
     const Expr x = let(run, "x", frame_.wrap(kX, read(from)));
     const Expr length =
         let(run, "length", minimum(columns.high - read(from), frame_.extent(kX) - x));
-    const Expr source = let(run, "source",
-                            row_start(slot, frame_.wrap(kZ, plane), frame_.wrap(kY, read(row))) +
-                                frame_.along(slot, kX, x));
+    const Expr source =
+        let(run, "source",
+            row_start(slot, frame_.stored_plane(plane), frame_.wrap(kY, read(row))) +
+                frame_.along(slot, kX, x));
     const Expr target = let(run, "target", origin + read(row) * rings_.pitch + read(from));
     run.push_back(
         count_up(cell, {integer(0), length}, 1,
@@ -269,11 +270,12 @@ class Marcher {
     }
     if (!is_constant(is_outside, 0)) {
       const Node& outside = pass_.nodes[own.outside];
-      const Expr kept = outside.is_rim
-                            ? load(frame_.pointer(outside.slot),
-                                   row_start(outside.slot, position(kZ, 0), position(kY, 0)) +
-                                       frame_.confine(kX, x))
-                            : at(own.outside, {}, 0);
+      const Expr kept =
+          outside.is_rim
+              ? load(frame_.pointer(outside.slot),
+                     row_start(outside.slot, frame_.stored_plane(stack.plane), position(kY, 0)) +
+                         frame_.confine(kX, x))
+              : at(own.outside, {}, 0);
       values[0] = select(is_outside, kept, values[0]);
     }
     for (Expr& value : values) {

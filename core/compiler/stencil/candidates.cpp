@@ -12,7 +12,6 @@
 namespace pp::compiler::stencil {
 namespace {
 
-constexpr int kDepths[] = {1, 2, 3, 4, 5, 6, 8, 10, 12, 16};
 constexpr int kMostCellsOfLane = 32;  // each has a bit in a mask
 
 // The code of a turn or of a tile, in operations. More takes too long to compile.
@@ -70,11 +69,15 @@ struct Rated {
 class Lister {
  public:
   Lister(const Job& job, const Target& target)
-      : job_(job), target_(target), grid_(job.chain().grid), is_large_(is_large(grid_)) {}
+      : job_(job), target_(target), grid_(job.chain().grid), is_large_(is_large(grid_)) {
+    grid_.extents[kZ] = is_slab() ? job.slab_planes : grid_.extents[kZ];
+  }
+
+  double least_seconds() const { return rated_.empty() ? 0 : rated_[0].seconds; }
 
   std::vector<Tiling> run() {
-    for (const int depth : kDepths) {
-      if (depth > 1 && !is_deepest_for_its_passes(depth)) {
+    for (int depth = 1; depth <= kDepths.back(); depth++) {
+      if (is_slab() ? depth != job_.steps : !is_deepest_for_its_passes(depth)) {
         continue;
       }
       add_depth({.scheme = target_.is_cpu ? Scheme::Caches : Scheme::Cells, .depth = depth});
@@ -109,10 +112,21 @@ class Lister {
   }
 
  private:
+  bool is_slab() const { return job_.slab_planes > 0; }
+
   // A greater depth that would be shared out to no more than the last is the same tiling.
   bool is_deepest_for_its_passes(int depth) const {
-    const int before = *(std::ranges::find(kDepths, depth) - 1);
-    return ceil_by(job_.steps, ceil_by<int64_t>(job_.steps, depth)) > before;
+    const auto* listed = std::ranges::find(kDepths, depth);
+    return depth == 1 || (listed != kDepths.end() &&
+                          ceil_by(job_.steps, ceil_by<int64_t>(job_.steps, depth)) > *(listed - 1));
+  }
+
+  Itinerary plan(const Tiling& tiling) const {
+    if (!is_slab()) {
+      return plan_itinerary(job_, tiling);
+    }
+    const Prepared& only = job_.pass(0, tiling.depth, tiling.accumulates);
+    return {{{&only, std::vector<int>(only.pass.slots.size(), kHome)}}};
   }
 
   void add_depth(const Tiling& base) {
@@ -123,7 +137,7 @@ class Lister {
       return;
     }
     try {
-      itinerary_ = plan_itinerary(job_, base);
+      itinerary_ = plan(base);
     } catch (const Obstacle&) {
       return;
     }
@@ -145,7 +159,7 @@ class Lister {
     // needed.
     const bool has_sums =
         job_.pass(0, 1, true).pass.nodes.size() > job_.pass(0, 1, false).pass.nodes.size() + 1;
-    if (base.depth == 1 && base.accumulates == has_sums &&
+    if (base.depth == 1 && !is_slab() && base.accumulates == has_sums &&
         count_terms_of_lane(one.pass, full_width(load)) <= kMostTermsOfLane / (is_large_ ? 1 : 4)) {
       add_cells(base, load);
     }
@@ -374,7 +388,7 @@ class Lister {
 
   // What the model cannot judge.
   void add_variations(Tiling leader) {
-    itinerary_ = plan_itinerary(job_, leader);
+    itinerary_ = plan(leader);
     loads_.clear();
     for (const Stop& stop : itinerary_.stops) {
       loads_[stop.prepared->text] = {weigh(*stop.prepared), 1};
@@ -422,7 +436,7 @@ class Lister {
 
   const Job& job_;
   const Target& target_;
-  const Grid& grid_;
+  Grid grid_;
   bool is_large_;
   std::vector<Rated> rated_;
   std::vector<Tiling> chosen_;
@@ -437,6 +451,12 @@ class Lister {
 
 std::vector<Tiling> list_tilings(const Job& job, const Target& target) {
   return Lister(job, target).run();
+}
+
+SlabTilings list_slab_tilings(const Job& job, const Target& target) {
+  Lister lister(job, target);
+  std::vector<Tiling> tilings = lister.run();
+  return {std::move(tilings), lister.least_seconds()};
 }
 
 bool is_large(const Grid& grid) {

@@ -83,6 +83,8 @@ Frame::Frame(const Prepared& given, const Tiling& chosen, const Fit& known)
                                                : number(fit.fixed[0][d]);
   }
   pieces_ = coordinate(add_constant("pieces"));
+  first_plane_ = fit.is_slab ? coordinate(add_constant("first_plane")) : number(0);
+  end_plane_ = fit.is_slab ? coordinate(add_constant("end_plane")) : extent(kZ);
   for (const Slot& slot : pass.slots) {
     const int binding = schedule_.binding_count++;
     schedule_.arrays.push_back(

@@ -27,6 +27,13 @@ class Frame {
   Expr pieces() const { return pieces_; }
   Expr tiles(int dimension) const;
 
+  // Of those that are computed.
+  Expr first_plane() const { return first_plane_; }
+  Expr end_plane() const { return end_plane_; }
+
+  // Where an array has a plane, which may lie outside the grid if that wraps.
+  Expr stored_plane(const Expr& plane) const { return fit.is_slab ? plane : wrap(kZ, plane); }
+
   const Variable& pointer(int slot) const { return schedule_.arrays[slot].pointer; }
   // The part of a slot's index that a coordinate gives: I64.
   Expr along(int slot, int dimension, const Expr& coordinate) const;
@@ -58,6 +65,8 @@ class Frame {
   Type coordinate_type_;
   std::array<Expr, 3> extents_;
   Expr pieces_;
+  Expr first_plane_;
+  Expr end_plane_;
   std::vector<std::array<Expr, 3>> strides_;
   Schedule schedule_;
 };

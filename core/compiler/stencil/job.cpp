@@ -37,14 +37,16 @@ class Traveller {
       : job_(job), fields_(job.chain().fields), places_(fields_.size(), kHome) {}
 
   void add_pass(int depth, bool accumulates) {
-    Stop stop{&job_.pass(done_, depth, accumulates)};
+    Stop stop{.prepared = &job_.pass(done_, depth, accumulates), .steps = depth};
     const Pass& pass = stop.prepared->pass;
     const std::vector<int> before = places_;
     for (const Slot& slot : pass.slots) {
       if (slot.is_output) {
         const bool is_read = std::ranges::any_of(pass.nodes, [&](const Node& node) {
+          // Slabs would wait for each other's writes, if they read a rim from those.
           return node.is_source() && pass.slots[node.slot].field == slot.field &&
-                 !is_constant_rim(node, fields_[slot.field], job_.chain().grid);
+                 (job_.slab_planes > 0 ||
+                  !is_constant_rim(node, fields_[slot.field], job_.chain().grid));
         });
         places_[slot.field] =
             is_read && before[slot.field] == kHome ? find_area(slot.field, before) : kHome;
@@ -130,8 +132,8 @@ Itinerary plan_itinerary(const Job& job, const Tiling& tiling) {
   // The core gives a whole buffer on a GPU the scratch area's memory, in place of a copy.
   const auto is_free = [&](const std::pair<int, int>& leftover) {
     const Field& field = chain.fields[leftover.first];
-    return tiling.scheme != Scheme::Caches && has_no_gaps(leftover) && field.origin == 0 &&
-           field.bytes().size() == field.high;
+    return tiling.scheme != Scheme::Caches && job.slab_planes == 0 && has_no_gaps(leftover) &&
+           field.origin == 0 && field.bytes().size() == field.high;
   };
   // Otherwise one more pass costs no more than the copy would.
   const int64_t fewest = ceil_by<int64_t>(job.steps, tiling.depth);

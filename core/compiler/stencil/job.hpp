@@ -24,6 +24,7 @@ struct Job {
   const Rounds* rounds = nullptr;  // if there is no `single`
   int first_step = 0;
   int64_t steps = 1;
+  int64_t slab_planes = 0;  // if not 0, a device has only so many of the grid's
 
   const Chain& chain() const { return single != nullptr ? single->chain() : rounds->chain(); }
   // That starts so many steps into the job.
@@ -36,6 +37,7 @@ constexpr int kHome = -1;
 struct Stop {
   const Prepared* prepared = nullptr;
   std::vector<int> places;  // for each slot
+  int steps = 1;
 };
 
 // A pass never writes what it reads, so fields go back and forth between their arrays and scratch.

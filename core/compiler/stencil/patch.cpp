@@ -138,7 +138,9 @@ void Patch::bring(int node, const Expr& plane, bool confines_rows, const Receive
   const Expr needed = minimum(maximum(plane, station_.low[kZ] - reach.low[kZ]),
                               station_.high[kZ] + (reach.high[kZ] - 1));
   const Expr z = let(block, "plane", is_calm_ ? needed : frame_.confine(kZ, needed));
-  const Expr start = let(block, "start", frame_.along(source.slot, kZ, z));
+  const bool lies_unwrapped = frame_.fit.is_slab && frame_.pass.wraps[kZ];
+  const Expr start =
+      let(block, "start", frame_.along(source.slot, kZ, lies_unwrapped ? needed : z));
   Expr wanted = source.is_rim ? find_rim(source.margins, z, block) : nullptr;
   if (!is_calm_ && !confines_rows && frame_.pass.rank == 3) {
     const Expr present = remember({'g', {}, {}}, [&] {

@@ -405,9 +405,10 @@ Block map_planes(Frame& frame) {
         let(body, "high", select(equal(tile + 1, tiles), frame.extent(d), low + cut.pitch[d]));
     note_span(d, first, first + (cut.halo.low[d] + cut.pitch[d] + cut.halo.high[d]));
   }
-  const Expr length = let(body, "length", ceil_divide(frame.extent(kZ), frame.pieces()));
-  station.low[kZ] = let(body, "low", frame.coordinate(rest) * length);
-  station.high[kZ] = let(body, "high", minimum(station.low[kZ] + length, frame.extent(kZ)));
+  const Expr length =
+      let(body, "length", ceil_divide(frame.end_plane() - frame.first_plane(), frame.pieces()));
+  station.low[kZ] = let(body, "low", frame.coordinate(rest) * length + frame.first_plane());
+  station.high[kZ] = let(body, "high", minimum(station.low[kZ] + length, frame.end_plane()));
   note_span(kZ, station.low[kZ] - cut.halo.low[kZ], station.high[kZ] + cut.halo.high[kZ]);
 
   const Exchange exchange = plan_exchange(frame.prepared, tiling);
@@ -419,7 +420,7 @@ Block map_planes(Frame& frame) {
   }
   // Stacked tiles have no barriers, so those past the last may leave.
   append_if(body,
-            has_rows || tiling.down == 1 ? boolean(true) : less(station.low[kZ], frame.extent(kZ)),
+            has_rows || tiling.down == 1 ? boolean(true) : less(station.low[kZ], frame.end_plane()),
             std::move(work));
   return body;
 }

@@ -52,9 +52,10 @@ std::string describe_tiling(const Tiling& tiling, int rank) {
 
 Fit find_fit(const Pass& pass, const Tiling& tiling, const Layout& layout, bool is_fixed) {
   if (tiling.scheme == Scheme::Caches) {
-    return {};
+    return {.is_slab = layout.slab.has_value()};
   }
-  Fit fit{static_cast<int>(layout.extents[kX] % tiling.width)};
+  Fit fit{.residue = static_cast<int>(layout.extents[kX] % tiling.width),
+          .is_slab = layout.slab.has_value()};
   for (size_t number = 0; number < pass.slots.size(); number++) {
     const auto& [origin, strides, alignment] = layout.slots[number];
     const int64_t size = size_of(pass.slots[number].type);
@@ -85,7 +86,7 @@ std::string name_fit(const Fit& fit) {
   for (const Extents& numbers : fit.fixed) {
     key += cat(' ', numbers[kZ], ',', numbers[kY], ',', numbers[kX]);
   }
-  return key;
+  return fit.is_slab ? key + " slab" : key;
 }
 
 Cut find_cut(const Prepared& prepared, const Tiling& tiling) {
@@ -134,8 +135,11 @@ int64_t count_tiles(const Cut& cut, int dimension, int64_t extent) {
 }
 
 Dispatch make_dispatch(const Prepared& prepared, const Tiling& tiling, const Layout& layout) {
-  const auto& [extents, pieces, slots] = layout;
+  const auto& [extents, pieces, slots, slab] = layout;
   Dispatch dispatch{.constants = {extents[kZ], extents[kY], extents[kX], pieces}};
+  if (slab) {
+    dispatch.constants.insert(dispatch.constants.end(), {slab->first, slab->second});
+  }
   for (int number = 0; number < std::ssize(slots); number++) {
     dispatch.constants.push_back(slots[number].origin);
     if (prepared.pass.slots[number].layout == number) {

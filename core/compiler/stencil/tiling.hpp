@@ -1,6 +1,8 @@
 // How a pass is laid over a device.
 #pragma once
 
+#include <optional>
+
 #include "schedule/schedule.hpp"
 #include "stencil/rounds.hpp"
 
@@ -51,6 +53,10 @@ struct Layout {
     int64_t alignment = 1;
   };
   std::vector<Array> slots;
+
+  // If only some planes are computed: the first, and the one past the last. Where z wraps, the
+  // planes outside the grid then lie in the arrays as if it went on.
+  std::optional<std::pair<int64_t, int64_t>> slab;
 };
 
 // What code takes for granted about a layout.
@@ -62,6 +68,7 @@ struct Fit {
   Offset skew{};
   // The extents and each slot's strides, if they are compiled in.
   std::vector<Extents> fixed;
+  bool is_slab = false;
 
   bool operator==(const Fit&) const = default;
 };

@@ -147,7 +147,7 @@ class Verifier final : public Inspector {
 }  // namespace
 }  // namespace checking
 
-Scalar verify_call(Executable& executable, const pp_call_desc& call) {
+Scalar verify_call(Executable& executable, const pp_call_desc& call, const Job& job) {
   const Program& program = executable.program();
   const auto reads_clock = [](const Stmt& stmt) {
     return is_request(stmt) && stmt.service == Service::Clock;
@@ -159,7 +159,7 @@ Scalar verify_call(Executable& executable, const pp_call_desc& call) {
   }
   checking::Instrumented instrumented = checking::instrument(program);
   checking::Verifier verifier(program, instrumented.stretches, call);
-  return call_function(*executable.with_body(std::move(instrumented.body)), call, &verifier);
+  return call_function(*executable.with_body(std::move(instrumented.body)), call, job, &verifier);
 }
 
 }  // namespace pp::compiler
