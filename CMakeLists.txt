@@ -3,6 +3,7 @@ project(perfport VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PP_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PP_BUILD_TOOLS "Build ppinfo, pprun and ppbench, as well as ppcc" ${PROJECT_IS_TOP_LEVEL})
+option(PP_MPI "Build libperfport-mpi and pprun-mpi, if MPI is found" ${PROJECT_IS_TOP_LEVEL})
 option(PP_WERROR "Treat warnings as errors" OFF)
 set(PP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -56,6 +57,11 @@ endif()
 add_subdirectory(abi)
 add_subdirectory(core/runtime)
 add_subdirectory(core/compiler)
+if(PP_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS C CXX)
+  add_subdirectory(core/mpi)
+endif()
 add_subdirectory(plugins)
 add_subdirectory(apps)
 if(PP_BUILD_TESTS)
@@ -65,7 +71,7 @@ endif()
 
 # Plugins and tools install themselves. The core finds its files relative to lib/, so the layout is
 # fixed, and not that of GNUInstallDirs. Every file is in one of the components core, compiler, dev,
-# tools and plugin-NAME, each of which becomes a package.
+# tools, mpi, mpi-dev, mpi-tools and plugin-NAME, each of which becomes a package.
 install(TARGETS perfport EXPORT perfport
   LIBRARY DESTINATION lib COMPONENT core NAMELINK_COMPONENT dev)
 install(TARGETS pp-probe RUNTIME DESTINATION lib/perfport COMPONENT core)

@@ -111,9 +111,7 @@ StagedFile::~StagedFile() {
 
 void StagedFile::write(const void* data, size_t size) {
   for (size_t done = 0; done < size;) {
-    if (pending_interrupt != 0) {
-      throw std::runtime_error("interrupted");
-    }
+    DeferredInterrupts::check();
     const ssize_t count = ::write(descriptor_, static_cast<const char*>(data) + done, size - done);
     if (count < 0) {
       fail("cannot write the file");
@@ -163,6 +161,12 @@ void check_output(const fs::path& target, const std::vector<std::string>& inputs
 
 DeferredInterrupts::DeferredInterrupts() {
   handle_interrupts(defer_interrupt);
+}
+
+void DeferredInterrupts::check() {
+  if (pending_interrupt != 0) {
+    throw std::runtime_error("interrupted");
+  }
 }
 
 DeferredInterrupts::~DeferredInterrupts() {

@@ -37,6 +37,8 @@ class StagedFile {
   StagedFile& operator=(const StagedFile&) = delete;
   ~StagedFile();
 
+  const std::string& temporary() const { return temporary_; }
+
   void write(const void* data, size_t size);
   void close();
   void commit();
@@ -61,6 +63,8 @@ class DeferredInterrupts {
   DeferredInterrupts(const DeferredInterrupts&) = delete;
   DeferredInterrupts& operator=(const DeferredInterrupts&) = delete;
   ~DeferredInterrupts();
+
+  static void check();  // throws if one is pending
 };
 
 }  // namespace pp::apps

@@ -5,14 +5,14 @@ find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
 
 add_subdirectory(page)
 
-add_executable(pprun
+add_library(pp-run STATIC
   arguments.cpp
   array.cpp
   calls.cpp
+  crew.cpp
   element.cpp
   explanation.cpp
   generated.cpp
-  main.cpp
   npy.cpp
   npy_header.cpp
   number.cpp
@@ -21,15 +21,24 @@ add_executable(pprun
   printing.cpp
   progress.cpp
   record.cpp
+  run.cpp
   stb.c
   summary.cpp
   tune.cpp
   variables.cpp
   verification.cpp)
-target_include_directories(pprun SYSTEM PRIVATE ${STB_INCLUDE_DIR})
-target_link_libraries(pprun PRIVATE
-  pp-page pp-apps-common perfport::compiler perfport::core
-  Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
+target_include_directories(pp-run SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+target_link_libraries(pp-run
+  PUBLIC pp-apps-common perfport::compiler perfport::core
+  PRIVATE pp-page Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
 # Third-party code, whose PNG writer shifts into the sign bit.
 set_source_files_properties(stb.c PROPERTIES COMPILE_OPTIONS "-w;-fno-sanitize=shift")
+add_executable(pprun main.cpp)
+target_link_libraries(pprun PRIVATE pp-run)
 install(TARGETS pprun RUNTIME DESTINATION bin COMPONENT tools)
+
+if(TARGET perfport::mpi)
+  add_executable(pprun-mpi mpi_crew.cpp mpi_main.cpp)
+  target_link_libraries(pprun-mpi PRIVATE pp-run perfport::mpi MPI::MPI_CXX)
+  install(TARGETS pprun-mpi RUNTIME DESTINATION bin COMPONENT mpi-tools)
+endif()

@@ -35,11 +35,11 @@ pp_scalar parse_scalar(const std::string& declaration, const ElementType& type,
 }
 
 // A file is known by its content, whatever its name.
-ArraySource open_file(const std::string& path, const ElementType& type) {
+ArraySource open_file(const std::string& path, const ElementType& type, Crew& crew) {
   InputFile file(path);
   const std::string head = file.head(8);
   if (is_npy(head)) {
-    return open_npy(std::move(file), type);
+    return open_npy(path, std::move(file), type, crew);
   }
   if (is_picture(head)) {
     if (type.record) {
@@ -82,9 +82,10 @@ pp_value Arguments::Argument::value() const {
                : pp_value{PP_VALUE_SCALAR, public_type, {.scalar = scalar}};
 }
 
-Arguments::Arguments(pp_context* context, pp_module* module, const std::string& function_name,
-                     const pp_function* function, const std::vector<Assignment>& assignments)
-    : module_(module), function_(function), function_name_(function_name) {
+Arguments::Arguments(pp_context* context, Crew& crew, pp_module* module,
+                     const std::string& function_name, const pp_function* function,
+                     const std::vector<Assignment>& assignments)
+    : crew_(crew), module_(module), function_(function), function_name_(function_name) {
   for (size_t index = 0; index < pp_function_count_parameters(function); ++index) {
     const auto parameter = query<pp_parameter>(pp_function_get_parameter, function, index);
     const bool is_record = parameter.record != nullptr;
@@ -120,6 +121,16 @@ Arguments::Arguments(pp_context* context, pp_module* module, const std::string& 
       blame(argument.subject(), [&] { resolve_alias(argument); });
     }
   }
+  // Every process has all of a variable.
+  for (const Argument& owner : arguments_) {
+    const auto is_its_variable = [&](const Argument& other) {
+      return other.is_variable && other.array == owner.array;
+    };
+    if (owner.owns_array() && owner.is_pointer &&
+        std::ranges::none_of(arguments_, is_its_variable)) {
+      blame(owner.subject(), [&] { owner.array->spread(crew); });
+    }
+  }
 }
 
 const Array* Arguments::plan_to_read(const std::string& name) const {
@@ -138,15 +149,21 @@ const Array* Arguments::plan_to_read(const std::string& name) const {
 
 Array Arguments::read(pp_context* context, const std::string& name) const {
   if (const Array* array = plan_to_read(name)) {
-    return {array->type(), array->shape(), array->view()};
+    return {array->type(), array->shape(), array->view(), array->part()};
   }
   Array array = read_variable(context, module_, name);
   // A pointer takes the shape of the array that it now points to, if the command line gave it.
   for (const Argument& given : arguments_) {
-    if (given.array && given.array->view().buffer == array.view().buffer &&
-        given.array->view().size == array.view().size && given.type.stored_like(array.type()) &&
-        array.shape().size() == 1) {
-      return {array.type(), given.array->shape(), array.view()};
+    if (const pp_view view = array.view();
+        given.array && given.array->view().buffer == view.buffer) {
+      const bool is_alike = given.array->view().size == view.size &&
+                            given.type.stored_like(array.type()) && array.shape().size() == 1;
+      const auto within = [&](uint64_t offset) {
+        return std::clamp(offset, view.offset, view.offset + view.size) - view.offset;
+      };
+      const std::optional<Part>& part = given.array->part();
+      return {array.type(), is_alike ? given.array->shape() : array.shape(), view,
+              part ? std::optional(Part{within(part->begin), within(part->end)}) : part};
     }
   }
   return array;
@@ -201,6 +218,16 @@ std::vector<pp_shape> Arguments::shapes() const {
     }
   }
   return shapes;
+}
+
+std::vector<std::optional<Part>> Arguments::parts() const {
+  std::vector<std::optional<Part>> parts;
+  for (const Argument& argument : arguments_) {
+    if (!argument.is_variable) {
+      parts.push_back(argument.array ? argument.array->part() : std::nullopt);
+    }
+  }
+  return parts;
 }
 
 void Arguments::set_variables() const {
@@ -323,7 +350,7 @@ void Arguments::check_memory() const {
   for (const Argument& argument : arguments_) {
     if (argument.owns_array()) {
       blame(argument.subject(), [&] {
-        needed += static_cast<double>(argument.array->bytes_to_load());
+        needed += static_cast<double>(argument.array->bytes_to_load()) * crew_.neighbours();
         if (needed > memory) {
           throw std::runtime_error("out of memory: the arrays up to this one take " +
                                    format_bytes(needed) + ", and the machine has " +
@@ -362,7 +389,7 @@ ArraySource Arguments::open_source(pp_context* context, const Argument& argument
     return std::move(*source);
   }
   input_paths_.push_back(value);
-  return open_file(value, argument.type);
+  return open_file(value, argument.type, crew_);
 }
 
 void Arguments::open_array(pp_context* context, Argument& argument) {

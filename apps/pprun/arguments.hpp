@@ -25,7 +25,7 @@ Assignment parse_assignment(const std::string& word, const std::string& form);
 class Arguments {
  public:
   // Checks all that can be checked without reading any array's elements.
-  Arguments(pp_context* context, pp_module* module, const std::string& function_name,
+  Arguments(pp_context* context, Crew& crew, pp_module* module, const std::string& function_name,
             const pp_function* function, const std::vector<Assignment>& assignments);
 
   // Throws UsageError unless `name` is an array parameter or a variable. Null for a variable, whose
@@ -43,6 +43,7 @@ class Arguments {
 
   // One for each of those values. They point into this.
   std::vector<pp_shape> shapes() const;
+  std::vector<std::optional<Part>> parts() const;
 
   // Undoes what a call wrote.
   void restore();
@@ -82,6 +83,7 @@ class Arguments {
   void resolve_alias(Argument& argument);
   void set_variables() const;
 
+  Crew& crew_;
   pp_module* module_;
   const pp_function* function_;
   std::string function_name_;

@@ -1,5 +1,7 @@
 #include "array.hpp"
 
+#include <perfport/split.h>
+
 #include <algorithm>
 #include <cstring>
 #include <stdexcept>
@@ -72,26 +74,70 @@ ArraySource listed(std::vector<std::byte> elements, const Shape& shape) {
 Array::Array(ElementType type, ArraySource source)
     : type_(std::move(type)), source_(std::move(source)) {}
 
-Array::Array(ElementType type, Shape shape, pp_view view)
-    : type_(std::move(type)), source_{std::move(shape)}, buffer_(view.buffer), view_(view) {
+Array::Array(ElementType type, Shape shape, pp_view view, std::optional<Part> part)
+    : type_(std::move(type)),
+      source_{std::move(shape)},
+      buffer_(view.buffer),
+      view_(view),
+      part_(part) {
   pp_buffer_retain(view.buffer);
   view_.size = count_bytes(source_.shape, type_.size);
 }
 
+void Array::spread(const Crew& crew) {
+  const uint64_t size = count_bytes(shape(), type_.size);
+  if (crew.count() > 1 && size > 0 && !shape().empty()) {
+    const uint64_t planes = shape()[0];
+    const auto cut = [&](uint64_t rank) {
+      return (planes / crew.count() * rank + planes % crew.count() * rank / crew.count()) *
+             (size / planes);
+    };
+    part_ = {cut(crew.rank()), cut(crew.rank() + 1)};
+  }
+}
+
 uint64_t Array::bytes_to_load() const {
-  return source_.produce ? count_bytes(shape(), type_.size) : 0;
+  return source_.produce ? held().end - held().begin : 0;
+}
+
+void Array::produce(const Store& store) const {
+  const size_t size = type_.size;
+  const Part kept = held();
+  std::vector<std::byte> straddler;
+  const Store keep = [&](uint64_t first, size_t count, const auto& fill) {
+    const uint64_t begin = std::max(first, kept.begin / size);
+    const uint64_t end = std::min(first + count, kept.end / size);
+    if (begin < end && end - begin == count) {
+      store(first, count, fill);
+    } else if (begin < end) {
+      straddler.resize(count * size);
+      fill(straddler.data());
+      store(begin, end - begin, [&](std::byte* elements) {
+        std::memcpy(elements, &straddler[(begin - first) * size], (end - begin) * size);
+      });
+    }
+  };
+  if (source_.produce) {
+    source_.produce(keep);
+  } else {
+    store_in_pieces(keep, count_elements(shape()), size,
+                    [&](uint64_t, size_t count, std::byte* elements) {
+                      std::memset(elements, 0, count * size);
+                    });
+  }
 }
 
 void Array::load(pp_context* context) {
-  const uint64_t size = count_bytes(shape(), type_.size);
-  buffer_ = create<Buffer>(pp_buffer_create, context, size);
+  buffer_ = create<Buffer>(part_ ? pp_buffer_create_sparse : pp_buffer_create, context,
+                           count_bytes(shape(), type_.size));
   view_ = whole(buffer_);
-  if (size == 0 || !source_.produce) {
+  if (bytes_to_load() == 0) {
     return;
   }
-  const Mapping mapping(view(), PP_ACCESS_DISCARD);
-  source_.produce(
-      [&](uint64_t first, size_t, const auto& fill) { fill(mapping.data() + first * type_.size); });
+  const Mapping mapping({view_.buffer, held().begin, bytes_to_load()}, PP_ACCESS_DISCARD);
+  produce([&](uint64_t first, size_t, const auto& fill) {
+    fill(mapping.data() + (first * type_.size - held().begin));
+  });
 }
 
 void Array::restore() {
@@ -100,16 +146,10 @@ void Array::restore() {
     return;
   }
   std::vector<std::byte> piece(std::min<uint64_t>(total, piece_elements(type_.size)) * type_.size);
-  const Store write = [&](uint64_t first, size_t count, const auto& fill) {
+  produce([&](uint64_t first, size_t count, const auto& fill) {
     fill(piece.data());
     check(pp_buffer_restore({buffer_.get(), first * type_.size, count * type_.size}, piece.data()));
-  };
-  if (source_.produce) {
-    source_.produce(write);
-  } else {
-    store_in_pieces(write, total, type_.size,
-                    [](uint64_t, size_t, std::byte*) {});  // `piece` is zeros.
-  }
+  });
 }
 
 }  // namespace pp::apps

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/handles.hpp"
+#include "crew.hpp"
 #include "element.hpp"
 
 namespace pp::apps {
@@ -49,11 +50,19 @@ class Array {
  public:
   Array(ElementType type, ArraySource source);
   // Elements that are loaded already. Their buffer is retained.
-  Array(ElementType type, Shape shape, pp_view view);
+  Array(ElementType type, Shape shape, pp_view view, std::optional<Part> part = std::nullopt);
 
   const ElementType& type() const { return type_; }
   const Shape& shape() const { return source_.shape; }
   pp_view view() const { return view_; }
+
+  // Before loading: leaves this process only its share of the outer dimension.
+  void spread(const Crew& crew);
+  const std::optional<Part>& part() const { return part_; }  // none if it has all
+  Part held() const { return part_.value_or(Part{0, count_bytes(shape(), type_.size)}); }
+
+  // What it writes to a file.
+  Part own(const Crew& crew) const { return part_ || crew.rank() == 0 ? held() : Part(); }
 
   // The memory that loading touches. Zeros take none until they are written.
   uint64_t bytes_to_load() const;
@@ -65,10 +74,14 @@ class Array {
   void restore();
 
  private:
+  // Gives `store` the elements that are held.
+  void produce(const Store& store) const;
+
   ElementType type_;
   ArraySource source_;
   Buffer buffer_;
   pp_view view_ = {};
+  std::optional<Part> part_;
 };
 
 }  // namespace pp::apps

@@ -32,7 +32,7 @@ void Calls::make() {
     const Tunable tunable = {.name = options_.function,
                              .call = [&] { call_once(0, nullptr, printing, false); },
                              .restore = [&] { arguments_.restore(); }};
-    aside([&] { tuning_ = tune(context_, tunable, progress_); });
+    aside([&] { tuning_ = tune(context_, tunable, crew_, progress_); });
   }
   const uint32_t flags = options_.times_loops() ? PP_CALL_EXPLAIN | PP_CALL_TIME_LOOPS : 0;
   for (uint64_t index = 0; index < options_.repeat; ++index) {
@@ -70,7 +70,10 @@ void Calls::call_once(uint32_t flags, pp_report* report, Printing& printing, boo
   call.progress_user = &progress_;
   printing.attach(call);
   printing.begin_call(may_print);
-  check(pp_function_call(function_, &call, &result_));
+  const pp_checkpoint checkpoint{sizeof checkpoint, options_.checkpoint.c_str(),
+                                 options_.checkpoint_steps, &resumed_at_};
+  crew_.call(function_, call, arguments_.parts(),
+             options_.checkpoint.empty() ? nullptr : &checkpoint, &result_);
 }
 
 void Calls::verify(pp_report* report, uint32_t flags, Printing& printing) {
@@ -80,7 +83,7 @@ void Calls::verify(pp_report* report, uint32_t flags, Printing& printing) {
   } catch (const Error&) {
     // A warning of a race may be what explains a difference.
     progress_.stop();
-    print_diagnostics(pp_report_warnings(report));
+    print_diagnostics(crew_.rank() == 0 ? pp_report_warnings(report) : "");
     throw;
   }
   verification_ = {query<pp_verification>(pp_report_get_verification, report),
@@ -88,6 +91,7 @@ void Calls::verify(pp_report* report, uint32_t flags, Printing& printing) {
 }
 
 void Calls::time(const std::function<void()>& call) {
+  crew_.sum(0);  // so that no time goes to waiting for another process to load
   const auto start = std::chrono::steady_clock::now();
   call();
   check(pp_context_finish(context_));
@@ -110,7 +114,8 @@ Summary Calls::summarise() const {
                      .statistics = statistics(context_),
                      .report = report_.get(),
                      .loops_are_timed = options_.times_loops(),
-                     .verification = options_.verify ? &verification_ : nullptr};
+                     .verification = options_.verify ? &verification_ : nullptr,
+                     .resumed_at = resumed_at_};
   summary.statistics.bytes_moved -= bytes_aside_;
   for (size_t index = 0; index < pp_report_count_loops(report_.get()); ++index) {
     summary.loops.push_back(query<pp_loop_report>(pp_report_get_loop, report_.get(), index));

@@ -11,11 +11,12 @@ namespace pp::apps {
 class Calls {
  public:
   Calls(const Options& options, pp_context* context, pp_function* function, Arguments& arguments,
-        Progress& progress)
+        Crew& crew, Progress& progress)
       : options_(options),
         context_(context),
         function_(function),
         arguments_(arguments),
+        crew_(crew),
         progress_(progress) {}
 
   void make();
@@ -34,6 +35,7 @@ class Calls {
   pp_context* context_;
   pp_function* function_;
   Arguments& arguments_;
+  Crew& crew_;
   Progress& progress_;
   Report report_ = create<Report>(pp_report_create);
   std::vector<pp_value> values_;
@@ -43,6 +45,7 @@ class Calls {
   pp_scalar result_ = {};
   std::vector<double> seconds_;
   uint64_t bytes_aside_ = 0;
+  uint64_t resumed_at_ = 0;
   std::string tuning_;
   Verification verification_;
 };

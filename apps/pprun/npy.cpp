@@ -16,7 +16,7 @@ namespace {
 // Gives elements as the parameter's type, by their position in the file.
 class ElementReader {
  public:
-  ElementReader(const InputFile& file, const NpyHeader& header, const ElementType& type)
+  ElementReader(const ReadAt& file, const NpyHeader& header, const ElementType& type)
       : file_(file), header_(header), type_(type) {
     if (type.record && header.type.record) {
       records_.emplace(header.type, type);
@@ -37,7 +37,7 @@ class ElementReader {
       for (size_t done = 0, piece = 0; done < count; done += piece) {
         piece = std::min(count - done, piece_elements(size));
         stored_.resize(piece * size);
-        file_.read(header_.data_offset + (first + done) * size, stored_.data(), stored_.size());
+        file_(header_.data_offset + (first + done) * size, stored_.data(), stored_.size());
         records_->convert(stored_.data(), elements + done * type_.size, piece);
       }
       return;
@@ -45,7 +45,7 @@ class ElementReader {
     const bool in_place = needs_no_conversion(header_.type, type_);
     stored_.resize(in_place ? 0 : count * size);
     std::byte* const raw = in_place ? elements : stored_.data();
-    file_.read(header_.data_offset + first * size, raw, count * size);
+    file_(header_.data_offset + first * size, raw, count * size);
     if (header_.is_big_endian) {
       for (size_t index = 0; index < count; ++index) {
         std::reverse(raw + index * size, raw + (index + 1) * size);
@@ -57,7 +57,7 @@ class ElementReader {
   }
 
  private:
-  const InputFile& file_;
+  const ReadAt& file_;
   const NpyHeader& header_;
   ElementType type_;
   std::optional<RecordConverter> records_;
@@ -199,12 +199,13 @@ bool is_npy(std::string_view head) {
   return head.starts_with(kNpyMagic);
 }
 
-ArraySource open_npy(InputFile file, const ElementType& type) {
+ArraySource open_npy(const std::string& path, InputFile file, const ElementType& type, Crew& crew) {
   const NpyHeader header = read_npy_header(file);
-  static_cast<void>(ElementReader(file, header, type));  // which refuses what does not match
-  const auto shared = std::make_shared<InputFile>(std::move(file));
+  const ReadAt shared = crew.open(path, std::move(file));
+  static_cast<void>(ElementReader(shared, header, type));  // which refuses what does not match
+
   return {header.shape, [shared, header, type](const Store& store) {
-            ElementReader reader(*shared, header, type);
+            ElementReader reader(shared, header, type);
             if (header.is_fortran_order && header.shape.size() > 1 &&
                 count_elements(header.shape) != 0) {
               store_from_fortran_order(reader, header.shape, type.size, store);
@@ -215,16 +216,12 @@ ArraySource open_npy(InputFile file, const ElementType& type) {
           }};
 }
 
-void write_npy(const Array& array, StagedFile& file) {
-  const std::string header = format_npy_header(array.type(), array.shape());
-  file.write(header.data(), header.size());
-  const pp_view view = array.view();
-  const uint64_t piece_bytes = kPieceElements * sizeof(double);
-  for (uint64_t offset = 0; offset < view.size; offset += piece_bytes) {
-    const pp_view piece = {view.buffer, view.offset + offset,
-                           std::min(piece_bytes, view.size - offset)};
-    file.write(Mapping(piece, PP_ACCESS_READ).data(), piece.size);
+void write_npy(const Array& array, StagedFile* file, Crew& crew) {
+  if (file != nullptr) {
+    const std::string header = format_npy_header(array.type(), array.shape());
+    file->write(header.data(), header.size());
   }
+  crew.write(array.view(), array.own(crew), file);
 }
 
 }  // namespace pp::apps

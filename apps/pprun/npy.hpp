@@ -11,8 +11,9 @@ namespace pp::apps {
 bool is_npy(std::string_view head);
 
 // The file's logical array, with elements of `type`.
-ArraySource open_npy(InputFile file, const ElementType& type);
+ArraySource open_npy(const std::string& path, InputFile file, const ElementType& type, Crew& crew);
 
-void write_npy(const Array& array, StagedFile& file);
+// Together. Only the first of the crew has a file.
+void write_npy(const Array& array, StagedFile* file, Crew& crew);
 
 }  // namespace pp::apps

@@ -16,6 +16,8 @@ struct Options {
   std::vector<Assignment> outputs;
   std::string device = "auto";
   uint64_t repeat = 1;
+  std::string checkpoint;
+  uint64_t checkpoint_steps = 0;
   bool verify = false;
   bool tune = false;
   bool explain = false;

@@ -23,14 +23,18 @@ std::vector<std::string> list_inputs(const Arguments& arguments, const pp_module
   return inputs;
 }
 
-fs::path plan_target(const std::string& path, const std::vector<Output>& others,
-                     const std::vector<std::string>& inputs) {
-  fs::path target = resolve_output(path);
+void require_unused(const fs::path& target, const std::vector<Output>& others) {
   for (const Output& other : others) {
     if (other.target == target) {
       throw UsageError(other.subject + " writes the same file");
     }
   }
+}
+
+fs::path plan_target(const std::string& path, const std::vector<Output>& others,
+                     const std::vector<std::string>& inputs) {
+  fs::path target = resolve_output(path);
+  require_unused(target, others);
   check_output(target, inputs);
   return target;
 }
@@ -71,20 +75,30 @@ Output plan_page(const std::string& path, const std::vector<Output>& others,
   return output;
 }
 
+void check_apart(const std::string& option, const std::string& path,
+                 const std::vector<Output>& outputs) {
+  blame(option + " " + path, [&] { require_unused(resolve_output(path), outputs); });
+}
+
 StagedOutputs::StagedOutputs(const std::vector<Output>& outputs, pp_context* context,
-                             const Arguments& arguments, Progress& progress) {
+                             const Arguments& arguments, Crew& crew, Progress& progress) {
   for (const Output& output : outputs) {
     progress.set_stage("writing " + output.target.filename().string());
     blame(output.subject, [&] {
-      StagedFile& file = files_.emplace_back(output.target);
+      StagedFile* file = crew.rank() == 0 ? &files_.emplace_back(output.target) : nullptr;
       const Array array = arguments.read(context, output.name);
       if (output.is_png) {
         check_fits_png(array);
-        write_png(array, file);
+        crew.collect(array.view(), array.own(crew));
       } else {
-        write_npy(array, file);
+        write_npy(array, file, crew);
       }
-      file.close();
+      if (file != nullptr && output.is_png) {
+        write_png(array, *file);
+      }
+      if (file != nullptr) {
+        file->close();
+      }
     });
   }
 }

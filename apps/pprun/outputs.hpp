@@ -26,11 +26,15 @@ std::vector<Output> plan_outputs(const std::vector<Assignment>& requests,
 Output plan_page(const std::string& path, const std::vector<Output>& others,
                  const Arguments& arguments, const pp_module* module);
 
+// Throws if one of the outputs would replace the file of that option.
+void check_apart(const std::string& option, const std::string& path,
+                 const std::vector<Output>& outputs);
+
 // Every output, written to a temporary. No existing file changes until `commit`.
 class StagedOutputs {
  public:
   StagedOutputs(const std::vector<Output>& outputs, pp_context* context, const Arguments& arguments,
-                Progress& progress);
+                Crew& crew, Progress& progress);
 
   void add(const Output& output, std::string_view text);
   void commit();

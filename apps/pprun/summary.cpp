@@ -129,6 +129,9 @@ std::string format_text(const Summary& summary) {
   if (summary.verification != nullptr) {
     text = format_verification(*summary.verification);
   }
+  if (summary.resumed_at != 0) {
+    text += "resumed at step " + std::to_string(summary.resumed_at) + "\n";
+  }
   if (summary.result_type != PP_TYPE_VOID) {
     text += "result: " + format_result(summary) + "\n";
   }
@@ -154,6 +157,9 @@ std::string format_json(const Summary& summary) {
                {"first_seconds", summary.seconds.front()},
                {"compile_seconds", summary.statistics.compile_seconds},
                {"startup_seconds", summary.statistics.startup_seconds}};
+  if (summary.resumed_at != 0) {
+    json["resumed_at"] = summary.resumed_at;
+  }
   if (const Verification* verification = summary.verification) {
     const std::optional<bool> agrees = verification->ordinary_call_agrees;
     json["verified"] = {{"launches", verification->figures.launches},

@@ -20,6 +20,7 @@ struct Summary {
   const pp_report* report = nullptr;
   bool loops_are_timed = false;
   const Verification* verification = nullptr;
+  uint64_t resumed_at = 0;  // the steps that a checkpoint had done
 };
 
 double median(std::vector<double> values);

@@ -75,8 +75,13 @@ std::string describe(const Finding& finding) {
 }
 
 // Gives the number of calls.
-int call_until_tuned(pp_context* context, const Tunable& function, Progress& progress) {
-  const auto statistics = [&] { return query<pp_statistics>(pp_context_get_statistics, context); };
+int call_until_tuned(pp_context* context, const Tunable& function, Crew& crew, Progress& progress) {
+  const auto statistics = [&] {
+    auto all = query<pp_statistics>(pp_context_get_statistics, context);
+    all.trials = crew.sum(all.trials);
+    all.trials_left = crew.sum(all.trials_left);
+    return all;
+  };
   const pp_statistics start = statistics();
   pp_statistics before = start;
   uint64_t least_left = UINT64_MAX;
@@ -106,11 +111,11 @@ int call_until_tuned(pp_context* context, const Tunable& function, Progress& pro
 
 }  // namespace
 
-std::string tune(pp_context* context, const Tunable& function, Progress& progress) {
+std::string tune(pp_context* context, const Tunable& function, Crew& crew, Progress& progress) {
   pp_tuning mode = 0;
   check(pp_context_get_tuning(context, &mode));
   check(pp_context_set_tuning(context, PP_TUNING_AHEAD));
-  const int calls = call_until_tuned(context, function, progress);
+  const int calls = call_until_tuned(context, function, crew, progress);
   check(pp_context_set_tuning(context, mode));
 
   std::vector<Finding> findings;

@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 
+#include "crew.hpp"
 #include "progress.hpp"
 
 namespace pp::apps {
@@ -18,6 +19,6 @@ struct Tunable {
 
 // Calls the function until nothing is left to try, and leaves its inputs and the context's mode as
 // they were. Gives a table of what was found, for people.
-std::string tune(pp_context* context, const Tunable& function, Progress& progress);
+std::string tune(pp_context* context, const Tunable& function, Crew& crew, Progress& progress);
 
 }  // namespace pp::apps

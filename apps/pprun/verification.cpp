@@ -21,15 +21,20 @@ std::string contrast(const std::byte* checked, const std::byte* ordinary, const 
   return " is " + format_number(now) + ", and was " + format_number(before);
 }
 
+pp_view view_of_held(const Array& array) {
+  return {array.view().buffer, array.view().offset + array.held().begin,
+          array.held().end - array.held().begin};
+}
+
 std::string first_difference(const std::string& name, const std::vector<std::byte>& checked,
                              const Array& array) {
-  if (checked.size() != array.view().size) {
+  if (checked.size() != view_of_held(array).size) {
     return quote(name) + " has another size";
   }
   if (checked.empty()) {
     return "";
   }
-  const Mapping now(array.view(), PP_ACCESS_READ);
+  const Mapping now(view_of_held(array), PP_ACCESS_READ);
   const ElementType& type = array.type();
   std::string found;
   for (size_t start = 0; start < checked.size() && found.empty(); start += type.size) {
@@ -41,7 +46,9 @@ std::string first_difference(const std::string& name, const std::vector<std::byt
           contrast(&checked[start + offset], now.data() + start + offset, member);
       if (found.empty() && !text.empty()) {
         found = name +
-                (array.shape().empty() ? "" : "[" + std::to_string(start / type.size) + "]") +
+                (array.shape().empty()
+                     ? ""
+                     : "[" + std::to_string((array.held().begin + start) / type.size) + "]") +
                 path + text;
       }
     });
@@ -60,9 +67,9 @@ Outcome::Outcome(pp_context* context, const Arguments& arguments, pp_type result
     : result_type_(result_type), result_(result), printed_(std::move(printed)) {
   for (const std::string& name : arguments.results()) {
     const Array array = arguments.read(context, name);
-    Part& part = parts_.emplace_back(Part{name, std::vector<std::byte>(array.view().size)});
+    Kept& part = parts_.emplace_back(Kept{name, std::vector<std::byte>(view_of_held(array).size)});
     if (!part.bytes.empty()) {
-      check(pp_buffer_read(array.view(), part.bytes.data()));
+      check(pp_buffer_read(view_of_held(array), part.bytes.data()));
     }
   }
 }
@@ -70,7 +77,7 @@ Outcome::Outcome(pp_context* context, const Arguments& arguments, pp_type result
 std::string Outcome::find_difference(pp_context* context, const Arguments& arguments,
                                      pp_scalar result, const std::string& printed) const {
   const std::vector<std::string> names = arguments.results();
-  for (const Part& part : parts_) {
+  for (const Kept& part : parts_) {
     std::string found =
         std::ranges::count(names, part.name) == 0
             ? quote(part.name) + " points to no array"

@@ -21,12 +21,12 @@ class Outcome {
                               const std::string& printed) const;
 
  private:
-  struct Part {
+  struct Kept {
     std::string name;
     std::vector<std::byte> bytes;
   };
 
-  std::vector<Part> parts_;
+  std::vector<Kept> parts_;
   pp_type result_type_;
   pp_scalar result_;
   std::string printed_;

@@ -1,5 +1,5 @@
 set(pprun ${PROJECT_SOURCE_DIR}/apps/pprun)
-set(npy_reader array.cpp element.cpp npy.cpp npy_header.cpp record.cpp)
+set(npy_reader array.cpp crew.cpp element.cpp npy.cpp npy_header.cpp record.cpp)
 list(TRANSFORM npy_reader PREPEND ${pprun}/)
 add_library(pp-fuzz-targets STATIC module_targets.cpp npy_target.cpp ${npy_reader})
 target_include_directories(pp-fuzz-targets PRIVATE ${pprun})

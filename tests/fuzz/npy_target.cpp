@@ -22,7 +22,8 @@ std::string file_holding(std::string_view bytes) {
 }
 
 void read_elements(const std::string& path, const apps::ElementType& type) {
-  const apps::ArraySource source = apps::open_npy(apps::InputFile(path), type);
+  apps::Crew alone;
+  const apps::ArraySource source = apps::open_npy(path, apps::InputFile(path), type, alone);
   const uint64_t total = apps::count_elements(source.shape);
   if (!source.produce) {
     return;

@@ -1,0 +1,96 @@
+#include "devices.hpp"
+
+#include <dlfcn.h>
+#include <perfport/interop.h>
+
+#include <cstdlib>
+#include <string_view>
+#include <vector>
+
+namespace pp::mpi {
+namespace {
+
+std::vector<pp_device*> list_siblings(pp_context* context, const pp_device* best) {
+  const pp_device_info model = describe(best);
+  size_t count = 0;
+  check(pp_context_count_devices(context, &count));
+  std::vector<pp_device*> siblings;
+  for (size_t i = 0; i < count; i++) {
+    pp_device* device = nullptr;
+    check(pp_context_get_device(context, i, &device));
+    if (const pp_device_info info = describe(device);
+        std::string_view(info.plugin) == model.plugin && info.kind == model.kind) {
+      siblings.push_back(device);
+    }
+  }
+  return siblings;
+}
+
+// Not every MPI has the question.
+bool answers_yes(const char* question) {
+  const auto ask = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, question));
+  return ask != nullptr && ask() == 1;
+}
+
+}  // namespace
+
+pp_device_info describe(const pp_device* device) {
+  pp_device_info info = PP_INIT(pp_device_info);
+  check(pp_device_get_info(device, &info));
+  return info;
+}
+
+pp_device* choose_device(pp_context* context, const char* name, int place) {
+  const char* given = name != nullptr ? name : std::getenv("PP_DEVICE");
+  const std::string_view text = given != nullptr ? given : "";
+  require(text != "reference", "the reference runs in one process; name a device");
+  pp_device* best = nullptr;
+  check(pp_context_find_device(context, name, &best));
+  size_t count = 0;
+  check(pp_context_find_devices(context, name, nullptr, 0, &count));
+  std::vector<pp_device*> choices(count);
+  check(pp_context_find_devices(context, name, choices.data(), count, &count));
+
+  if (best == nullptr) {
+    check(pp_context_get_device(context, 0, &best));
+    choices = list_siblings(context, best);
+  } else if (text == describe(best).plugin) {
+    choices = list_siblings(context, best);
+  }
+  return choices[place % choices.size()];
+}
+
+bool takes_pointers_of(const pp_device* device) {
+  if (const char* setting = std::getenv("PP_MPI_DEVICE_POINTERS");
+      setting != nullptr && *setting != '\0') {
+    const std::string text = setting;
+    require(text == "on" || text == "off",
+            "PP_MPI_DEVICE_POINTERS is '" + text + "'; it can be on or off");
+    return text == "on" && std::string_view(describe(device).dialect) != PP_DIALECT_OPENCL;
+  }
+  const std::string_view plugin = describe(device).plugin;
+  return plugin == "cuda" ? answers_yes("MPIX_Query_cuda_support")
+                          : plugin == "hip" && (answers_yes("MPIX_Query_rocm_support") ||
+                                                answers_yes("MPIX_Query_hip_support"));
+}
+
+CurrentDevice::CurrentDevice(pp_device* device) {
+  if (!takes_pointers_of(device) || std::string_view(describe(device).plugin) != "cuda") {
+    return;
+  }
+  void* context = nullptr;
+  check(pp_device_get_driver_context(device, &context));
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  if (driver != nullptr &&
+      reinterpret_cast<int (*)(void*)>(dlsym(driver, "cuCtxPushCurrent_v2"))(context) == 0) {
+    pop_ = reinterpret_cast<int (*)(void**)>(dlsym(driver, "cuCtxPopCurrent_v2"));
+  }
+}
+
+CurrentDevice::~CurrentDevice() {
+  if (void* context = nullptr; pop_ != nullptr) {
+    pop_(&context);
+  }
+}
+
+}  // namespace pp::mpi
