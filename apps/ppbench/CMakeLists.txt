@@ -65,6 +65,7 @@ add_executable(ppbench
   suites/placement/sequences.cpp
   suites/placement/side.cpp
   suites/placement/transfers.cpp
+  suites/split.cpp
   suites/stencil/arrays.cpp
   suites/stencil/builds.cpp
   suites/stencil/cases.cpp

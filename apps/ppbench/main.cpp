@@ -25,12 +25,13 @@ struct Suite {
   void (*run)(const Run&);
 };
 
-constexpr std::array<Suite, 7> kSuites = {{{"stream", run_stream},
+constexpr std::array<Suite, 8> kSuites = {{{"stream", run_stream},
                                            {"launch", run_launch},
                                            {"matvec", run_matvec},
                                            {"placement", run_placement},
                                            {"kernels", run_kernels},
                                            {"stencil", run_stencil},
+                                           {"split", run_split},
                                            {"front-end", run_front_end}}};
 
 struct Options {

@@ -59,7 +59,9 @@ std::string headline(Story story) {
   uint64_t launches = 0;
   double seconds = 0;
   for (const auto& [loop, candidates] : story) {
-    text += (&loop == &first ? " on " : ", then ") + std::string(loop.device);
+    const bool is_split =
+        std::string_view(loop.notes).find("split among ") != std::string_view::npos;
+    text += (&loop == &first ? " on " : is_split ? " and " : ", then ") + std::string(loop.device);
     launches += loop.launches;
     seconds += loop.seconds;
   }
