@@ -9,6 +9,7 @@ const KINDS = {
   16: { row: "set-up", order: 2, noun: "compile", colour: "--setup", light: true },
   32: { row: "set-up", order: 2, noun: "start-up", colour: "--call", light: true },
   64: { row: "calls", order: 0, noun: "call", colour: "--call", light: true },
+  512: { row: "copies", order: 1, noun: "peer copy", plural: "peer copies", colour: "--copy" },
 };
 const [LAUNCH, COMPILE, RANGE] = [1, 16, 64];
 const MAX_ROWS_OF_A_KIND = 3;

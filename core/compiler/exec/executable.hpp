@@ -45,6 +45,9 @@ class Executable {
     BufferHandle slots;    // takes its place if the device also reads it, perhaps with atomics
     BufferHandle nothing;  // stands in for empty arrays
     BufferHandle scalars;  // the program's cells, once they are needed
+
+    // The scratch of a stencil that CPUs share, whose pages would take long to fault in again.
+    std::map<std::array<int, 4>, BufferHandle> shelves;
   };
   Workspace take_workspace();
   void return_workspace(Workspace workspace);

@@ -78,7 +78,7 @@ Launcher::Launcher(Executable& executable, const pp_call_desc& call, const pp_ra
       splitter_(
           executable.context(),
           {executable.context(), call.device, split::Ranks(ranks), count_bytes(executable, memory)},
-          recorder_),
+          recorder_, workspace_.shelves),
       scalars_(executable.program(), host, memory) {
   check(pp_context_find_device(executable.context(), call.device, &pinned_));
   workspace_ = executable.take_workspace();
@@ -416,6 +416,11 @@ void Launcher::finish() {
     scalars_.before_read(output);
   }
   recorder_.finish();
+  // A device's pool keeps its blocks anyway, and would have to save a live buffer to evict it.
+  const split::Team& team = splitter_.team();
+  if (std::ranges::any_of(team.own(), [&](int member) { return !team.traits(member).is_cpu; })) {
+    workspace_.shelves.clear();
+  }
   executable_.return_workspace(std::move(workspace_));
 }
 

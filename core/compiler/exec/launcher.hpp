@@ -128,10 +128,10 @@ class Launcher {
   Interpreter& host_;
   Memory& memory_;
   Outlook& outlook_;
+  Executable::Workspace workspace_;
   Recorder recorder_;
   split::Splitter splitter_;
   pp_device* pinned_ = nullptr;
-  Executable::Workspace workspace_;
 
   DeviceScalars scalars_;
   std::vector<Trial> trials_;  // for each loop

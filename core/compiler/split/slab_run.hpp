@@ -20,12 +20,14 @@ class Shelves {
  public:
   using Key = std::array<int, 4>;
 
-  explicit Shelves(pp_context* context) : context_(context) {}
+  using Buffers = std::map<Key, BufferHandle>;
+
+  Shelves(pp_context* context, Buffers& buffers) : context_(context), buffers_(buffers) {}
   pp_buffer* find(const Key& key, int64_t size);
 
  private:
   pp_context* context_;
-  std::map<Key, BufferHandle> buffers_;
+  Buffers& buffers_;
 };
 
 // A stencil's launch as one device would get it.

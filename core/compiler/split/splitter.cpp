@@ -31,12 +31,12 @@ std::vector<int64_t> key_of(const Whole& whole, uint64_t releases) {
 
 }  // namespace
 
-Splitter::Splitter(pp_context* context, Team team, Recorder& recorder)
+Splitter::Splitter(pp_context* context, Team team, Recorder& recorder, Shelves::Buffers& shelves)
     : context_(context),
       team_(std::move(team)),
       recorder_(recorder),
       pieces_(context, team_, traffic_, recorder),
-      shelves_(context),
+      shelves_(context, shelves),
       needs_results_(!allows_spans()) {}
 
 bool Splitter::judge(const Whole& whole) {

@@ -10,7 +10,7 @@ namespace pp::compiler::split {
 
 class Splitter {
  public:
-  Splitter(pp_context* context, Team team, Recorder& recorder);
+  Splitter(pp_context* context, Team team, Recorder& recorder, Shelves::Buffers& shelves);
   Splitter(const Splitter&) = delete;
 
   const Team& team() const { return team_; }
