@@ -39,6 +39,11 @@ Provides: perfport-plugin
 END
 done
 
+if [[ -e whole/lib/libperfport-mpi.so ]]; then
+  packages+=([mpi]=libperfport-mpi1 [mpi-dev]=libperfport-mpi-dev [mpi-tools]=perfport-mpi-tools)
+  cat -- "$templates/mpi" >>debian/control
+fi
+
 for component in "${!packages[@]}"; do
   install_into "$work/debian/${packages[$component]}/usr" --component "$component"
 done

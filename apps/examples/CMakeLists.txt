@@ -11,3 +11,8 @@ add_subdirectory(own-kernels)
 # bin/ holds only what is installed.
 set_target_properties(embed own-kernels PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+
+if(TARGET perfport::mpi)
+  add_subdirectory(mpi-halo)
+  set_target_properties(mpi-halo PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+endif()

@@ -1,5 +1,6 @@
 # Sanitizers add exports, libraries and bytes, and have nothing to find here.
-if(PP_SANITIZE)
+# A build without MPI has only a part of the ABI.
+if(PP_SANITIZE OR NOT TARGET perfport::mpi)
   return()
 endif()
 

@@ -18,7 +18,7 @@ fi
 now=$(mktemp -d)
 trap 'rm -rf -- "$now"' EXIT
 "$here/describe.sh" "$here/../../abi/include" "$now"
-for library in libperfport.so.1 libperfport-compiler.so.1; do
+for library in libperfport.so.1 libperfport-compiler.so.1 libperfport-mpi.so.1; do
   nm --dynamic --defined-only --just-symbols "$2/lib/$library" | sed "s/^/export $library /"
 done >>"$now/layout.txt"
 

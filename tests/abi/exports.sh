@@ -15,6 +15,7 @@ diff --label declared <(echo "$declared") --label exported -u <({
   exported "$1/lib/libperfport.so"
   exported "$1/lib/libperfport-compiler.so"
   echo pp_plugin_entry
+  exported "$1/lib/libperfport-mpi.so"
 } | sort)
 
 for plugin in "$1"/lib/perfport/plugins/*.so; do

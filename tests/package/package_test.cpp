@@ -10,6 +10,7 @@
 
 #include "support/environment.hpp"
 #include "support/files.hpp"
+#include "support/loopback.hpp"
 #include "support/process.hpp"
 
 namespace pp::test {
@@ -92,7 +93,7 @@ TEST_F(Installed, MirrorsTheBuildTree) {
 }
 
 TEST_F(Installed, EveryFileIsInAPackage) {
-  Names components = {"core", "compiler", "dev", "tools"};
+  Names components = {"core", "compiler", "dev", "tools", "mpi", "mpi-dev", "mpi-tools"};
   for (const fs::path& plugin : fs::directory_iterator(prefix_ / "lib/perfport/plugins")) {
     components.insert("plugin-" + plugin.stem().string());
   }
@@ -147,6 +148,10 @@ TEST_P(Example, BuildsAgainstTheInstallAndRuns) {
   if (GetParam().starts_with("cuda") && !succeeds({"nvcc", "--version"})) {
     GTEST_SKIP() << "nvcc is not on PATH";
   }
+  if (GetParam().starts_with("mpi") && !fs::exists(prefix_ / "lib/libperfport-mpi.so")) {
+    GTEST_SKIP() << "this build has no MPI";
+  }
+  const Loopback loopback;
   ASSERT_TRUE(succeeds({PP_CMAKE, "-G", "Ninja", "-S", source, "-B", project,
                         "-DCMAKE_PREFIX_PATH=" + prefix_.string()}));
   ASSERT_TRUE(succeeds({PP_CMAKE, "--build", project}));

@@ -6,3 +6,20 @@ perfport_add_plugin(paced
   OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/paced)
 target_include_directories(pp-plugin-paced PRIVATE ${tbb})
 target_compile_options(pp-plugin-paced PRIVATE -O0)
+
+find_package(nlohmann_json REQUIRED)
+pp_add_test(split-test SHARDS 2
+  SOURCES checkpoint_test.cpp devices_test.cpp ranks_test.cpp same_bits_test.cpp split_test.cpp
+    ../tools/tool_test.cpp
+  LIBRARIES perfport::core nlohmann_json::nlohmann_json)
+add_dependencies(split-test pprun pp-plugin-paced)
+
+if(TARGET perfport::mpi)
+  # A program of MPI's, which ranks_test.cpp starts. Serial gcc gives its expected values.
+  add_executable(mpi-application mpi_application.cpp kernels/loops.c)
+  set_target_properties(mpi-application PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_compile_options(mpi-application PRIVATE -O0 -Wno-unknown-pragmas -ffp-contract=off)
+  target_link_libraries(mpi-application PRIVATE perfport::mpi MPI::MPI_CXX m)
+  add_dependencies(split-test mpi-application mpi-halo pprun-mpi)
+endif()

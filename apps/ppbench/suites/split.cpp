@@ -135,6 +135,11 @@ void compare_ranks(const Run& run, const std::string& title, const Problem& prob
                                               "--json"};
   const auto contender = [&](std::vector<std::string> command) {
     command.insert(command.end(), arguments.begin(), arguments.end());
+    if (run.settings.tune_seconds != 0) {
+      std::vector<std::string> tuning = command;
+      tuning.back() = "--tune";
+      run_process(tuning);
+    }
     return Contender{
         .sample =
             [command] {

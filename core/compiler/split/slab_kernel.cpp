@@ -1,5 +1,7 @@
 #include "split/slab_kernel.hpp"
 
+#include <unistd.h>
+
 #include "emit/unit.hpp"
 #include "exec/device_code.hpp"
 #include "stencil/model.hpp"
@@ -14,6 +16,18 @@ namespace {
 enum Key : uint8_t { kFirstStep, kDepth, kSlabPlanes, kFirstPlane, kEndPlane, kOrigins };
 
 constexpr size_t kRememberedShapes = 4096;
+
+// A rank with some of a machine's cores shares its cache and its memory with the ranks on the rest.
+SlabTilings list_beside_others(Job pass, Target target) {
+  const int64_t sharers =
+      target.is_cpu ? std::max(sysconf(_SC_NPROCESSORS_ONLN) / target.compute_units, 1L) : 1;
+  pass.slab_planes *= sharers;
+  target.compute_units *= sharers;
+  for (auto* rate : {&target.bytes_per_second, &target.fp32_per_second, &target.fp64_per_second}) {
+    *rate *= static_cast<double>(sharers);
+  }
+  return list_slab_tilings(pass, target);
+}
 
 }  // namespace
 
@@ -43,7 +57,7 @@ const SlabTilings& SlabKernel::find_tilings(const Job& pass, pp_device* device) 
   const std::tuple key(device, pass.first_step, pass.steps, pass.slab_planes);
   const std::lock_guard lock(mutex_);
   if (!tilings_.contains(key)) {
-    tilings_[key] = list_slab_tilings(pass, target_of(describe_device(device)));
+    tilings_[key] = list_beside_others(pass, target_of(describe_device(device)));
   }
   return tilings_.at(key);
 }

@@ -22,6 +22,10 @@ class Device final : public sdk::Device {
     return tbb::load_module(binary);
   }
 
+  pp_foreign_place locate(void* native, uint64_t offset, uint64_t /*size*/) override {
+    return {nullptr, reinterpret_cast<uintptr_t>(native) + offset};
+  }
+
   void connect(sdk::Device& /*peer*/) override {
     if (setting("PACED_PEERS", card_.index, 1) == 0) {
       throw sdk::Error(PP_ERROR_UNSUPPORTED, "it has no peers");
