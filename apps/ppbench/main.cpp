@@ -66,7 +66,7 @@ void declare_options(CLI::App& app, Options& options) {
       ->capture_default_str();
   app.add_option("--tune-seconds", options.settings.tune_seconds,
                  "The longest that a program is tuned: by default 1.5 in kernels and 90 in "
-                 "stencil. 0 uses what the cache knows")
+                 "stencil and split. 0 uses what the cache knows")
       ->check(CLI::Range(0.0, 3600.0));
   app.add_option("--side", options.settings.sides,
                  "Run stencils only in this form; may be repeated. c is under --fp reorder")

@@ -22,9 +22,9 @@ CALLS = {
         HERE / "../../apps/examples/heat.stencil",
         *["run", "steps=240", "u=random:1600x512"],
     ],
-    "C loop": [
+    "unfused C": [
         HERE / "kernels/loops.c",
-        *["red_black", "n=1600", "m=512", "steps=30", "u=random:1600x512"],
+        *["driven", "n=1600", "m=512", "steps=60", "a=random:1600x512", "b=zeros:1600x512"],
     ],
 }
 
@@ -49,7 +49,7 @@ def measure(call, devices, peers, link):
             check=True,
             capture_output=True,
         )
-        events = json.loads(trace.read_text())
+        events = json.loads(trace.read_text())["traceEvents"]
     events = sorted((e for e in events if e.get("ph") == "X"), key=lambda e: e["ts"])
     own = [e for e in events if e["args"].get("device") == "paced:1"]
     launches = [e for e in own if e["cat"] == "launch"]

@@ -11,7 +11,7 @@
 namespace pp::bench {
 namespace {
 
-constexpr double kTuneSeconds = 30;
+constexpr double kTuneSeconds = 90;
 constexpr int kRanks = 4;
 
 struct Problem {

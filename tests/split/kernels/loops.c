@@ -18,6 +18,21 @@ void heat(int n, int m, int steps, float* a, float* b) {
   }
 }
 
+/* A source that changes from step to step keeps them from fusing. */
+void driven(int n, int m, int steps, float *a, float *b) {
+  for (int t = 0; t < steps; t++) {
+    const float source = t;
+#pragma omp parallel for
+    for (int i = 1; i < n - 1; i++)
+      for (int j = 1; j < m - 1; j++)
+        b[i * m + j] = source + 0.25f * (a[(i - 1) * m + j] + a[(i + 1) * m + j] +
+                                         a[i * m + j - 1] + a[i * m + j + 1]);
+    float *swap = a;
+    a = b;
+    b = swap;
+  }
+}
+
 /* Rows of m cells that lie `pitch` apart, and go round in both directions. */
 void torus(int n, int m, int pitch, int steps, double* a, double* b) {
   for (int t = 0; t < steps; t++) {
