@@ -119,10 +119,14 @@ void MpiCrew::share_out_cores(MPI_Comm node) {
   sched_setaffinity(0, sizeof own, &own);
 }
 
-int MpiCrew::call_roll(bool has_failed) const {
-  int first = has_failed ? rank_ : count_;
-  MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-  return first;
+// An interrupt may have ended the others, and this rank must still remove its temporaries.
+int MpiCrew::call_roll(bool has_failed) {
+  first_failed_ = has_failed ? rank_ : count_;
+  MPI_Iallreduce(MPI_IN_PLACE, &first_failed_, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD, &roll_);
+  for (int is_done = 0; is_done == 0; MPI_Test(&roll_, &is_done, MPI_STATUS_IGNORE)) {
+    DeferredInterrupts::check();
+  }
+  return first_failed_;
 }
 
 void MpiCrew::meet() {

@@ -33,13 +33,15 @@ class MpiCrew final : public Crew {
   void collect(const pp_view& view, const Part& own) override;
 
  private:
-  int call_roll(bool has_failed) const;  // gives the first rank that has, or the count
+  int call_roll(bool has_failed);  // gives the first rank that has, or the count
   void meet();
   void share_out_cores(MPI_Comm node);
 
   int rank_ = 0;
   int count_ = 1;
   int neighbours_ = 1;
+  MPI_Request roll_ = MPI_REQUEST_NULL;
+  int first_failed_ = 0;
   bool has_stopped_ = false;  // for another rank's failure
   std::unique_ptr<pp_mpi, Releaser<pp_mpi_release>> mpi_;
 };

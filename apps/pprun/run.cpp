@@ -149,12 +149,14 @@ void run(const Options& options, Crew& crew) {
   const std::vector<Output> outputs = plan_outputs(options.outputs, arguments, module.get());
   Output page_file;
   std::optional<page::Page> page;
-  if (!options.checkpoint.empty()) {
-    check_apart("--checkpoint", options.checkpoint, outputs);
-  }
+
   if (!options.page.empty() && is_first) {
     page_file = plan_page(options.page, outputs, arguments, module.get());
     page.emplace(context.get(), module.get(), options.command);
+  }
+  if (!options.checkpoint.empty()) {
+    check_apart("--checkpoint", options.checkpoint, outputs);
+    check_apart("--checkpoint", options.checkpoint, {page_file});
   }
   // Finds a mistyped or unusable device before any time goes into reading arrays.
   crew.join(context.get(), options.device);

@@ -134,12 +134,24 @@ TEST_F(Checkpoints, ThatOfAnotherCallIsRefused) {
   }
 }
 
+TEST_F(Checkpoints, ThatOfArraysWhichOverlapOtherwiseIsRefused) {
+  ASSERT_TRUE(succeeded(
+      save_every(2, {"", "loops.c", "rotate n=9 by=0 steps=3 a=zeros:9 b=zeros:9"}, {"tbb"})));
+  EXPECT_TRUE(
+      refused(save_every(2, {"", "loops.c", "rotate n=9 by=0 steps=3 a=zeros:9 b=@a"}, {"tbb"}), 1,
+              {"other arguments"}));
+}
+
 TEST_F(Checkpoints, WhatCannotWorkIsRefusedBeforeTheRun) {
   EXPECT_TRUE(
       refused(start(plate_, {"tbb"}, {"--checkpoint", "absent/state", "--checkpoint-every", "99"}),
               1, {"cannot be written"}));
   EXPECT_TRUE(refused(start(plate_, {"tbb"}, {"--checkpoint", "u.npy", "--checkpoint-every", "9"}),
                       2, {"writes the same file"}));
+  EXPECT_TRUE(
+      refused(start(plate_, {"tbb"},
+                    {"--checkpoint", "a.html", "--checkpoint-every", "9", "--report", "a.html"}),
+              2, {"writes the same file"}));
   EXPECT_TRUE(refused(start(plate_, {"tbb"}, {"--checkpoint", "state"}), 2, {"go together"}));
   EXPECT_TRUE(refused(save_every(0, plate_, {"tbb"}), 2, {"at least 1"}));
   EXPECT_TRUE(refused(save_every(1, plate_, {"reference"}), 1, {"takes no checkpoints"}));

@@ -84,6 +84,32 @@ TEST_F(Devices, AJobMayBeLargerThanAnyOfThem) {
               {"the 2 devices together allow"}));
 }
 
+TEST_F(Devices, StepsGoSinglyWhereSlabsHaveNoRoomForScratch) {
+  const ScopedEnv memory("PACED_MEMORY", "450000");
+  const Case call = {"", "loops.c", "copy_back n=400 m=256 steps=4 u=random:400x256", {"u"}};
+  EXPECT_TRUE(is_as_reference(call, start(call, {"paced:0,paced:1"})));
+}
+
+TEST_F(Devices, AnIndexThatWrapsNeedsNoRoomForTheWholeArray) {
+  const ScopedEnv memory("PACED_MEMORY", "350000");
+  const Case call = {
+      "", "loops.c", "rotate n=100000 by=700 steps=3 a=random:100000 b=random:100000", {"a", "b"}};
+  EXPECT_TRUE(is_as_reference(call, start(call, {"paced:0,paced:1,paced:2"})));
+  if (has_mpi()) {
+    EXPECT_TRUE(is_as_reference(call, start(call, {"paced", 3})));
+  }
+}
+
+TEST_F(Devices, AStencilFileIsVerifiedThoughItsStepsAreFused) {
+  for (const char* devices : {"tbb", "paced:0,paced:1"}) {
+    EXPECT_TRUE(contains(
+        start({"", "wave.stencil", "run steps=2 u=random:40x50 prev=random:40x50 c=random:40x50"},
+              {devices}, {"--verify"})
+            .out,
+        "an ordinary call gives the same"));
+  }
+}
+
 // The two state the same rates.
 TEST_F(Devices, TheSlowerOneIsLeftFewerPlanes) {
   const ScopedEnv speeds("PACED_SLOWDOWN", "20,200");

@@ -29,7 +29,7 @@ CALLS = {
 }
 
 
-def measure(call, devices, peers, link):
+def measure(call: list, devices: int, peers: bool, link: float) -> tuple[float, float, float]:
     """The median seconds of a round, of its interior and of its exchange, for the second device."""
     with tempfile.TemporaryDirectory() as folder:
         trace = Path(folder) / "trace.json"

@@ -59,6 +59,28 @@ void Checkpoints::survey() {
       arguments_ += digest(cat(name, ' ', object.size()), arrays_.sum(object.bytes));
     }
   }
+  arguments_ += digest_aliasing(variables);
+}
+
+// Equal contents say nothing of which arrays are one, or of where pointers stand in them.
+uint64_t Checkpoints::digest_aliasing(const std::vector<Variable>& variables) const {
+  uint64_t all = 0;
+  for (const auto& [name, given] : given_) {
+    for (const Variable& variable : variables) {
+      if (const Pointer pointer = variable->is_pointer ? host_.pointer(variable) : Pointer();
+          pointer.object == given.object) {
+        all += digest(cat(variable->name, " in ", name, ' ', pointer.offset));
+      }
+    }
+    const pp_view& view = memory_.object(given.object).bytes.view;
+    for (const auto& [other_name, other] : given_) {
+      const pp_view& other_view = memory_.object(other.object).bytes.view;
+      if (name < other_name && view.buffer != nullptr && split::overlaps(view, other_view)) {
+        all += digest(cat(name, " over ", other_name), view.offset - other_view.offset);
+      }
+    }
+  }
+  return all;
 }
 
 void Checkpoints::save(const Interpreter::Trip& trip) {

@@ -36,6 +36,7 @@ class Checkpoints {
   };
 
   void survey();
+  uint64_t digest_aliasing(const std::vector<Variable>& variables) const;
   void require_same_call(const Index& index) const;
   Pointer restore_array(const SavedArray& saved, const Reader& file);
   void restore_variables(const TimeLoop& loop, const Index& index,

@@ -21,12 +21,33 @@ double count_bytes(const Shape& shape) {
   return bytes;
 }
 
-int64_t count_trips(const Nest& nest, const std::vector<Scalar>& inputs) {
+Values values_of(const Nest& nest, const std::vector<Scalar>& inputs) {
   Values values;
   for (size_t i = 0; i < inputs.size(); i++) {
     values[nest.inputs[i].variable.get()] = inputs[i];
   }
-  return try_evaluate(nest.body[0].end, values).value_or(Scalar()).i;
+  return values;
+}
+
+int64_t count_trips(const Nest& nest, const std::vector<Scalar>& inputs) {
+  return try_evaluate(nest.body[0].end, values_of(nest, inputs)).value_or(Scalar()).i;
+}
+
+// The counter is its start plus trip * step, and a C compiler takes that product not to overflow.
+bool overflows(const Nest& nest, const std::vector<Scalar>& inputs) {
+  const Values values = values_of(nest, inputs);
+  const Variable& trip = nest.body[0].variable;
+  const int64_t last = count_trips(nest, inputs) - 1;
+  bool is_found = false;
+  for_each_node(nest.body[0], [&](const Expr& node) {
+    for (size_t side = 0; side < 2 && node->op == Op::Multiply; side++) {
+      if (int64_t product = 0; is_read_of(node->operands[side], trip)) {
+        is_found |= __builtin_mul_overflow(
+            last, try_evaluate(node->operands[1 - side], values).value_or(Scalar()).i, &product);
+      }
+    }
+  });
+  return is_found;
 }
 
 class Divider {
@@ -56,6 +77,7 @@ class Divider {
     cuts = aligned(follows ? follow_home(*housed) : cuts);
     for (int member = 0; member < team_.size(); member++) {
       division_.pieces.push_back(make_pieces(part_of(cuts, member)));
+      spare_room(member);
     }
 
     division_.obstacle = find_clash();
@@ -138,9 +160,35 @@ class Divider {
     return cuts;
   }
 
+  // The trips at each end that need other members' elements, or that wrap around.
+  int64_t find_rim(const Range& trips) const {
+    const int64_t least = (slices_.reach() + grain_ - 1) / grain_ * grain_;
+    for (int64_t rim = least; 2 * rim < trips.size(); rim = std::max(2 * rim, grain_)) {
+      if (slices_.is_straight({trips.begin + rim, trips.end - rim})) {
+        return rim;
+      }
+    }
+    return least;
+  }
+
+  // An end that wraps around widens a window to the whole array. The host has that anyway.
+  void spare_room(int member) {
+    std::vector<Piece>& pieces = division_.pieces[member];
+    double bytes = 0;
+    for (const auto& [argument, window] : find_windows(pieces)) {
+      bytes += static_cast<double>(window.size());
+    }
+    const Traits& traits = team_.traits(member);
+    for (Piece& piece : pieces) {
+      piece.is_on_host = bytes > traits.capacity && traits.has_host && pieces.size() > 1 &&
+                         !piece.is_interior &&
+                         (piece.trips.begin == 0 || piece.trips.end == trips_);
+    }
+  }
+
   std::vector<Piece> make_pieces(Range trips) const {
     trips = division_.is_reversed ? Range{trips_ - trips.end, trips_ - trips.begin} : trips;
-    const int64_t rim = (slices_.reach() + grain_ - 1) / grain_ * grain_;
+    const int64_t rim = find_rim(trips);
     const Range interior = {trips.begin + rim, trips.end - rim};
     std::vector<Piece> pieces = {
         {{trips.begin, interior.begin}}, {interior, true}, {{interior.end, trips.end}}};
@@ -226,6 +274,17 @@ std::vector<Scalar> Whole::inputs() const {
   return values;
 }
 
+std::map<size_t, Range> find_windows(const std::vector<Piece>& pieces) {
+  std::map<size_t, Range> windows;
+  for (const Piece& piece : pieces) {
+    for (const auto& [argument, touch] : piece.touches) {
+      windows[argument] =
+          piece.is_on_host ? windows[argument] : hull(windows[argument], bytes_of(touch));
+    }
+  }
+  return windows;
+}
+
 std::string find_obstacle(const Whole& whole, const Team& team) {
   const Nest& nest = whole.kernel.nest();
   const Shape& shape = whole.shape;
@@ -257,6 +316,9 @@ bool may_gain(const Whole& whole, const Team& team, Traffic& traffic) {
 }
 
 Division divide(const Whole& whole, const Team& team, Traffic& traffic) {
+  if (overflows(whole.kernel.nest(), whole.inputs())) {
+    return {"its counter covers a range of over 2^63"};
+  }
   return Divider(whole, team, traffic).run();
 }
 

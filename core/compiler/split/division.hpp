@@ -24,6 +24,7 @@ struct Piece {
   Range trips;
   bool is_interior = false;  // it is likely to need nothing of other members
   std::vector<pp_piece_touch> touches;
+  bool is_on_host = false;  // its member has no room for windows that take in its touches too
 };
 
 // The members' trips adjoin, and so do a member's pieces.
@@ -39,6 +40,9 @@ struct Division {
 };
 
 constexpr const char* kNoGain = "one device is expected to be as fast";
+
+// For each argument, the bytes that a member's device must hold.
+std::map<size_t, Range> find_windows(const std::vector<Piece>& pieces);
 
 // What rules a split out at a glance. Empty if nothing does.
 std::string find_obstacle(const Whole& whole, const Team& team);

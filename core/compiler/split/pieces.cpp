@@ -55,11 +55,12 @@ std::string describe_part(const Team& team, const char* items, const Range& part
 
 void Pieces::launch(const Whole& whole, const Division& division) {
   std::vector<Move> moves;
+  std::vector<Move> to_hosts;
   for (int member = 0; member < team_.size(); member++) {
     for (const Piece& piece : division.pieces[member]) {
       for (const auto& [argument, touch] : piece.touches) {
         if (touch.access != PP_ACCESS_DISCARD) {
-          traffic_.plan(member, whole.view(argument, touch), moves);
+          traffic_.plan(member, whole.view(argument, touch), piece.is_on_host ? to_hosts : moves);
         }
       }
     }
@@ -77,6 +78,7 @@ void Pieces::launch(const Whole& whole, const Division& division) {
   for (const int member : team_.own()) {
     reserve(whole, division, member);
   }
+  traffic_.deliver(to_hosts);
   traffic_.overlap(moves, [&](int member) { launch_those(member, true); });
   for (const int member : team_.own()) {
     launch_those(member, false);
@@ -98,13 +100,7 @@ void Pieces::launch(const Whole& whole, const Division& division) {
 
 // Otherwise each piece would widen the windows, and copy them.
 void Pieces::reserve(const Whole& whole, const Division& division, int member) const {
-  std::map<size_t, Range> windows;
-  for (const Piece& piece : division.pieces[member]) {
-    for (const auto& [argument, touch] : piece.touches) {
-      windows[argument] = hull(windows[argument], bytes_of(touch));
-    }
-  }
-  for (const auto& [argument, bytes] : windows) {
+  for (const auto& [argument, bytes] : find_windows(division.pieces[member])) {
     if (const pp_status status = pp_buffer_reserve(
             view_of(whole.desc.arguments[argument].buffer, bytes), team_.device(member));
         status != PP_OK) {
@@ -140,7 +136,7 @@ void Pieces::launch_piece(const Whole& whole, const Division& division, int memb
   launch.arguments = views.data();
   launch.scalars = slots.data();
   launch.scalars_size = slots.size() * kScalarSlot;
-  launch.device = team_.device(member);
+  launch.device = piece.is_on_host ? team_.host() : team_.device(member);
   launch.work = shape->facts.work;
   recorder_.before_piece(launch);
   if (const pp_status status =

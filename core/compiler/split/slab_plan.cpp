@@ -122,11 +122,34 @@ int64_t SlabPlan::find_stretch(int first_step, int64_t steps) const {
   }
 }
 
+// Single steps may do without the scratch, and without deep halos.
+void SlabPlan::require_room(const SlabRoute& route) const {
+  const std::vector<Field>& fields = kernel_.job().chain().fields;
+  for (int member = 0; member < team_.size(); member++) {
+    const Range planes = {0, std::min(part_of(cuts_, member).size() + 2 * route.halo, planes_)};
+    int64_t bytes = 0;
+    for (const Field& field : fields) {
+      bytes += field.pointer->is_scratch ? 0 : bytes_of_planes(field, 0, planes).size();
+    }
+    for (const int field : route.areas) {
+      bytes += bytes_of_planes(fields[field], 0, planes).size();
+    }
+    if (static_cast<double>(bytes) > team_.traits(member).capacity) {
+      throw Obstacle(team_.name(member) + " has no room for another copy of its slab");
+    }
+  }
+}
+
 SlabRoute SlabPlan::find_route(int first_step, int64_t steps) const {
   const Job job{kernel_.job().single, kernel_.job().rounds, first_step, steps, planes_};
   for (size_t i = 0;; i++) {
     try {
-      return {job, depths_[i]};
+      SlabRoute route(job, depths_[i]);
+      // Once planes have moved, steps are under way that must have a route.
+      if (!has_moved_) {
+        require_room(route);
+      }
+      return route;
     } catch (const Obstacle&) {
       if (i + 1 == depths_.size()) {
         throw;
@@ -155,6 +178,7 @@ const Cuts& SlabPlan::rebalance() {
   if (Cuts better = team_.cut(planes_, seconds, bytes_);
       longest(better) < kLeastGain * longest(cuts_)) {
     cuts_ = std::move(better);
+    has_moved_ = true;
   }
   return cuts_;
 }

@@ -19,7 +19,7 @@ class SlabPlan {
   // Of the steps that are left, those to take before the slabs are sized again.
   int64_t find_stretch(int first_step, int64_t steps) const;
 
-  // The best that the steps allow. Throws Obstacle.
+  // The best that the steps allow, and the members have room for. Throws Obstacle.
   SlabRoute find_route(int first_step, int64_t steps) const;
 
   // Follows the speeds that the members have shown, once that is worth moving planes.
@@ -27,6 +27,7 @@ class SlabPlan {
 
  private:
   std::vector<double> rate_depths(int member) const;
+  void require_room(const SlabRoute& route) const;
 
   SlabKernel& kernel_;
   const Team& team_;
@@ -35,7 +36,7 @@ class SlabPlan {
   double halo_bytes_ = 0;        // for one step
   std::vector<int> depths_;      // that suit every member, best first
   std::vector<double> seconds_;  // of a step of the whole grid, on each member
-  bool is_measured_ = false;
+  bool has_moved_ = false;
   int stretches_ = 0;
   Cuts cuts_;
 };

@@ -53,13 +53,14 @@ SlabRun::SlabRun(const WholeSteps& whole, const SlabRoute& route, const Cuts& cu
   }
 }
 
-// An end that borders on nothing belongs to the interior.
+// An end that borders on nothing belongs to the interior. Where no exchange can be hidden, cutting
+// off ends would only repeat work, unless they need seams.
 Range SlabRun::planes_of(int member, Part part) const {
   const Range slab = part_of(cuts_, member);
   const bool wraps = chain_.grid.wraps[kZ];
   const Range interior = {slab.begin + (wraps || slab.begin > 0 ? route_.halo : 0),
                           slab.end - (wraps || slab.end < grid_.end ? route_.halo : 0)};
-  if (interior.empty()) {
+  if (interior.empty() || (!wraps && team_.shares_cores())) {
     return part == kLow ? slab : Range();
   }
   return part == kLow    ? Range{slab.begin, interior.begin}

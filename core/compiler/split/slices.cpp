@@ -1,5 +1,6 @@
 #include "split/slices.hpp"
 
+#include <deque>
 #include <tuple>
 
 #include "ir/build.hpp"
@@ -9,6 +10,8 @@ namespace {
 
 // Accesses further apart are taken for separate arrays, and not for a halo.
 constexpr int64_t kMostReach = 32;
+
+constexpr int kMostHalvings = 128;
 
 Range to_bytes(const Nest& nest, const std::vector<ArrayArgument>& arrays, int array,
                const Interval& indices) {
@@ -97,7 +100,7 @@ void Slices::probe() {
       reach_ = std::max(reach_, reach);
       drifts_.push_back({nest_.arrays[array].binding, stride,
                          bytes.begin + bytes.size() / 2 - middle * stride,
-                         !nest_.arrays[array].is_constant});
+                         !nest_.arrays[array].is_constant, array, bytes.size()});
     }
   }
   std::ranges::stable_sort(drifts_, std::greater(), [](const Drift& drift) {
@@ -105,11 +108,14 @@ void Slices::probe() {
   });
 }
 
-void Slices::add_touches(const Range& trips, std::vector<pp_piece_touch>& touches) const {
-  if (trips.empty()) {
-    return;
-  }
-  const Facts facts = analyse(trips);
+bool Slices::is_straight(const Facts& facts, const Range& trips) const {
+  return std::ranges::all_of(drifts_, [&](const Drift& drift) {
+    const int64_t usual = std::abs(drift.stride) * (trips.size() + 1) + drift.width;
+    return to_bytes(nest_, arrays_, drift.array, facts.touched[drift.array]).size() <= usual;
+  });
+}
+
+void Slices::add_touches(const Facts& facts, std::vector<pp_piece_touch>& touches) const {
   for (size_t site = 0; site < nest_.accesses.size(); site++) {
     const Access& access = nest_.accesses[site];
     if (!facts.accesses[site].is_reached || !is_argument(nest_, access.array)) {
@@ -128,18 +134,21 @@ void Slices::add_touches(const Range& trips, std::vector<pp_piece_touch>& touche
   }
 }
 
-// An index that wraps around would seem to touch all between the array's ends, unless the trips at
-// the edges are taken one by one.
+// An index that wraps around seems to touch all between the array's ends, until the trips on either
+// side of the wrap are taken apart.
 std::vector<pp_piece_touch> Slices::find_touches(const Range& trips) const {
   std::vector<pp_piece_touch> touches;
-  Range rest = trips;
-  for (; !rest.empty() && rest.begin < reach_; rest.begin++) {
-    add_touches({rest.begin, rest.begin + 1}, touches);
+  int halvings = 0;
+  for (std::deque<Range> parts = {trips}; !parts.empty(); parts.pop_front()) {
+    const Range part = parts.front();
+    const Facts facts = analyse(part);
+    if (part.size() > 1 && !is_straight(facts, part) && halvings++ < kMostHalvings) {
+      const int64_t middle = part.begin + part.size() / 2;
+      parts.insert(parts.end(), {{part.begin, middle}, {middle, part.end}});
+    } else {
+      add_touches(facts, touches);
+    }
   }
-  for (; !rest.empty() && rest.end > trips_ - reach_; rest.end--) {
-    add_touches({rest.end - 1, rest.end}, touches);
-  }
-  add_touches(rest, touches);
   coalesce(touches);
   return touches;
 }

@@ -17,6 +17,8 @@ struct Drift {
   int64_t stride = 0;  // in bytes; never 0
   int64_t centre = 0;  // of what trip 0 touches
   bool is_written = false;
+  int array = 0;
+  int64_t width = 0;  // of what a trip touches
 };
 
 // A slice, with one launch's arguments.
@@ -34,12 +36,16 @@ class Slices {
   // How many trips away lie the elements that a trip shares with others.
   int64_t reach() const { return reach_; }
 
+  // Whether no index of these trips leaves its drift, as one that wraps around does.
+  bool is_straight(const Range& trips) const { return is_straight(analyse(trips), trips); }
+
   // Of the bindings, without the results'. Those of one binding and kind are apart.
   std::vector<pp_piece_touch> find_touches(const Range& trips) const;
 
  private:
   Facts analyse(const Range& trips) const;
-  void add_touches(const Range& trips, std::vector<pp_piece_touch>& touches) const;
+  bool is_straight(const Facts& facts, const Range& trips) const;
+  void add_touches(const Facts& facts, std::vector<pp_piece_touch>& touches) const;
   void probe();
 
   const Nest& nest_;

@@ -1,6 +1,7 @@
 #include "split/team.hpp"
 
 #include <perfport/split.h>
+#include <sys/utsname.h>
 
 #include <cmath>
 #include <map>
@@ -34,6 +35,16 @@ Traits find_traits(pp_device* device) {
   traits.compiles = *info.no_compiler == '\0';
   traits.is_cpu = info.kind == PP_DEVICE_CPU;
   return traits;
+}
+
+pp_device* find_host(pp_context* context) {
+  for (pp_device* device : list_devices(context)) {
+    if (const pp_device_info info = describe_device(device);
+        info.kind == PP_DEVICE_CPU && *info.no_compiler == '\0') {
+      return device;
+    }
+  }
+  return nullptr;
 }
 
 double time_for(double amount, double rate) {
@@ -72,7 +83,14 @@ Team::Team(pp_context* context, const char* name, Ranks ranks, double bytes) : r
     return;
   }
   devices_ = find_devices(context, name);
-  std::ranges::transform(devices_, std::back_inserter(traits_), find_traits);
+  host_ = find_host(context);
+  utsname system = {};
+  uname(&system);
+  for (pp_device* device : devices_) {
+    traits_.push_back(find_traits(device));
+    traits_.back().has_host = host_ != nullptr;
+    traits_.back().machine = std::hash<std::string>()(system.nodename);
+  }
 
   if (ranks.table() != nullptr) {
     if (count != 1) {
@@ -116,6 +134,12 @@ void Team::drop_slow_members(double bytes) {
 
 bool Team::is_uniform() const {
   return std::ranges::count(traits_, traits_[0].model, &Traits::model) == size();
+}
+
+bool Team::shares_cores() const {
+  return std::ranges::all_of(traits_, [&](const Traits& each) {
+    return each.is_cpu && each.machine == traits_[0].machine;
+  });
 }
 
 std::string Team::name(int member) const {

@@ -22,6 +22,8 @@ struct Traits {
   bool has_exact_fp = false;
   bool compiles = false;
   bool is_cpu = false;
+  bool has_host = false;  // its process has a CPU device that compiles
+  uint64_t machine = 0;
 };
 
 // What a split would take, beside its members' work.
@@ -57,6 +59,11 @@ class Team {
   const std::vector<int>& own() const { return own_; }
   pp_device* device(int member) const { return devices_[member]; }  // null for another rank's
 
+  pp_device* host() const { return host_; }
+
+  // Whether the members are CPUs of one machine, whose cores must make every copy too.
+  bool shares_cores() const;
+
   // What `ask` gives for each member in turn, which must be equally many numbers.
   std::vector<double> collect(const std::function<std::vector<double>(int member)>& ask) const;
 
@@ -84,6 +91,7 @@ class Team {
   std::vector<Traits> traits_;
   std::vector<pp_device*> devices_;
   std::vector<int> own_;
+  pp_device* host_ = nullptr;
 };
 
 }  // namespace pp::compiler::split

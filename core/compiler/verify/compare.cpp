@@ -32,7 +32,7 @@ void Comparison::compare_memory() {
     const Shadow& shadow = reference_.shadow(area);
     is_repeatable = is_repeatable && !shadow.is_open;
     for (int64_t number = 0; shadow.is_written && number < std::ssize(shadow.pages); number++) {
-      if (snapshot_.has_page(area, number)) {
+      if (snapshot_.has_page(area, number) && !snapshot_.is_left_out(area)) {
         progress_.poll(progress_.done());
         compare_page(area, number);
       }

@@ -38,6 +38,11 @@ class Snapshot {
   std::vector<Place> places;   // likewise
   std::vector<Object> objects;
 
+  // The device need not store the array of this pointer, so it is judged only by what is made of
+  // it.
+  void leave_out(int slot) { areas_[objects[places[slot].object].area].is_left_out = true; }
+  bool is_left_out(int area) const { return areas_[area].is_left_out; }
+
   int count_areas() const { return static_cast<int>(areas_.size()); }
   int64_t size_of_area(int area) const { return areas_[area].size; }
 
@@ -57,6 +62,7 @@ class Snapshot {
   struct Area {
     int64_t size = 0;
     std::vector<Data> pages;
+    bool is_left_out = false;
   };
 
   int add_object(const Function& function, const Variable& variable, Pointer pointer);

@@ -44,6 +44,14 @@ class Verifier final : public Inspector {
       state_->code = std::make_unique<Code>(stretch_->block);
     }
     snapshot_.emplace(program_.source, *state_->code, stretch_->inputs, request, host, memory);
+    // A stencil file's step that runs fused keeps its working arrays in registers.
+    for (const Stmt& stmt : stretch_->block) {
+      for_each_node(stmt, [&](const Expr& node) {
+        if (node->op == Op::Load && node->variable->is_scratch) {
+          snapshot_->leave_out(state_->code->find_slot(node->variable));
+        }
+      });
+    }
     occasion_ = {.launch = ++state_->launches};
     for (size_t i = 0; i < stretch_->counters.size(); i++) {
       occasion_.counters.emplace_back(stretch_->counters[i],

@@ -128,6 +128,35 @@ long reductions(int n, const int* x) {
   return ((sum * 1000 + least) * 1000 + bits % 1000) * 100000 + last;
 }
 
+long wide(long half) {
+  long above = 0;
+#pragma omp parallel for reduction(+ : above)
+  for (long i = -half; i < half; i += half / 1000) above += i > 0;
+  return above;
+}
+
+/* One array, whose copy comes from malloc. */
+void copy_back(int n, int m, int steps, float *u) {
+  float *v = malloc(sizeof(float) * n * m);
+  memcpy(v, u, sizeof(float) * n * m);
+  for (int t = 0; t < steps; t++) {
+    heat(n, m, 1, u, v);
+    memcpy(u, v, sizeof(float) * n * m);
+  }
+  free(v);
+}
+
+/* Wraps around on one side only, and far from the end. */
+void rotate(int n, int by, int steps, float *a, float *b) {
+  for (int t = 0; t < steps; t++) {
+#pragma omp parallel for
+    for (int i = 0; i < n; i++) b[i] = a[(i + by) % n] + 1;
+    float *swap = a;
+    a = b;
+    b = swap;
+  }
+}
+
 float dot(int n, const float* x, const float* y) {
   float sum = 0;
 #pragma omp parallel for reduction(+ : sum)
