@@ -36,6 +36,20 @@ std::string describe_job(const Job& job, const Tiling& tiling) {
              describe_tiling(tiling, rank));
 }
 
+pp_step Code::make_step(const Entry& entry, const Dispatch& dispatch,
+                        const std::vector<uint32_t>& slots) {
+  return {.struct_size = sizeof(pp_step),
+          .kind = PP_STEP_DISPATCH,
+          .slots = slots.data(),
+          .slot_count = slots.size(),
+          .program = entry.program,
+          .entry = entry.name.c_str(),
+          .group_size = {static_cast<uint32_t>(dispatch.group_size)},
+          .groups = {static_cast<uint64_t>(dispatch.groups)},
+          .constants = dispatch.constants.data(),
+          .constants_size = dispatch.constants.size() * kScalarSlot};
+}
+
 bool Code::compiles_extents_in(const Grid& grid) {
   const std::lock_guard lock(mutex_);
   if (is_large(grid) && fixed_.size() < kMaxFixedGrids) {
@@ -82,16 +96,7 @@ void Code::add_plan(const Job& job, const Tiling& tiling, bool regroups, pp_devi
         slots.push_back(arguments_ + itinerary.scratch.size());
       }
     }
-    steps.push_back({.struct_size = sizeof(pp_step),
-                     .kind = PP_STEP_DISPATCH,
-                     .slots = slots.data(),
-                     .slot_count = slots.size(),
-                     .program = entry.program,
-                     .entry = entry.name.c_str(),
-                     .group_size = {static_cast<uint32_t>(dispatch.group_size)},
-                     .groups = {static_cast<uint64_t>(dispatch.groups)},
-                     .constants = dispatch.constants.data(),
-                     .constants_size = dispatch.constants.size() * kScalarSlot});
+    steps.push_back(make_step(entry, dispatch, slots));
   }
   std::deque<std::array<uint32_t, 2>> ends;
   for (const auto& [number, area] : itinerary.leftovers) {

@@ -31,6 +31,10 @@ class Code {
     std::string name;
   };
 
+  // It points into its arguments.
+  static pp_step make_step(const Entry& entry, const Dispatch& dispatch,
+                           const std::vector<uint32_t>& slots);
+
   // Makes it if need be.
   Entry find_entry(const Grid& grid, const Prepared& prepared, const Tiling& tiling,
                    const Layout& layout, pp_device* device);

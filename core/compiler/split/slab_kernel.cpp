@@ -109,16 +109,7 @@ void SlabKernel::offer(const Shape& shape, const stencil::Tiling& tiling, bool r
                                      std::max(layout.pieces, target.compute_units))};
     slots.push_back(2 * chain.fields.size());
   }
-  const pp_step step{.struct_size = sizeof step,
-                     .kind = PP_STEP_DISPATCH,
-                     .slots = slots.data(),
-                     .slot_count = slots.size(),
-                     .program = entry.program,
-                     .entry = entry.name.c_str(),
-                     .group_size = {static_cast<uint32_t>(dispatch.group_size)},
-                     .groups = {static_cast<uint64_t>(dispatch.groups)},
-                     .constants = dispatch.constants.data(),
-                     .constants_size = dispatch.constants.size() * kScalarSlot};
+  const pp_step step = Code::make_step(entry, dispatch, slots);
   const std::string name = name_tiling(tiling);
   const pp_plan plan{sizeof plan,
                      name.c_str(),

@@ -51,6 +51,17 @@ SlabRun::SlabRun(const WholeSteps& whole, const SlabRoute& route, const Cuts& cu
     read_.insert(pass.reads.begin(), pass.reads.end());
     written_.insert(pass.writes.begin(), pass.writes.end());
   }
+  const Range own = team.ranks().table() != nullptr ? part_of(cuts, team.ranks().rank()) : grid_;
+  for (int member = 0; member < team.size(); member++) {
+    const auto is_near = [&](int64_t shift) {
+      return !overlap(part_of(cuts, member),
+                      {own.begin + shift - route.halo, own.end + shift + route.halo})
+                  .empty();
+    };
+    if (is_near(0) || is_near(grid_.end) || is_near(-grid_.end)) {
+      near_.push_back(member);
+    }
+  }
 }
 
 // An end that borders on nothing belongs to the interior. Where no exchange can be hidden, cutting
@@ -166,18 +177,17 @@ void SlabRun::add_moves(const Version& version, const Range& planes, int member,
 
 void SlabRun::add_halos(const Version& version, std::vector<Move>& moves) const {
   const auto in_place = [&](const Range& planes) { return view(version, planes); };
-  for (int member = 0; member < team_.size(); member++) {
-    if (const Range slab = part_of(cuts_, member); !slab.empty()) {
-      const Range needed = overlap(route_.around(version.field, slab), grid_);
-      add_moves(version, {needed.begin, slab.begin}, member, in_place, moves);
-      add_moves(version, {slab.end, needed.end}, member, in_place, moves);
-    }
+  for (const int member : near_) {
+    const Range slab = part_of(cuts_, member);
+    const Range needed = overlap(route_.around(version.field, slab), grid_);
+    add_moves(version, {needed.begin, slab.begin}, member, in_place, moves);
+    add_moves(version, {slab.end, needed.end}, member, in_place, moves);
   }
 }
 
 // The planes that lie outside the grid. A halo deeper than the grid goes round more than once.
 void SlabRun::add_seams(const Version& version, std::vector<Move>& moves) const {
-  for (int member = 0; member < team_.size() && chain_.grid.wraps[kZ]; member++) {
+  for (const int member : near_) {
     for (const Part part : {kLow, kHigh}) {
       if (!has_seam(planes_of(member, part), version.field)) {
         continue;

@@ -81,6 +81,7 @@ class SlabRun {
   Range grid_;              // its planes
   std::set<Version> read_;  // by any pass
   std::set<Version> written_;
+  std::vector<int> near_;  // the members with slabs, of this process or within a halo of those
 };
 
 // The thickness that a slab's tilings are chosen for, so that small changes keep them.

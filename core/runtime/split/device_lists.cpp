@@ -34,10 +34,10 @@ void Context::add_logical_devices() {
   }
 }
 
-std::vector<Device*> Context::find_devices(const char* given) {
-  const std::string_view name = given != nullptr ? given : pinned_name_.c_str();
+std::vector<Device*> Context::find_devices(const char* name) {
+  name = name != nullptr ? name : pinned_name_.c_str();
   std::vector<Device*> found;
-  if (name == kAllDevices) {
+  if (std::string_view(name) == kAllDevices) {
     for (const std::unique_ptr<Device>& device : devices()) {
       if (device->original() == nullptr && device->hardware().routes[0] == device.get()) {
         found.push_back(device.get());
