@@ -18,7 +18,8 @@ constexpr int64_t kShortStretch = 48;
 constexpr int kTrialStretches = 3;
 constexpr int64_t kTrialPasses = 4;
 
-constexpr double kPieceSeconds = 1e-5;
+// What launching a piece and its copy takes the host, with the events between them.
+constexpr double kPieceSeconds = 2.5e-5;
 constexpr double kLeastGain = 0.95;  // of moving planes
 
 }  // namespace
@@ -70,6 +71,7 @@ std::vector<double> SlabPlan::rate_depths(int member) const {
   const Job& job = kernel_.job();
   const int64_t planes = typical_planes(part_of(cuts_, member).size());
   const Margins& halo = job.pass(0, 1, false).pipeline.halo;
+  const double launching = 3 * kPieceSeconds * static_cast<double>(team_.own().size());
   std::vector<double> costs(kDepths.size());
   for (size_t i = 0; i < (job.single != nullptr ? 1 : kDepths.size()); i++) {
     const int depth = kDepths[i];
@@ -80,10 +82,10 @@ std::vector<double> SlabPlan::rate_depths(int member) const {
       break;
     }
     // Each end takes its own time to warm up.
-    const double ends = 2 * kPieceSeconds + seconds * depth * (halo.low[kZ] + halo.high[kZ]) /
-                                                static_cast<double>(planes);
-    costs[i] = (std::max(seconds, team_.link_seconds(halo_bytes_ * depth)) + ends) / depth /
-               static_cast<double>(planes);
+    const double ends =
+        seconds * depth * (halo.low[kZ] + halo.high[kZ]) / static_cast<double>(planes);
+    costs[i] = (std::max({seconds, team_.link_seconds(halo_bytes_ * depth), launching}) + ends) /
+               depth / static_cast<double>(planes);
   }
   return costs;
 }

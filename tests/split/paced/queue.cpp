@@ -75,8 +75,9 @@ class Queue final : public sdk::Queue {
 
   void copy(const pp_copy& copy) override {
     const bool is_inward = !is_own(copy.source);
-    const bool crosses = is_inward || !is_own(copy.destination);
-    const Seconds length(crosses ? static_cast<double>(copy.rows * copy.row_bytes) / link_ : 0);
+    const auto size = static_cast<double>(copy.rows * copy.row_bytes);
+    const bool crosses = (is_inward || !is_own(copy.destination)) && size < bulk_;
+    const Seconds length(crosses ? size / link_ : 0);
     push([=, this, to = sdk::address_of(copy.destination), from = sdk::address_of(copy.source)] {
       std::unique_lock link(is_inward ? card_.inward_link : card_.outward_link, std::defer_lock);
       if (crosses) {
@@ -160,6 +161,7 @@ class Queue final : public sdk::Queue {
   Card& card_;
   const double slowdown_ = setting("PACED_SLOWDOWN", card_.index, 1);
   const double link_ = setting("PACED_LINK", card_.index, 1e9);
+  const double bulk_ = setting("PACED_BULK", card_.index, 1e18);
   const int64_t fault_ = static_cast<int64_t>(setting("PACED_FAULT", card_.index, 0));
   std::mutex mutex_;
   std::condition_variable wake_;

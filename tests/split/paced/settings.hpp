@@ -4,6 +4,7 @@
 //   PACED_DEVICES   how many; none by default
 //   PACED_SLOWDOWN  a kernel takes so many times its processor time
 //   PACED_LINK      bytes a second, of copies that enter or leave a device
+//   PACED_BULK      bytes from which a copy is not slowed, so that a run soon has its data
 //   PACED_MEMORY    bytes
 //   PACED_PEERS     0 if devices cannot copy from each other
 //   PACED_FAULT     the number of the dispatch that fails, from 1
