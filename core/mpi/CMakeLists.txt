@@ -1,8 +1,20 @@
-if(NOT MPI_CXX_FOUND)
+if(NOT MPI_FOUND)
   message(STATUS "MPI: left out, since none was found (install libopenmpi-dev)")
   return()
 endif()
 find_package(Threads REQUIRED)
+
+# Debian's MPI is found through links in a private folder, which must not become a RUNPATH.
+foreach(target IN ITEMS MPI::MPI_C MPI::MPI_CXX)
+  get_property(links TARGET ${target} PROPERTY INTERFACE_LINK_LIBRARIES)
+  set_property(TARGET ${target} PROPERTY INTERFACE_LINK_LIBRARIES "")
+  foreach(link IN LISTS links)
+    if(IS_ABSOLUTE "${link}")
+      file(REAL_PATH "${link}" link)
+    endif()
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES "${link}")
+  endforeach()
+endforeach()
 
 add_library(perfport-mpi SHARED api.cpp courier.cpp devices.cpp layouts.cpp wire.cpp)
 add_library(perfport::mpi ALIAS perfport-mpi)

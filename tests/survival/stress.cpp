@@ -35,6 +35,7 @@ using apps::whole;
 
 constexpr int kThreads = 8;
 constexpr int kPhases = 4;  // the first warms up
+constexpr size_t kMostPhases = 12;
 constexpr uint64_t kBytes = 61;
 // Too little for all the threads' buffers, so that they evict each other's.
 constexpr uint64_t kMemoryLimit = 6 * kBytes;
@@ -246,12 +247,26 @@ void run(const TempDir& folder, int context_count, int64_t launches,
   for (int i = 0; i < context_count; ++i) {
     contexts[i] = std::make_unique<Shared>(folder, i == 1 ? PP_TUNING_AHEAD : PP_TUNING_ON, trace);
   }
-  std::array<Usage, kPhases> usage;
-  std::barrier phase_end(kThreads,
-                         [&, phase = 0]() mutable noexcept { usage[phase++] = measure_usage(); });
+  // A short run ends while graphs and variants are still being made.
+  const int64_t heap_slack = launches < kLaunchesToSettle ? 16 * kHeapSlack : kHeapSlack;
+  std::vector<Usage> usage;
+  usage.reserve(kMostPhases);
+  // A leak grows in every phase, and goes on. On a busy machine, the making of graphs and variants
+  // can last for a few.
+  Usage growth{INT64_MAX};
+  bool is_over = false;
+  std::barrier phase_end(kThreads, [&]() noexcept {
+    const Usage now = measure_usage();
+    if (!usage.empty()) {
+      growth = {std::min(growth.heap, (now.heap - usage.back().heap) * (kPhases - 1)),
+                now.resident - usage[0].resident};
+    }
+    usage.push_back(now);
+    is_over = usage.size() == kMostPhases || (usage.size() >= kPhases && growth.heap < heap_slack);
+  });
   const auto work = [&](int thread) {
     Worker worker(*contexts[thread % context_count], thread + 1);
-    for (int phase = 0; phase < kPhases; ++phase) {
+    while (!is_over) {
       for (int64_t i = 0; i < launches / kThreads / kPhases; ++i) {
         worker.step();
       }
@@ -270,19 +285,12 @@ void run(const TempDir& folder, int context_count, int64_t launches,
     counted +=
         apps::query<pp_statistics>(pp_context_get_statistics, shared->context.get()).launches;
   }
-  // A leak grows in every phase, and a graph or a variant that is made late in only one.
-  Usage growth{INT64_MAX, usage.back().resident - usage[0].resident};
-  for (int phase = 1; phase < kPhases; ++phase) {
-    growth.heap =
-        std::min(growth.heap, (usage[phase].heap - usage[phase - 1].heap) * (kPhases - 1));
-  }
+
   std::printf("contexts %d, launches %lu; steady growth: heap %+ld, resident %+ld bytes\n",
               context_count, counted, growth.heap, growth.resident);
   if (!trace.empty()) {
     return;  // too short for anything to settle
   }
-  // A short run ends while graphs and variants are still being made.
-  const int64_t heap_slack = launches < kLaunchesToSettle ? 16 * kHeapSlack : kHeapSlack;
   expect(growth.heap < heap_slack && growth.resident < kResidentSlack, "memory is not flat");
 }
 
