@@ -105,7 +105,8 @@ for plugin in "${!drivers[@]}"; do
   fi
 done
 expect_devices "opencl tbb"
-run_heat heat.c auto tbb
+# With history, the choice would hang on how busy the machine was during the runs above.
+PP_CACHE_DIR=$PWD/no-history run_heat heat.c auto tbb
 sha256sum --check --quiet before.sums
 
 step "Removal leaves nothing"
