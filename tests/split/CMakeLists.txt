@@ -23,3 +23,9 @@ if(TARGET perfport::mpi)
   target_link_libraries(mpi-application PRIVATE perfport::mpi MPI::MPI_CXX m)
   add_dependencies(split-test mpi-application mpi-halo pprun-mpi)
 endif()
+
+# Sanitized ranks are slow to start, and the other tests cover their code.
+if(PP_SANITIZE)
+  set_property(TEST split-test-0 split-test-1 APPEND PROPERTY
+    ENVIRONMENT "GTEST_FILTER=-*SameBits.OnLogical*:*SameBits.OnRanks*")
+endif()
