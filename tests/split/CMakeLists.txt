@@ -24,8 +24,8 @@ if(TARGET perfport::mpi)
   add_dependencies(split-test mpi-application mpi-halo pprun-mpi)
 endif()
 
-# Sanitized ranks are slow to start, and the other tests cover their code.
+# Sanitized ranks are slow to start, and the reference takes minutes over a large grid.
 if(PP_SANITIZE)
   set_property(TEST split-test-0 split-test-1 APPEND PROPERTY
-    ENVIRONMENT "GTEST_FILTER=-*SameBits.OnLogical*:*SameBits.OnRanks*")
+    ENVIRONMENT "GTEST_FILTER=-*SameBits.OnLogical*:*SameBits.OnRanks*:*LargerThanAny*")
 endif()
