@@ -1,5 +1,8 @@
 add_subdirectory(common)
 add_subdirectory(ppcc)
+if(PP_BUILD_TOOLS OR PP_PYTHON)
+  add_subdirectory(report)
+endif()
 if(PP_BUILD_TOOLS)
   add_subdirectory(ppinfo)
   add_subdirectory(pprun)

@@ -3,15 +3,12 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
 
-add_subdirectory(page)
-
 add_library(pp-run STATIC
   arguments.cpp
   array.cpp
   calls.cpp
   crew.cpp
   element.cpp
-  explanation.cpp
   generated.cpp
   npy.cpp
   npy_header.cpp
@@ -30,7 +27,7 @@ add_library(pp-run STATIC
 target_include_directories(pp-run SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(pp-run
   PUBLIC pp-apps-common perfport::compiler perfport::core
-  PRIVATE pp-page Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
+  PRIVATE pp-report Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
 # Third-party code, whose PNG writer shifts into the sign bit.
 set_source_files_properties(stb.c PROPERTIES COMPILE_OPTIONS "-w;-fno-sanitize=shift")
 add_executable(pprun main.cpp)

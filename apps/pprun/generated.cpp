@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "common/split.hpp"
 #include "common/tool.hpp"
 #include "number.hpp"
 #include "record.hpp"

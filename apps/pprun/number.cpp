@@ -67,16 +67,4 @@ Number parse_number(const std::string& text, const ElementType& type) {
                                           : parse_integer(as_digits(text), type);
 }
 
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> items(1);
-  for (const char character : text) {
-    if (character == separator) {
-      items.emplace_back();
-    } else {
-      items.back() += character;
-    }
-  }
-  return items;
-}
-
 }  // namespace pp::apps

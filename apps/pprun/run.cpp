@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,11 +14,11 @@
 #include "common/handles.hpp"
 #include "common/source_options.hpp"
 #include "common/tool.hpp"
-#include "explanation.hpp"
 #include "number.hpp"
 #include "outputs.hpp"
-#include "page/page.hpp"
 #include "progress.hpp"
+#include "report/explanation.hpp"
+#include "report/page.hpp"
 #include "summary.hpp"
 
 namespace pp::apps {
@@ -138,6 +139,37 @@ Context create_context(const std::string& device) {
   return create<Context>(pp_context_create, &desc);
 }
 
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_@%+=:,./-").find(static_cast<char>(c)) != std::string::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) {
+    return word;
+  }
+  std::string quoted = "'";
+  for (const char c : word) {
+    quoted += c == '\'' ? "'\\''" : std::string_view(&c, 1);
+  }
+  return quoted + "'";
+}
+
+page::Run describe_run(const Summary& summary, const std::vector<std::string>& words) {
+  std::string command = "pprun";
+  for (const std::string& word : words) {
+    command += " " + shell_word(word);
+  }
+  return {.function = summary.function,
+          .command = command,
+          .result = summary.result_type != PP_TYPE_VOID ? format_result(summary) : "",
+          .calls = summary.seconds.size(),
+          .total_seconds = std::reduce(summary.seconds.begin(), summary.seconds.end()),
+          .first_seconds = summary.seconds.front(),
+          .median_seconds = median(summary.seconds),
+          .statistics = summary.statistics,
+          .report = summary.report};
+}
+
 void run(const Options& options, Crew& crew) {
   const bool is_first = crew.rank() == 0;
   const Context context = create_context(options.device);
@@ -152,7 +184,7 @@ void run(const Options& options, Crew& crew) {
 
   if (!options.page.empty() && is_first) {
     page_file = plan_page(options.page, outputs, arguments, module.get());
-    page.emplace(context.get(), module.get(), options.command);
+    page.emplace(context.get(), page::read_sources(module.get()));
   }
   if (!options.checkpoint.empty()) {
     check_apart("--checkpoint", options.checkpoint, outputs);
@@ -170,7 +202,7 @@ void run(const Options& options, Crew& crew) {
   StagedOutputs staged(outputs, context.get(), arguments, crew, progress);
   const Summary summary = calls.summarise();
   if (page) {
-    staged.add(page_file, page->finish(summary));
+    staged.add(page_file, page->finish(describe_run(summary, options.command)));
   }
   progress.stop();
   // Printing can fail too, and a run that fails changes no file.

@@ -6,9 +6,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "common/split.hpp"
 #include "common/units.hpp"
-#include "explanation.hpp"
-#include "number.hpp"
+#include "element.hpp"
+#include "report/explanation.hpp"
 #include "verification.hpp"
 
 namespace pp::apps {

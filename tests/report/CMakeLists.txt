@@ -1,6 +1,6 @@
 pp_add_test(report-tests
   SOURCES report_test.cpp
-  LIBRARIES pp-page pp-apps-common)
+  LIBRARIES pp-report pp-apps-common)
 add_dependencies(report-tests pprun ppcc pp-plugin-skeleton)
 
 # Sanitizers see pprun, but nothing of the browser.

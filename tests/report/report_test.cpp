@@ -4,7 +4,7 @@
 #include <random>
 #include <sstream>
 
-#include "pprun/page/timeline.hpp"
+#include "report/timeline.hpp"
 #include "support/environment.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"

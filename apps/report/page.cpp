@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
-#include <numeric>
 
 #include "common/blame.hpp"
 #include "common/file.hpp"
+#include "explanation.hpp"
 
 namespace pp::apps::page {
 namespace {
@@ -18,24 +18,6 @@ constexpr std::string_view kTemplate =
     ;
 constexpr std::string_view kDataMark = "{{data}}";
 constexpr std::string_view kBundleMagic = "\x89perfport bundle ";
-
-// Only what the module itself read: a bundle names files too, and could name any.
-std::vector<SourceFile> read_sources(const pp_module* module) {
-  std::vector<SourceFile> sources;
-  for (size_t index = 0; index < pp_module_count_files(module); ++index) {
-    const std::string path = pp_module_get_file(module, index);
-    if (!std::filesystem::is_regular_file(path)) {
-      continue;  // A pipe cannot be read again.
-    }
-    blame(path, [&] {
-      const InputFile file(path);
-      if (file.head(kBundleMagic.size()) != kBundleMagic) {
-        sources.push_back({path, file.head(file.size())});
-      }
-    });
-  }
-  return sources;
-}
 
 std::string id_of(const pp_device* device) {
   return query<pp_device_info>(pp_device_get_info, device).id;
@@ -75,11 +57,11 @@ Json candidate_json(const pp_candidate_report& candidate) {
           {"samples", candidate.samples}};
 }
 
-Json visit_json(const pp_report* report, size_t index, const pp_loop_report& loop, size_t file) {
+Json visit_json(const Visit& visit, size_t file) {
+  const pp_loop_report& loop = visit.loop;
   Json candidates = Json::array();
-  for (size_t number = 0; number < loop.candidate_count; ++number) {
-    candidates.push_back(
-        candidate_json(query<pp_candidate_report>(pp_report_get_candidate, report, index, number)));
+  for (const pp_candidate_report& candidate : visit.candidates) {
+    candidates.push_back(candidate_json(candidate));
   }
   return {{"file", file},
           {"line", loop.line},
@@ -109,13 +91,13 @@ Json visit_json(const pp_report* report, size_t index, const pp_loop_report& loo
 }
 
 // The first of the sources, and any other that holds a loop.
-std::vector<std::string> paths_to_show(const Summary& summary,
+std::vector<std::string> paths_to_show(const std::vector<Visit>& visits,
                                        const std::vector<SourceFile>& sources) {
   std::vector<std::string> paths;
   if (!sources.empty()) {
     paths.push_back(sources.front().path);
   }
-  for (const pp_loop_report& loop : summary.loops) {
+  for (const auto& [loop, candidates] : visits) {
     if (std::ranges::count(paths, loop.file) == 0) {
       paths.emplace_back(loop.file);
     }
@@ -158,8 +140,26 @@ std::string as_script_text(const Json& data) {
 
 }  // namespace
 
-Page::Page(pp_context* context, const pp_module* module, std::vector<std::string> command)
-    : context_(context), command_(std::move(command)), sources_(read_sources(module)) {
+// Only what the module itself read: a bundle names files too, and could name any.
+std::vector<SourceFile> read_sources(const pp_module* module) {
+  std::vector<SourceFile> sources;
+  for (size_t index = 0; index < pp_module_count_files(module); ++index) {
+    const std::string path = pp_module_get_file(module, index);
+    if (!std::filesystem::is_regular_file(path)) {
+      continue;  // A pipe cannot be read again.
+    }
+    blame(path, [&] {
+      const InputFile file(path);
+      if (file.head(kBundleMagic.size()) != kBundleMagic) {
+        sources.push_back({path, file.head(file.size())});
+      }
+    });
+  }
+  return sources;
+}
+
+Page::Page(pp_context* context, std::vector<SourceFile> sources)
+    : context_(context), sources_(std::move(sources)) {
   const pp_subscriber subscriber = {sizeof subscriber, notify, this};
   subscription_ = create<decltype(subscription_)>(pp_context_subscribe, context, &subscriber);
 }
@@ -175,39 +175,39 @@ void Page::notify(void* page, const pp_event* event) {
   }
 }
 
-std::string Page::finish(const Summary& summary) {
+std::string Page::finish(const Run& run) {
   check(pp_context_finish(context_));
   subscription_.reset();
   if (failure_) {
     std::rethrow_exception(failure_);
   }
-  Json data = {{"function", summary.function},
-               {"command", command_},
-               {"result", summary.result_type != PP_TYPE_VOID ? format_result(summary) : ""},
-               {"calls", summary.seconds.size()},
-               {"totalSeconds", std::reduce(summary.seconds.begin(), summary.seconds.end())},
-               {"firstSeconds", summary.seconds.front()},
-               {"seconds", median(summary.seconds)},
-               {"compiles", summary.statistics.compiles},
-               {"compileSeconds", summary.statistics.compile_seconds},
-               {"startupSeconds", summary.statistics.startup_seconds},
-               {"bytesMoved", summary.statistics.bytes_moved},
-               {"warnings", pp_report_warnings(summary.report)},
+  Json data = {{"function", run.function},
+               {"command", run.command},
+               {"result", run.result},
+               {"calls", run.calls},
+               {"totalSeconds", run.total_seconds},
+               {"firstSeconds", run.first_seconds},
+               {"seconds", run.median_seconds},
+               {"compiles", run.statistics.compiles},
+               {"compileSeconds", run.statistics.compile_seconds},
+               {"startupSeconds", run.statistics.startup_seconds},
+               {"bytesMoved", run.statistics.bytes_moved},
+               {"warnings", pp_report_warnings(run.report)},
                {"devices", devices_json(context_)},
                {"files", Json::array()},
                {"visits", Json::array()},
                {"grain", timeline_.grain_ns()},
                {"tracks", tracks_json(timeline_)}};
-  const std::vector<std::string> paths = paths_to_show(summary, sources_);
+  const std::vector<Visit> visits = read_visits(run.report);
+  const std::vector<std::string> paths = paths_to_show(visits, sources_);
   for (const std::string& path : paths) {
     const auto source = std::ranges::find(sources_, path, &SourceFile::path);
     data["files"].push_back(
         {{"path", path}, {"text", source != sources_.end() ? Json(source->text) : Json()}});
   }
-  for (size_t index = 0; index < summary.loops.size(); ++index) {
-    const pp_loop_report& loop = summary.loops[index];
-    const size_t file = std::ranges::find(paths, loop.file) - paths.begin();
-    data["visits"].push_back(visit_json(summary.report, index, loop, file));
+  for (const Visit& visit : visits) {
+    const size_t file = std::ranges::find(paths, visit.loop.file) - paths.begin();
+    data["visits"].push_back(visit_json(visit, file));
   }
   std::string html(kTemplate);
   return html.replace(html.find(kDataMark), kDataMark.size(), as_script_text(data));

@@ -6,9 +6,9 @@
 #include <span>
 
 #include "common/handles.hpp"
+#include "common/split.hpp"
 #include "common/table.hpp"
 #include "common/units.hpp"
-#include "number.hpp"
 
 namespace pp::apps {
 namespace {

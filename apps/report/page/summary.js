@@ -1,8 +1,5 @@
 // The heading, the run's totals, and the table of loops.
 
-const shellWord = (word) =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-
 function finding() {
   const [top] = visitsByTime;
   if (!top) {
@@ -81,7 +78,7 @@ function drawSummary() {
   document.title = `${run.function} · perfport report`;
   filled(byId("title"), {}, [run.function, " ", html("small", {}, file)]);
   filled(byId("finding"), {}, [finding()]);
-  byId("command").textContent = ["pprun", ...run.command.map(shellWord)].join(" ");
+  byId("command").textContent = run.command;
   byId("warnings").textContent = run.warnings;
   byId("warnings").hidden = run.warnings === "";
   drawFigures();

@@ -1,4 +1,4 @@
-// What --explain prints.
+// A report as text, which is what --explain prints.
 #pragma once
 
 #include <perfport/compiler.h>
