@@ -74,6 +74,10 @@ PP_API pp_status pp_buffer_release_to_stream(pp_buffer* buffer, void* stream);
 PP_API pp_status pp_buffer_export(pp_view view, pp_device* device, pp_native_span* span);
 PP_API pp_status pp_buffer_unexport(pp_buffer* buffer);
 
+/* Where a buffer is, and so where to export it: its home if it is shared, or else a device whose
+ * own memory holds most of its current data. NULL if there is none. */
+PP_API pp_status pp_buffer_get_device(pp_buffer* buffer, pp_device** device);
+
 /* Whose memory a buffer is. A library that keeps a reference to one that is lent would keep the
  * loan from ending. */
 typedef struct pp_loan {

@@ -202,7 +202,7 @@ pp_value Variables::get(State& state) {
   }
   const int64_t size = state.storage->bytes().size();
   if (!state.storage->ending.empty() || state.offset < 0 || state.offset > size) {
-    throw Error(PP_ERROR_INVALID_ARGUMENT,
+    throw Error(state.storage->ending.empty() ? PP_ERROR_INVALID_ARGUMENT : PP_ERROR_DATA_LOST,
                 cat('\'', state.global.name, "' points ",
                     state.storage->ending.empty() ? "outside its array"
                                                   : "to memory that " + state.storage->ending));

@@ -7,6 +7,27 @@
 
 using namespace pp::runtime;
 
+namespace {
+
+Device* find_holder(Buffer& buffer) {
+  const auto devices = buffer.context().devices();
+  std::vector<uint64_t> downloads(devices.size());
+  const Range whole{0, buffer.size()};
+  const std::lock_guard lock(buffer.mutex());
+  for (const std::unique_ptr<Device>& device : devices) {
+    const auto holds_most = [&] {
+      return !device->in_place() && buffer.has_replica(*device) &&
+             buffer.count_missing(*device, whole, PP_ACCESS_READ, downloads) <= whole.end / 2;
+    };
+    if (buffer.home() != nullptr ? buffer.is_home(*device) : holds_most()) {
+      return device.get();
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
 pp_status pp_device_wait_stream(pp_device* device, void* stream) {
   return guarded([&] { Foreign(object(device)).wait(stream); });
 }
@@ -47,6 +68,10 @@ pp_status pp_buffer_export(pp_view view, pp_device* device, pp_native_span* span
     buffer.context().check_owns(object(device));
     result = buffer.start_export(object(device), buffer.checked_range(view.offset, view.size));
   });
+}
+
+pp_status pp_buffer_get_device(pp_buffer* buffer, pp_device** device) {
+  return guarded([&] { output(device) = find_holder(object(buffer)); });
 }
 
 pp_status pp_buffer_get_loan(pp_buffer* buffer, pp_loan* loan) {
