@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 #include <perfport/sdk/host.hpp>
+#include <sstream>
 
 #include "driver.hpp"
 #include "target.hpp"
@@ -14,14 +15,22 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-// For each major version, newest first: the loader's own search, then the places of toolkits.
+// For each major version, newest first: the folders of PP_NVRTC_PATH, the loader's own search, and
+// the places of toolkits.
 std::vector<Names> candidates() {
   if (const std::string named = sdk::environment_variable("PP_NVRTC"); !named.empty()) {
     return {Names{named}};
   }
   std::vector<Names> versions;
   for (const char* soname : {"libnvrtc.so.13", "libnvrtc.so.12"}) {
-    Names& names = versions.emplace_back(Names{soname});
+    Names& names = versions.emplace_back();
+    std::istringstream folders(sdk::environment_variable("PP_NVRTC_PATH"));
+    for (std::string folder; std::getline(folders, folder, ':');) {
+      if (!folder.empty()) {
+        names.push_back(folder + "/" + soname);
+      }
+    }
+    names.emplace_back(soname);
     for (const std::string& toolkit :
          {sdk::environment_variable("CUDA_PATH"), sdk::environment_variable("CUDA_HOME"),
           std::string("/usr/local/cuda"), std::string("/opt/cuda")}) {
@@ -124,8 +133,9 @@ Compiler choose_compiler(int sm) {
   const std::string problem = too_new.empty() ? "NVRTC was not found (" + tried + "); install"
                                               : too_new + "; install an older";
   throw sdk::Error(PP_ERROR_NOT_FOUND, problem +
-                                           " NVRTC, from the CUDA toolkit or the package "
-                                           "libnvrtc12, or name its library in PP_NVRTC");
+                                           " NVRTC, from the CUDA toolkit, the package libnvrtc12 "
+                                           "or the wheel nvidia-cuda-nvrtc, or name its library "
+                                           "in PP_NVRTC");
 }
 
 }  // namespace pp::cuda

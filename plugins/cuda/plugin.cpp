@@ -6,13 +6,9 @@
 namespace pp::cuda {
 namespace {
 
-constexpr const char* kEnvironment[] = {"CUDA_VISIBLE_DEVICES",
-                                        "CUDA_DEVICE_ORDER",
-                                        "CUDA_PATH",
-                                        "CUDA_HOME",
-                                        "PP_NVRTC",
-                                        "LD_LIBRARY_PATH",
-                                        nullptr};
+constexpr const char* kEnvironment[] = {
+    "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_PATH", "CUDA_HOME", "PP_NVRTC",
+    "PP_NVRTC_PATH",        "LD_LIBRARY_PATH",   nullptr};
 constexpr const char* kVisibility[] = {"CUDA_VISIBLE_DEVICES", nullptr};
 
 constexpr sdk::Backend kBackend = {
