@@ -1,5 +1,5 @@
-# Reads CTest's JUnit report, says what was skipped and why, and counts GoogleTest cases. A CTest
-# entry that has none counts as one, and so does one that fails outside its cases.
+# Reads CTest's JUnit report, says what was skipped and why, and counts the cases of GoogleTest and
+# pytest. A CTest entry that has none counts as one, as does one that fails outside its cases.
 
 function skip(what) {
   if (!(what in skips)) {
@@ -28,6 +28,16 @@ previous ~ /: Skipped$/ { reason = $0 }
   if (sub(/\/[^.\/]*$/, "", name)) {  # Parameterised, so list the suite once.
     sub(/\..*/, ".*", name)
   }
+  skip(name ": " reason)
+}
+/^test_[a-z_]*\.py::.* PASSED/ { cases++; passed++ }
+/^test_[a-z_]*\.py::.* (FAILED|ERROR)/ { cases++; failures++; failed++ }
+/^test_[a-z_]*\.py::.* SKIPPED \(/ {
+  cases++
+  name = reason = $0
+  sub(/::.*/, "", name)
+  sub(/.* SKIPPED \(/, "", reason)
+  sub(/\) *$/, "", reason)
   skip(name ": " reason)
 }
 { previous = $0 }

@@ -14,15 +14,7 @@ fail() {
   exit 1
 }
 
-# A repository of the tree as it is now, which need not be committed or have a .git of its own.
-(
-  export GIT_DIR=$work/perfport.git GIT_CONFIG_GLOBAL=/dev/null
-  unset GIT_INDEX_FILE GIT_WORK_TREE
-  git init --quiet --bare --initial-branch=main
-  cd -- "$here/../.."
-  git --work-tree=. add --all
-  git --work-tree=. -c user.name=test -c user.email=test@example.invalid commit --quiet -m Snapshot
-)
+"$here/snapshot.sh" "$work/perfport.git"
 
 # configure FOLDER [CMAKE_OPTION]...
 configure() {

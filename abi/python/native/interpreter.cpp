@@ -1,0 +1,60 @@
+#include "interpreter.hpp"
+
+#include <chrono>
+#include <optional>
+#include <thread>
+
+namespace pp::python {
+namespace {
+
+std::optional<std::thread::id> exiting_thread;
+
+}  // namespace
+
+pp_context* context() {
+  static pp_context* shared = nullptr;
+  if (shared == nullptr) {
+    helper("perfport._nvrtc", "offer_wheels")();
+  }
+  if (shared == nullptr) {  // The helper may have let another thread run.
+    check(pp_context_create(nullptr, &shared));
+    // After Python's objects, and before the exit handlers of drivers, unlike a static destructor.
+    Py_AtExit([] { pp_context_release(std::exchange(shared, nullptr)); });
+  }
+  return shared;
+}
+
+nb::object helper(const char* module, const char* name) {
+  return nb::module_::import_(module).attr(name);
+}
+
+nb::str to_text(std::string_view bytes) {
+  PyObject* text = PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace");
+  if (text == nullptr) {
+    throw nb::python_error();
+  }
+  return nb::steal<nb::str>(text);
+}
+
+void InFlight::stop_if_exiting() {
+  if (exiting_thread && *exiting_thread != std::this_thread::get_id()) {
+    PyErr_SetNone(PyExc_SystemExit);
+    throw nb::python_error();
+  }
+}
+
+void InFlight::await_all() {
+  exiting_thread = std::this_thread::get_id();
+  while (count_ > 0) {
+    without_gil([] { std::this_thread::sleep_for(std::chrono::milliseconds(1)); });
+  }
+}
+
+void check_interrupts() {
+  if (PyErr_CheckSignals() != 0) {
+    throw nb::python_error();
+  }
+  InFlight::stop_if_exiting();
+}
+
+}  // namespace pp::python

@@ -1,0 +1,5 @@
+#include "offset.h"
+
+int same(int value);
+
+int linked(int x) { return SCALE * same(x) + OFFSET; }
