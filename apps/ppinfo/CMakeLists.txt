@@ -3,7 +3,8 @@ find_package(Threads REQUIRED)
 
 # Kernels are compiled when ppinfo runs, so it carries their text.
 set(sources "")
-foreach(file bench.c bench.cl bench.cu conformance.c conformance.cl conformance.cu)
+foreach(file bench.c bench.cl bench.cu bench.wgsl
+             conformance.c conformance.cl conformance.cu conformance.wgsl)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels/${file})
   file(READ kernels/${file} text)
   string(APPEND sources "{\"${file}\", R\"embedded(${text})embedded\"},\n")

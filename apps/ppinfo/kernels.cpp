@@ -1,6 +1,6 @@
 #include "ppinfo/kernels.hpp"
 
-#include <perfport/base.h>
+#include <perfport/wgsl.h>
 
 namespace pp::apps {
 namespace {
@@ -20,6 +20,9 @@ std::string_view suffix_of(std::string_view dialect) {
   }
   if (dialect == PP_DIALECT_OPENCL) {
     return ".cl";
+  }
+  if (dialect == PP_DIALECT_WGSL) {
+    return ".wgsl";
   }
   return dialect == PP_DIALECT_C ? ".c" : "";
 }

@@ -6,7 +6,7 @@
 
 namespace pp::apps {
 
-// The text of kernels/STEM in a dialect. Empty if the dialect is not one of base.h.
+// The text of kernels/STEM in a dialect. Empty if the ABI does not define that dialect.
 std::string embedded_kernels(std::string_view stem, std::string_view dialect);
 
 // Why a device cannot run those kernels; empty if it can. `no_compiler` is as in pp_device_info.

@@ -9,9 +9,20 @@ target_compile_options(pp-ir PRIVATE -ffp-contract=off)
 add_subdirectory(frontend)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  analysis/*.cpp restructure/*.cpp fusion/*.cpp schedule/*.cpp stencil/*.cpp emit/*.cpp)
+  analysis/*.cpp restructure/*.cpp fusion/*.cpp schedule/*.cpp stencil/*.cpp emit/*.cpp emit/wgsl/*.cpp)
 add_library(pp-passes STATIC ${sources} bundle/foresee.cpp bundle/match.cpp bundle/stencils.cpp)
 target_link_libraries(pp-passes PUBLIC pp-ir)
+
+set(wgsl_library "")
+foreach(name integers floats functions trigonometry)
+  set(file emit/wgsl/library/${name}.wgsl)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  string(APPEND wgsl_library "R\"wgsl(${text}\n)wgsl\"\n")
+endforeach()
+file(CONFIGURE OUTPUT wgsl_library.inc CONTENT "@wgsl_library@" @ONLY)
+set_source_files_properties(emit/wgsl/library.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 
 find_package(nlohmann_json 3.10 REQUIRED)
 

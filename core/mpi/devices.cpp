@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <perfport/interop.h>
+#include <perfport/wgsl.h>
 
 #include <cstdlib>
 #include <string_view>
@@ -24,6 +25,19 @@ std::vector<pp_device*> list_siblings(pp_context* context, const pp_device* best
     }
   }
   return siblings;
+}
+
+// A rank's device is pinned, so one with loose arithmetic has to be named.
+pp_device* find_best(pp_context* context) {
+  pp_device* device = nullptr;
+  size_t count = 0;
+  check(pp_context_get_device(context, 0, &device));
+  check(pp_context_count_devices(context, &count));
+  for (size_t i = 1; pp_device_capability(device, PP_CAP_LOOSE_FP) != 0; i++) {
+    require(i < count, "the only devices have looser arithmetic than C's; name one to use it");
+    check(pp_context_get_device(context, i, &device));
+  }
+  return device;
 }
 
 // Not every MPI has the question.
@@ -52,7 +66,7 @@ pp_device* choose_device(pp_context* context, const char* name, int place) {
   check(pp_context_find_devices(context, name, choices.data(), count, &count));
 
   if (best == nullptr) {
-    check(pp_context_get_device(context, 0, &best));
+    best = find_best(context);
     choices = list_siblings(context, best);
   } else if (text == describe(best).plugin) {
     choices = list_siblings(context, best);
@@ -66,7 +80,8 @@ bool takes_pointers_of(const pp_device* device) {
     const std::string text = setting;
     require(text == "on" || text == "off",
             "PP_MPI_DEVICE_POINTERS is '" + text + "'; it can be on or off");
-    return text == "on" && std::string_view(describe(device).dialect) != PP_DIALECT_OPENCL;
+    const std::string_view dialect = describe(device).dialect;
+    return text == "on" && dialect != PP_DIALECT_OPENCL && dialect != PP_DIALECT_WGSL;
   }
   const std::string_view plugin = describe(device).plugin;
   return plugin == "cuda" ? answers_yes("MPIX_Query_cuda_support")

@@ -168,6 +168,9 @@ void expect_refused_call(const Entry& entry, const Oracle& oracle, const Call& c
 void expect_same_as_gcc(const Entry& entry, const Oracle& oracle, const Call& call,
                         const Target& target) {
   const Outcome first = run(entry, oracle, call, target, PP_CALL_EXPLAIN);
+  if (target.declines(first.error)) {
+    GTEST_SKIP() << first.error;
+  }
   ASSERT_EQ(first.status, PP_OK) << first.error;
   Arguments expected(oracle.interface(), call);
   const pp_scalar result = oracle.call(expected, call);

@@ -1,7 +1,9 @@
 #include "language/running.hpp"
 
+#include <perfport/wgsl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <stdexcept>
 
@@ -123,6 +125,14 @@ void check(pp_status status) {
   }
 }
 
+bool Target::declines(const std::string& error) const {
+  const auto is_given = [&](const char* reason) { return error.find(reason) != std::string::npos; };
+  const char* const reasons[] = {"WGSL has",    "WGSL cannot nest", "lacks atomics64",
+                                 "lacks fp64",  "max_allocation",   "needs max_bindings",
+                                 "65,535 trips"};
+  return id.starts_with("webgpu") && std::ranges::any_of(reasons, is_given);
+}
+
 Target describe_device(pp_context* context, const std::string& id) {
   if (!is_present(id)) {
     return {.id = id, .is_absent = true, .takes_huge_calls = true};
@@ -137,7 +147,8 @@ Target describe_device(pp_context* context, const std::string& id) {
   return {.id = id,
           .is_simulated = is_simulated,
           .takes_huge_calls = is_fast && has_room,
-          .has_exact_fp = pp_device_capability(device, PP_CAP_EXACT_FP) != 0};
+          .has_exact_fp = pp_device_capability(device, PP_CAP_EXACT_FP) != 0,
+          .has_loose_fp = pp_device_capability(device, PP_CAP_LOOSE_FP) != 0};
 }
 
 Module load(pp_context* context, const Case& test_case, pp_fp_mode fp) {

@@ -29,9 +29,13 @@ struct Target {
   bool is_simulated = false;
   bool takes_huge_calls = false;
   bool has_exact_fp = true;
+  bool has_loose_fp = false;
   bool is_bundled = false;  // runs a bundle, with no compiler
 
   bool is_reference() const { return id == "reference"; }
+
+  // Whether the error is one of the reasons for which docs/webgpu.md lets a device decline.
+  bool declines(const std::string& error) const;
 
   bool takes(const Call& call) const {
     return !(call.large && (is_reference() || is_simulated)) && !(call.racy && is_simulated) &&

@@ -1,5 +1,7 @@
 #include "ppinfo/bench/rig.hpp"
 
+#include <perfport/wgsl.h>
+
 #include <algorithm>
 #include <chrono>
 
@@ -18,8 +20,15 @@ constexpr int64_t kGroupSize = 256;
 Rig::Rig(const std::string& id) : context_(create<Context>(pp_context_create, nullptr)) {
   check(pp_context_find_device(context_.get(), id.c_str(), &device_));
   info_ = query<pp_device_info>(pp_device_get_info, device_);
-  source_ = has_wide_lanes() ? "#define ON_CPU 1\n" : "#define ON_CPU 0\n";
-  source_ += embedded_kernels("bench", info_.dialect);
+}
+
+// WGSL has no preprocessor, and a device without doubles refuses any text that names them.
+std::string Rig::source_for(std::string_view entry) const {
+  const char* preamble = has_wide_lanes() ? "#define ON_CPU 1\n" : "#define ON_CPU 0\n";
+  if (info_.dialect == std::string_view(PP_DIALECT_WGSL)) {
+    preamble = entry.ends_with("64") ? "alias Real = f64;\n" : "alias Real = f32;\n";
+  }
+  return preamble + embedded_kernels("bench", info_.dialect);
 }
 
 bool Rig::has_wide_lanes() const {
@@ -36,7 +45,8 @@ Kernel Rig::kernel(const char* entry) const {
   const pp_access parameters[] = {PP_ACCESS_READ_WRITE, PP_ACCESS_READ};
   const pp_kernel_desc desc = {sizeof desc, entry, parameters, 2};
   auto made = create<Kernel>(pp_kernel_create, context_.get(), &desc);
-  check(pp_kernel_add_source(made.get(), info_.dialect, source_.c_str(), entry, group_size()));
+  check(pp_kernel_add_source(made.get(), info_.dialect, source_for(entry).c_str(), entry,
+                             group_size()));
   return made;
 }
 

@@ -52,10 +52,11 @@ class Rig {
   double seconds_each(const std::function<void()>& action) const;
 
  private:
+  std::string source_for(std::string_view entry) const;
+
   Context context_;
   pp_device* device_ = nullptr;
   pp_device_info info_;
-  std::string source_;
 };
 
 double seconds_for(const std::function<void()>& action);

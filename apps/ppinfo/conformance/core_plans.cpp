@@ -104,6 +104,9 @@ struct NativeFill {
       return done ? set(stream, binding.memory, &byte, 1, binding.origin, size, 0, nullptr, nullptr)
                   : 0;
     }
+    if (dialect == PP_DIALECT_WGSL) {
+      return 0;
+    }
     char* address = static_cast<char*>(binding.memory) + binding.origin;
     if (dialect == PP_DIALECT_C) {
       done = stream == nullptr;

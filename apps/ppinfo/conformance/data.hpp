@@ -1,6 +1,8 @@
 // The inputs of the conformance kernels, and their expected results.
 #pragma once
 
+#include <perfport/wgsl.h>
+
 #include <cstdint>
 #include <string>
 #include <vector>

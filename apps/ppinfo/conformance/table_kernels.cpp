@@ -49,6 +49,7 @@ PP_CHECK(Described, "table/compiler-identity",
 
 PP_CHECK(Described, "table/compiler-options", "`compile` passes `options` to the compiler.",
          "Pass each option as one argument.") {
+  skip_if(description_.dialect == PP_DIALECT_WGSL, "WGSL has no options");
   const std::string guarded = "#if ANSWER != 42\n#error\n#endif\n" + source();
   require(!plugin_.compile(description_.target, guarded, 0, {"-DANSWER=42"}).empty(),
           "the binary is empty");
@@ -57,7 +58,10 @@ PP_CHECK(Described, "table/compiler-options", "`compile` passes `options` to the
 PP_CHECK(Described, "table/refuses-bad-source",
          "`compile` fails with PP_ERROR_COMPILE and the compiler's log, and prints nothing.",
          "Capture the compiler's output, and pass it to `fail`.") {
-  const std::string bad = "#warning careful\n#error my own words\n" + source();
+  const std::string bad =
+      (description_.dialect == PP_DIALECT_WGSL ? "const_assert false; // my own words\n"
+                                               : "#warning careful\n#error my own words\n") +
+      source();
   PluginError error(PP_OK, "");
   const off_t printed = bytes_printed_by(
       [&] { error = error_of([&] { plugin_.compile(description_.target, bad); }); });

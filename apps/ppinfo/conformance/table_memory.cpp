@@ -70,6 +70,7 @@ PP_CHECK(Table, "table/large-copy-and-fill", "Copies and fills of megabytes are 
 PP_CHECK(Table, "table/alignment", "`memory_allocate` aligns to 256 bytes.",
          "Allocate more, and round the address up: generated code relies on it.") {
   skip_if(plugin_->memory_native == nullptr || description_.dialect == PP_DIALECT_OPENCL ||
+              description_.dialect == PP_DIALECT_WGSL ||
               kernel_source(description_.dialect).empty(),
           "the device's addresses cannot be seen");
   for (const uint64_t size : {1, 3, 100, 257, 4099}) {

@@ -1,6 +1,6 @@
 #include "emit/dialect.hpp"
 
-#include <perfport/base.h>
+#include <perfport/wgsl.h>
 
 namespace pp::compiler {
 namespace {
@@ -80,10 +80,13 @@ constexpr Dialect kOpenCl = {
     .compare_and_swap = {"atomic_cmpxchg", "atom_cmpxchg"},
 };
 
+// It has a printer of its own, in wgsl/.
+constexpr Dialect kWgsl = {.name = PP_DIALECT_WGSL, .has_groups = true};
+
 }  // namespace
 
 const Dialect* find_dialect(std::string_view name) {
-  for (const Dialect* dialect : {&kC, &kCuda, &kHip, &kOpenCl}) {
+  for (const Dialect* dialect : {&kC, &kCuda, &kHip, &kOpenCl, &kWgsl}) {
     if (dialect->name == name) {
       return dialect;
     }

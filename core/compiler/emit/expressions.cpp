@@ -20,7 +20,8 @@ int chain_group(Op op) {
              : -1;
 }
 
-// The x of -x, however that is written.
+}  // namespace
+
 Expr negated_integer(const ExprNode& node) {
   const std::vector<Expr>& operands = node.operands;
   auto is_minus_one = [&](size_t side) { return same(operands[side], integer(-1, node.type)); };
@@ -34,8 +35,6 @@ Expr negated_integer(const ExprNode& node) {
   const bool scales = node.op == Op::Multiply || (node.op == Op::Divide && is_signed(node.type));
   return scales && is_minus_one(1) ? operands[0] : nullptr;
 }
-
-}  // namespace
 
 std::string sanitised(std::string_view name) {
   std::string kept;

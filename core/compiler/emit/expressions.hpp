@@ -13,6 +13,9 @@ namespace pp::compiler {
 // Identifiers are ours; of a user's name only letters and digits survive, as a hint.
 std::string sanitised(std::string_view name);
 
+// The x of the integer -x, however that is written; otherwise null.
+Expr negated_integer(const ExprNode& node);
+
 // The typedef that the prelude gives the type.
 std::string_view c_type(Type type);
 

@@ -65,7 +65,7 @@ std::string make_listing(const std::vector<const Program*>& programs, std::strin
   const Dialect* language = find_dialect(is_ir ? PP_DIALECT_CUDA : dialect);
   if (language == nullptr) {
     throw Error(PP_ERROR_NOT_FOUND,
-                cat("unknown dialect '", dialect, "'; choose c, cuda, hip, opencl-c or ir"));
+                cat("unknown dialect '", dialect, "'; choose c, cuda, hip, opencl-c, wgsl or ir"));
   }
   Target target = language->has_groups ? kTypicalGpu : kTypicalCpu;
   target.shuffle_width = language->shuffle.empty() ? 0 : 32;

@@ -1,10 +1,14 @@
 #include "emit/unit.hpp"
 
+#include <perfport/wgsl.h>
+
 #include <algorithm>
 
 #include "emit/prelude.hpp"
 #include "emit/rereads.hpp"
 #include "emit/statements.hpp"
+#include "emit/wgsl/entry.hpp"
+#include "emit/wgsl/library.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -174,10 +178,16 @@ std::string Unit::entry_name(const std::string& name, const Stage& stage) {
 }
 
 void Unit::add(const std::string& name, const Schedule& schedule) {
-  ExpressionPrinter printer(dialect_, needs_);
-  const std::vector<Variable> scalars = scalars_of(schedule);
-  const std::string scalars_type = scalars.empty() ? "" : name + "_scalars";
   code_ += cat("\n/* ", name, ": ", schedule.name, " */\n");
+  const std::vector<Variable> scalars = scalars_of(schedule);
+  if (dialect_.name == PP_DIALECT_WGSL) {
+    for (const Stage& stage : schedule.stages) {
+      code_ += wgsl::print_entry(entry_name(name, stage), schedule, stage, scalars);
+    }
+    return;
+  }
+  ExpressionPrinter printer(dialect_, needs_);
+  const std::string scalars_type = scalars.empty() ? "" : name + "_scalars";
   if (!scalars.empty()) {
     code_ += "typedef struct {\n";
     for (const Variable& scalar : scalars) {
@@ -194,7 +204,8 @@ void Unit::add(const std::string& name, const Schedule& schedule) {
 }
 
 std::string Unit::text() const {
-  return prelude(dialect_, needs_) + code_;
+  return (dialect_.name == PP_DIALECT_WGSL ? wgsl::library_for(code_) : prelude(dialect_, needs_)) +
+         code_;
 }
 
 }  // namespace pp::compiler

@@ -74,7 +74,7 @@ Kernel::Variant* Kernel::find_variant(pp_device* device, const Leg& leg) {
   return found == variants_.end() ? nullptr : &*found;
 }
 
-// Makes it if need be. Null for a rival that the device cannot hold.
+// Makes it if need be. Null for a rival that the device cannot hold, or its dialect express.
 const Kernel::Variant* Kernel::find_code(pp_device* device, const Leg& leg, bool is_rival) {
   std::unique_lock lock(mutex_);
   if (Variant* known = find_variant(device, leg)) {
@@ -90,7 +90,14 @@ const Kernel::Variant* Kernel::find_code(pp_device* device, const Leg& leg, bool
   }
   const char* dialect = describe_device(device).dialect;
   Unit unit(*find_dialect(dialect));
-  unit.add(kEntryPrefix, schedule);
+  try {
+    unit.add(kEntryPrefix, schedule);
+  } catch (const Error& error) {
+    if (is_rival && error.status() == PP_ERROR_UNSUPPORTED) {
+      return nullptr;
+    }
+    throw;
+  }
   Variant made{device,
                &nest,
                leg.decision.choice,

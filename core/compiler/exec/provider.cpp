@@ -1,5 +1,7 @@
 #include "exec/provider.hpp"
 
+#include <perfport/wgsl.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -29,7 +31,8 @@ std::vector<pp_capability> requirements_of_one(const Nest& nest) {
   return {{PP_CAP_FP64, has_doubles},
           {PP_CAP_ATOMICS64, has_wide_atomics},
           {PP_CAP_EXACT_FP,
-           has_host_floats || (has_floats && (nest.fp == PP_FP_EXACT || nest.is_host_code))}};
+           has_host_floats || (has_floats && (nest.fp == PP_FP_EXACT || nest.is_host_code))},
+          {kCarefulFp, has_floats && nest.fp != PP_FP_REORDER}};
 }
 
 }  // namespace
@@ -47,7 +50,8 @@ std::vector<pp_capability> requirements_of(const std::vector<const Nest*>& nests
 
 template <void (Provider::*kProvide)(const Shape&, pp_device*, pp_plan_list*)>
 void Provider::add_provider(bool proposes) {
-  const char* const dialects[] = {PP_DIALECT_C, PP_DIALECT_CUDA, PP_DIALECT_HIP, PP_DIALECT_OPENCL};
+  const char* const dialects[] = {PP_DIALECT_C, PP_DIALECT_CUDA, PP_DIALECT_HIP, PP_DIALECT_OPENCL,
+                                  PP_DIALECT_WGSL};
   pp_provider provider{
       .struct_size = sizeof provider,
       .dialects = dialects,
@@ -87,12 +91,20 @@ void Provider::open(pp_context* context, const std::string& name, size_t paramet
                     bool has_binaries, bool proposes) {
   name_ = name;
   const std::vector<pp_access> accesses(parameters, PP_ACCESS_READ_WRITE);
-  const pp_kernel_desc desc{sizeof desc,     name.c_str(),        accesses.data(),
-                            accesses.size(), requirements.data(), requirements.size(),
-                            identity.c_str()};
+  std::vector<pp_capability> needed = requirements;
+  const bool is_careful = std::erase_if(needed, [](const pp_capability& each) {
+                            return each.name == std::string_view(kCarefulFp) && each.value != 0;
+                          }) > 0;
+  const pp_kernel_desc desc{sizeof desc,   name.c_str(),  accesses.data(), accesses.size(),
+                            needed.data(), needed.size(), identity.c_str()};
   pp_kernel* kernel = nullptr;
   check(pp_kernel_create(context, &desc, &kernel));
   handle_.reset(kernel);
+  if (is_careful) {
+    check(pp_kernel_avoid(
+        kernel, PP_CAP_LOOSE_FP,
+        "its floating-point arithmetic is looser than C's; name it, or use --fp reorder"));
+  }
   if (has_binaries) {
     add_provider<&Provider::provide_binary>(false);
   }

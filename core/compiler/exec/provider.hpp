@@ -7,6 +7,10 @@
 
 namespace pp::compiler {
 
+// A requirement that every device without PP_CAP_LOOSE_FP meets, and so does one that the user
+// names.
+constexpr const char* kCarefulFp = "careful_fp";
+
 // What a device needs to run all of them.
 std::vector<pp_capability> requirements_of(const std::vector<const Nest*>& nests);
 

@@ -1,11 +1,14 @@
 #include "split/team.hpp"
 
 #include <perfport/split.h>
+#include <perfport/wgsl.h>
 #include <sys/utsname.h>
 
 #include <cmath>
 #include <map>
 #include <numeric>
+
+#include "exec/provider.hpp"
 
 namespace pp::compiler::split {
 namespace {
@@ -32,6 +35,7 @@ Traits find_traits(pp_device* device) {
   traits.has_fp64 = capability(PP_CAP_FP64) != 0;
   traits.has_atomics64 = capability(PP_CAP_ATOMICS64) != 0;
   traits.has_exact_fp = capability(PP_CAP_EXACT_FP) != 0;
+  traits.has_loose_fp = capability(PP_CAP_LOOSE_FP) != 0;
   traits.compiles = *info.no_compiler == '\0';
   traits.is_cpu = info.kind == PP_DEVICE_CPU;
   return traits;
@@ -175,6 +179,7 @@ std::string Team::find_lack(const std::vector<pp_capability>& requirements) cons
       const std::string_view what = wanted;
       if (value != 0 && !(what == PP_CAP_FP64        ? own.has_fp64
                           : what == PP_CAP_ATOMICS64 ? own.has_atomics64
+                          : what == kCarefulFp       ? !(own.has_loose_fp && is_optional_)
                                                      : own.has_exact_fp)) {
         return cat(name(member), " lacks ", what);
       }

@@ -20,6 +20,7 @@ struct Traits {
   bool has_fp64 = false;
   bool has_atomics64 = false;
   bool has_exact_fp = false;
+  bool has_loose_fp = false;
   bool compiles = false;
   bool is_cpu = false;
   bool has_host = false;  // its process has a CPU device that compiles

@@ -105,6 +105,20 @@ void Kernel::add_provider(const pp_provider& provider) {
   add_variant(std::move(variant));
 }
 
+void Kernel::avoid(const char* capability, const char* reason) {
+  require(capability != nullptr && reason != nullptr, "the capability or the reason is NULL");
+  avoided_.emplace_back(capability, reason);
+}
+
+const char* Kernel::why_avoided(const Device& device) const {
+  for (const auto& [capability, reason] : avoided_) {
+    if (device.record().capability(capability) != 0) {
+      return reason.c_str();
+    }
+  }
+  return nullptr;
+}
+
 void Kernel::add_variant(Variant variant) {
   std::vector<Standing> dropped;  // outlive the lock, since unloading code waits for the device
   const std::lock_guard lock(mutex_);

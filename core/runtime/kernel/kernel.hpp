@@ -30,6 +30,10 @@ class Kernel : public pp_kernel, public Counted<Kernel> {
   void add_source(const char* dialect, const char* source, const char* entry, uint32_t group_size);
   void add_plan(const pp_plan& plan);
   void add_provider(const pp_provider& provider);
+  void avoid(const char* capability, const char* reason);
+
+  // Why placement must not choose the device; null if it may.
+  const char* why_avoided(const Device& device) const;
 
   // What is known without starting, providing or compiling.
   struct Readiness {
@@ -83,6 +87,7 @@ class Kernel : public pp_kernel, public Counted<Kernel> {
   const std::string name_;
   std::vector<pp_access> parameters_;
   std::vector<std::pair<std::string, int64_t>> requirements_;
+  std::vector<std::pair<std::string, std::string>> avoided_;  // capabilities, and why
   KernelSites sites_;
   const std::shared_ptr<KernelTimes> times_ = std::make_shared<KernelTimes>();
 

@@ -1,4 +1,6 @@
 // The C API of launching and placement.
+#include <perfport/wgsl.h>
+
 #include "boundary.hpp"
 #include "placement/placement.hpp"
 #include "placement/placer.hpp"
@@ -15,6 +17,10 @@ pp_status pp_launch(pp_kernel* kernel, const pp_launch_desc* launch, pp_device**
       *ran_on = placed.device;
     }
   });
+}
+
+pp_status pp_kernel_avoid(pp_kernel* kernel, const char* capability, const char* reason) {
+  return guarded([&] { object(kernel).avoid(capability, reason); });
 }
 
 pp_status pp_context_set_tuning(pp_context* context, pp_tuning tuning) {

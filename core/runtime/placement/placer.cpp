@@ -33,6 +33,7 @@ class Placer {
   std::span<const Use> describe_uses();
   pp_work describe_work() const;
   const char* memory_refusal(const Device& device) const;
+  const char* find_refusal(const Device& device) const;
 
   std::optional<Booking> book_if_settled();
   std::optional<Booking> decide();
@@ -55,6 +56,7 @@ class Placer {
   const std::span<const Use> uses_ = describe_uses();
   const Request request_;
   Site* site_ = nullptr;
+  const Device* pinned_ = nullptr;
 
   // By device rank, and empty on a warm launch.
   std::span<Prospect> prospects_;
@@ -120,6 +122,21 @@ const char* Placer::memory_refusal(const Device& device) const {
   return nullptr;
 }
 
+const char* Placer::find_refusal(const Device& device) const {
+  if (device.failed()) {
+    return device.failure().c_str();
+  }
+  if (&device != pinned_) {
+    if (device.original() != nullptr) {
+      return "it is a logical device";
+    }
+    if (const char* reason = kernel_.why_avoided(device)) {
+      return reason;
+    }
+  }
+  return memory_refusal(device);
+}
+
 void Placer::take_snapshot() {
   prospects_ = arena_.take<Prospect>(devices_.size());
   estimates_.create(arena_, devices_.size());
@@ -127,10 +144,7 @@ void Placer::take_snapshot() {
   for (const std::unique_ptr<Device>& device : devices_) {
     Kernel::Readiness readiness = kernel_.readiness(*device, desc_.key);
     prospects_[device->rank()] = {
-        .refusal = device->failed() ? device->failure().c_str()
-                   : device->original() != nullptr && device.get() != desc_.device
-                       ? "it is a logical device"
-                       : memory_refusal(*device),
+        .refusal = find_refusal(*device),
         .is_started = device->started(),
         .has_code = readiness.has_code,
         .needs_calibration = !device->started() && placement_.needs_calibration(*device)};
@@ -176,6 +190,7 @@ void Placer::refuse(size_t rank, SharedVerdict refusal) {
 
 Placed Placer::run_on(Device& device) {
   kernel_.context().check_owns(device);
+  pinned_ = &device;
   if (const char* shortage = memory_refusal(device)) {
     fail(PP_ERROR_OUT_OF_MEMORY, "kernel '", kernel_.name(), "' cannot run on ", device.id(), ": ",
          shortage, " (it uses ", footprint_, " bytes)");
@@ -226,7 +241,7 @@ std::optional<Booking> Placer::book_if_settled() {
   const auto planner = placement_.planner();
   site_ = &planner->site_of(request_.kernel, request_.work);
   const std::optional<size_t> rank = planner->settled(request_, *site_);
-  if (!rank || devices_[*rank]->failed() || memory_refusal(*devices_[*rank]) != nullptr) {
+  if (!rank || find_refusal(*devices_[*rank]) != nullptr) {
     return std::nullopt;
   }
   if (desc_.explain != nullptr) {
