@@ -1,4 +1,6 @@
 // ppcc: checks a source file, and writes its device code, header or bundle, without any device.
+#include <perfport/wgsl.h>
+
 #include <algorithm>
 #include <functional>
 #include <optional>
@@ -53,7 +55,8 @@ std::optional<Options> parse_options(int argc, char** argv) {
                      "Further C files, and the functions (default: all that have directives)");
   line.add_flag("--check", options.check, "List each function as taken or refused, and why");
   line.add_choice("--emit",
-                  {PP_DIALECT_C, PP_DIALECT_CUDA, PP_DIALECT_HIP, PP_DIALECT_OPENCL, "ir", "dot"},
+                  {PP_DIALECT_C, PP_DIALECT_CUDA, PP_DIALECT_HIP, PP_DIALECT_OPENCL,
+                   PP_DIALECT_WGSL, "ir", "dot"},
                   options.dialect, "Print the device code as one unit, or a stencil file's graph");
   line.add_flag("--bundle", options.bundle, "Write a bundle, even with no --target");
   line.add_repeatable("--target", "PLUGIN:ARCH", options.targets,

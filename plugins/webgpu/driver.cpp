@@ -3,7 +3,9 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdarg>
+#include <cstdlib>
 #include <optional>
 #include <perfport/sdk/host.hpp>
 #include <utility>
@@ -17,6 +19,7 @@ struct Failure {
 };
 
 thread_local std::optional<Failure> first_failure;
+std::atomic<bool> has_exit_begun;
 
 // Mesa's layer for choosing a device tries to reach a Wayland display, and with no XDG_RUNTIME_DIR
 // the client library prints a complaint. Setting the variable would race with the host's threads.
@@ -69,6 +72,14 @@ std::vector<Adapter> find_adapters() {
 }
 
 }  // namespace
+
+void watch_for_exit() {
+  [[maybe_unused]] static const int once = std::atexit([] { has_exit_begun = true; });
+}
+
+bool is_exiting() {
+  return has_exit_begun;
+}
 
 std::string text_of(WGPUStringView view) {
   if (view.data == nullptr) {

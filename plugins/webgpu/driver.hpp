@@ -12,19 +12,29 @@
 
 namespace pp::webgpu {
 
+// A driver's static objects may be gone by the time the host's are, so at exit nothing is released.
+void watch_for_exit();
+bool is_exiting();
+
 struct Release {
-  void operator()(WGPUBindGroup group) const { wgpuBindGroupRelease(group); }
-  void operator()(WGPUBindGroupLayout layout) const { wgpuBindGroupLayoutRelease(layout); }
-  void operator()(WGPUBuffer buffer) const { wgpuBufferRelease(buffer); }
-  void operator()(WGPUCommandBuffer commands) const { wgpuCommandBufferRelease(commands); }
-  void operator()(WGPUCommandEncoder encoder) const { wgpuCommandEncoderRelease(encoder); }
-  void operator()(WGPUComputePassEncoder pass) const { wgpuComputePassEncoderRelease(pass); }
-  void operator()(WGPUComputePipeline pipeline) const { wgpuComputePipelineRelease(pipeline); }
-  void operator()(WGPUDevice device) const { wgpuDeviceRelease(device); }
-  void operator()(WGPUPipelineLayout layout) const { wgpuPipelineLayoutRelease(layout); }
-  void operator()(WGPUQuerySet queries) const { wgpuQuerySetRelease(queries); }
-  void operator()(WGPUQueue queue) const { wgpuQueueRelease(queue); }
-  void operator()(WGPUShaderModule module) const { wgpuShaderModuleRelease(module); }
+  void operator()(auto handle) const {
+    if (!is_exiting()) {
+      release(handle);
+    }
+  }
+
+  static void release(WGPUBindGroup group) { wgpuBindGroupRelease(group); }
+  static void release(WGPUBindGroupLayout layout) { wgpuBindGroupLayoutRelease(layout); }
+  static void release(WGPUBuffer buffer) { wgpuBufferRelease(buffer); }
+  static void release(WGPUCommandBuffer commands) { wgpuCommandBufferRelease(commands); }
+  static void release(WGPUCommandEncoder encoder) { wgpuCommandEncoderRelease(encoder); }
+  static void release(WGPUComputePassEncoder pass) { wgpuComputePassEncoderRelease(pass); }
+  static void release(WGPUComputePipeline pipeline) { wgpuComputePipelineRelease(pipeline); }
+  static void release(WGPUDevice device) { wgpuDeviceRelease(device); }
+  static void release(WGPUPipelineLayout layout) { wgpuPipelineLayoutRelease(layout); }
+  static void release(WGPUQuerySet queries) { wgpuQuerySetRelease(queries); }
+  static void release(WGPUQueue queue) { wgpuQueueRelease(queue); }
+  static void release(WGPUShaderModule module) { wgpuShaderModuleRelease(module); }
 };
 
 template <typename Handle>

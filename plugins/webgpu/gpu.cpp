@@ -48,10 +48,11 @@ Gpu::Gpu(const Adapter& adapter) : adapter_(adapter) {
     throw sdk::Error(PP_ERROR_DEVICE, "cannot open " + adapter.name + ": " + refusal);
   }
   queue_.reset(wgpuDeviceGetQueue(device()));
+  watch_for_exit();
 }
 
 Gpu::~Gpu() {
-  if (is_lost_) {
+  if (is_lost_ || is_exiting()) {
     // Releasing a device polls it.
     std::ignore = queue_.release();
     std::ignore = device_.release();
@@ -166,7 +167,9 @@ std::shared_ptr<Gpu> open_gpu(const Adapter& adapter) {
 // A graph may still name the buffer, and must not keep its memory.
 Memory::~Memory() {
   const auto lock = gpu_.lock();
-  wgpuBufferDestroy(buffer());
+  if (!is_exiting()) {
+    wgpuBufferDestroy(buffer());
+  }
 }
 
 }  // namespace pp::webgpu

@@ -127,6 +127,10 @@ std::string Checker::check_call(const Case& program, const Entry& entry, const O
       ++totals_["runs that fail rightly, as a NaN made an extreme depend on the order"];
       continue;
     }
+    if (target.declines(outcome.error)) {
+      ++totals_["runs that " + target.id + " declines"];
+      continue;
+    }
     if (outcome.status != PP_OK) {
       return "fails on " + target.id + "\n" + where + outcome.error;
     }
@@ -152,7 +156,7 @@ std::string Checker::check_call(const Case& program, const Entry& entry, const O
       std::string tried;
       const std::string variant = check_variants(tuning_.get(), program, oracle, call, target,
                                                  false, has_stencil(outcome) ? &tried : nullptr);
-      if (!variant.empty()) {
+      if (!variant.empty() && !target.declines(variant)) {
         return "wrong in a variant on " + target.id + "\n" + where + variant;
       }
       std::istringstream names(tried);

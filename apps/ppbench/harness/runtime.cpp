@@ -79,7 +79,9 @@ std::vector<Device> devices_called(pp_context* context, const char* name) {
 std::vector<Device> every_device(pp_context* context) {
   std::vector<Device> devices;
   for (pp_device* handle : all_devices(context)) {
-    devices.push_back(describe(context, handle));
+    if (pp_device_capability(handle, PP_CAP_LOOSE_FP) == 0) {
+      devices.push_back(describe(context, handle));
+    }
   }
   return devices;
 }

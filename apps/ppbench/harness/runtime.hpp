@@ -1,6 +1,8 @@
 // The devices to measure, and typed arrays that live on them.
 #pragma once
 
+#include <perfport/wgsl.h>
+
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -26,7 +28,7 @@ struct Device {
   bool is_cpu = false;
 };
 
-// Every route to every piece of hardware, best first.
+// Every route to every piece of hardware, best first, but for those that have to be named.
 std::vector<Device> every_device(pp_context* context);
 
 // The named devices, each of which must have a baseline. No name stands for the context's own

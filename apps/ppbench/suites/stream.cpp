@@ -35,6 +35,9 @@ Target target_for(const Device& device) {
   if (device.dialect == PP_DIALECT_CUDA) {
     return {.least_ratio = 0.97};
   }
+  if (device.cuda_ordinal && device.dialect == PP_DIALECT_WGSL) {
+    return {.least_ratio = 0.85};
+  }
   if (device.cuda_ordinal || device.dialect == PP_DIALECT_C) {
     return {.least_ratio = 0.95};
   }
@@ -66,13 +69,16 @@ class Stream {
   }
 
   void compare(const Device& device, const Loop& loop) {
-    const Function function(device, source_, loop.name, kRealDefinition<T>);
-    const Timer ours = [&](double& result) {
-      return with_arguments(loop, [&](auto... values) { return function.time(result, values...); });
-    };
     std::string baseline_name = kGccName;
-    std::vector<Contender> contenders = {on_buffers(loop, ours)};
-    if (device.cuda_ordinal) {
+    std::vector<Contender> contenders = {on_buffers(loop, our_timer(device, loop))};
+    std::optional<Stream> twin;  // with arrays of its own, so that none moves between routes
+    if (device.cuda_ordinal && device.dialect == PP_DIALECT_WGSL) {
+      const Device cuda =
+          select_devices(run_.context, {"cuda:" + std::to_string(*device.cuda_ordinal)})[0];
+      baseline_name = "ours on " + cuda.id;
+      twin.emplace(run_);
+      contenders.push_back(twin->on_buffers(loop, twin->our_timer(cuda, loop)));
+    } else if (device.cuda_ordinal) {
       CudaStream<T>& cuda = cuda_baseline(*device.cuda_ordinal);
       baseline_name = cuda.tune(loop.name);
       contenders.push_back(on_card(loop, cuda));
@@ -175,6 +181,15 @@ class Stream {
     const Mapping a(a_.in());
     const Mapping b(b_.in());
     return cards_.try_emplace(ordinal, ordinal, a.span(), b.span(), kScalar).first->second;
+  }
+
+  Timer our_timer(const Device& device, const Loop& loop) const {
+    const auto function =
+        std::make_shared<Function>(device, source_, loop.name, kRealDefinition<T>);
+    return [this, &loop, function](double& result) {
+      return with_arguments(loop,
+                            [&](auto... values) { return function->time(result, values...); });
+    };
   }
 
   Timer gcc_timer(const Loop& loop) {

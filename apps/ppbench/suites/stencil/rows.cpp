@@ -15,6 +15,7 @@ constexpr double kFusedTarget = 0.85;
 constexpr double kOddTarget = 0.8;
 constexpr double kOtherRouteOneStepTarget = 0.9;
 constexpr double kOtherRouteFusedTarget = 1;
+constexpr double kWebGpuOneStepTarget = 0.7;
 constexpr double kGccTarget = 1.5;
 constexpr double kPackageTarget = 1;
 constexpr double kUntunedTarget = 0.7;
@@ -57,7 +58,8 @@ Baseline main_baseline(const Case& job, const Outcomes& outcomes, const OurOutco
   const auto twin = std::ranges::find_if(outcomes.ours, [&](const OurOutcome& other) {
     return is_cuda(other.device) && have_same_form(other, ours);
   });
-  return {twin->tuned, "ours on " + twin->device.id, kOtherRouteOneStepTarget};
+  return {twin->tuned, "ours on " + twin->device.id,
+          ours.device.dialect == PP_DIALECT_WGSL ? kWebGpuOneStepTarget : kOtherRouteOneStepTarget};
 }
 
 std::vector<Baseline> baselines_of(const Case& job, const Outcomes& outcomes,

@@ -141,8 +141,7 @@ std::string Printer::cast_text(const Expr& expr) {
   if (is_float(to)) {
     return is_float(from)            ? cat(name_of(to), '(', text(value), ')')
            : widths_.fits_i32(value) ? cat(name_of(to), '(', as_i32(value), ')')
-           : is_wide(from)           ? helper(cat("of_", name_of(from)), to, text(value))
-                                     : cat(name_of(to), '(', word(value), ')');
+                                     : helper(cat("of_", name_of(from)), to, text(value));
   }
   if (is_float(from)) {
     // A value out of range is undefined, but code relies on x86's wrapping; WGSL would saturate.
@@ -165,13 +164,16 @@ std::string Printer::comparison_text(const ExprNode& node) {
   const auto negated_if = [](bool wanted, const std::string& test) {
     return wanted ? cat("(!", test, ')') : test;
   };
-  if (is_float(a->type) && tests_equality) {
-    // Drivers fold x == x, and wgpu makes != false for a NaN.
-    return same(a, b)
-               ? negated_if(node.op == Op::Equal, helper("is_nan", a->type, text(a)))
-               : negated_if(node.op == Op::NotEqual, helper("equal", a->type, arguments(node)));
+  if (is_float(a->type)) {
+    // Drivers would fold x == x, and turn !(x < y) into x >= y. wgpu makes != false for a NaN.
+    const std::string left = text(a);
+    if (tests_equality && same(a, b)) {
+      return negated_if(node.op == Op::Equal, helper("is_nan", a->type, left));
+    }
+    const std::string test = infix(left, tests_equality ? "==" : symbol_of(node.op), text(b));
+    return negated_if(node.op == Op::NotEqual, helper("keep", Type::Bool, test));
   }
-  const bool are_short = is_integer(a->type) && widths_.fits_i32(a) && widths_.fits_i32(b);
+  const bool are_short = widths_.fits_i32(a) && widths_.fits_i32(b);
   const std::string left = are_short ? as_i32(a) : text(a);
   const std::string right = are_short ? as_i32(b) : text(b);
   if (are_short || !is_wide(a->type)) {
@@ -186,10 +188,12 @@ std::string Printer::comparison_text(const ExprNode& node) {
       helper("less", a->type, swaps ? cat(right, ", ", left) : cat(left, ", ", right)));
 }
 
-// Drivers regroup sums. That is harmless unless terms then cancel, as in a compensated sum.
+// Drivers regroup sums, which is harmless unless terms then cancel, as in a compensated sum. They
+// also fold x * 0, whatever x is.
 std::string Printer::term(const Expr& expr, bool may_cancel) {
   const bool is_sum = expr->op == Op::Read ? sums_.contains(expr->variable) : may_be_sum(expr);
-  return may_cancel && is_sum ? helper("keep", expr->type, text(expr)) : text(expr);
+  const bool is_zero = is_constant(expr) && expr->value.f == 0;
+  return (may_cancel && is_sum) || is_zero ? helper("keep", expr->type, text(expr)) : text(expr);
 }
 
 std::string Printer::float_text(const ExprNode& node) {
@@ -215,7 +219,9 @@ std::string Printer::float_text(const ExprNode& node) {
       (node.op == Op::Add && std::ranges::any_of(operands, [](const Expr& operand) {
          return is_constant(operand) || operand->op == Op::Negate;
        }));
-  const std::string left = term(operands[0], may_cancel);
+  const bool is_nothing = node.op == Op::Subtract && same(operands[0], operands[1]);
+  const std::string left =
+      is_nothing ? helper("keep", node.type, text(operands[0])) : term(operands[0], may_cancel);
   return infix(left, symbol_of(node.op), term(operands[1], may_cancel));
 }
 

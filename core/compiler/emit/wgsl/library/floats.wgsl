@@ -55,8 +55,6 @@ fn pp_infinity_Real() -> Real { return pp_keep_Real(pp_of_bits_Real(pp_infinite_
 
 fn pp_nan_Real() -> Real { return pp_keep_Real(pp_of_bits_Real(~pp_sign_Real)); }
 
-fn pp_equal_Real(a: Real, b: Real) -> bool { return a == b; }
-
 fn pp_negate_Real(x: Real) -> Real { return pp_of_bits_Real(pp_bits_Real(x) ^ pp_sign_Real); }
 
 fn pp_square_Real(x: Real) -> Real { return x * x; }
@@ -81,12 +79,18 @@ fn pp_floor_Real(x: Real) -> Real { return floor(x); }
 
 fn pp_ceil_Real(x: Real) -> Real { return ceil(x); }
 
-fn pp_trunc_Real(x: Real) -> Real { return trunc(x); }
+// Lavapipe's own leaves an f64 above 2^24 as it is.
+fn pp_trunc_Real(x: Real) -> Real { return pp_copysign_Real(floor(abs(x)), x); }
 
-fn pp_rint_Real(x: Real) -> Real { return round(x); }
+// Mesa's own takes the ties of an f64 the wrong way.
+fn pp_rint_Real(x: Real) -> Real {
+  let whole = pp_keep_Real(pp_trunc_Real(x));
+  let is_even = 0.5 * whole == pp_trunc_Real(0.5 * whole);
+  return select(pp_round_Real(x), whole, is_even & (abs(x - whole) == 0.5));
+}
 
 fn pp_round_Real(x: Real) -> Real {
-  let whole = pp_keep_Real(trunc(x));
+  let whole = pp_keep_Real(pp_trunc_Real(x));
   return select(whole, whole + pp_copysign_Real(1, x), abs(x - whole) >= 0.5);
 }
 
@@ -98,11 +102,12 @@ fn pp_to_wide_Real(x: Real) -> vec2<u32> {
   return pp_negate_if(pp_has_sign_Real(x), select(vec2(0u), whole, exponent >= 0));
 }
 
-// Bits beyond the leading 32 count only as being there, so that the result is rounded once.
+// SwiftShader's own conversion rounds twice.
+fn pp_of_u32_Real(a: u32) -> Real { return Real(i32(a >> 16u)) * 65536.0 + Real(i32(a & 0xffffu)); }
+
 fn pp_of_u64_f32(a: vec2<u32>) -> f32 {
-  let zeros = countLeadingZeros(a.y);
-  let top = pp_shift_left_u64(a, zeros);
-  return f32(top.y | u32(top.x != 0u)) * pp_power_of_two_f32(32 - i32(zeros));
+  let zeros = pp_leading_zeros(a);
+  return select(pp_assemble_f32(pp_shift_left_u64(a, zeros), 63 - i32(zeros)), 0, zeros == 64u);
 }
 
 fn pp_of_u64_f64(a: vec2<u32>) -> f64 { return f64(a.y) * 4294967296.0 + f64(a.x); }

@@ -73,8 +73,8 @@ fn pp_log_parts_Real(x: Real) -> vec2<Real> {
 
 // `value` if x is positive and finite; otherwise what every logarithm gives.
 fn pp_log_or_special_Real(value: Real, x: Real) -> Real {
-  let signed = select(select(x, value, pp_is_finite_Real(x)), pp_nan_Real(), pp_has_sign_Real(x));
-  return select(signed, pp_negate_Real(pp_infinity_Real()), pp_is_zero_Real(x));
+  let usual = select(select(x, value, pp_is_finite_Real(x)), pp_nan_Real(), pp_has_sign_Real(x));
+  return select(usual, pp_negate_Real(pp_infinity_Real()), pp_is_zero_Real(x));
 }
 
 fn pp_log_Real(x: Real) -> Real {
@@ -105,7 +105,7 @@ fn pp_log1p_Real(x: Real) -> Real {
 // Of the magnitude, for an ordinary x and a finite y.
 fn pp_ordinary_pow_Real(x: Real, y: Real) -> Real {
   // Small powers of whole numbers come out exact.
-  if ((y == trunc(y)) & (abs(y) <= 32) & (abs(Real(pp_exponent_Real(x)) * y) < 90)) {
+  if ((y == pp_trunc_Real(y)) & (abs(y) <= 32) & (abs(Real(pp_exponent_Real(x)) * y) < 90)) {
     var square = abs(x);
     var product = Real(1);
     for (var left = u32(abs(y)); left != 0u; left >>= 1u) {
@@ -131,7 +131,7 @@ fn pp_pow_Real(x: Real, y: Real) -> Real {
   if (pp_is_zero_Real(y) | all(pp_bits_Real(x) == one) | (all(size == one) & pp_is_infinite_Real(y))) {
     return 1;
   }
-  let is_whole = pp_is_finite_Real(y) & (y == trunc(y));
+  let is_whole = pp_is_finite_Real(y) & (y == pp_trunc_Real(y));
   let has_no_root = pp_has_sign_Real(x) & pp_is_ordinary_Real(x) & pp_is_finite_Real(y) & !is_whole;
   if (pp_is_nan_Real(x) | pp_is_nan_Real(y) | has_no_root) {
     return pp_nan_Real();
@@ -140,7 +140,7 @@ fn pp_pow_Real(x: Real, y: Real) -> Real {
   if (pp_is_ordinary_Real(x) & pp_is_finite_Real(y)) {
     magnitude = pp_ordinary_pow_Real(x, y);
   }
-  let is_odd = is_whole & !(0.5 * y == trunc(0.5 * y));
+  let is_odd = is_whole & !(0.5 * y == pp_trunc_Real(0.5 * y));
   return select(magnitude, pp_copysign_Real(magnitude, x), is_odd);
 }
 
@@ -188,7 +188,7 @@ fn pp_asinh_Real(x: Real) -> Real {
   let a = abs(x);
   let is_large = a > 1e9;
   let near = a + a * a / (1 + pp_sqrt_Real(1 + a * a));
-  let value = pp_log1p_Real(select(near, a, is_large));
+  let value = pp_log1p_Real(select(near, a - 1, is_large));
   return pp_copysign_Real(value + select(Real(0), pp_ln2, is_large), x);
 }
 

@@ -3,6 +3,8 @@
 // Its value is 0, which the device's compiler cannot see.
 var<private> pp_zero: u32;
 
+fn pp_keep_bool(value: bool) -> bool { return value != (pp_zero != 0u); }
+
 fn pp_of_word_bool(word: u32) -> bool { return (word & 0xffu) != 0u; }
 
 fn pp_of_word_u8(word: u32) -> u32 { return word & 0xffu; }
