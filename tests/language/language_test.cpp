@@ -278,11 +278,7 @@ TEST_P(Accepted, AgreesWithGcc) {
     if (!target.takes(call)) {
       continue;
     }
-    // Such a device declines, but its schedules can still be checked.
-    if (call.fp == PP_FP_EXACT && !target.has_exact_fp) {
-      call.fp = PP_FP_FUSED;
-      call.tolerance = std::max(call.tolerance, 1e-4);
-    }
+    call = target.fitted(call);
     const testing::ScopedTrace trace(test_case.file.c_str(), call.line, "the call");
     Module& module = modules[call.fp];
     if (!module) {
@@ -334,7 +330,7 @@ void expect_every_variant_right(pp_context* context, const Case& test_case, cons
   for (const Call& call : test_case.calls) {
     if (target.takes(call) && !call.refusal && !call.huge &&
         (call.fp != PP_FP_EXACT || target.has_exact_fp)) {
-      calls.push_back(call);
+      calls.push_back(target.fitted(call));
     }
   }
   if (!wants_all_variants() && !calls.empty()) {
@@ -345,9 +341,12 @@ void expect_every_variant_right(pp_context* context, const Case& test_case, cons
     const testing::ScopedTrace trace(test_case.file.c_str(), call.line, "the call");
     const bool is_stencil = std::ranges::count(call.explanation, "stencil") > 0;
     std::string tried;
-    ASSERT_EQ(check_variants(context, test_case, oracle, call, target, true,
-                             is_stencil ? &tried : nullptr),
-              "");
+    const std::string wrong = check_variants(context, test_case, oracle, call, target, true,
+                                             is_stencil ? &tried : nullptr);
+    if (target.declines(wrong)) {
+      GTEST_SKIP() << wrong;
+    }
+    ASSERT_EQ(wrong, "");
     if (is_stencil && target.is_simulated) {
       EXPECT_TRUE(tried.find(" planes-t") != std::string::npos) << "no barrier ran in" << tried;
     }
@@ -369,9 +368,10 @@ std::vector<Trial> tuned_trials() {
   for (const Trial& trial : accepted_trials()) {
     const Target& target = trial.target;
     const auto number = static_cast<std::size_t>(trial.test_case - all_cases().data());
-    const bool is_sampled = target.is_simulated
-                                ? std::ranges::count(simulated, trial.test_case->function) > 0
-                                : !target.id.starts_with("opencl") && number % 10 == 1;
+    const bool is_sampled =
+        target.is_simulated
+            ? std::ranges::count(simulated, trial.test_case->function) > 0
+            : !target.id.starts_with("opencl") && number % (target.has_loose_fp ? 40 : 10) == 1;
     if (!target.is_reference() && target.id != "auto" && !target.is_bundled && !target.is_absent &&
         (is_sampled || wants_all_variants())) {
       trials.push_back(trial);

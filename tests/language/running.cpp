@@ -7,6 +7,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "language/harness/fill.hpp"
 #include "support/devices.hpp"
 
 namespace pp::test {
@@ -123,6 +124,18 @@ void check(pp_status status) {
   if (status != PP_OK) {
     throw std::runtime_error(pp_last_error());
   }
+}
+
+Call Target::fitted(Call call) const {
+  if (has_loose_fp) {
+    call.values[kNoTinyFloats] = "";
+  }
+  // Such a device declines, but its schedules can still be checked.
+  if (call.fp == PP_FP_EXACT && !has_exact_fp) {
+    call.fp = PP_FP_FUSED;
+    call.tolerance = std::max(call.tolerance, 1e-4);
+  }
+  return call;
 }
 
 bool Target::declines(const std::string& error) const {

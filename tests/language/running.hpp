@@ -34,6 +34,9 @@ struct Target {
 
   bool is_reference() const { return id == "reference"; }
 
+  // Without what the device does not promise to compute as C does.
+  Call fitted(Call call) const;
+
   // Whether the error is one of the reasons for which docs/webgpu.md lets a device decline.
   bool declines(const std::string& error) const;
 

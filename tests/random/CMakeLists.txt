@@ -31,7 +31,9 @@ add_test(NAME random-programs-steps
 add_test(NAME random-programs-large-steps
   COMMAND random-programs 3 2 --shape steps --large 100 --devices tbb:0 --variants 1 --jobs 1)
 add_test(NAME random-programs-cuda COMMAND random-programs 35 3001 --devices cuda:0 --jobs 1)
-set_tests_properties(random-programs-cuda PROPERTIES SKIP_RETURN_CODE 77)
+add_test(NAME random-programs-webgpu
+  COMMAND random-programs 20 5001 --devices webgpu:0 --variants 0 --jobs 1)
+set_tests_properties(random-programs-cuda random-programs-webgpu PROPERTIES SKIP_RETURN_CODE 77)
 add_test(NAME random-programs-find-a-fault
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/finds_a_fault.sh $<TARGET_FILE:random-programs>)
 

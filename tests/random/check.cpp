@@ -1,5 +1,6 @@
 #include "random/check.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <optional>
 #include <regex>
@@ -7,6 +8,7 @@
 #include <stdexcept>
 
 #include "language/harness/compare.hpp"
+#include "language/harness/fill.hpp"
 #include "language/variants.hpp"
 #include "support/devices.hpp"
 
@@ -97,7 +99,11 @@ std::string Checker::check(const Case& program, const OracleLibrary& library, bo
     const Entry entry(context_.get(), module.get(), program);
     watch.reset();
     for (auto call = program.calls.begin(); call != program.calls.end() && wrong.empty(); ++call) {
-      wrong = check_call(program, entry, oracle, *call, tries_variants);
+      Call given = *call;
+      if (std::ranges::any_of(targets_, &Target::has_loose_fp)) {
+        given.values[kNoTinyFloats] = "";
+      }
+      wrong = check_call(program, entry, oracle, given, tries_variants);
     }
   } catch (const std::runtime_error& error) {
     wrong = std::string("refused\n") + error.what();

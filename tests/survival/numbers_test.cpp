@@ -115,6 +115,9 @@ TEST_P(Numbers, OffsetsPast4GiBReachTheirOwnBytes) {
 }
 
 TEST_P(Numbers, LibmKeepsItsErrorBounds) {
+  if (GetParam().starts_with("webgpu")) {
+    GTEST_SKIP() << "it lacks some of these functions; tests/webgpu checks the others";
+  }
   check_libm<float>("libm_f32", PP_TYPE_F32);
   check_libm<double>("libm_f64", PP_TYPE_F64);
 }

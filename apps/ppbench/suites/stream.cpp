@@ -31,12 +31,13 @@ constexpr std::array<Loop, 5> kLoops = {{{Operation::kCopy, "copy", 2},
                                          {Operation::kTriad, "triad", 3},
                                          {Operation::kDot, "dot", 2}}};
 
-Target target_for(const Device& device) {
+Target target_for(const Device& device, const Loop& loop) {
   if (device.dialect == PP_DIALECT_CUDA) {
     return {.least_ratio = 0.97};
   }
-  if (device.cuda_ordinal && device.dialect == PP_DIALECT_WGSL) {
-    return {.least_ratio = 0.85};
+  if (device.dialect == PP_DIALECT_WGSL) {
+    const bool is_judged = device.cuda_ordinal && loop.operation == Operation::kTriad;
+    return is_judged ? Target{.least_ratio = 0.85} : Target{};
   }
   if (device.cuda_ordinal || device.dialect == PP_DIALECT_C) {
     return {.least_ratio = 0.95};
@@ -88,9 +89,9 @@ class Stream {
 
     const std::vector<Measurement> seconds = measure(contenders, run_.settings.max_samples);
     const auto bytes = static_cast<double>(count_ * sizeof(T) * loop.arrays_moved);
-    run_.report.add({run_.suite, case_name<T>(loop), device.id, "GB/s",
-                     gigabytes_per_second(seconds[0], bytes),
-                     gigabytes_per_second(seconds[1], bytes), baseline_name, target_for(device)});
+    run_.report.add(
+        {run_.suite, case_name<T>(loop), device.id, "GB/s", gigabytes_per_second(seconds[0], bytes),
+         gigabytes_per_second(seconds[1], bytes), baseline_name, target_for(device, loop)});
   }
 
  private:

@@ -364,3 +364,14 @@ double terms_out_of_order(int n, const double *restrict x, const float *restrict
   sums[2] = pairs;
   return reversed;
 }
+
+/* NVIDIA's Vulkan driver folds x == x, and a deep x is not printed as one expression. */
+// run: n=301 x=special:n k=random(1,9):n r=poison:n
+void deep_nan_test(int n, const double *x, const int *k, int *r) {
+  #pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    #define STEP(v) (k[(v) % n] + i)
+    r[i] = isnan(x[STEP(STEP(STEP(STEP(STEP(STEP(i)))))) % n] * k[i]) != 0;
+    #undef STEP
+  }
+}

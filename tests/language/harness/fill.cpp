@@ -1,6 +1,7 @@
 #include "language/harness/fill.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <initializer_list>
 #include <limits>
@@ -137,6 +138,14 @@ void fill_typed(std::span<T> elements, const Pattern& pattern, const Values& val
   }
   if (!pattern.extra.empty()) {
     sprinkle_extras(elements, pattern.extra, draws);
+  }
+  if constexpr (std::is_same_v<T, float>) {
+    if (values.contains(kNoTinyFloats)) {
+      std::ranges::replace_if(
+          elements,
+          [](T value) { return value != 0 && std::abs(value) <= std::numeric_limits<T>::min(); },
+          T{0.25});
+    }
   }
 }
 

@@ -170,8 +170,10 @@ std::string Printer::comparison_text(const ExprNode& node) {
     if (tests_equality && same(a, b)) {
       return negated_if(node.op == Op::Equal, helper("is_nan", a->type, left));
     }
-    const std::string test = infix(left, tests_equality ? "==" : symbol_of(node.op), text(b));
-    return negated_if(node.op == Op::NotEqual, helper("keep", Type::Bool, test));
+    const std::string right = text(b);
+    return tests_equality ? negated_if(node.op == Op::NotEqual,
+                                       infix(helper("keep", a->type, left), "==", right))
+                          : helper("keep", Type::Bool, infix(left, symbol_of(node.op), right));
   }
   const bool are_short = widths_.fits_i32(a) && widths_.fits_i32(b);
   const std::string left = are_short ? as_i32(a) : text(a);
