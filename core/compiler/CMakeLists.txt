@@ -14,7 +14,7 @@ add_library(pp-passes STATIC ${sources} bundle/foresee.cpp bundle/match.cpp bund
 target_link_libraries(pp-passes PUBLIC pp-ir)
 
 set(wgsl_library "")
-foreach(name integers floats functions trigonometry)
+foreach(name integers floats functions trigonometry erf)
   set(file emit/wgsl/library/${name}.wgsl)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} text)

@@ -98,7 +98,7 @@ run_heat heat.c opencl opencl
 
 step "Plugins whose drivers are absent say so, and break nothing"
 apt_get install ./perfport-plugin-*.deb
-declare -A drivers=([cuda]=libcuda [hip]=libamdhip64)
+declare -A drivers=([cuda]=libcuda [hip]=libamdhip64 [webgpu]=Vulkan)
 for plugin in "${!drivers[@]}"; do
   if compgen -G "perfport-plugin-${plugin}_*.deb" >/dev/null; then
     expect_reason "$plugin" "${drivers[$plugin]}"

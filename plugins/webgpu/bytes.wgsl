@@ -1,5 +1,5 @@
-// Copies and fills at any byte, where WebGPU's own take only whole words. A lane has one word of one
-// of the destination's rows.
+// Copies and fills at any byte, where WebGPU's own take only whole words. A lane has one word of
+// one of the destination's rows.
 struct Rows {
   count: u32,
   bytes: u32,
@@ -28,7 +28,8 @@ fn share_of(lane: u32) -> Share {
   let place = 4u * word - start;
   let inside = vec4(place) + vec4(0u, 1u, 2u, 3u) < vec4(rows.bytes);
   let masks = select(vec4(0u), vec4(0xffu, 0xff00u, 0xff0000u, 0xff000000u), inside);
-  return Share(row, word, place, select(0u, masks.x | masks.y | masks.z | masks.w, row < rows.count));
+  let mask = masks.x | masks.y | masks.z | masks.w;
+  return Share(row, word, place, select(0u, mask, row < rows.count));
 }
 
 // Two rows may end and start in one word.

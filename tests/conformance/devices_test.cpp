@@ -45,8 +45,10 @@ TEST_P(Device, Conforms) {
   } else if (std::string_view(info.dialect) == PP_DIALECT_OPENCL) {
     optional.insert({"table/typical-device", "table/refuses-unknown-target", "table/alignment",
                      "table/refuses-bad-source"});
+  } else if (std::string_view(info.dialect) == PP_DIALECT_WGSL) {
+    optional.insert({"table/typical-device", "table/refuses-unknown-target", "table/alignment", "table/compiler-options", "core/native-step"});
   }
-  if (!GetParam().starts_with("cuda")) {
+  if (!GetParam().starts_with("cuda") && !GetParam().starts_with("webgpu")) {
     optional.insert({"table/graph-order", "table/graph-update", "table/graph-outlives"});
   }
   for (const auto& [name, reason] : run.checks("skipped")) {
@@ -55,9 +57,9 @@ TEST_P(Device, Conforms) {
   }
 }
 
-TEST_P(Device, RanksAboveOpenclOnTheSameHardware) {
+TEST_P(Device, RanksAbovePortableRoutesToTheSameHardware) {
   const pp_device_info own = info_of(GetParam());
-  if (std::string_view(own.dialect) == PP_DIALECT_OPENCL) {
+  if (std::string_view(own.dialect) == PP_DIALECT_OPENCL || GetParam().starts_with("webgpu")) {
     GTEST_SKIP() << "only for a vendor's own route";
   }
   bool passed_own = false;
@@ -66,8 +68,7 @@ TEST_P(Device, RanksAboveOpenclOnTheSameHardware) {
     passed_own = passed_own || id == own.id;
     if (other.hardware == own.hardware) {
       EXPECT_TRUE(passed_own) << id;
-    } else if (std::string_view(other.dialect) == PP_DIALECT_OPENCL &&
-               !test::is_present("cuda:1")) {
+    } else if ((std::string_view(other.dialect) == PP_DIALECT_OPENCL || id.starts_with("webgpu")) && !test::is_present("cuda:1")) {
       EXPECT_STRNE(other.name, own.name) << id << " was not merged";
     }
   }
@@ -92,7 +93,7 @@ TEST(Oclgrind, FindsNothingWrong) {
       test::run_process({"oclgrind", "--version"}).status != 0) {
     GTEST_SKIP() << "needs the opencl plugin and Oclgrind";
   }
-  const test::ScopedEnv others("PP_DEVICE_MASK", "cuda,hip,tbb");
+  const test::ScopedEnv others("PP_DEVICE_MASK", "cuda,hip,tbb,webgpu");
   // Oclgrind preloads itself ahead of the sanitizer's runtime, and does not free all it allocates.
   const test::ScopedEnv sanitizer("ASAN_OPTIONS", "verify_asan_link_order=0:detect_leaks=0");
   // It reports on stderr. A log file would keep only the last process's findings.

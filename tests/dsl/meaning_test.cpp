@@ -296,7 +296,7 @@ TEST_P(Meaning, DenoiseExample) {
 }
 
 std::vector<std::string> devices() {
-  std::vector<std::string> ids = devices_to_test();
+  std::vector<std::string> ids = exact_devices_to_test();
   ids.emplace_back("reference");
   return ids;
 }

@@ -128,7 +128,7 @@ class Ours : public Sdk, public testing::WithParamInterface<OurPlugin> {};
 INSTANTIATE_TEST_SUITE_P(, Ours,
                          testing::Values(OurPlugin{"cuda", "cuda:sm_90"},
                                          OurPlugin{"hip", "hip:gfx90a"}, OurPlugin{"opencl"},
-                                         OurPlugin{"tbb"}),
+                                         OurPlugin{"tbb"}, OurPlugin{"webgpu"}),
                          [](const auto& test) { return test.param.name; });
 
 TEST_P(Ours, BuildsAloneInstallsAndWorks) {

@@ -50,6 +50,12 @@ std::vector<std::string> devices_to_test() {
   return ids;
 }
 
+std::vector<std::string> exact_devices_to_test() {
+  std::vector<std::string> ids = devices_to_test();
+  std::erase_if(ids, [](const std::string& id) { return id.starts_with("webgpu"); });
+  return ids;
+}
+
 bool is_present(const std::string& id) {
   const std::vector<std::string> ids = device_ids();
   return std::find(ids.begin(), ids.end(), id) != ids.end();

@@ -12,6 +12,9 @@ std::vector<std::string> device_ids();
 // its cases show as skipped. PP_TEST_DEVICES restricts the list.
 std::vector<std::string> devices_to_test();
 
+// Those that take floating loops under --fp exact.
+std::vector<std::string> exact_devices_to_test();
+
 // False for an entry of devices_to_test() whose cases should call GTEST_SKIP.
 bool is_present(const std::string& id);
 

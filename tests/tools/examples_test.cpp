@@ -222,7 +222,7 @@ TEST_P(Examples, RepeatsGiveTheOutputOfOneCall) {
 }
 
 std::vector<std::string> devices() {
-  return devices_to_test() + Words{"reference"};
+  return exact_devices_to_test() + Words{"reference"};
 }
 
 INSTANTIATE_TEST_SUITE_P(Devices, Examples, testing::ValuesIn(devices()),

@@ -12,7 +12,7 @@ constexpr int kCount = 30000;
 struct MathCase {
   const char* expression;  // `F` marks where a float's name has its suffix
   long double (*exact)(long double, long double);
-  double ulps;  // as docs/webgpu.md promises
+  double ulps;  // as docs/language.md promises
 };
 
 #define PP_UNARY(name, ulps)                                                  \
@@ -38,7 +38,7 @@ const MathCase kMath[] = {{"a / b", [](long double a, long double b) { return a 
                           PP_BINARY(fmax, 0),
                           PP_BINARY(fdim, 0.5),
                           PP_BINARY(copysign, 0),
-                          PP_BINARY(fmod, 0),
+                          PP_BINARY(fmod, 0), PP_BINARY(remainder, 0), PP_UNARY(erf, 16), PP_UNARY(erfc, 16),
                           PP_UNARY(cbrt, 4),
                           PP_BINARY(hypot, 4),
                           PP_BINARY(pow, 16),
@@ -51,17 +51,17 @@ const MathCase kMath[] = {{"a / b", [](long double a, long double b) { return a 
                           PP_UNARY(log1p, 4),
                           PP_UNARY(sin, 4),
                           PP_UNARY(cos, 4),
-                          PP_UNARY(tan, 6),
-                          PP_UNARY(asin, 6),
-                          PP_UNARY(acos, 6),
+                          PP_UNARY(tan, 5),
+                          PP_UNARY(asin, 4),
+                          PP_UNARY(acos, 4),
                           PP_UNARY(atan, 4),
                           PP_BINARY(atan2, 6),
-                          PP_UNARY(sinh, 6),
-                          PP_UNARY(cosh, 6),
-                          PP_UNARY(tanh, 6),
-                          PP_UNARY(asinh, 6),
-                          PP_UNARY(acosh, 6),
-                          PP_UNARY(atanh, 6)};
+                          PP_UNARY(sinh, 4),
+                          PP_UNARY(cosh, 4),
+                          PP_UNARY(tanh, 5),
+                          PP_UNARY(asinh, 4),
+                          PP_UNARY(acosh, 4),
+                          PP_UNARY(atanh, 5)};
 
 template <typename T>
 constexpr const char* kTypeName = std::is_same_v<T, float>      ? "float"

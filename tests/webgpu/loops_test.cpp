@@ -1,5 +1,5 @@
 // What an adapter takes of C's loops, what it declines, and where those go.
-#include <cmath>
+#include <numeric>
 
 #include "webgpu/fixture.hpp"
 
@@ -59,8 +59,8 @@ TEST_P(Loops, FloatsComeOnlyByNameOrUnderReorder) {
 TEST_P(Loops, WhatItLacksIsNamedAndGoesElsewhere) {
   std::vector<float> x = {0.5F};
   EXPECT_HOLDS(
-      error_of([&] { loops_.on(GetParam()).function<void(int, float*)>("error_function")(1, x); }),
-      "erff");
+      error_of([&] { loops_.on(GetParam()).function<void(int, float*)>("log_gamma")(1, x); }),
+      "lgammaf");
   EXPECT_EQ(x[0], 0.5F);
 
   using Count = void(int, const uint8_t*, long*);
@@ -140,6 +140,24 @@ TEST_P(Loops, AliasedBytesChangeAtAnyOffset) {
     add(997, {&all[a], 997}, {&all[b], 997}, {&all[c], 997});
     EXPECT_EQ(all, expected) << a << ", " << b << ", " << c;
   }
+}
+
+TEST_P(Loops, AStencilIsFusedAndSplit) {
+  const auto run = [&](const std::string& devices) {
+    const Context context(pp_context_desc{.struct_size = sizeof(pp_context_desc), .device = devices.c_str()});
+    const Module module = load(context, "loops.c", PP_FP_REORDER).on(devices);
+    constexpr int kSide = 203;
+    std::vector<int> u(kSide * kSide);
+    std::iota(u.begin(), u.end(), 0);
+    std::ranges::shuffle(u, std::mt19937());
+    std::vector<int> v = u;
+    module.function<void(int, int, int*, int*)>("smooth")(kSide, 12, u, v);
+    return u;
+  };
+  const std::vector<int> expected = run("reference");
+  EXPECT_TRUE(run(GetParam()) == expected);
+  EXPECT_TRUE(run(GetParam() + ',' + GetParam()) == expected);
+  EXPECT_TRUE(run(GetParam() + ",tbb") == expected);
 }
 
 TEST_P(Loops, ACompensatedSumKeepsItsCompensation) {

@@ -16,9 +16,9 @@ void stir(int n, const int *trips, unsigned *x) {
     for (int k = 0; k < trips[i]; k++) x[i] = (x[i] ^ x[i] >> 15) * 69069 + 1;
 }
 
-void error_function(int n, float *x) {
+void log_gamma(int n, float *x) {
   #pragma omp parallel for
-  for (int i = 0; i < n; i++) x[i] = erff(x[i]);
+  for (int i = 0; i < n; i++) x[i] = lgammaf(x[i]);
 }
 
 void count_wide(int n, const unsigned char *keys, long *counts) {
@@ -57,4 +57,14 @@ float compensated(int n, const float *x) {
     total += sum;
   }
   return total;
+}
+
+void smooth(int n, int steps, int *u, int *v) {
+  for (int t = 0; t < steps; t++) {
+    #pragma omp parallel for
+    for (int i = 1; i < n - 1; i++)
+      for (int j = 1; j < n - 1; j++)
+        v[i*n + j] = (u[(i-1)*n + j] + u[(i+1)*n + j] + u[i*n + j-1] + u[i*n + j+1]) / 4;
+    int *w = u; u = v; v = w;
+  }
 }

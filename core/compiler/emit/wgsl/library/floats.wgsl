@@ -1,5 +1,5 @@
-// The bits of floating numbers, and what can be computed exactly from them. A driver may assume that
-// no value is NaN, infinite or subnormal, but cannot know what an integer holds.
+// The bits of floating numbers, and what can be computed exactly from them. A driver may assume
+// that no value is NaN, infinite or subnormal, but cannot know what an integer holds.
 
 const pp_is_double_f32 = false;
 
@@ -138,7 +138,8 @@ fn pp_significand_Real(x: Real) -> vec2<u32> {
 
 // In [1, 2).
 fn pp_fraction_Real(x: Real) -> Real {
-  let bits = pp_shift_right_u64(pp_shift_left_u64(pp_significand_Real(x), 1u), 64u - pp_digits_Real);
+  let bits =
+    pp_shift_right_u64(pp_shift_left_u64(pp_significand_Real(x), 1u), 64u - pp_digits_Real);
   return pp_of_bits_Real(bits | pp_bits_Real(pp_power_of_two_Real(0)));
 }
 
@@ -197,6 +198,17 @@ fn pp_fmod_Real(x: Real, y: Real) -> Real {
   let zeros = pp_leading_zeros(rest);
   let found = pp_assemble_Real(pp_shift_left_u64(rest, zeros), pp_exponent_Real(y) - i32(zeros));
   return pp_copysign_Real(select(found, Real(0), zeros == 64u), x);
+}
+
+// Modulo twice the divisor, what is left says whether the quotient is odd.
+fn pp_remainder_Real(x: Real, y: Real) -> Real {
+  let divisor = pp_fabs_Real(y);
+  var rest = pp_fmod_Real(pp_fabs_Real(x), 2 * divisor);
+  if (2 * rest > divisor) {
+    rest = pp_keep_Real(rest - divisor);
+    rest = select(rest, rest - divisor, 2 * rest >= divisor);
+  }
+  return select(select(rest, pp_negate_Real(rest), pp_has_sign_Real(x)), y, pp_is_nan_Real(y));
 }
 
 // WGSL allows an error of 2.5 units in the last place, so that 6 / 3 may fall below 2. The estimate

@@ -19,7 +19,8 @@ const pp_log2_e = 1.44269504088896340736;
 fn pp_small_expm1_Real(r: Real) -> Real {
   var p = Real(0);
   if (pp_is_double_Real) {
-    p = pp_horner_Real(p, r, vec4<Real>(1.0 / 6227020800, 1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800));
+    p = pp_horner_Real(p, r, vec4<Real>(
+      1.0 / 6227020800, 1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800));
   }
   p = pp_horner_Real(p, r, vec4<Real>(1.0 / 362880, 1.0 / 40320, 1.0 / 5040, 1.0 / 720));
   p = pp_horner_Real(p, r, vec4<Real>(1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2));
@@ -128,7 +129,8 @@ fn pp_ordinary_pow_Real(x: Real, y: Real) -> Real {
 fn pp_pow_Real(x: Real, y: Real) -> Real {
   let size = pp_magnitude_Real(x);
   let one = pp_bits_Real(1);
-  if (pp_is_zero_Real(y) | all(pp_bits_Real(x) == one) | (all(size == one) & pp_is_infinite_Real(y))) {
+  if (pp_is_zero_Real(y) | all(pp_bits_Real(x) == one) |
+    (all(size == one) & pp_is_infinite_Real(y))) {
     return 1;
   }
   let is_whole = pp_is_finite_Real(y) & (y == pp_trunc_Real(y));
@@ -136,7 +138,8 @@ fn pp_pow_Real(x: Real, y: Real) -> Real {
   if (pp_is_nan_Real(x) | pp_is_nan_Real(y) | has_no_root) {
     return pp_nan_Real();
   }
-  var magnitude = select(Real(0), pp_infinity_Real(), pp_less_u64(size, one) == pp_has_sign_Real(y));
+  var magnitude =
+    select(Real(0), pp_infinity_Real(), pp_less_u64(size, one) == pp_has_sign_Real(y));
   if (pp_is_ordinary_Real(x) & pp_is_finite_Real(y)) {
     magnitude = pp_ordinary_pow_Real(x, y);
   }

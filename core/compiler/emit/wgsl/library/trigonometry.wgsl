@@ -3,9 +3,11 @@
 const pp_half_pi = 1.57079632679489661923;
 
 // In parts that have exact products with a count of quarter turns below 2^11.
-const pp_half_pi_f32 = vec4(1.570556640625, 2.396702766418457e-4, 1.5890691429376602e-8, 2.563344151594519e-12);
+const pp_half_pi_f32 =
+  vec4(1.570556640625, 2.396702766418457e-4, 1.5890691429376602e-8, 2.563344151594519e-12);
 
-const pp_half_pi_f64 = vec4(1.5707963267941523, 7.443547480480255e-13, 6.36831716350618e-25, 4.770167326218568e-37);
+const pp_half_pi_f64 =
+  vec4(1.5707963267941523, 7.443547480480255e-13, 6.36831716350618e-25, 4.770167326218568e-37);
 
 // The bits of 2 / pi, after 64 zeros.
 var<private> pp_two_over_pi: array<u32, 39> = array<u32, 39>(0u, 0u,
@@ -16,8 +18,8 @@ var<private> pp_two_over_pi: array<u32, 39> = array<u32, 39>(0u, 0u,
   0x4f463f66u, 0x9e5fea2du, 0x7527bac7u, 0xebe5f17bu, 0x3d0739f7u, 0x8a5292eau, 0x6bfb5fb1u,
   0x1f8d5d08u, 0x56033046u);
 
-// The leading 128 bits, highest word first, of the quarter turns in an angle, modulo 4. Bits of 2 / pi
-// before the 192 that are used would add only whole turns (Payne and Hanek).
+// The leading 128 bits, highest word first, of the quarter turns in an angle, modulo 4. Bits of 2 /
+// pi before the 192 that are used would add only whole turns (Payne and Hanek).
 fn pp_quarter_turns(significand: vec2<u32>, exponent: i32) -> vec4<u32> {
   let first = u32(exponent - 1);
   var turns = vec4(0u);
@@ -26,7 +28,8 @@ fn pp_quarter_turns(significand: vec2<u32>, exponent: i32) -> vec4<u32> {
     let pair = vec2(pp_two_over_pi[first / 32u + k], pp_two_over_pi[first / 32u + k - 1u]);
     let word = pp_shift_left_u64(pair, first % 32u).y;
     let low = pp_add(pp_multiply_words(word, significand.x), vec2(carry.x, 0u));
-    carry = pp_add(pp_multiply_words(word, significand.y), pp_add(vec2(low.y, 0u), vec2(carry.y, 0u)));
+    carry =
+      pp_add(pp_multiply_words(word, significand.y), pp_add(vec2(low.y, 0u), vec2(carry.y, 0u)));
     turns = vec4(low.x, turns.xyz);
   }
   return turns;
@@ -56,8 +59,10 @@ fn pp_turned_sine_Real(r: Real, quarters: u32) -> Real {
   var odd = Real(0);
   var even = Real(0);
   if (pp_is_double_Real) {
-    odd = pp_horner_Real(odd, z, vec4<Real>(1.0 / 355687428096000, -1.0 / 1307674368000, 1.0 / 6227020800, -1.0 / 39916800));
-    even = pp_horner_Real(even, z, vec4<Real>(-1.0 / 6402373705728000, 1.0 / 20922789888000, -1.0 / 87178291200, 1.0 / 479001600));
+    odd = pp_horner_Real(odd, z, vec4<Real>(
+      1.0 / 355687428096000, -1.0 / 1307674368000, 1.0 / 6227020800, -1.0 / 39916800));
+    even = pp_horner_Real(even, z, vec4<Real>(
+      -1.0 / 6402373705728000, 1.0 / 20922789888000, -1.0 / 87178291200, 1.0 / 479001600));
   }
   odd = pp_horner_Real(odd, z, vec4<Real>(1.0 / 362880, -1.0 / 5040, 1.0 / 120, -1.0 / 6));
   even = pp_horner_Real(even, z, vec4<Real>(-1.0 / 3628800, 1.0 / 40320, -1.0 / 720, 1.0 / 24));
