@@ -16,7 +16,7 @@ add_test(NAME ppbench-split COMMAND ppbench split --filter halves --filter all -
 set_tests_properties(ppbench-split ppbench-results ppbench-placement ppbench-kernels ppbench-stencil
   ppbench-stencil-tuning PROPERTIES
   ENVIRONMENT "PP_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
-set_property(TEST ppbench-placement APPEND PROPERTY ENVIRONMENT "PP_DEVICE_MASK=opencl")
+set_property(TEST ppbench-placement APPEND PROPERTY ENVIRONMENT "PP_DEVICE_MASK=opencl,webgpu")
 
 add_test(NAME ppbench-list COMMAND ppbench --list)
 set_tests_properties(ppbench-list PROPERTIES

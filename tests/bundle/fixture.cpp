@@ -71,7 +71,7 @@ ContextHandle make_context(Compilers compilers) {
   if (compilers == Compilers::kHidden) {
     no_cc.emplace("PP_CC", "/nonexistent/cc");
     no_nvrtc.emplace("PP_NVRTC", "/nonexistent/libnvrtc.so");
-    desc.device_mask = "opencl";
+    desc.device_mask = "opencl,webgpu";
   }
   pp_context* context = nullptr;
   std::size_t devices = 0;

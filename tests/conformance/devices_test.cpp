@@ -1,4 +1,6 @@
 // `ppinfo --test` and `--bench` on this machine's devices, and how our plugins rank.
+#include <perfport/wgsl.h>
+
 #include <set>
 
 #include "common.hpp"
@@ -46,7 +48,8 @@ TEST_P(Device, Conforms) {
     optional.insert({"table/typical-device", "table/refuses-unknown-target", "table/alignment",
                      "table/refuses-bad-source"});
   } else if (std::string_view(info.dialect) == PP_DIALECT_WGSL) {
-    optional.insert({"table/typical-device", "table/refuses-unknown-target", "table/alignment", "table/compiler-options", "core/native-step"});
+    optional.insert({"table/typical-device", "table/refuses-unknown-target", "table/alignment",
+                     "table/compiler-options", "core/native-step"});
   }
   if (!GetParam().starts_with("cuda") && !GetParam().starts_with("webgpu")) {
     optional.insert({"table/graph-order", "table/graph-update", "table/graph-outlives"});
@@ -68,7 +71,8 @@ TEST_P(Device, RanksAbovePortableRoutesToTheSameHardware) {
     passed_own = passed_own || id == own.id;
     if (other.hardware == own.hardware) {
       EXPECT_TRUE(passed_own) << id;
-    } else if ((std::string_view(other.dialect) == PP_DIALECT_OPENCL || id.starts_with("webgpu")) && !test::is_present("cuda:1")) {
+    } else if ((std::string_view(other.dialect) == PP_DIALECT_OPENCL || id.starts_with("webgpu")) &&
+               !test::is_present("cuda:1")) {
       EXPECT_STRNE(other.name, own.name) << id << " was not merged";
     }
   }

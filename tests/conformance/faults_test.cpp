@@ -25,7 +25,7 @@ class Faulty : public testing::Test {
   const std::filesystem::path folder_ = test::build_dir() / "tests/third-party";
   const test::ScopedEnv path_{"PP_PLUGIN_PATH", folder_ / "faulty"};
   const test::ScopedEnv inner_{"FAULTY_INNER", folder_ / "skeleton/skeleton.so"};
-  const test::ScopedEnv others_{"PP_DEVICE_MASK", "cuda,hip,opencl,tbb"};
+  const test::ScopedEnv others_{"PP_DEVICE_MASK", "cuda,hip,opencl,tbb,webgpu"};
 };
 
 TEST_F(Faulty, PassesWithNoFault) {

@@ -195,7 +195,8 @@ TEST_F(Fusion, LoopsThatFitOnlyApartRunApart) {
 }
 
 TEST_F(Fusion, ABundleHoldsFusedCodeAndFallsBackOnItsMembers) {
-  open({.plugin_path = (build_dir() / "lib/perfport/plugins").c_str(), .device_mask = "opencl"});
+  open({.plugin_path = (build_dir() / "lib/perfport/plugins").c_str(),
+        .device_mask = "opencl,webgpu"});
   load(kCases);
   pp_function* chain = function("chain");
   const char* const target = "tbb:x86-64";
@@ -203,7 +204,8 @@ TEST_F(Fusion, ABundleHoldsFusedCodeAndFallsBackOnItsMembers) {
   std::string bytes;
   check(pp_module_bundle(module_.get(), &desc, append_to, &bytes));
   const ScopedEnv no_compiler("PP_CC", "/nonexistent/cc");
-  open({.plugin_path = (build_dir() / "lib/perfport/plugins").c_str(), .device_mask = "opencl"});
+  open({.plugin_path = (build_dir() / "lib/perfport/plugins").c_str(),
+        .device_mask = "opencl,webgpu"});
   load(kCases, bytes);
   EXPECT_EQ(run("chain", kChain, "tbb").launches, 1);
   EXPECT_GT(run("chain", kChain + "u=@t", "tbb").launches, 1);

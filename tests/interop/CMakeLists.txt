@@ -45,13 +45,13 @@ add_fake(nvrtc 13)
 add_test(NAME interop-test-fake-cuda
   COMMAND interop-test --gtest_filter=*cuda_0:*tbb_0:Cuda.*:CudaFault.*)
 set_tests_properties(interop-test-fake-cuda PROPERTIES
-  ENVIRONMENT "FAKE_CUDA_VERSION=13000;PP_DEVICE_MASK=opencl"
+  ENVIRONMENT "FAKE_CUDA_VERSION=13000;PP_DEVICE_MASK=opencl,webgpu"
   ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${fakes})
 
 add_test(NAME fake-cuda-conformance
   COMMAND ppinfo --test cuda:0 --only table/graph* --only table/two-queues*
                  --only table/event-query)
 set_tests_properties(fake-cuda-conformance PROPERTIES
-  ENVIRONMENT "FAKE_CUDA_VERSION=13000;PP_DEVICE_MASK=opencl;PP_CACHE_DIR=${fakes}/cache"
+  ENVIRONMENT "FAKE_CUDA_VERSION=13000;PP_DEVICE_MASK=opencl,webgpu;PP_CACHE_DIR=${fakes}/cache"
   ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${fakes}
   FAIL_REGULAR_EXPRESSION "[1-9] skipped")

@@ -25,7 +25,7 @@ std::string use_card(const Machine& machine, const std::string& cubin = "") {
   const ScopedEnv settings[] = {
       {"LD_LIBRARY_PATH", (build_dir() / "tests/fake-cuda").string() + inherited},
       {"PP_CACHE_DIR", cache.path()},
-      {"PP_DEVICE_MASK", "opencl,hip,tbb"},
+      {"PP_DEVICE_MASK", "opencl,hip,tbb,webgpu"},
       {"PP_NVRTC", machine.nvrtc},
       {"FAKE_CUDA_VERSION", machine.driver},
       {"FAKE_CUDA_SM", machine.card},

@@ -57,7 +57,7 @@ class SharedContext : public testing::Environment {
     if (!bare_) {
       const ScopedEnv no_cc("PP_CC", "/nonexistent/cc");
       const ScopedEnv no_nvrtc("PP_NVRTC", "/nonexistent/libnvrtc.so");
-      const pp_context_desc desc{.struct_size = sizeof desc, .device_mask = "opencl"};
+      const pp_context_desc desc{.struct_size = sizeof desc, .device_mask = "opencl,webgpu"};
       pp_context* created = nullptr;
       std::size_t count = 0;
       check(pp_context_create(&desc, &created));

@@ -30,7 +30,7 @@ class Report : public testing::Test {
   // The skeleton's device has memory of its own, so a run has copies.
   const test::ScopedEnv plugins_{"PP_PLUGIN_PATH",
                                  test::build_dir() / "tests/third-party/skeleton"};
-  const test::ScopedEnv mask_{"PP_DEVICE_MASK", "cuda,hip,opencl"};
+  const test::ScopedEnv mask_{"PP_DEVICE_MASK", "cuda,hip,opencl,webgpu"};
   const test::ScopedEnv cache_{"PP_CACHE_DIR", scratch_ / "cache"};
 };
 

@@ -69,7 +69,7 @@ TEST_F(Devices, TwoLogicalGpusCopyAsPeers) {
 
 TEST_F(Devices, AJobMayBeLargerThanAnyOfThem) {
   const ScopedEnv memory("PACED_MEMORY", "600000");
-  const ScopedEnv mask("PP_DEVICE_MASK", "cuda,hip,opencl,tbb");
+  const ScopedEnv mask("PP_DEVICE_MASK", "cuda,hip,opencl,tbb,webgpu");
   const Case torus = {"",
                       "loops.c",
                       "torus n=400 m=128 pitch=128 steps=5 a=random:400x128 b=random:400x128",
