@@ -67,6 +67,7 @@ class Numbers : public testing::TestWithParam<std::string> {
         seen += kCount;
       };
       check("division", w / p, 0.5);
+      const auto rsqrtl = [](long double x) { return 1 / sqrtl(x); };
 #define CASE(name, list, ulps) check(#name, name##l list, ulps);
 #include "kernels/libm.def"
 #undef CASE

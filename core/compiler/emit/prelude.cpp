@@ -155,6 +155,9 @@ std::string inline_math(const MathFunction& function) {
     return is_wide ? "__builtin_trunc(a + __builtin_copysign(0x1.fffffffffffffp-2, a))"
                    : "__builtin_truncf(a + __builtin_copysignf(0x1.fffffep-2f, a))";
   }
+  if (name == "rsqrt") {
+    return is_wide ? "1 / __builtin_sqrt(a)" : "1 / __builtin_sqrtf(a)";
+  }
   return name == "fmin"   ? "b < a || a != a ? b : a"
          : name == "fmax" ? "b > a || a != a ? b : a"
          : name == "fdim" ? "a <= b ? 0 : a - b"

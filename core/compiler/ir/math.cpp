@@ -30,10 +30,17 @@ constexpr MathFunction describe(Result (*)(Parameters...), std::string_view name
           cost, evaluate};
 }
 
+// C23 has these, but glibc only from 2.41.
+template <typename T>
+T inverse_root(T x) {
+  return 1 / std::sqrt(x);
+}
+
 #define PP_MATH(name, cost)                     \
   describe<::name>(::name, #name, #name, cost), \
       describe<::name##f>(::name##f, #name "f", #name, cost)
 
+// clang-format off
 constexpr MathFunction kFunctions[] = {
     PP_MATH(fabs, 1),       PP_MATH(fmin, 1),      PP_MATH(fmax, 1),     PP_MATH(fdim, 2),
     PP_MATH(copysign, 1),   PP_MATH(fma, 2),       PP_MATH(floor, 1),    PP_MATH(ceil, 1),
@@ -46,7 +53,10 @@ constexpr MathFunction kFunctions[] = {
     PP_MATH(atan, 60),      PP_MATH(atan2, 80),    PP_MATH(sinh, 60),    PP_MATH(cosh, 60),
     PP_MATH(tanh, 60),      PP_MATH(asinh, 80),    PP_MATH(acosh, 80),   PP_MATH(atanh, 80),
     PP_MATH(erf, 60),       PP_MATH(erfc, 80),     PP_MATH(tgamma, 200), PP_MATH(lgamma, 200),
+    describe<inverse_root<double>>(inverse_root<double>, "rsqrt", "rsqrt", 10),
+    describe<inverse_root<float>>(inverse_root<float>, "rsqrtf", "rsqrt", 4),
 };
+// clang-format on
 
 }  // namespace
 

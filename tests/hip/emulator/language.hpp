@@ -56,6 +56,8 @@ T atomicCAS(T* place, decltype(+T()) expected, decltype(+T()) wanted) {
 #define PP_MATH(name)                         \
   extern "C" decltype(__builtin_##name) name; \
   extern "C" decltype(__builtin_##name##f) name##f;
+#define rsqrtf(x) (1 / __builtin_sqrtf(x))
+#define rsqrt(x) (1 / __builtin_sqrt(x))
 // clang-format off
 PP_MATH(fabs) PP_MATH(fmin) PP_MATH(fmax) PP_MATH(fdim) PP_MATH(copysign) PP_MATH(fma)
 PP_MATH(floor) PP_MATH(ceil) PP_MATH(trunc) PP_MATH(round) PP_MATH(rint) PP_MATH(fmod)

@@ -157,6 +157,8 @@ fn pp_cbrt_Real(x: Real) -> Real {
   return select(x, pp_copysign_Real(root * pp_power_of_two_Real(third), x), pp_is_ordinary_Real(x));
 }
 
+fn pp_rsqrt_Real(x: Real) -> Real { return pp_divide_Real(1.0, pp_sqrt_Real(x)); }
+
 fn pp_hypot_Real(x: Real, y: Real) -> Real {
   let exponent = max(pp_exponent_Real(x), pp_exponent_Real(y));
   let a = pp_ldexp_Real(x, -exponent);
