@@ -14,6 +14,9 @@ constexpr double kFewestPoints = 16;
 // The trips of a sliding loop are compiled in, so they should be those of a filter.
 constexpr double kMaxSlide = 64;
 
+// Layers are compiled in too, and each takes shared memory. A picture has at most this many.
+constexpr double kMaxLayers = 4;
+
 // With less work than this, no gain would repay a compilation for each size of filter.
 constexpr double kWorthSpecialising = 1e5;
 
@@ -31,6 +34,7 @@ struct Candidate {
   Window window;
   bool is_transposed = false;
   bool can_stage = false;
+  Slide layers;
 };
 
 struct Plan {
@@ -79,14 +83,17 @@ Plan plan_for(const Survey& survey, int row_dimension) {
       continue;
     }
     auto trips = [&](const Slide& slide) { return slide.loop < 0 ? 1 : survey.trips(slide.loop); };
-    const bool can_stage =
-        std::none_of(nest.loops.begin() + survey.band.back()->site + 1, nest.loops.end(),
-                     [&](const LoopInfo& inner) { return mentions(window.index, inner.counter); });
-    const bool is_transposed = can_stage && mentions(window.index, row) && 2 * turned <= as_is;
     const double shared = trips(window.down) * trips(window.across);
+    const std::vector<int> inner = find_layers(nest, window, survey.band.back()->site + 1);
+    const bool has_layers = inner.size() == 1 && shared >= kFewestShared &&
+                            nest.depends_on_inputs_only(nest.loops[inner[0]].count) &&
+                            can_compile_in(survey, {inner[0]}) && trips({inner[0]}) <= kMaxLayers;
+    const bool can_stage = inner.empty() || has_layers;
+    const bool is_transposed = inner.empty() && mentions(window.index, row) && 2 * turned <= as_is;
     const bool is_reused = can_stage ? shared >= kFewestShared : trips(window.down) >= 3;
     if (is_transposed || is_reused) {
-      plan.candidates.push_back({site, window, is_transposed, can_stage});
+      plan.candidates.push_back(
+          {site, window, is_transposed, can_stage, {has_layers ? inner[0] : -1}});
       plan.saved += as_is - (is_transposed ? turned : as_is) / (can_stage ? shared : 2);
     }
   }
@@ -108,14 +115,14 @@ void compile_in(const Survey& survey, const Slide& slide, Choice& choice) {
 bool stage_windows(const Survey& survey, const Plan& plan, Tiling& tiling) {
   tiling.staging.clear();
   auto bytes = static_cast<double>(survey.usable_shared_bytes());
-  for (const auto& [site, window, is_transposed, can_stage] : plan.candidates) {
+  for (const auto& [site, window, is_transposed, can_stage, layers] : plan.candidates) {
     auto halo = [&](const Slide& slide) {
       return slide.loop < 0 ? 0 : survey.trips(slide.loop) - 1;
     };
     const Type type = survey.nest.arrays[survey.nest.accesses[site].array].pointer->type;
     if (can_stage) {
       bytes -= (tiling.rows + halo(window.down)) * (tiling.columns + halo(window.across) + 1) *
-               static_cast<double>(size_of(type));
+               (halo(layers) + 1) * static_cast<double>(size_of(type));
       if (bytes < 0) {
         return false;
       }
@@ -148,6 +155,7 @@ std::optional<Choice> choose_window_tiles(const Survey& survey, const Leaning& l
   for (const Candidate& candidate : plan.candidates) {
     compile_in(survey, candidate.window.down, choice);
     compile_in(survey, candidate.window.across, choice);
+    compile_in(survey, candidate.layers, choice);
   }
   Tiling& tiling = choice.tiling;
   const bool transposes = std::ranges::any_of(plan.candidates, &Candidate::is_transposed);

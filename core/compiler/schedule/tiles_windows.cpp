@@ -91,16 +91,21 @@ class WindowTiler {
     const int64_t height = tiling_.rows + halo(window.down);
     const int64_t width = tiling_.columns + halo(window.across);
     const int64_t pitch = is_transposed ? width | 1 : width;
-    const Variable shared = builder_.add_local(array->name, array->type, height * pitch, true);
+    const std::vector<int> inner = find_layers(nest, window, builder_.choice.depth);
+    const Slide layers{inner.empty() ? -1 : inner[0]};
+    const int64_t depth = halo(layers) + 1;
+    const Variable shared =
+        builder_.add_local(array->name, array->type, depth * height * pitch, true);
 
     // Outside any test, where it can be shared with the lane's other points.
     const Variable value = make_variable(array->name, array->type);
-    const Stmt take = assign(value, load(shared, place(own_row(), window.down) * pitch +
-                                                     place(own_column_, window.across)));
+    const Expr line_taken = place(integer(0), layers) * height + place(own_row(), window.down);
+    const Stmt take =
+        assign(value, load(shared, line_taken * pitch + place(own_column_, window.across)));
     rewrite(body_, [&](const Expr& node) { return node->site == site ? read(value) : node; });
     Block* home = &body_;
     edit_each_stmt(body_, [&](Stmt& stmt) {
-      const int innermost = std::max(window.down.loop, window.across.loop);
+      const int innermost = std::max({window.down.loop, window.across.loop, layers.loop});
       home = stmt.kind == StmtKind::For && stmt.site == innermost ? &stmt.body : home;
     });
     home->insert(home->begin(), take);
@@ -121,20 +126,26 @@ class WindowTiler {
       auto counter = [&](const Expr& start, const Expr& offset, const Slide& slide) {
         return start + offset - (slide.sign > 0 ? 0 : halo(slide));
       };
-      const Expr index = let(
-          loads, "index",
-          substitute(window.index,
-                     {{tile_.row.counter, counter(tile_.first_row, down, window.down)},
-                      {tile_.column.counter, counter(tile_.first_column, across, window.across)}}));
+      Substitution at = {
+          {tile_.row.counter, counter(tile_.first_row, down, window.down)},
+          {tile_.column.counter, counter(tile_.first_column, across, window.across)}};
       const Expr takes_part = first + group_size > height * width
                                   ? less(lane(), integer(height * width - first))
                                   : boolean(true);
-      const Expr is_touched =
-          less(cast(Type::U64, index - read(known.first)), cast(Type::U64, read(known.length)));
-      const Expr loaded =
-          let(loads, array->name,
-              select(both(takes_part, is_touched), load(array, index), integer(0, array->type)));
-      append_if(stores, takes_part, {store(shared, down * pitch + across, loaded)});
+      // One lane takes all the layers of a place, whose indices have most of their work in common.
+      for (int64_t layer = 0; layer < depth; layer++) {
+        if (layers.loop >= 0) {
+          at[nest.loops[layers.loop].counter] = integer(layer);
+        }
+        const Expr index = let(loads, "index", substitute(window.index, at));
+        const Expr is_touched =
+            less(cast(Type::U64, index - read(known.first)), cast(Type::U64, read(known.length)));
+        const Expr loaded =
+            let(loads, array->name,
+                select(both(takes_part, is_touched), load(array, index), integer(0, array->type)));
+        append_if(stores, takes_part,
+                  {store(shared, (down + layer * height) * pitch + across, loaded)});
+      }
     }
     append(loads, std::move(stores));
     return loads;

@@ -53,4 +53,14 @@ Window find_window(const Nest& nest, int site, const Variable& row, const Variab
   return window;
 }
 
+std::vector<int> find_layers(const Nest& nest, const Window& window, int band_depth) {
+  std::vector<int> layers;
+  for (int loop = band_depth; loop < std::ssize(nest.loops); loop++) {
+    if (mentions(window.index, nest.loops[loop].counter)) {
+      layers.push_back(loop);
+    }
+  }
+  return layers;
+}
+
 }  // namespace pp::compiler

@@ -23,4 +23,8 @@ struct Window {
 // `row` may be null.
 Window find_window(const Nest& nest, int site, const Variable& row, const Variable& column);
 
+// The loops inside the band that the window's index mentions. Each trip of one, such as each of a
+// picture's channels, has a layer of its own.
+std::vector<int> find_layers(const Nest& nest, const Window& window, int band_depth);
+
 }  // namespace pp::compiler

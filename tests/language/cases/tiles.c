@@ -134,6 +134,43 @@ void convolved(int h, int w, int r, const float* in, const float* mask, float* o
     }
 }
 
+// Each channel has a layer of the window. A fifth is one too many for that.
+// args: in=random:h*w*channels out=poison:h*w*channels
+// run: h=37 w=71 channels=3 r=2
+// run: h=33 w=130 channels=1 r=2
+// run: h=20 w=70 channels=5 r=2
+// run huge: h=1100 w=1333 channels=4 r=3
+void blurred_channels(int h, int w, int channels, int r, const unsigned char* in, int* out) {
+#pragma omp parallel for collapse(2)
+  for (int y = 0; y < h; y++)
+    for (int x = 0; x < w; x++)
+      for (int c = 0; c < channels; c++) {
+        int sum = 0;
+        for (int i = -r; i <= r; i++)
+          for (int j = -r; j <= r; j++) {
+            const int row = y + i < 0 ? 0 : y + i >= h ? h - 1 : y + i;
+            const int column = x - j < 0 ? 0 : x - j >= w ? w - 1 : x - j;
+            sum += (2 * i + j + 9) * in[(row * w + column) * channels + c];
+          }
+        out[(y * w + x) * channels + c] = sum;
+      }
+}
+
+// Layers that lie apart in memory, and whose loop is the innermost.
+// run: h=39 w=77 in=whole(-9,9):3*h*w mask=whole(-9,9):3*16 out=poison:h*w
+void convolved_planes(int h, int w, const float* in, const float* mask, float* out) {
+#pragma omp parallel for collapse(2)
+  for (int y = 0; y < h - 3; y++)
+    for (int x = 0; x < w - 3; x++) {
+      float sum = 0;
+      for (int i = 0; i < 4; i++)
+        for (int j = 0; j < 4; j++)
+          for (int c = 0; c < 3; c++)
+            sum += mask[(c * 4 + i) * 4 + j] * in[(c * h + y + i) * w + x + j];
+      out[y * w + x] = sum;
+    }
+}
+
 // One array is clamped at the edges, and one is padded with zeros.
 // run: h=35 w=67 a=random:h*w b=random:h*w out=poison:h*w
 void filtered_edges(int h, int w, const unsigned char* a, const unsigned char* b, int* out) {
