@@ -34,6 +34,13 @@ struct Staged {
   Block puts;
 };
 
+// Such a lane has only its own later trips to hide latency with, as in n-body. So its loop is
+// unrolled further, and it asks for the registers that an assembler would rather spend on groups.
+bool has_one_point(const Tiling& tiling) {
+  return tiling.rows == 1 && tiling.lane_columns == 1;
+}
+constexpr int kResidentLanes = 512;
+
 class ContractionTiler {
  public:
   ContractionTiler(Builder& builder, const Contraction& contraction, const Tile& tile)
@@ -88,9 +95,10 @@ class ContractionTiler {
     slice.push_back(barrier());
     const Expr next = read(base_) + tiling_.depth;
     slice.push_back(if_then(less(next, count_), fetch(next)));
+    const int together = has_one_point(tiling_) ? 2 : 1;
     slice.push_back(if_then(at_most(next, count_),
-                            {steps(integer(tiling_.depth), LoopHint::Unroll)},
-                            {steps(count_ - read(base_), LoopHint::Rolled)}));
+                            {steps(integer(tiling_.depth / together), together, LoopHint::Unroll)},
+                            {steps(count_ - read(base_), 1, LoopHint::Rolled)}));
     slice.push_back(assign(half_, integer(1) - read(half_)));
     Stmt slices = for_range(base_, integer(0), count_, integer(tiling_.depth), std::move(slice));
     slices.hint = LoopHint::Rolled;
@@ -256,17 +264,24 @@ class ContractionTiler {
     return values;
   }
 
-  Stmt steps(const Expr& trips, LoopHint hint) const {
-    const Variable trip = make_variable("trip", Type::I64);
-    Stmt loop = for_count(trip, trips, {});
+  Stmt steps(const Expr& turns, int trips_per_turn, LoopHint hint) const {
+    const Variable turn = make_variable("trip", Type::I64);
+    Stmt loop = for_count(turn, turns, {});
     loop.hint = hint;
+    for (int trip = 0; trip < trips_per_turn; trip++) {
+      add_step(read(turn) * trips_per_turn + trip, loop.body);
+    }
+    return loop;
+  }
+
+  void add_step(const Expr& trip, Block& block) const {
     std::vector<std::vector<Variable>> values;
     for (const Staged& staged : staged_) {
-      values.push_back(take(staged, read(trip), loop.body));
+      values.push_back(take(staged, trip, block));
     }
     for (int point = 0; point < std::ssize(names_); point++) {
       Substitution known = counters_of(point);
-      known[contraction_.counter] = read(base_) + read(trip);
+      known[contraction_.counter] = read(base_) + trip;
       for (size_t i = 0; i < staged_.size(); i++) {
         const Axis* axis = &staged_[i].axis;
         const int own = axis == &rows_      ? point / tiling_.lane_columns
@@ -274,9 +289,8 @@ class ContractionTiler {
                                             : 0;
         known[staged_[i].operand.variable] = read(values[i][own]);
       }
-      append(loop.body, substitute(rename(contraction_.step, names_[point]), known));
+      append(block, substitute(rename(contraction_.step, names_[point]), known));
     }
-    return loop;
   }
 
   Builder& builder_;
@@ -303,9 +317,11 @@ Stage map_contraction(Builder& builder, const Band& band) {
   if (!contraction) {
     throw InternalError("tiles for a nest that is no contraction");
   }
-  return visit_tiles(builder, band, [&](const Tile& tile) {
+  Stage stage = visit_tiles(builder, band, [&](const Tile& tile) {
     return ContractionTiler(builder, *contraction, tile).run();
   });
+  stage.resident_groups = has_one_point(choice.tiling) ? kResidentLanes / stage.group_size : 0;
+  return stage;
 }
 
 }  // namespace pp::compiler
