@@ -5,10 +5,12 @@ find_package(Threads REQUIRED)
 # Kernels are compiled when ppbench runs, so it carries their text.
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   baselines/ports/* baselines/stencils/*.cu* baselines/stencils/*.py kernels/programs/*.c
-  kernels/stencils/*)
+  kernels/stencils/* python/*.cu python/*.py)
 set(embedded_sources "")
 foreach(path
     ${programs}
+    ../examples/blur.c
+    ../examples/heat.c
     baselines/sequences.cu
     baselines/stream.cu
     kernels/empty.c
@@ -18,6 +20,7 @@ foreach(path
     kernels/matvec.c
     kernels/phases.c
     kernels/placement.c
+    kernels/python.c
     kernels/saxpy.c
     kernels/sequences.c
     kernels/stream.c)
@@ -65,6 +68,7 @@ add_executable(ppbench
   suites/placement/sequences.cpp
   suites/placement/side.cpp
   suites/placement/transfers.cpp
+  suites/python.cpp
   suites/split.cpp
   suites/stencil/arrays.cpp
   suites/stencil/builds.cpp

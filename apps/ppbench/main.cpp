@@ -25,13 +25,14 @@ struct Suite {
   void (*run)(const Run&);
 };
 
-constexpr std::array<Suite, 8> kSuites = {{{"stream", run_stream},
+constexpr std::array<Suite, 9> kSuites = {{{"stream", run_stream},
                                            {"launch", run_launch},
                                            {"matvec", run_matvec},
                                            {"placement", run_placement},
                                            {"kernels", run_kernels},
                                            {"stencil", run_stencil},
                                            {"split", run_split},
+                                           {"python", run_python},
                                            {"front-end", run_front_end}}};
 
 struct Options {
@@ -65,19 +66,21 @@ void declare_options(CLI::App& app, Options& options) {
       ->check(CLI::Range(1, 10000))
       ->capture_default_str();
   app.add_option("--tune-seconds", options.settings.tune_seconds,
-                 "The longest that a program is tuned: by default 1.5 in kernels and 90 in "
-                 "stencil and split. 0 uses what the cache knows")
+                 "The longest that a program is tuned: by default 1.5 in kernels, 2 in python, "
+                 "and 90 in stencil and split. 0 uses what the cache knows")
       ->check(CLI::Range(0.0, 3600.0));
   app.add_option("--side", options.settings.sides,
                  "Run stencils only in this form; may be repeated. c is under --fp reorder")
       ->check(CLI::IsMember({"stencil", "c", "c-default"}))
       ->allow_extra_args(false);
-  app.add_option("--python", options.settings.python,
-                 "The Python that runs PyTorch, JAX and Devito, or none; by default, python3");
+  app.add_option(
+      "--python", options.settings.python,
+      "The Python that has perfport and the baselines' packages, or none; by default, python3");
   app.add_option("--openblas", options.settings.openblas,
                  "The OpenBLAS library that sgemm is compared with; by default, the system's");
-  app.add_flag("--explain", options.settings.explains,
-               "Print the schedules of kernels and stencil, and the latter's variants, to stderr");
+  app.add_flag(
+      "--explain", options.settings.explains,
+      "Print the schedules of kernels, python and stencil, and the last's variants, to stderr");
   app.add_flag("--json", options.json, "Print JSON, and move the table to stderr");
   app.add_flag("--list", options.list, "Print the suites, one a line");
   app.set_version_flag("--version", std::string("ppbench ") + pp_version());

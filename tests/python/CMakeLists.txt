@@ -29,6 +29,12 @@ if(TARGET pp-fake-cuda-1)
     LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/tests/fake-cuda)
 endif()
 
+# Every case on tiny arrays. The status depends on the results alone, never on a time.
+add_test(NAME ppbench-python
+  COMMAND ppbench python --python ${python} --device tbb --shrink 14 --samples 1 --tune-seconds 0)
+set_property(TEST ppbench-python PROPERTY ENVIRONMENT
+  PYTHONPATH=${PROJECT_BINARY_DIR}/python PP_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/bench-cache)
+
 # These download, so only ./dev test-packages runs them.
 add_test(NAME python-wheel CONFIGURATIONS packages
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh wheel ${python} ${PROJECT_BINARY_DIR})

@@ -11,6 +11,9 @@ from numba.cuda import libdevice
 
 from problems import DT, SCALE, SOFTENING, WEIGHTS, Solvers, Work
 
+# Numba's CUDA target still looks for this, which NumPy 2.5 has dropped.
+vars(np).setdefault("row_stack", np.vstack)
+
 NAME = "Numba"
 upload = cuda.to_device
 wait = cuda.synchronize

@@ -69,6 +69,7 @@ void run_placement(const Run& run);
 void run_kernels(const Run& run);
 void run_stencil(const Run& run);
 void run_split(const Run& run);
+void run_python(const Run& run);
 void run_front_end(const Run& run);
 
 }  // namespace pp::bench

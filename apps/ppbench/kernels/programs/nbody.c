@@ -2,6 +2,9 @@
 #include <math.h>
 
 #define SOFTENING 1e-3f
+#ifndef INVERSE_ROOT
+#define INVERSE_ROOT 1.0f / sqrtf
+#endif
 
 typedef struct {
   float x, y, z, mass;
@@ -19,7 +22,7 @@ void nbody(int n, float dt, Body* bodies, Velocity* velocities) {
       float dx = bodies[j].x - bodies[i].x;
       float dy = bodies[j].y - bodies[i].y;
       float dz = bodies[j].z - bodies[i].z;
-      float inverse = 1.0f / sqrtf(dx * dx + dy * dy + dz * dz + SOFTENING);
+      float inverse = INVERSE_ROOT(dx * dx + dy * dy + dz * dz + SOFTENING);
       float pull = bodies[j].mass * inverse * inverse * inverse;
       ax += dx * pull;
       ay += dy * pull;
