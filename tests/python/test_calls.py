@@ -192,6 +192,13 @@ def test_a_named_device_is_used_or_refused(arrays: perfport.Module) -> None:
         arrays.total(3, integers(3), device="tbb\0")
 
 
+def test_a_call_may_be_split(arrays: perfport.Module) -> None:
+    values = integers(100_001)
+    expected = values + 1
+    arrays.bump(0, values.size, values, device="all")
+    assert np.array_equal(values, expected)
+
+
 def test_output_goes_through_python(capsys: pytest.CaptureFixture[str]) -> None:
     perfport.load(KERNELS / "talk.c").greet(3)
     assert tuple(capsys.readouterr()) == ("hello 3\né\n", "careful\n")

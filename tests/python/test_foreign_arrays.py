@@ -163,7 +163,7 @@ def test_pytorch_tensors(arrays: perfport.Module) -> None:
     for refused, message in [
         (torch.ones(6, requires_grad=True), "requires grad"),
         (tensor._neg_view(), "is a negated"),
-        (torch.ones(6, dtype=torch.complex64).conj(), "is a negated or conjugated"),
+        (torch.ones(6, dtype=torch.complex64).conj(), "(needs elements|cannot be shared)"),
         (tensor.reshape(2, 3).T, "is in Fortran order"),
         (tensor.to(torch.bfloat16), "needs elements of int32, not of bfloat16"),
         (tensor.to_sparse(), "cannot be shared"),

@@ -88,11 +88,11 @@ Array::Array(pp_view view, ElementType type, std::vector<int64_t> shape, bool is
   pp_buffer_retain(view.buffer);
 }
 
-Array Array::copy_of(nb::handle object) {
-  Source source("Array", object);
-  const Operand& given = source.operand();
+Array Array::copy_of(nb::handle source) {
+  Source from("Array", source);
+  const Operand& given = from.operand();
   Array array(*given.type, {given.shape.begin(), given.shape.end()});
-  source.copy_to(array);
+  from.copy_to(array);
   return array;
 }
 
@@ -110,8 +110,8 @@ const Export* Array::find_export() const {
   return found != all.end() ? *found : nullptr;
 }
 
-void Array::move_to(nb::handle name) const {
-  const std::string text = device_name(name);
+void Array::move_to(nb::handle device) const {
+  const std::string text = device_name(device);
   pp_device* const target = text == "host" ? host_device() : find_device(text);
   // An export leaves the data there and nowhere else, and is refused if a view keeps it elsewhere.
   const bool is_on_host = pp_device_capability(target, PP_CAP_HOST_MEMORY) != 0;
@@ -122,12 +122,12 @@ void Array::move_to(nb::handle name) const {
   }
 }
 
-void Array::assign(nb::handle object) const {
+void Array::assign(nb::handle source) const {
   if (!is_writable_) {
     throw Error(PP_ERROR_INVALID_ARGUMENT, "assign(): the Array is read-only");
   }
-  Source source("assign", object);
-  const Operand& given = source.operand();
+  Source from("assign", source);
+  const Operand& given = from.operand();
   const nb::object dtype = given.type->describe();
   if (given.type->type != type_.type || !dtype.equal(type_.describe())) {
     given.subject.refuse(PyExc_TypeError, std::string("has elements of ") + nb::str(dtype).c_str() +
@@ -136,7 +136,7 @@ void Array::assign(nb::handle object) const {
   if (!std::ranges::equal(given.shape, shape_)) {
     given.subject.refuse("has another shape than the Array");
   }
-  source.copy_to(*this);
+  from.copy_to(*this);
 }
 
 nb::bytearray Array::read() const {

@@ -8,7 +8,7 @@ namespace pp::python {
 nb::tuple dlpack_device(const Array& array);
 
 // The arguments are those of __dlpack__.
-nb::object to_dlpack(nb::handle array, nb::handle stream, nb::handle max_version,
+nb::object to_dlpack(nb::handle self, nb::handle stream, nb::handle max_version,
                      nb::handle dl_device, nb::handle copy);
 
 // The slots of Array's type.

@@ -1,5 +1,6 @@
 #include "foreign.hpp"
 
+#include <array>
 #include <unordered_map>
 
 namespace pp::python {
@@ -59,16 +60,20 @@ Managed* consume(nb::handle capsule) {
 nb::object call_dlpack(nb::handle object, nb::handle stream) {
   using namespace nb::literals;
   // Making these anew would be a good part of a call's cost.
-  static const nb::handle kVersion = nb::make_tuple(dlpack::kMajor, 0).release();
-  static const nb::handle kMethod = PyUnicode_InternFromString("__dlpack__");
-  const nb::object method = object.attr(kMethod);
-  try {
-    return method("stream"_a = stream, "max_version"_a = kVersion);
-  } catch (const nb::python_error& error) {
-    if (!error.matches(PyExc_TypeError)) {
-      throw;
-    }
+  const auto name = [](const char* text) { return nb::steal(PyUnicode_InternFromString(text)); };
+  static PyObject* const kMethod = name("__dlpack__").release().ptr();
+  static PyObject* const kKeywords =
+      nb::make_tuple(name("stream"), name("max_version")).release().ptr();
+  static PyObject* const kVersion = nb::make_tuple(dlpack::kMajor, 0).release().ptr();
+  const std::array arguments = {object.ptr(), stream.ptr(), kVersion};
+  if (PyObject* capsule = PyObject_VectorcallMethod(kMethod, arguments.data(), 1, kKeywords)) {
+    return nb::steal(capsule);
   }
+  if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) {
+    throw nb::python_error();
+  }
+  PyErr_Clear();  // A producer from before DLPack 1.0.
+  const nb::object method = object.attr("__dlpack__");
   return stream.is_none() ? method() : method("stream"_a = stream);
 }
 
@@ -86,22 +91,22 @@ bool is_dense(Shape shape, const int64_t* strides, int64_t unit, bool is_last_fa
 
 }  // namespace
 
-ForeignArray::ForeignArray(const Subject& subject, nb::handle object, bool will_write)
-    : object_(nb::borrow(object)) {
-  const Producer& producer = producer_of(object.type());
-  if (!producer.has_dlpack && PyObject_CheckBuffer(object.ptr()) == 0) {
+ForeignArray::ForeignArray(const Subject& subject, nb::handle object, bool will_write,
+                           const ForeignArray* sibling)
+    : object_(nb::borrow(object)), producer_(producer_of(object.type())) {
+  if (!producer_.has_dlpack && PyObject_CheckBuffer(object.ptr()) == 0) {
     subject.refuse(
         PyExc_TypeError,
         "needs an array that offers DLPack or the buffer protocol, not " + class_name(object));
   }
-  if (!producer.find_objection.is_none()) {
-    const nb::object objection = producer.find_objection(object, will_write);
+  if (!producer_.find_objection.is_none()) {
+    const nb::object objection = producer_.find_objection(object, will_write);
     if (!objection.is_none()) {
       subject.refuse(nb::str(objection).c_str());
     }
   }
-  if (producer.has_dlpack) {
-    take_dlpack(subject, producer);
+  if (producer_.has_dlpack) {
+    take_dlpack(subject, sibling);
   } else {
     take_buffer(subject);
   }
@@ -134,12 +139,12 @@ void ForeignArray::take_buffer(const Subject& subject) {
   describe(subject, view.strides, view.itemsize);
 }
 
-void ForeignArray::take_dlpack(const Subject& subject, const Producer& producer) {
+void ForeignArray::take_dlpack(const Subject& subject, const ForeignArray* sibling) {
   try {
-    if (producer.exchange == nullptr) {
-      export_by_method(subject, producer);
+    if (producer_.exchange == nullptr) {
+      export_by_method(subject);
     } else if (dlpack::ManagedVersioned* exported = nullptr;
-               producer.exchange->export_without_ordering(object_.ptr(), &exported) == 0) {
+               producer_.exchange->export_without_ordering(object_.ptr(), &exported) == 0) {
       versioned_.reset(exported);
     } else {
       throw nb::python_error();
@@ -157,33 +162,38 @@ void ForeignArray::take_dlpack(const Subject& subject, const Producer& producer)
   data_ = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
   shape_ = {tensor.shape, static_cast<size_t>(tensor.ndim)};
   // Writes to a copy would be lost.
-  is_writable_ = !producer.is_immutable && (flags & (dlpack::kReadOnly | dlpack::kIsCopy)) == 0;
+  is_writable_ = !producer_.is_immutable && (flags & (dlpack::kReadOnly | dlpack::kIsCopy)) == 0;
   describe(subject, tensor.strides, 1);
 
-  const auto [device_type, device_id] = tensor.device;
   if (is_host(tensor.device) || size_ == 0) {
     return;
   }
   device_ = device_at(tensor.device);
   if (device_ == nullptr) {
     subject.refuse("is on a kind of device whose memory no plugin shares (DLPack's " +
-                   std::to_string(device_type) + "); move it to the host");
+                   std::to_string(tensor.device.device_type) + "); move it to the host");
   }
-  if (producer.exchange != nullptr) {
-    if (producer.exchange->current_stream(device_type, device_id, &stream_) != 0) {
+  find_stream(tensor.device, sibling);
+}
+
+void ForeignArray::find_stream(dlpack::Place place, const ForeignArray* sibling) {
+  follows_stream_ = producer_.exchange != nullptr || !producer_.current_stream.is_none();
+  if (sibling != nullptr && &sibling->producer_ == &producer_ && sibling->device_ == device_) {
+    stream_ = sibling->stream_;
+  } else if (producer_.exchange != nullptr) {
+    if (producer_.exchange->current_stream(place.device_type, place.device_id, &stream_) != 0) {
       throw nb::python_error();
     }
-    follows_stream_ = true;
-  } else if (!producer.current_stream.is_none()) {
-    stream_ = reinterpret_cast<void*>(nb::cast<uintptr_t>(producer.current_stream(device_id)));
-    follows_stream_ = true;
+  } else if (follows_stream_) {
+    const nb::object stream = producer_.current_stream(place.device_id);
+    stream_ = reinterpret_cast<void*>(nb::cast<uintptr_t>(stream));
   }
 }
 
 // A library whose stream we cannot ask for is told to order its work before the default one.
-void ForeignArray::export_by_method(const Subject& subject, const Producer& producer) {
+void ForeignArray::export_by_method(const Subject& subject) {
   nb::object stream = nb::int_(dlpack::kNoOrdering);
-  if (producer.current_stream.is_none()) {
+  if (producer_.current_stream.is_none()) {
     const nb::object place = object_.attr("__dlpack_device__")();
     const int32_t device_type = nb::cast<int32_t>(nb::int_(nb::object(place[0])));
     const bool is_cuda = device_type == dlpack::kCuda || device_type == dlpack::kCudaManaged;

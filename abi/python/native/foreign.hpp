@@ -14,7 +14,9 @@ struct Producer;
 // Keeps the memory alive and in place. It is contiguous in C order, or else it is refused.
 class ForeignArray {
  public:
-  ForeignArray(const Subject& subject, nb::handle object, bool will_write);
+  // `sibling` is an array of the same call, or null. It may save asking for the stream again.
+  ForeignArray(const Subject& subject, nb::handle object, bool will_write,
+               const ForeignArray* sibling);
   ForeignArray(const ForeignArray&) = delete;
   ForeignArray& operator=(const ForeignArray&) = delete;
 
@@ -46,11 +48,13 @@ class ForeignArray {
   };
 
   void take_buffer(const Subject& subject);
-  void take_dlpack(const Subject& subject, const Producer& producer);
-  void export_by_method(const Subject& subject, const Producer& producer);
+  void take_dlpack(const Subject& subject, const ForeignArray* sibling);
+  void find_stream(dlpack::Place place, const ForeignArray* sibling);
+  void export_by_method(const Subject& subject);
   void describe(const Subject& subject, const int64_t* strides, int64_t stride_unit);
 
   nb::object object_;
+  const Producer& producer_;
   BufferHold buffer_;
   std::unique_ptr<dlpack::Managed, Deleter> managed_;
   std::unique_ptr<dlpack::ManagedVersioned, Deleter> versioned_;

@@ -29,7 +29,8 @@ nb::object helper(const char* module, const char* name) {
 }
 
 nb::str to_text(std::string_view bytes) {
-  PyObject* text = PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace");
+  PyObject* text =
+      PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), "replace");
   if (text == nullptr) {
     throw nb::python_error();
   }

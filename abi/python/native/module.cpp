@@ -39,11 +39,11 @@ apps::Module load(pp_context* context, const ModuleOptions& options) {
   return apps::create<apps::Module>(pp_module_load, context, &desc);
 }
 
-// A pointer may stand one past the end.
-bool points_into(const void* pointer, const ForeignArray& array) {
-  const Extent extent = Extent::of(array.data(), array.size(), false);
-  const auto address = reinterpret_cast<uintptr_t>(pointer);
-  return pointer != nullptr && address >= extent.begin && address <= extent.end;
+// A variable's memory runs from where it points to the end of its array.
+bool points_into(const pp_host_span& target, const ForeignArray& array) {
+  const Extent reached = Extent::of(target.data, target.size, false);
+  const Extent whole = Extent::of(array.data(), array.size(), false);
+  return reached.begin >= whole.begin && reached.end <= whole.end;
 }
 
 // The declared extents, after the count that a pointer or an open array leaves out.
@@ -193,52 +193,69 @@ void Module::store(const std::string& name, const pp_value* value) {
 }
 
 void Module::keep_reachable(const Operands& operands) {
+  // Dropping an array can run any Python code, so that waits until the list is whole again.
+  std::vector<std::shared_ptr<const ForeignArray>> candidates;
   for (const Operand& operand : operands.all()) {
     if (operand.value->kind == PP_VALUE_HOST) {
-      std::erase_if(kept_, [&](const auto& array) {
-        return array->data() == operand.foreign->data() && array->size() == operand.foreign->size();
-      });
-      kept_.push_back(operand.foreign);
+      candidates.push_back(operand.foreign);
     }
   }
-  if (kept_.empty()) {
+  candidates.insert(candidates.end(), kept_.begin(), kept_.end());
+  if (candidates.empty()) {
     return;
   }
 
-  std::vector<const void*> targets;
-  bool are_all_known = true;
-  std::string misuse;
+  const std::optional<Targets> targets = find_targets();
+  kept_.clear();
+  for (const auto& array : candidates) {
+    const auto is_same = [&](const auto& other) {
+      return other->data() == array->data() && other->size() == array->size();
+    };
+    const auto is_inside = [&](const auto& target) { return points_into(target.second, *array); };
+    if (std::ranges::none_of(kept_, is_same) &&
+        (!targets || std::ranges::any_of(*targets, is_inside))) {
+      kept_.push_back(array);
+    }
+  }
+  std::string refusal;
+  for (const auto& [name, target] : targets.value_or(Targets())) {
+    const std::string why = drop_if_read_only(name, target, operands);
+    refusal = why.empty() ? refusal : why;
+  }
+  if (!refusal.empty()) {
+    throw Error(PP_ERROR_INVALID_ARGUMENT, refusal);
+  }
+}
+
+std::optional<Module::Targets> Module::find_targets() const {
+  Targets targets;
   for (const std::string& name : watched_) {
     pp_value value = {};
-    const pp_status status = pp_module_get_variable(get(), name.c_str(), &value);
+    const pp_status status =
+        without_gil([&] { return pp_module_get_variable(get(), name.c_str(), &value); });
     // The first failure means that its memory was freed, and the second that it has none yet.
-    are_all_known &= status == PP_OK || status == PP_ERROR_DATA_LOST || status == PP_ERROR_SOURCE;
-    if (status != PP_OK || value.kind != PP_VALUE_HOST) {
-      continue;
+    if (status != PP_OK && status != PP_ERROR_DATA_LOST && status != PP_ERROR_SOURCE) {
+      return std::nullopt;
     }
-    targets.push_back(value.as.host.data);
-    for (const Operand& operand : operands.all()) {
-      if (operand.subject.function != nullptr && operand.value->kind == PP_VALUE_HOST &&
-          !operand.foreign->is_writable() && value.as.host.size > 0 &&
-          static_cast<std::byte*>(value.as.host.data) + value.as.host.size ==
-              operand.foreign->data() + operand.foreign->size()) {
-        misuse = operand.subject.text() + " is read-only, but the function keeps it in '" + name +
-                 "', through which a later call could write; pass a writable array";
-        check(pp_module_set_variable(get(), name.c_str(), nullptr));
-      }
+    if (status == PP_OK && value.kind == PP_VALUE_HOST && value.as.host.data != nullptr) {
+      targets[name] = value.as.host;
     }
   }
-  // Dropping an array can run any Python code, so it waits until the list is whole again.
-  const auto unreachable = std::ranges::partition(kept_, [&](const auto& array) {
-    return !are_all_known || std::ranges::any_of(targets, [&](const void* target) {
-      return points_into(target, *array);
-    });
-  });
-  const std::vector dropped(unreachable.begin(), unreachable.end());
-  kept_.erase(unreachable.begin(), unreachable.end());
-  if (!misuse.empty()) {
-    throw Error(PP_ERROR_INVALID_ARGUMENT, misuse);
+  return targets;
+}
+
+// Nothing tells whether another function writes through the pointer. Gives why it was reset, or "".
+std::string Module::drop_if_read_only(const std::string& name, const pp_host_span& target,
+                                      const Operands& operands) {
+  for (const auto& [subject, value, type, shape, array, needs_import] : operands.all()) {
+    if (subject.function != nullptr && value->kind == PP_VALUE_HOST && !array->is_writable() &&
+        points_into(target, *array)) {
+      store(name, nullptr);
+      return subject.text() + " is read-only, but the function keeps it in '" + name +
+             "', through which a later call could write; pass a writable array";
+    }
   }
+  return "";
 }
 
 }  // namespace pp::python

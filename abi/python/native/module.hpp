@@ -1,6 +1,7 @@
 // A loaded file, its variables, and the host arrays that those point into.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -45,11 +46,17 @@ class Module {
   void keep_reachable(const Operands& operands);
 
  private:
+  using Targets = std::map<std::string, pp_host_span>;
+
   pp_variable find_variable(const std::string& name) const;
   Claim claim_variables() const;
   void bind(const Subject& subject, const pp_variable& variable, nb::handle object);
   void store(const std::string& name, const pp_value* value);
   nb::object to_array(const pp_variable& variable, const pp_value& value) const;
+  // Of the watched variables that point into host memory. Nothing if one of them cannot be read.
+  std::optional<Targets> find_targets() const;
+  std::string drop_if_read_only(const std::string& name, const pp_host_span& target,
+                                const Operands& operands);
 
   std::optional<std::string> device_;
   std::vector<apps::page::SourceFile> sources_;

@@ -41,7 +41,8 @@ const Operand& Operands::add(const Subject& subject, nb::handle object, bool wil
     return operands_.emplace_back(Operand{subject, &value, &array.type(), array.shape()});
   }
 
-  const auto array = std::make_shared<const ForeignArray>(subject, object, will_write);
+  const ForeignArray* sibling = operands_.empty() ? nullptr : operands_.back().foreign.get();
+  const auto array = std::make_shared<const ForeignArray>(subject, object, will_write, sibling);
   Operand& operand =
       operands_.emplace_back(Operand{subject, &value, &array->type(), array->shape(), array});
   if (const Export* shared = find_export(*array)) {

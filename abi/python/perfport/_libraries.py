@@ -27,7 +27,7 @@ def describe(kind: type) -> Library:
         return Library(has_dlpack=False, find_objection=_object_to_mask if is_masked else None)
     has_dlpack = hasattr(kind, "__dlpack__")
     if has_dlpack and "torch" in packages:
-        return Library(has_dlpack, find_objection=_object_to_tensor)
+        return _describe_torch()
     if has_dlpack and "cupy" in packages:
         return Library(has_dlpack, current_stream=_cupy_stream)
     return Library(has_dlpack, is_immutable=not packages.isdisjoint(_IMMUTABLE))
@@ -52,14 +52,16 @@ def _object_to_mask(array: Any, will_write: bool) -> str:
     return "is a masked array, and C would not see its mask; pass array.filled() or array.data"
 
 
-def _object_to_tensor(tensor: Any, will_write: bool) -> str | None:
-    if tensor.requires_grad:
-        return "requires grad, and autograd cannot see into the call; pass tensor.detach()"
-    if tensor.is_neg() or tensor.is_conj():
-        return (
-            "is a negated or conjugated view, whose memory holds other values; "
-            "pass tensor.resolve_neg().resolve_conj()"
-        )
-    if will_write:  # Autograd then refuses to use what it had saved of this tensor.
-        sys.modules["torch"].autograd.graph.increment_version(tensor)
-    return None
+def _describe_torch() -> Library:
+    increment_version = sys.modules["torch"].autograd.graph.increment_version
+
+    def find_objection(tensor: Any, will_write: bool) -> str | None:
+        if tensor.requires_grad:
+            return "requires grad, and autograd cannot see into the call; pass tensor.detach()"
+        if tensor.is_neg():  # A conjugated view is complex, and is refused for that.
+            return "is a negated view, whose memory holds other values; pass tensor.resolve_neg()"
+        if will_write:  # Autograd then refuses to use what it had saved of this tensor.
+            increment_version(tensor)
+        return None
+
+    return Library(has_dlpack=True, find_objection=find_objection)

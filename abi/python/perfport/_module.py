@@ -40,6 +40,7 @@ class Module:
     __native: _native.Module
     __functions: dict[str, bool]
     __name: str
+    __iter__ = None  # or Python would try module[0], module[1] and so on
 
     def __init__(self, native: _native.Module, name: str) -> None:
         object.__setattr__(self, "_Module__native", native)
