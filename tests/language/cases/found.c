@@ -375,3 +375,10 @@ void deep_nan_test(int n, const double *x, const int *k, int *r) {
     #undef STEP
   }
 }
+
+/* It folds x - x too, which is how isfinite asks. */
+// run: n=301 x=special:n y=special:n r=poison:n
+void finite_sum(int n, const double *x, const double *y, int *r) {
+  #pragma omp parallel for
+  for (int i = 0; i < n; i++) r[i] = isfinite(x[i] + y[i]) != 0;
+}

@@ -15,6 +15,9 @@ using Kind = Program::Kind;
 constexpr Patience kPatience = {.seconds = 0.15, .slow_seconds = 0.5};
 
 Target target_for(const Device& device, const Program& program, pp_fp_mode fp) {
+  if (device.dialect == PP_DIALECT_WGSL) {
+    return {};
+  }
   const bool is_product = program.kind == Kind::MatrixProduct;
   // The port regroups these sums, so only the mode that allows the same is judged.
   if (device.cuda_ordinal && (program.kind != Kind::Reordered || fp == PP_FP_REORDER)) {

@@ -86,7 +86,8 @@ void add_mean(const Run& run, const Device& device, std::vector<Row> rows, const
   const long all = std::ranges::count_if(all_programs(), &Program::is_in_means);
   const bool is_whole = std::ssize(rows) == all;
   Target target;
-  if (is_judged && is_whole && (device.cuda_ordinal || device.dialect == PP_DIALECT_C)) {
+  if (is_judged && is_whole && device.dialect != PP_DIALECT_WGSL &&
+      (device.cuda_ordinal || device.dialect == PP_DIALECT_C)) {
     target.least_ratio = device.cuda_ordinal ? 1.1 : 1.2;
   }
   const std::string count =

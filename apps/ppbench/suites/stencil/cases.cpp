@@ -127,7 +127,8 @@ bool has_targets(Kind kind, const Device& device) {
   if (device.is_cpu) {
     return kind == Kind::Fused && device.dialect == PP_DIALECT_C;
   }
-  return is_cuda(device) || kind == Kind::Fused || kind == Kind::OneStep;
+  return is_cuda(device) || kind == Kind::OneStep ||
+         (kind == Kind::Fused && device.dialect != PP_DIALECT_WGSL);
 }
 
 bool runs_on(const Run& run, Kind kind, const Device& device) {

@@ -4,13 +4,14 @@
 
 #include "emit/wgsl/lower.hpp"
 #include "emit/wgsl/statements.hpp"
+#include "emit/wgsl/unroll.hpp"
 #include "emit/wgsl/values.hpp"
 
 namespace pp::compiler::wgsl {
 
 std::string print_entry(const std::string& name, const Schedule& schedule, const Stage& stage,
                         const std::vector<Variable>& scalars) {
-  const Block body = lower_expressions(stage.body);
+  const Block body = lower_expressions(unroll_loops(stage.body));
   const Widths widths(schedule, body, stage.group_size);
   Memory memory(name, schedule, body);
   Printer printer(body, widths, memory);

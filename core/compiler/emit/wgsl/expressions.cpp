@@ -221,9 +221,10 @@ std::string Printer::float_text(const ExprNode& node) {
       (node.op == Op::Add && std::ranges::any_of(operands, [](const Expr& operand) {
          return is_constant(operand) || operand->op == Op::Negate;
        }));
-  const bool is_nothing = node.op == Op::Subtract && same(operands[0], operands[1]);
-  const std::string left =
-      is_nothing ? helper("keep", node.type, text(operands[0])) : term(operands[0], may_cancel);
+  if (node.op == Op::Subtract && same(operands[0], operands[1])) {
+    return helper("less_itself", node.type, text(operands[0]));
+  }
+  const std::string left = term(operands[0], may_cancel);
   return infix(left, symbol_of(node.op), term(operands[1], may_cancel));
 }
 

@@ -63,6 +63,11 @@ Lowered lower(const Expr& expr, Block& block) {
   if (is_lazy(expr->op) && needs_branch(expr)) {
     return {lower_choice(expr, block)};
   }
+  // The printer must still see that they are one value.
+  if (expr->operands.size() == 2 && same(expr->operands[0], expr->operands[1])) {
+    const Expr operand = let(block, "both", lower(expr->operands[0], block).expr);
+    return {with_operands(expr, {operand, operand}), 1};
+  }
   std::vector<Expr> operands;
   int depth = 0;
   for (const Expr& operand : expr->operands) {

@@ -67,44 +67,52 @@ Interval combine(Op op, const Interval& a, const Interval& b) {
 }  // namespace
 
 Widths::Widths(const Schedule& schedule, const Block& body, int group_size)
-    : group_size_(group_size), settled_{{schedule.workers, kCounts}, {schedule.splits, kCounts}} {
+    : group_size_(group_size), known_{{schedule.workers, kCounts}, {schedule.splits, kCounts}} {
+  ever_ = known_;
   learn(schedule.setup);
   learn(body);
+  known_ = std::move(ever_);
 }
 
-// A variable's range is known once all its assignments have been passed. Before that it may hold
-// anything, which also takes care of values that loops carry.
+void Widths::note(const Variable& variable, const Interval& values) {
+  known_[variable] = values;
+  Interval& all = ever_.try_emplace(variable, values).first->second;
+  all = hull(all, values);
+}
+
 void Widths::learn(const Block& block) {
-  std::unordered_map<Variable, int> left;
-  std::unordered_map<Variable, Interval> so_far;
-  const auto for_each_assignment = [&](const auto& visit) {
-    for_each_stmt(block, [&](const Stmt& stmt) {
-      const bool assigns = stmt.kind == StmtKind::Assign || stmt.kind == StmtKind::For;
-      std::vector<Variable> targets = stmt.results;
-      targets.push_back(assigns ? stmt.variable : stmt.old);
-      for (const Variable& target : targets) {
-        if (target && is_integer(target->type)) {
-          visit(stmt, target);
-        }
-      }
-    });
+  for (const Stmt& stmt : block) {
+    if (stmt.kind == StmtKind::Assign && is_integer(stmt.variable->type)) {
+      note(stmt.variable, range(stmt.value));
+    } else if (stmt.kind != StmtKind::Assign) {
+      learn_from_compound(stmt);
+    }
+  }
+}
+
+// What a statement assigns on only some paths, or carries from trip to trip, may hold anything.
+void Widths::learn_from_compound(const Stmt& stmt) {
+  const VariableSet assigned = assigned_variables(stmt);
+  const auto forget = [&] {
+    std::ranges::for_each(assigned, [&](const Variable& variable) { known_.erase(variable); });
   };
-  for_each_assignment([&](const Stmt&, const Variable& target) { left[target]++; });
-  for_each_assignment([&](const Stmt& stmt, const Variable& target) {
-    Interval values = range_of(target->type);
-    if (stmt.kind == StmtKind::Assign) {
-      values = range(stmt.value);
-    } else if (stmt.kind == StmtKind::For) {
-      const Interval first = range(stmt.begin);
-      const Wide past = range(stmt.end).high - 1 + range(stmt.step).high;
-      values = {first.low, std::clamp(past, first.high, values.high)};
-    }
-    Interval& all = so_far.try_emplace(target, values).first->second;
-    all = hull(all, values);
-    if (--left[target] == 0) {
-      settled_[target] = all;
-    }
-  });
+  Interval counted;
+  if (stmt.kind == StmtKind::For) {
+    const Interval first = range(stmt.begin);
+    const Wide past = range(stmt.end).high - 1 + range(stmt.step).high;
+    counted = {first.low, std::clamp<Wide>(past, first.high, INT64_MAX)};
+  }
+  forget();
+  if (stmt.kind == StmtKind::For) {
+    note(stmt.variable, counted);
+  }
+  for (const Variable& result : stmt.old ? std::vector{stmt.old} : stmt.results) {
+    ever_[result] = kUnknown;
+  }
+  for (const Block* block : {&stmt.body, &stmt.otherwise}) {
+    learn(*block);
+    forget();
+  }
 }
 
 Interval Widths::range(const Expr& expr) const {
@@ -124,8 +132,8 @@ Interval Widths::unwrapped_range(const ExprNode& node) const {
     return {value, value};
   }
   case Op::Read: {
-    const auto found = settled_.find(node.variable);
-    return found != settled_.end() ? found->second : kUnknown;
+    const auto found = known_.find(node.variable);
+    return found != known_.end() ? found->second : kUnknown;
   }
   case Op::Group:
     return kCounts;

@@ -17,10 +17,14 @@ class Widths {
 
  private:
   void learn(const Block& block);
+  void learn_from_compound(const Stmt& stmt);
+  void note(const Variable& variable, const Interval& values);
   Interval unwrapped_range(const ExprNode& node) const;
 
   int group_size_;
-  std::unordered_map<Variable, Interval> settled_;
+  // While learning, at the statement in hand; afterwards, anywhere.
+  std::unordered_map<Variable, Interval> known_;
+  std::unordered_map<Variable, Interval> ever_;
 };
 
 }  // namespace pp::compiler::wgsl

@@ -57,6 +57,8 @@ fn pp_nan_Real() -> Real { return pp_keep_Real(pp_of_bits_Real(~pp_sign_Real)); 
 
 fn pp_negate_Real(x: Real) -> Real { return pp_of_bits_Real(pp_bits_Real(x) ^ pp_sign_Real); }
 
+fn pp_less_itself_Real(x: Real) -> Real { return pp_keep_Real(x) - x; }
+
 fn pp_square_Real(x: Real) -> Real { return x * x; }
 
 fn pp_fabs_Real(x: Real) -> Real { return pp_of_bits_Real(pp_magnitude_Real(x)); }
@@ -211,22 +213,33 @@ fn pp_remainder_Real(x: Real, y: Real) -> Real {
   return select(select(rest, pp_negate_Real(rest), pp_has_sign_Real(x)), y, pp_is_nan_Real(y));
 }
 
+// The nearest integer to x * y, for small ones. Conversions are slow, so this adds and takes away
+// 1.5 * 2^23, whose neighbours are whole numbers.
+fn pp_rounded_product(x: i32, y: f32) -> u32 {
+  let real = bitcast<f32>(u32(x) + 0x4b400000u) - 12582912.0;
+  return bitcast<u32>(pp_keep_f32(real) * y + 12582912.0) - 0x4b400000u;
+}
+
 // WGSL allows an error of 2.5 units in the last place, so that 6 / 3 may fall below 2. The estimate
 // of the quotient's 24 bits is corrected by its remainder, which is small enough for an i32.
 fn pp_divide_f32(a: f32, b: f32) -> f32 {
   let bits = vec2(bitcast<u32>(a), bitcast<u32>(b));
   let fields = (bits >> vec2(23u)) & vec2(0xffu);
   let whole = (bits & vec2(0x7fffffu)) | vec2(0x800000u);
-  let is_less = whole.x < whole.y;
-  let top = whole.x << u32(is_less);
-  let reciprocal = 1.0 / f32(whole.y);
-  var quotient = u32(f32(top) * reciprocal * 8388608.0);
-  quotient += u32(i32(round(f32(i32((top << 23u) - quotient * whole.y)) * reciprocal)));
-  let twice_rest = 2 * i32((top << 23u) - quotient * whole.y);
+  let is_less = u32(whole.x < whole.y);
+  let field = fields.x + 127u - fields.y - is_less;
+  if (max(max(fields.x - 1u, fields.y - 1u), field - 1u) >= 254u) {
+    // The reciprocal of a large divisor may be taken as 0.
+    return a / select(b, pp_copysign_f32(1, b), (fields.x == 255u) & (fields.y - 1u < 254u));
+  }
+  let reciprocal = 1.0 / bitcast<f32>(whole.y + 0x3f000000u);
+  let estimate = bitcast<f32>(whole.x + 0x3f000000u + (is_less << 23u)) * reciprocal;
+  let top = whole.x << (23u + is_less);
+  var quotient = bitcast<u32>(estimate) - 0x3f000000u;
+  quotient += pp_rounded_product(i32(top - quotient * whole.y) >> 8u, reciprocal * 0x1p-15);
+  let twice_rest = 2 * i32(top - quotient * whole.y);
   quotient += u32(twice_rest > i32(whole.y)) - u32(twice_rest < -i32(whole.y));
-  let field = fields.x + 127u - fields.y - u32(is_less);
-  let exact = (((field - 1u) << 23u) + quotient) | ((bits.x ^ bits.y) & 0x80000000u);
-  return select(a / b, bitcast<f32>(exact), all(vec3(fields, field) - vec3(1u) < vec3(254u)));
+  return bitcast<f32>((((field - 1u) << 23u) + quotient) | ((bits.x ^ bits.y) & 0x80000000u));
 }
 
 // Drivers would multiply by a rounded reciprocal of a divisor that they can see.
@@ -236,14 +249,19 @@ fn pp_divide_f64(a: f64, b: f64) -> f64 { return a / pp_keep_f64(b); }
 fn pp_sqrt_f32(x: f32) -> f32 {
   let bits = bitcast<u32>(x);
   let field = bits >> 23u;
-  let whole = ((bits & 0x7fffffu) | 0x800000u) << (~field & 1u);
-  let reciprocal = inverseSqrt(f32(whole) * 8388608.0);
-  var root = u32(f32(whole) * 8388608.0 * reciprocal);
-  root += u32(i32(round(f32(i32((whole << 23u) - root * root)) * 0.5 * reciprocal)));
-  let rest = i32((whole << 23u) - root * root);
+  if (field - 1u >= 254u) {
+    return sqrt(x);
+  }
+  let is_even = ~field & 1u;
+  let whole = (bits & 0x7fffffu) | 0x800000u;
+  let reduced = bitcast<f32>(whole + 0x3f000000u + (is_even << 23u));
+  let reciprocal = inverseSqrt(reduced);
+  let square = whole << (23u + is_even);
+  var root = bitcast<u32>(pp_keep_f32(reduced) * reciprocal) - 0x3f000000u;
+  root += pp_rounded_product(i32(square - root * root) >> 8u, reciprocal * 0x1p-16);
+  let rest = i32(square - root * root);
   root += u32(rest > i32(root)) - u32(rest <= -i32(root));
-  let exact = (((field + 125u) >> 1u) << 23u) + root;
-  return select(sqrt(x), bitcast<f32>(exact), field - 1u < 254u);
+  return bitcast<f32>((((field + 125u) >> 1u) << 23u) + root);
 }
 
 fn pp_sqrt_f64(x: f64) -> f64 { return sqrt(x); }
