@@ -38,7 +38,10 @@ const MathCase kMath[] = {{"a / b", [](long double a, long double b) { return a 
                           PP_BINARY(fmax, 0),
                           PP_BINARY(fdim, 0.5),
                           PP_BINARY(copysign, 0),
-                          PP_BINARY(fmod, 0), PP_BINARY(remainder, 0), PP_UNARY(erf, 16), PP_UNARY(erfc, 16),
+                          PP_BINARY(fmod, 0),
+                          PP_BINARY(remainder, 0),
+                          PP_UNARY(erf, 16),
+                          PP_UNARY(erfc, 16),
                           PP_UNARY(cbrt, 4),
                           PP_BINARY(hypot, 4),
                           PP_BINARY(pow, 16),
@@ -178,7 +181,7 @@ class Arithmetic : public OnAdapter {
     PP_CHECK(T, (int)a % ((int)b | 2) + (T)(short)a * (unsigned char)b + (unsigned)a / 3);
     PP_CHECK(float, (float)a);
     PP_CHECK(float, (float)(unsigned)a);
-    PP_CHECK(T, (T)(float)(a / 2));
+    PP_CHECK(T, (T)(float)(a >> 1));
     if (device().capability(PP_CAP_FP64) != 0) {
       PP_CHECK(double, (double)a);
       PP_CHECK(T, (T)((double)a * 0.75));

@@ -144,10 +144,11 @@ TEST_P(Loops, AliasedBytesChangeAtAnyOffset) {
 
 TEST_P(Loops, AStencilIsFusedAndSplit) {
   const auto run = [&](const std::string& devices) {
-    const Context context(pp_context_desc{.struct_size = sizeof(pp_context_desc), .device = devices.c_str()});
+    const Context context(
+        pp_context_desc{.struct_size = sizeof(pp_context_desc), .device = devices.c_str()});
     const Module module = load(context, "loops.c", PP_FP_REORDER).on(devices);
     constexpr int kSide = 203;
-    std::vector<int> u(kSide * kSide);
+    std::vector<int> u(size_t{kSide} * kSide);
     std::iota(u.begin(), u.end(), 0);
     std::ranges::shuffle(u, std::mt19937());
     std::vector<int> v = u;

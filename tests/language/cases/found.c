@@ -376,9 +376,14 @@ void deep_nan_test(int n, const double *x, const int *k, int *r) {
   }
 }
 
-/* It folds x - x too, which is how isfinite asks. */
-// run: n=301 x=special:n y=special:n r=poison:n
-void finite_sum(int n, const double *x, const double *y, int *r) {
+/* It also takes any x to be below infinity, and a divisor that is 0 or 1 to be 1. */
+// run: n=301 x=special:n y=special:n r=poison:4*n
+void finite_sum(int n, const double *x, const double *y, double *r) {
   #pragma omp parallel for
-  for (int i = 0; i < n; i++) r[i] = isfinite(x[i] + y[i]) != 0;
+  for (int i = 0; i < n; i++) {
+    r[i] = isfinite(x[i] + y[i]) != 0;
+    r[n + i] = (i + 1) / (double)(isfinite(x[i] + y[i]) != 0);
+    r[2*n + i] = (i + 1) / (double)(i % 3 != 0);
+    r[3*n + i] = (x[i] + y[i]) - (x[i] + y[i]);
+  }
 }

@@ -1,5 +1,6 @@
 #include "emit/wgsl/values.hpp"
 
+#include <cfloat>
 #include <cmath>
 
 #include "ir/arithmetic.hpp"
@@ -30,8 +31,9 @@ std::string literal(Scalar value, Type type) {
   store_scalar(&bits, type, value);
   const bool is_normal =
       type == Type::F32 ? std::isnormal(static_cast<float>(value.f)) : std::isnormal(value.f);
-  if (!is_normal && bits.u != 0) {
-    return helper("of_bits", type, literal(bits, Type::U64));
+  // A driver that sees these may decide how they compare, as if no value were infinite.
+  if ((!is_normal && bits.u != 0) || std::abs(value.f) >= FLT_MAX) {
+    return helper("keep", type, helper("of_bits", type, literal(bits, Type::U64)));
   }
   const std::string number = number_text(value, type) + (type == Type::F32 ? "f" : "lf");
   return value.f < 0 ? cat('(', number, ')') : number;

@@ -32,7 +32,7 @@ fn pp_of_bits_f64(bits: vec2<u32>) -> f64 {
 }
 
 // The same value, which the device's compiler must round and cannot regroup.
-fn pp_keep_Real(x: Real) -> Real { return pp_of_bits_Real(pp_bits_Real(x) ^ vec2(pp_zero, 0u)); }
+fn pp_keep_Real(x: Real) -> Real { return pp_of_bits_Real(pp_bits_Real(x) ^ vec2(pp_zero)); }
 
 fn pp_magnitude_Real(x: Real) -> vec2<u32> { return pp_bits_Real(x) & ~pp_sign_Real; }
 
@@ -228,10 +228,6 @@ fn pp_divide_f32(a: f32, b: f32) -> f32 {
   let whole = (bits & vec2(0x7fffffu)) | vec2(0x800000u);
   let is_less = u32(whole.x < whole.y);
   let field = fields.x + 127u - fields.y - is_less;
-  if (max(max(fields.x - 1u, fields.y - 1u), field - 1u) >= 254u) {
-    // The reciprocal of a large divisor may be taken as 0.
-    return a / select(b, pp_copysign_f32(1, b), (fields.x == 255u) & (fields.y - 1u < 254u));
-  }
   let reciprocal = 1.0 / bitcast<f32>(whole.y + 0x3f000000u);
   let estimate = bitcast<f32>(whole.x + 0x3f000000u + (is_less << 23u)) * reciprocal;
   let top = whole.x << (23u + is_less);
@@ -239,7 +235,11 @@ fn pp_divide_f32(a: f32, b: f32) -> f32 {
   quotient += pp_rounded_product(i32(top - quotient * whole.y) >> 8u, reciprocal * 0x1p-15);
   let twice_rest = 2 * i32(top - quotient * whole.y);
   quotient += u32(twice_rest > i32(whole.y)) - u32(twice_rest < -i32(whole.y));
-  return bitcast<f32>((((field - 1u) << 23u) + quotient) | ((bits.x ^ bits.y) & 0x80000000u));
+  let exact = (((field - 1u) << 23u) + quotient) | ((bits.x ^ bits.y) & 0x80000000u);
+  // The reciprocal of a large divisor may be taken as 0.
+  let rough = a / select(b, pp_copysign_f32(1, b), (fields.x == 255u) & (fields.y - 1u < 254u));
+  let are_normal = max(max(fields.x - 1u, fields.y - 1u), field - 1u) < 254u;
+  return select(rough, bitcast<f32>(exact), are_normal);
 }
 
 // Drivers would multiply by a rounded reciprocal of a divisor that they can see.
@@ -249,9 +249,6 @@ fn pp_divide_f64(a: f64, b: f64) -> f64 { return a / pp_keep_f64(b); }
 fn pp_sqrt_f32(x: f32) -> f32 {
   let bits = bitcast<u32>(x);
   let field = bits >> 23u;
-  if (field - 1u >= 254u) {
-    return sqrt(x);
-  }
   let is_even = ~field & 1u;
   let whole = (bits & 0x7fffffu) | 0x800000u;
   let reduced = bitcast<f32>(whole + 0x3f000000u + (is_even << 23u));
@@ -261,7 +258,7 @@ fn pp_sqrt_f32(x: f32) -> f32 {
   root += pp_rounded_product(i32(square - root * root) >> 8u, reciprocal * 0x1p-16);
   let rest = i32(square - root * root);
   root += u32(rest > i32(root)) - u32(rest <= -i32(root));
-  return bitcast<f32>((((field + 125u) >> 1u) << 23u) + root);
+  return select(sqrt(x), bitcast<f32>((((field + 125u) >> 1u) << 23u) + root), field - 1u < 254u);
 }
 
 fn pp_sqrt_f64(x: f64) -> f64 { return sqrt(x); }
