@@ -54,3 +54,8 @@ if(EXISTS ${header})
   string(SUBSTRING "${text}" 0 ${end} text)
   file(WRITE ${notices}/robin-map.copyright "${text}*/\n")
 endif()
+if(EXISTS ${prefix}/lib/perfport/libwgpu_native.so)
+  file(WRITE ${notices}/wgpu-native.copyright
+    "wgpu-native is copyright the gfx-rs developers. It is offered under the MIT licence or the\n"
+    "Apache License 2.0, whose text is this package's own LICENSE.\n")
+endif()
