@@ -1,6 +1,7 @@
 #include "emit/expressions.hpp"
 
 #include <cmath>
+#include <limits>
 
 #include "ir/arithmetic.hpp"
 #include "ir/math.hpp"
@@ -9,6 +10,18 @@
 
 namespace pp::compiler {
 namespace {
+
+// Of a float, unless it is NaN. It knows what a softened distance is made of.
+bool is_at_least(const Expr& value, double least) {
+  const std::vector<Expr>& operands = value->operands;
+  if (value->op == Op::Add) {
+    return (is_at_least(operands[1], least) && is_at_least(operands[0], 0)) ||
+           (least > 0 && is_at_least(operands[1], 0) && is_at_least(operands[0], least));
+  }
+  return is_constant(value)
+             ? value->value.f >= least
+             : least == 0 && value->op == Op::Multiply && same(operands[0], operands[1]);
+}
 
 // Operators of one group associate to the left, so a long chain needs no nested parentheses, whose
 // depth some compilers limit.
@@ -164,6 +177,11 @@ std::string ExpressionPrinter::text(const Expr& expr) {
     if (node.function->base_name == "pow" && is_constant(operands[1]) &&
         operands[1]->value.f == 2) {
       return helper_text("square", node.type, {operands[0]});
+    }
+    // NVIDIA's rsqrtf spends three instructions of its four on subnormal arguments.
+    if (dialect.has_ptx && node.function->name == "rsqrtf" &&
+        is_at_least(operands[0], std::numeric_limits<float>::min())) {
+      return helper_text("normal_rsqrt", node.type, operands);
     }
     needs.functions.insert(node.function->name);
     return call_text(dialect.overloads_math ? node.function->base_name : node.function->name,

@@ -210,6 +210,18 @@ std::string c_support(const Needs& needs) {
   return text;
 }
 
+// From the parameters on.
+std::string helper_body(std::string_view helper, std::string_view type) {
+  if (helper == "square") {
+    return cat('(', type, " a) { return a * a; }");
+  }
+  if (helper == "normal_rsqrt") {
+    return R"((f32 a) { asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(a)); return a; })";
+  }
+  return cat('(', type, " a, ", type, " b) { return a ", helper == "min" ? '<' : '>',
+             " b ? a : b; }");
+}
+
 }  // namespace
 
 std::string prelude(const Dialect& dialect, const Needs& needs) {
@@ -220,10 +232,7 @@ std::string prelude(const Dialect& dialect, const Needs& needs) {
   text += needs.pins ? kPins : "";
   for (const auto& [helper, type] : needs.helpers) {
     const std::string_view name = c_type(type);
-    text += cat(dialect.function, name, " pp_", helper, '_', name, '(', name, " a",
-                helper == "square" ? ") { return a * a; }\n"
-                                   : cat(", ", name, " b) { return a ", helper == "min" ? '<' : '>',
-                                         " b ? a : b; }\n"));
+    text += cat(dialect.function, name, " pp_", helper, '_', name, helper_body(helper, name), '\n');
   }
   if (needs.checks) {
     text += cat(dialect.function, "i64 pp_check(i64 index, i64 low, i64 high, ", dialect.global,

@@ -92,6 +92,21 @@ void libm_f32(int n, const float *x, const float *p, float *r) {
   }
 }
 
+#ifdef ORACLE
+#define rsqrtf(x) (1 / sqrtf(x))
+#endif
+
+/* Only the first argument is sure to be a normal number, which lets a GPU take a shorter way. */
+// run tol=1e-6: n=701 x=random(-3,3)+nan+inf+tiny:n r=poison:3*n
+void inverse_roots(int n, const float *x, float *r) {
+  #pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    r[i] = rsqrtf(x[i] * x[i] + 1e-3f);
+    r[n + i] = rsqrtf(x[i] * x[i] + 1e-40f);
+    r[2*n + i] = rsqrtf(x[i]);
+  }
+}
+
 /* Arguments convert to double, as C says, although device languages overload these names. */
 // run tol=1e-14: n=701 x=random(-3,3):n p=random(0.01,9):n r=poison:10*n
 void libm_f64(int n, const float *x, const double *p, double *r) {
