@@ -20,4 +20,5 @@ set_property(TEST ppbench-placement APPEND PROPERTY ENVIRONMENT "PP_DEVICE_MASK=
 
 add_test(NAME ppbench-list COMMAND ppbench --list)
 set_tests_properties(ppbench-list PROPERTIES
-  PASS_REGULAR_EXPRESSION "^stream\nlaunch\nmatvec\nplacement\nkernels\nstencil\nsplit\npython\nfront-end\n$")
+  PASS_REGULAR_EXPRESSION
+  "^stream\nlaunch\nmatvec\nplacement\nkernels\nstencil\nsplit\npython\nfront-end\n$")
