@@ -5,21 +5,6 @@
 namespace pp::webgpu {
 namespace {
 
-// wgpu's parser recurses, and takes the process with it if the stack runs out.
-void check_nesting(std::string_view text) {
-  constexpr int kMaxNesting = 200;
-  int depth = 0;
-  for (const char letter : text) {
-    depth += letter == '(' || letter == '['                  ? 1
-             : (letter == ')' || letter == ']') && depth > 0 ? -1
-                                                             : 0;
-    if (depth > kMaxNesting) {
-      throw sdk::Error(PP_ERROR_COMPILE, "WGSL cannot nest brackets more than " +
-                                             std::to_string(kMaxNesting) + " deep");
-    }
-  }
-}
-
 Owned<WGPUShaderModule> create_shader(Gpu& gpu, std::string_view text) {
   const WGPUShaderSourceWGSL source{.chain = {.sType = WGPUSType_ShaderSourceWGSL},
                                     .code = view_of(text)};
@@ -62,7 +47,11 @@ std::string compile(const sdk::CompileRequest& request) {
                      "machine has no '" +
                          request.target + "'");
   }
-  check_nesting(text);
+  // wgpu recurses, and takes the process with it if the stack runs out.
+  if (Source(text).is_too_deep()) {
+    throw sdk::Error(PP_ERROR_COMPILE,
+                     "WGSL cannot nest brackets, or chain operators or `else`, that deeply");
+  }
   create_shader(*open_gpu(*adapter), text);
   return text;
 }

@@ -91,6 +91,37 @@ Source::Source(std::string text) : text_(std::move(text)), tokens_(tokenise(text
   numbers_.erase("");
 }
 
+bool Source::is_too_deep() const {
+  constexpr size_t kMaxDepth = 2000;
+  constexpr size_t kBracket = 10;
+  const auto is_one_of = [](std::string_view token, std::string_view letters) {
+    return token.size() == 1 && letters.find(token[0]) != std::string_view::npos;
+  };
+  std::vector<size_t> starts = {0};  // the depth just inside each open bracket
+  size_t depth = 0;
+  std::string_view before;
+  for (const std::string_view token : tokens_) {
+    if (before == "}" && token != "else") {
+      depth = starts.back();
+    }
+    if (is_one_of(token, "([{")) {
+      starts.push_back(depth += kBracket);
+    } else if (is_one_of(token, ")]}") && starts.size() > 1) {
+      depth = starts.back() - kBracket + 1;
+      starts.pop_back();
+    } else if (is_one_of(token, ",;")) {
+      depth = starts.back();
+    } else if (is_one_of(token, "+-*/%&|^<>!~.")) {
+      depth++;
+    }
+    if (depth > kMaxDepth) {
+      return true;
+    }
+    before = token;
+  }
+  return false;
+}
+
 const Declaration* Source::find(std::string_view name) const {
   const auto found = numbers_.find(name);
   return found != numbers_.end() ? &declarations_[found->second] : nullptr;

@@ -1,4 +1,5 @@
-// As much of a WGSL program's structure as dispatching needs. wgpu has already checked the text.
+// As much of a WGSL program's structure as dispatching needs. Any text can be scanned, but only
+// what wgpu has accepted is understood.
 #pragma once
 
 #include <map>
@@ -27,6 +28,9 @@ class Source {
   explicit Source(std::string text);
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
+
+  // Past about 200 brackets, or 2,000 operators in one expression.
+  bool is_too_deep() const;
 
   // Null if there is none.
   const Declaration* find(std::string_view name) const;

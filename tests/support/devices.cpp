@@ -47,6 +47,12 @@ std::vector<std::string> devices_to_test() {
     ids.emplace_back("cuda:0");
   }
   std::erase_if(ids, [](const std::string& id) { return !is_selected(id); });
+#ifdef __SANITIZE_ADDRESS__
+  // Lavapipe keeps no compiled code, and would take minutes again. tests/webgpu still runs.
+  if (std::getenv("PP_TEST_DEVICES") == nullptr) {
+    std::erase_if(ids, [](const std::string& id) { return id.starts_with("webgpu"); });
+  }
+#endif
   return ids;
 }
 

@@ -135,6 +135,10 @@ class Arithmetic : public OnAdapter {
       const auto excess = [&, &exact = exact, &ulps = ulps](int i) {
         const long double right =
             exact != nullptr ? exact(x[i], y[i]) : ldexpl(x[i], i % 600 - 300);
+        const bool has_a_sign = right == 0 && !expression.starts_with("fm");
+        if (has_a_sign && std::signbit(right) != std::signbit(found[i])) {
+          return HUGE_VALL;
+        }
         const bool grows = expression.starts_with("pow") && std::isnormal(static_cast<T>(right));
         return ulps_off(found[i], right) - ulps -
                (grows ? 2 * std::abs(log2l(std::abs(right))) : 0);

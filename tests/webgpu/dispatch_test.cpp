@@ -71,6 +71,16 @@ TEST_P(Dispatch, BadSourceIsAnError) {
   EXPECT_HOLDS(error_in(own_ + "fn broken() { return 1 }"), "reading WGSL");
   EXPECT_HOLDS(error_in(own_ + "const \xff\xfe = 1;"), "reading WGSL");
   EXPECT_HOLDS(error_in(own_ + "const deep = " + std::string(100000, '(')), "nest");
+  for (const char* link : {" + 1", " + max(1, 2)", "[0]"}) {
+    std::string chain = "const long = 1";
+    for (int i = 0; i < 50000; i++) {
+      chain += link;
+    }
+    EXPECT_HOLDS(error_in(own_ + chain + ';'), "nest");
+  }
+  for (const char* stub : {"@", "@a(", "fn", "var<", "fn f() {"}) {
+    EXPECT_HOLDS(error_in(own_ + stub), "reading WGSL");
+  }
   EXPECT_HOLDS(error_in(own_, 64), "another @workgroup_size");
   EXPECT_HOLDS(error_in("const n = 1; @compute @workgroup_size(n) fn number() {}"),
                "decimal numbers");
@@ -86,7 +96,8 @@ TEST_P(Dispatch, BadSourceIsAnError) {
 
 TEST_P(Dispatch, CommentsMayHoldAnyBytes) {
   Buffer y(context_, Words{5});
-  kernel("// caf\xe9\n" + own_, "number")(Launch(1).on(device()), y, Buffer(context_, Words{2}));
+  kernel("// caf\xe9" + std::string(300, '(') + '\n' + own_, "number")(Launch(1).on(device()), y,
+                                                                       Buffer(context_, Words{2}));
   EXPECT_EQ(read(y), Words{7});
 }
 

@@ -320,7 +320,9 @@ void Placer::raise_no_device() const {
     reasons += concat("\n  ", device.id(), ": ", reason_of(rank));
     ids += concat(rank == 0 ? " " : ", ", device.id());
     is_unanimous = is_unanimous && reason_of(rank) == reason_of(0);
-    pp_status cause = device.failed() ? PP_ERROR_DEVICE : kernel_.why_avoided(device) != nullptr ? PP_ERROR_UNSUPPORTED : PP_ERROR_OUT_OF_MEMORY;
+    pp_status cause = device.failed()                          ? PP_ERROR_DEVICE
+                      : kernel_.why_avoided(device) != nullptr ? PP_ERROR_UNSUPPORTED
+                                                               : PP_ERROR_OUT_OF_MEMORY;
     if (verdict && verdict->refusal) {
       cause = verdict->refusal->status();
     }

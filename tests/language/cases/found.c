@@ -376,7 +376,7 @@ void deep_nan_test(int n, const double *x, const int *k, int *r) {
   }
 }
 
-/* It also takes any x to be below infinity, and a divisor that is 0 or 1 to be 1. */
+/* It also decides how a constant infinity compares. */
 // run: n=301 x=special:n y=special:n r=poison:4*n
 void finite_sum(int n, const double *x, const double *y, double *r) {
   #pragma omp parallel for
@@ -385,5 +385,20 @@ void finite_sum(int n, const double *x, const double *y, double *r) {
     r[n + i] = (i + 1) / (double)(isfinite(x[i] + y[i]) != 0);
     r[2*n + i] = (i + 1) / (double)(i % 3 != 0);
     r[3*n + i] = (x[i] + y[i]) - (x[i] + y[i]);
+  }
+}
+
+/* Mesa folds a conversion and its inverse, and merges constants that overflow together. */
+// run: n=301 x=random(-3e7,3e7):n k=random:n f=random(1e29,3e30):n r=poison:6*n
+void round_trips(int n, const double *x, const int *k, const float *f, double *r) {
+  #pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    const float sum = f[i] + 1, tiny = f[i] * 1e-25f;
+    r[i] = x[i] - (int)x[i];
+    r[n + i] = (int)(float)(k[i] / 2);
+    r[2*n + i] = (float)x[i];
+    r[3*n + i] = sum + f[i] * -1.0f;
+    r[4*n + i] = f[i] * 1e-25f * 1e-25f;
+    r[5*n + i] = tiny * 1e-25f;
   }
 }

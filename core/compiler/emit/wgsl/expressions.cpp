@@ -18,6 +18,20 @@ bool may_be_sum(const Expr& expr) {
          expr->op == Op::Select || expr->op == Op::Read;
 }
 
+bool is_scaled(const Expr& expr) {
+  return (expr->op == Op::Multiply || expr->op == Op::Divide) &&
+         std::ranges::any_of(expr->operands,
+                             [](const Expr& operand) { return is_constant(operand); });
+}
+
+bool is_negation(const Expr& expr) {
+  const auto is_minus_one = [](const Expr& operand) {
+    return is_constant(operand) && operand->value.f == -1;
+  };
+  return expr->op == Op::Negate ||
+         (is_scaled(expr) && std::ranges::any_of(expr->operands, is_minus_one));
+}
+
 // Negative if it is not a constant power of two.
 int exact_log2(const Expr& expr) {
   return is_constant(expr) && expr->value.i > 0 && std::has_single_bit(expr->value.u)
@@ -42,6 +56,9 @@ Printer::Printer(const Block& body, const Widths& widths, Memory& memory)
   for_each_stmt(body, [&](const Stmt& stmt) {
     if (stmt.kind == StmtKind::Assign && may_be_sum(stmt.value)) {
       sums_.insert(stmt.variable);
+    }
+    if (stmt.kind == StmtKind::Assign && is_scaled(stmt.value)) {
+      scaled_.insert(stmt.variable);
     }
   });
 }
@@ -139,7 +156,10 @@ std::string Printer::cast_text(const Expr& expr) {
     return text(binary(Op::NotEqual, value, integer(0, from)));
   }
   if (is_float(to)) {
-    return is_float(from)            ? cat(name_of(to), '(', text(value), ')')
+    // A driver may skip a rounding whose result is widened again.
+    return is_float(from)
+               ? cat(name_of(to), '(',
+                     to == Type::F64 ? helper("keep", from, text(value)) : text(value), ')')
            : widths_.fits_i32(value) ? cat(name_of(to), '(', as_i32(value), ')')
                                      : helper(cat("of_", name_of(from)), to, text(value));
   }
@@ -190,12 +210,16 @@ std::string Printer::comparison_text(const ExprNode& node) {
       helper("less", a->type, swaps ? cat(right, ", ", left) : cat(left, ", ", right)));
 }
 
-// Drivers regroup sums, which is harmless unless terms then cancel, as in a compensated sum. They
-// also fold x * 0, whatever x is.
-std::string Printer::term(const Expr& expr, bool may_cancel) {
+// Drivers regroup. That is harmless unless terms then cancel, as in a compensated sum, or two
+// factors overflow together. They also fold x * 0, whatever x is.
+std::string Printer::term(const Expr& expr, bool may_cancel, bool is_factor) {
   const bool is_sum = expr->op == Op::Read ? sums_.contains(expr->variable) : may_be_sum(expr);
   const bool is_zero = is_constant(expr) && expr->value.f == 0;
-  return (may_cancel && is_sum) || is_zero ? helper("keep", expr->type, text(expr)) : text(expr);
+  const bool has_factor =
+      is_scaled(expr) || (expr->op == Op::Read && scaled_.contains(expr->variable));
+  return (may_cancel && is_sum) || (is_factor && has_factor) || is_zero
+             ? helper("keep", expr->type, text(expr))
+             : text(expr);
 }
 
 std::string Printer::float_text(const ExprNode& node) {
@@ -219,13 +243,14 @@ std::string Printer::float_text(const ExprNode& node) {
   const bool may_cancel =
       node.op == Op::Subtract ||
       (node.op == Op::Add && std::ranges::any_of(operands, [](const Expr& operand) {
-         return is_constant(operand) || operand->op == Op::Negate;
+         return is_constant(operand) || is_negation(operand);
        }));
   if (node.op == Op::Subtract && same(operands[0], operands[1])) {
     return helper("less_itself", node.type, text(operands[0]));
   }
-  const std::string left = term(operands[0], may_cancel);
-  return infix(left, symbol_of(node.op), term(operands[1], may_cancel));
+  const bool are_factors = node.op == Op::Multiply || node.op == Op::Divide;
+  const std::string left = term(operands[0], may_cancel, are_factors);
+  return infix(left, symbol_of(node.op), term(operands[1], may_cancel, are_factors));
 }
 
 std::string Printer::integer_text(const Expr& expr) {

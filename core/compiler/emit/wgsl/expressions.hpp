@@ -30,7 +30,7 @@ class Printer {
   std::string cast_text(const Expr& expr);
   std::string comparison_text(const ExprNode& node);
   std::string float_text(const ExprNode& node);
-  std::string term(const Expr& expr, bool may_cancel);
+  std::string term(const Expr& expr, bool may_cancel, bool is_factor);
   std::string integer_text(const Expr& expr);
   std::string wide_text(const ExprNode& node);
   std::string arithmetic_word(const Expr& expr);
@@ -40,7 +40,8 @@ class Printer {
 
   const Widths& widths_;
   Memory& memory_;
-  VariableSet sums_;  // floats that may hold a sum or a difference
+  VariableSet sums_;    // floats that may hold a sum or a difference
+  VariableSet scaled_;  // and a product with a constant
   std::unordered_map<Variable, std::string> names_;
 };
 

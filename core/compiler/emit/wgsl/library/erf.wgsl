@@ -53,5 +53,5 @@ fn pp_erf_Real(x: Real) -> Real {
   p = pp_horner_Real(p, z, vec4<Real>(
     1.0 / 216, -1.0 / 42, 1.0 / 10, -1.0 / 3));
   let near = (x + x * z * p) * 1.12837916709551257390;
-  return select(pp_copysign_Real(1 - pp_erfc_Real(abs(x)), x), near, abs(x) < 0.5);
+  return pp_copysign_Real(select(1 - pp_erfc_Real(abs(x)), near, abs(x) < 0.5), x);
 }

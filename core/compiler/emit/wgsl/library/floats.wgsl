@@ -96,7 +96,8 @@ fn pp_round_Real(x: Real) -> Real {
   return select(whole, whole + pp_copysign_Real(1, x), abs(x - whole) >= 0.5);
 }
 
-fn pp_to_word_Real(x: Real) -> u32 { return u32(i32(x)); }
+// Drivers would fold a conversion and its inverse into a `trunc`, or into nothing.
+fn pp_to_word_Real(x: Real) -> u32 { return u32(i32(pp_keep_Real(x))) ^ pp_zero; }
 
 fn pp_to_wide_Real(x: Real) -> vec2<u32> {
   let exponent = pp_exponent_Real(x);
