@@ -179,6 +179,17 @@ def test_what_cannot_be_loaded(arrays: perfport.Module, tmp_path: Path) -> None:
         arrays.ad(1)
 
 
+def test_names_that_are_not_unicode_are_refused(arrays: perfport.Module) -> None:
+    odd = b"\xff".decode(errors="surrogateescape")  # as in sys.argv
+    with pytest.raises(perfport.Error, match="udcff"):
+        arrays.total(0, None, device=odd)
+    for call in (arrays.total, arrays.total.explain):
+        with pytest.raises(TypeError, match="no parameter .*udcff"):
+            call(**{odd: 1})
+    with pytest.raises(TypeError, match="no member .*udcff"):
+        perfport.load(KERNELS / "structs.c").weigh({odd: 1})
+
+
 def test_a_named_device_is_used_or_refused(arrays: perfport.Module) -> None:
     cpu = next(device for device in perfport.devices() if device.plugin == "tbb")
     assert cpu.kind == "cpu" and cpu.capabilities["host_memory"] == 1

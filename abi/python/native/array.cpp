@@ -15,7 +15,7 @@ constexpr size_t kMostAxes = 64;  // the buffer protocol's limit
 
 uint64_t count_bytes(const ElementType& type, Shape shape) {
   if (type.type == PP_TYPE_VOID) {
-    raise(PyExc_TypeError, std::string("an Array cannot hold ") + nb::str(type.dtype).c_str());
+    raise(PyExc_TypeError, "an Array cannot hold " + to_utf8(type.dtype));
   }
   if (shape.size() > kMostAxes) {
     raise(PyExc_ValueError, "an Array has at most " + std::to_string(kMostAxes) + " axes");
@@ -130,8 +130,8 @@ void Array::assign(nb::handle source) const {
   const Operand& given = from.operand();
   const nb::object dtype = given.type->describe();
   if (given.type->type != type_.type || !dtype.equal(type_.describe())) {
-    given.subject.refuse(PyExc_TypeError, std::string("has elements of ") + nb::str(dtype).c_str() +
-                                              ", not of " + nb::str(type_.describe()).c_str());
+    given.subject.refuse(PyExc_TypeError, "has elements of " + to_utf8(dtype) + ", not of " +
+                                              to_utf8(type_.describe()));
   }
   if (!std::ranges::equal(given.shape, shape_)) {
     given.subject.refuse("has another shape than the Array");

@@ -30,11 +30,11 @@ pp_device* device_by_rank(size_t rank) {
 }  // namespace
 
 std::string device_name(nb::handle device) {
-  const nb::str name(device);
-  if (std::char_traits<char>::length(name.c_str()) < nb::len(name)) {
+  std::string name = to_utf8(device);
+  if (name.find('\0') != std::string::npos) {
     raise(PyExc_ValueError, "a device's name holds a null character");
   }
-  return name.c_str();
+  return name;
 }
 
 pp_device* find_device(const std::string& name) {

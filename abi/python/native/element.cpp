@@ -28,7 +28,7 @@ ElementType unknown(const std::string& name, size_t size) {
 }
 
 std::string name_of(const ElementType& type) {
-  return type.type == PP_TYPE_RECORD ? "structs" : nb::str(type.describe()).c_str();
+  return type.type == PP_TYPE_RECORD ? "structs" : to_utf8(type.describe());
 }
 
 template <typename Visit>
@@ -106,7 +106,7 @@ ElementType ElementType::of_dtype(nb::handle dtype) {
   if (!nb::isinstance<nb::str>(resolved)) {
     return {PP_TYPE_RECORD, nb::cast<size_t>(resolved.attr("itemsize")), resolved};
   }
-  const std::string_view name = nb::borrow<nb::str>(resolved).c_str();
+  const std::string name = to_utf8(resolved);
   const auto* const found = std::ranges::find(kNumbers, name, &NumberType::name);
   return found != kNumbers.end() ? of(found->type) : ElementType{PP_TYPE_VOID, 0, resolved};
 }
@@ -160,8 +160,7 @@ void DeclaredType::require_structs(const Subject& subject, const ElementType& gi
     if (!given.dtype.is(accepted_dtype_)) {
       const nb::object why = helper("perfport._structs", "find_mismatch")(describe(), given.dtype);
       if (!why.is_none()) {
-        subject.refuse(PyExc_TypeError,
-                       "is not laid out as " + name_ + ": " + nb::str(why).c_str());
+        subject.refuse(PyExc_TypeError, "is not laid out as " + name_ + ": " + to_utf8(why));
       }
       accepted_dtype_ = given.dtype;
     }

@@ -42,7 +42,7 @@ void Subject::refuse(nb::python_error& cause, const std::string& why) const {
     throw std::move(cause);
   }
   PyObject* exception = cause.matches(PyExc_OverflowError) ? PyExc_OverflowError : PyExc_TypeError;
-  const std::string message = text() + " " + why + ": " + nb::str(cause.value()).c_str();
+  const std::string message = text() + " " + why + ": " + to_utf8(cause.value());
   nb::raise_from(cause, exception, "%s", message.c_str());
 }
 

@@ -42,7 +42,8 @@ nb::object explain(const Function& function, const nb::args& positional, const n
   using namespace nb::literals;
   pp_context* const shared = context();
   const std::string& name = function.signature().name();
-  const nb::str command(helper("perfport._report", "spell_call")(to_text(name), positional, named));
+  const std::string command =
+      to_utf8(helper("perfport._report", "spell_call")(to_text(name), positional, named));
   const auto report = apps::create<apps::Report>(pp_report_create);
   without_gil([&] { check(pp_context_finish(shared)); });
 
@@ -54,7 +55,7 @@ nb::object explain(const Function& function, const nb::args& positional, const n
   const double seconds = 1e-9 * static_cast<double>(pp_now_ns() - start);
 
   const apps::page::Run run = {.function = name,
-                               .command = command.c_str(),
+                               .command = command,
                                .result = result.is_none() ? "" : nb::str(result).c_str(),
                                .total_seconds = seconds,
                                .first_seconds = seconds,

@@ -37,6 +37,17 @@ nb::str to_text(std::string_view bytes) {
   return nb::steal<nb::str>(text);
 }
 
+std::string to_utf8(nb::handle object) {
+  const nb::str text(object);
+  Py_ssize_t size = 0;
+  if (const char* bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size)) {
+    return {bytes, static_cast<size_t>(size)};
+  }
+  PyErr_Clear();
+  const nb::bytes escaped(text.attr("encode")("utf-8", "backslashreplace"));
+  return {escaped.c_str(), escaped.size()};
+}
+
 void InFlight::stop_if_exiting() {
   if (exiting_thread && *exiting_thread != std::this_thread::get_id()) {
     PyErr_SetNone(PyExc_SystemExit);

@@ -5,6 +5,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <string>
 #include <string_view>
 
 #include "common/handles.hpp"
@@ -21,6 +22,9 @@ nb::object helper(const char* module, const char* name);
 
 // Bytes that are not UTF-8 become U+FFFD.
 nb::str to_text(std::string_view bytes);
+
+// str(object) in UTF-8. Surrogates, which stand for the odd bytes of sys.argv, are escaped.
+std::string to_utf8(nb::handle object);
 
 template <typename Work>
 auto without_gil(const Work& work) {

@@ -31,17 +31,16 @@ Matched Signature::match(const nb::args& positional, const nb::kwargs& named) co
     if (found == parameters_.end()) {
       found = std::ranges::find_if(parameters_, [&](auto& each) { return each.name.equal(key); });
     }
-    const std::string_view word = nb::borrow<nb::str>(key).c_str();
     if (found != parameters_.end()) {
       nb::handle& argument = matched.arguments[found - parameters_.begin()];
       if (argument.is_valid()) {
-        refuse("is given '" + std::string(word) + "' twice");
+        refuse("is given '" + to_utf8(key) + "' twice");
       }
       argument = item.second;
-    } else if (word == "device") {
+    } else if (const std::string word = to_utf8(key); word == "device") {
       matched.device = item.second.is_none() ? nb::handle() : item.second;
     } else {
-      refuse("has no parameter '" + std::string(word) + "'" +
+      refuse("has no parameter '" + word + "'" +
              (word == "fp" ? ", which is an option of load() and compile()" : ""));
     }
   }
