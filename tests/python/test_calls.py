@@ -1,6 +1,7 @@
 """Loading, arguments and results."""
 
 import subprocess
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -91,12 +92,21 @@ def test_floats_round_but_do_not_overflow() -> None:
     single, double = typed("float32").same, typed("float64").same
     assert (single(0.1), double(0.1), single(3)) == (float(np.float32(0.1)), 0.1, 3.0)
     assert single(-np.inf) == -np.inf and np.isnan(single(np.float32("nan")))
-    for function, value in [(single, 1e39), (double, 10**400)]:
+    assert double(Decimal("inf")) == double(np.float32("inf")) == np.inf
+    for function, value in [(single, 1e39), (double, 10**400), (double, Decimal("1e400"))]:
         with pytest.raises(OverflowError, match="'value' does not fit"):
             function(value)
     for value in (1j, np.complex64(1j), np.complex128(1j), np.array(1j), np.ones(1), "1", None):
         with pytest.raises(TypeError, match="'value' needs a real number"):
             double(value)
+
+
+def test_what_only_looks_like_a_number() -> None:
+    masked = np.ma.array(3, mask=True)
+    for value in (masked, np.array("3"), np.array(1j, np.clongdouble), np.timedelta64(3, "ns")):
+        for dtype in ("int32", "float64"):
+            with pytest.raises(TypeError, match="'value' needs"):
+                typed(dtype).same(value)
 
 
 def test_bools() -> None:
@@ -126,6 +136,12 @@ def test_several_files_macros_and_include_folders() -> None:
     )
     assert module.linked(2) == 106
     assert dir(module) == ["linked", "reverse", "same"]
+
+
+def test_a_macro_may_be_any_bool() -> None:
+    for flag in (True, False, np.True_, np.False_):
+        module = perfport.compile("#if ON\nint on;\n#endif", defines={"ON": flag})
+        assert hasattr(module, "on") == flag
 
 
 def test_a_stencil_file_takes_its_shape_from_the_array(device: str) -> None:

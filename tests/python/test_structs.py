@@ -84,6 +84,12 @@ def test_unions(structs: perfport.Module) -> None:
     assert structs.bits(both) == structs.bits(np.ones(1, [("real", "f4")])) == 0x3F800000
 
 
+def test_a_union_by_value_keeps_its_bits(structs: perfport.Module) -> None:
+    word = np.zeros(1, structs.bits_of.parameters["word"].dtype)
+    word["whole"] = 0x7F800001  # a signalling NaN, which a conversion would quieten
+    assert structs.bits_of(word[0]) == structs.bits_of(word) == 0x7F800001
+
+
 def test_by_value(structs: perfport.Module) -> None:
     fields = {"tag": b"abc", "mass": 0.5, "path": [(0, 0, 0), {"x": 0, "y": 2, "z": 0}], "hits": 4}
     assert structs.weigh(fields) == structs.weigh(tuple(fields.values())) == 6.5

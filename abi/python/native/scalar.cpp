@@ -30,11 +30,17 @@ bool is_signed(pp_type type) {
   subject.refuse(PyExc_OverflowError, std::string("does not fit in ") + number_type(type).name);
 }
 
-// Some libraries convert an array of one element, or drop an imaginary part.
+// Some libraries convert an array of one element or a string, or drop an imaginary part, a unit of
+// time or a mask.
 bool is_one_real_number(nb::handle number) {
-  return PyLong_Check(number.ptr()) || PyFloat_Check(number.ptr()) ||
-         (nb::getattr(number, "ndim", nb::int_(0)).equal(nb::int_(0)) &&
-          class_name(number).find("complex") == std::string::npos);
+  if (PyLong_Check(number.ptr()) || PyFloat_Check(number.ptr())) {
+    return true;
+  }
+  const nb::object kind = nb::getattr(nb::getattr(number, "dtype", nb::none()), "kind", nb::none());
+  return nb::getattr(number, "ndim", nb::int_(0)).equal(nb::int_(0)) &&
+         (kind.is_none() || to_utf8(kind).find_first_of("cmMOSTU") == std::string::npos) &&
+         class_name(number).find("complex") == std::string::npos &&
+         !nb::bool_(nb::getattr(number, "recordmask", nb::none()));
 }
 
 double to_floating(const Subject& subject, nb::handle number, pp_type type) {
@@ -48,7 +54,9 @@ double to_floating(const Subject& subject, nb::handle number, pp_type type) {
     }
     refuse_type(subject, number, "a real number");
   }
-  if (type == PP_TYPE_F32 && std::isfinite(value) && std::isinf(static_cast<float>(value))) {
+  // A long double or a Decimal overflows in silence.
+  const bool is_infinite = std::isinf(type == PP_TYPE_F32 ? static_cast<float>(value) : value);
+  if (is_infinite && (std::isfinite(value) || !number.equal(nb::float_(value)))) {
     refuse_range(subject, type);
   }
   return value;

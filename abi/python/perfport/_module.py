@@ -156,7 +156,9 @@ def _open(
 def _spell_macro(name: str, value: object) -> str:
     if value is None:
         return name
-    return f"{name}={int(value) if isinstance(value, bool) else value}"
+    if not isinstance(value, str):  # NumPy's bools too: `#if` would take the word True for 0.
+        value = {"True": 1, "False": 0}.get(str(value), value)
+    return f"{name}={value}"
 
 
 def _encode(words: Iterable[StrPath]) -> list[bytes]:

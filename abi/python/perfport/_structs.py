@@ -108,6 +108,9 @@ def _store(packed: bytearray, target: _Member, value: Any) -> None:
         step = (target.end - offset) // shape[0]
         for i, item in enumerate(value):
             _store(packed, _Member(f"{name}[{i}]", element, shape[1:], offset + i * step), item)
+    elif isinstance(element, dict) and _is_one_element_of(element, value):
+        # Member by member, a union's float or bool would change the bits of the others.
+        packed[offset : target.end] = value.tobytes()
     elif isinstance(element, dict):
         members = _members(element)
         given = _by_name(members, value)
@@ -121,6 +124,12 @@ def _store(packed: bytearray, target: _Member, value: Any) -> None:
             _store(packed, inner, given[member.name])
     else:
         _store_number(packed, target, value)
+
+
+def _is_one_element_of(layout: dict[str, Any], value: Any) -> bool:
+    dtype: Any = getattr(value, "dtype", None)
+    is_one = getattr(dtype, "names", None) is not None and value.size == 1
+    return is_one and not hasattr(value, "recordmask") and find_mismatch(layout, dtype) is None
 
 
 def _store_number(packed: bytearray, target: _Member, value: Any) -> None:

@@ -37,3 +37,5 @@ double weigh(struct particle particle) {
 }
 
 int bits(const Word* words) { return words[0].whole; }
+
+int bits_of(Word word) { return word.whole; }
