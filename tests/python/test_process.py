@@ -73,6 +73,24 @@ def test_threads_may_share_arrays(arrays: perfport.Module, device: str) -> None:
         list(pool.map(work, range(4)))
 
 
+@pytest.mark.parametrize("reach", ["argument", "view", "bound", "own"])
+def test_time_loops_on_one_resident_array_take_turns(reach: str) -> None:
+    module, steps = perfport.load(KERNELS / "turns.c", device="tbb"), 20_000
+    shared = module.cells if reach == "own" else perfport.Array.zeros(64, "int32")
+    if reach == "bound":
+        module.cells = shared
+    second = {
+        "argument": lambda: module.count(steps, shared),
+        "view": lambda: module.count(steps, np.asarray(shared)),
+    }.get(reach, lambda: module.count_cells(steps))
+    second()
+    with ThreadPoolExecutor(2) as pool:
+        for _ in range(3):
+            for call in [pool.submit(module.count, steps, shared), pool.submit(second)]:
+                call.result()
+    assert (shared.numpy() == 7 * steps).all()
+
+
 def test_a_failure_to_print_is_raised(monkeypatch: pytest.MonkeyPatch) -> None:
     talk, values = perfport.load(KERNELS / "talk.c"), integers(8)
     monkeypatch.setattr(sys, "stdout", SimpleNamespace(write=lambda text: 1 / 0))

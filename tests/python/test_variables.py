@@ -97,6 +97,9 @@ def test_a_freed_pointer_keeps_nothing(module: perfport.Module) -> None:
 
 
 def test_c_may_not_keep_a_read_only_argument(module: perfport.Module) -> None:
-    with pytest.raises(perfport.CallError, match="'values' is read-only, but .* keeps it"):
-        module.keep(memoryview(bytes(8)).cast("i"), 1)
-    assert module.cursor is None
+    view = np.asarray(perfport.Array(integers(2)))
+    view.flags.writeable = False
+    for values in (memoryview(bytes(8)).cast("i"), module.primes, view):
+        with pytest.raises(perfport.CallError, match="'values' is read-only, but .* keeps it"):
+            module.keep(values, 1)
+        assert module.cursor is None

@@ -41,8 +41,10 @@ class Source {
     if (const Export* shared = array.find_export()) {
       operands_.order_with(*shared);
     }
-    const Claim claim(operands_.take_extents());
     const pp_view to = array.view();
+    std::vector<Extent> extents = operands_.take_extents();
+    extents.push_back(Extent::of(to, true));
+    const Claim claim(std::move(extents));
     if (to.size > 0) {
       without_gil([&] { operands_.while_lent([&] { copy_lent(to); }); });
     }

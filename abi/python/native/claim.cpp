@@ -16,7 +16,7 @@ std::vector<const Claim*> queue;
 bool conflict(const Extent& a, const Extent& b) {
   const bool are_same_reads =
       a.begin == b.begin && a.end == b.end && !a.is_written && !b.is_written;
-  return a.begin < b.end && b.begin < a.end && !are_same_reads;
+  return a.buffer == b.buffer && a.begin < b.end && b.begin < a.end && !are_same_reads;
 }
 
 }  // namespace

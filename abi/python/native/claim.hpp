@@ -1,8 +1,11 @@
 // Calls from several threads on the same memory take turns.
 //
 // The core refuses loans that partly overlap, and returns the results of a shared loan only when
-// its last holder lets go, which would be after the first call had returned.
+// its last holder lets go, which would be after the first call had returned. On a buffer it orders
+// single launches, so the steps of two time loops would be interleaved.
 #pragma once
+
+#include <perfport/compiler.h>
 
 #include <cstdint>
 #include <thread>
@@ -14,10 +17,22 @@ struct Extent {
   uintptr_t begin;
   uintptr_t end;
   bool is_written;
+  const pp_buffer* buffer = nullptr;  // in which they are offsets; without one they are addresses
 
   static Extent of(const void* data, uint64_t size, bool is_written) {
     const auto begin = reinterpret_cast<uintptr_t>(data);
     return {begin, begin + size, is_written};
+  }
+  static Extent of(const pp_view& view, bool is_written) {
+    return {view.offset, view.offset + view.size, is_written, view.buffer};
+  }
+  static Extent of(const pp_value& array, bool is_written) {
+    return array.kind == PP_VALUE_HOST ? of(array.as.host.data, array.as.host.size, is_written)
+                                       : of(array.as.buffer, is_written);
+  }
+
+  bool contains(const Extent& other) const {
+    return buffer == other.buffer && begin <= other.begin && other.end <= end;
   }
 };
 

@@ -40,10 +40,13 @@ apps::Module load(pp_context* context, const ModuleOptions& options) {
 }
 
 // A variable's memory runs from where it points to the end of its array.
-bool points_into(const pp_host_span& target, const ForeignArray& array) {
-  const Extent reached = Extent::of(target.data, target.size, false);
-  const Extent whole = Extent::of(array.data(), array.size(), false);
-  return reached.begin >= whole.begin && reached.end <= whole.end;
+bool points_into(const Extent& target, const ForeignArray& array) {
+  return Extent::of(array.data(), array.size(), false).contains(target);
+}
+
+// C may move a pointer back, so all of the buffer counts.
+Extent whole_buffer(const Extent& part) {
+  return {0, UINTPTR_MAX, true, part.buffer};
 }
 
 // The declared extents, after the count that a pointer or an open array leaves out.
@@ -102,6 +105,11 @@ void Module::add_extents(std::vector<Extent>& extents) const {
   for (const auto& array : kept_) {
     extents.push_back(Extent::of(array->data(), array->size(), true));
   }
+  for (const auto& [name, target] : targets_) {
+    if (target.buffer != nullptr) {
+      extents.push_back(whole_buffer(target));
+    }
+  }
 }
 
 Claim Module::claim_variables() const {
@@ -118,6 +126,11 @@ nb::object Module::get_variable(const std::string& name) {
     throw Error(PP_ERROR_INVALID_ARGUMENT, pp_last_error());
   }
   check(status);
+  if (value.kind == PP_VALUE_BUFFER &&
+      (variable.is_const == 0 || variable.kind == PP_VARIABLE_POINTER)) {
+    watch(name);
+    targets_[name] = Extent::of(value, true);
+  }
   return value.kind == PP_VALUE_SCALAR ? from_scalar(value.as.scalar, value.type)
                                        : to_array(variable, value);
 }
@@ -201,11 +214,12 @@ void Module::keep_reachable(const Operands& operands) {
     }
   }
   candidates.insert(candidates.end(), kept_.begin(), kept_.end());
-  if (candidates.empty()) {
+  if (operands.all().empty() && kept_.empty() && targets_.empty()) {
     return;
   }
 
   const std::optional<Targets> targets = find_targets();
+  targets_ = targets.value_or(targets_);
   kept_.clear();
   for (const auto& array : candidates) {
     const auto is_same = [&](const auto& other) {
@@ -237,19 +251,20 @@ std::optional<Module::Targets> Module::find_targets() const {
     if (status != PP_OK && status != PP_ERROR_DATA_LOST && status != PP_ERROR_SOURCE) {
       return std::nullopt;
     }
-    if (status == PP_OK && value.kind == PP_VALUE_HOST && value.as.host.data != nullptr) {
-      targets[name] = value.as.host;
+    if (status == PP_OK && (value.kind == PP_VALUE_BUFFER || value.as.host.data != nullptr)) {
+      targets[name] = Extent::of(value, true);
     }
   }
   return targets;
 }
 
 // Nothing tells whether another function writes through the pointer. Gives why it was reset, or "".
-std::string Module::drop_if_read_only(const std::string& name, const pp_host_span& target,
+std::string Module::drop_if_read_only(const std::string& name, const Extent& target,
                                       const Operands& operands) {
-  for (const auto& [subject, value, type, shape, array, needs_import] : operands.all()) {
-    if (subject.function != nullptr && value->kind == PP_VALUE_HOST && !array->is_writable() &&
-        points_into(target, *array)) {
+  for (const Operand& operand : operands.all()) {
+    const Subject& subject = operand.subject;
+    if (subject.function != nullptr && !operand.is_writable && !operand.needs_import &&
+        Extent::of(*operand.value, false).contains(target)) {
       store(name, nullptr);
       return subject.text() + " is read-only, but the function keeps it in '" + name +
              "', through which a later call could write; pass a writable array";

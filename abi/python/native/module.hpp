@@ -46,22 +46,23 @@ class Module {
   void keep_reachable(const Operands& operands);
 
  private:
-  using Targets = std::map<std::string, pp_host_span>;
+  using Targets = std::map<std::string, Extent>;
 
   pp_variable find_variable(const std::string& name) const;
   Claim claim_variables() const;
   void bind(const Subject& subject, const pp_variable& variable, nb::handle object);
   void store(const std::string& name, const pp_value* value);
   nb::object to_array(const pp_variable& variable, const pp_value& value) const;
-  // Of the watched variables that point into host memory. Nothing if one of them cannot be read.
+  // Of the watched variables that point into memory. Nothing if one of them cannot be read.
   std::optional<Targets> find_targets() const;
-  std::string drop_if_read_only(const std::string& name, const pp_host_span& target,
+  std::string drop_if_read_only(const std::string& name, const Extent& target,
                                 const Operands& operands);
 
   std::optional<std::string> device_;
   std::vector<apps::page::SourceFile> sources_;
   std::set<std::string> watched_;
   std::vector<std::shared_ptr<const ForeignArray>> kept_;
+  Targets targets_;      // of the variables whose memory Python may also reach
   apps::Module handle_;  // last, so that it goes before the memory that it refers to
 };
 

@@ -16,7 +16,7 @@ const Export* find_export(const ForeignArray& array) {
   const Extent given = Extent::of(array.data(), array.size(), false);
   for (const Export* shared : Export::all()) {
     const Extent whole = Extent::of(shared->data(), shared->view().size, false);
-    if (array.size() > 0 && given.begin >= whole.begin && given.end <= whole.end) {
+    if (array.size() > 0 && whole.contains(given)) {
       return shared;
     }
   }
@@ -35,19 +35,22 @@ const Operand& Operands::add(const Subject& subject, nb::handle object, bool wil
       subject.refuse("is read-only, but may be written; pass a writable array");
     }
     value.as.buffer = array.view();
+    extents_.push_back(Extent::of(array.view(), will_write));
     if (const Export* shared = array.find_export()) {
       order_with(*shared);
     }
-    return operands_.emplace_back(Operand{subject, &value, &array.type(), array.shape()});
+    return operands_.emplace_back(
+        Operand{subject, &value, &array.type(), array.shape(), array.is_writable()});
   }
 
   const ForeignArray* sibling = operands_.empty() ? nullptr : operands_.back().foreign.get();
   const auto array = std::make_shared<const ForeignArray>(subject, object, will_write, sibling);
-  Operand& operand =
-      operands_.emplace_back(Operand{subject, &value, &array->type(), array->shape(), array});
+  Operand& operand = operands_.emplace_back(
+      Operand{subject, &value, &array->type(), array->shape(), array->is_writable(), array});
   if (const Export* shared = find_export(*array)) {
     const auto offset = static_cast<uint64_t>(array->data() - shared->data());
     value.as.buffer = {shared->view().buffer, shared->view().offset + offset, array->size()};
+    extents_.push_back(Extent::of(value.as.buffer, will_write));
     order_with(*shared);
     return operand;
   }

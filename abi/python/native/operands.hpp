@@ -16,6 +16,7 @@ struct Operand {
   pp_value* value;
   const ElementType* type;
   Shape shape;
+  bool is_writable;
   std::shared_ptr<const ForeignArray> foreign;  // null for a perfport.Array
   bool needs_import = false;
 };
