@@ -43,7 +43,7 @@ struct Target {
   bool takes(const Call& call) const {
     return !(call.large && (is_reference() || is_simulated)) && !(call.racy && is_simulated) &&
            !(call.huge && !takes_huge_calls) && !(call.checked && !is_reference()) &&
-           !(call.cpu && !id.starts_with("tbb"));
+           !(call.cpu && !id.starts_with("tbb")) && !(call.tiny && has_loose_fp);
   }
 };
 

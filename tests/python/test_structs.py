@@ -90,6 +90,12 @@ def test_a_union_by_value_keeps_its_bits(structs: perfport.Module) -> None:
     assert structs.bits_of(word[0]) == structs.bits_of(word) == 0x7F800001
 
 
+def test_a_union_takes_one_member(structs: perfport.Module) -> None:
+    assert structs.bits_of({"whole": 7}) == 7
+    with pytest.raises(TypeError, match="overlap"):
+        structs.bits_of({"whole": 7, "real": 1.0})
+
+
 def test_by_value(structs: perfport.Module) -> None:
     fields = {"tag": b"abc", "mass": 0.5, "path": [(0, 0, 0), {"x": 0, "y": 2, "z": 0}], "hits": 4}
     assert structs.weigh(fields) == structs.weigh(tuple(fields.values())) == 6.5

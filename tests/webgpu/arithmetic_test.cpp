@@ -26,6 +26,7 @@ struct MathCase {
 
 const MathCase kMath[] = {{"a / b", [](long double a, long double b) { return a / b; }, 0.5},
                           {"a / 3", [](long double a, long double) { return a / 3; }, 0.5},
+                          {"rsqrtF(a)", [](long double a, long double) { return 1 / sqrtl(a); }, 4},
                           {"ldexpF(a, i % 600 - 300)", nullptr, 0.5},
                           PP_UNARY(sqrt, 0.5),
                           PP_UNARY(floor, 0),

@@ -5,6 +5,7 @@ dictionary of names, formats, offsets and itemsize.
 """
 
 import math
+import itertools
 import struct
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -162,6 +163,9 @@ def _by_name(members: Sequence[_Member], value: Any) -> Mapping[str, Any]:
 def _require(members: Sequence[_Member], given: Iterable[str]) -> list[_Member]:
     """The members without those that a given one overlaps, as in a union."""
     present = [member for member in members if member.name in given]
+    for first, second in itertools.combinations(present, 2):
+        if first.offset < second.end and second.offset < first.end:
+            raise TypeError(f"'{first.name}' and '{second.name}' overlap, so give only one")
     return [
         member
         for member in members

@@ -97,7 +97,7 @@ void libm_f32(int n, const float *x, const float *p, float *r) {
 #endif
 
 /* Only the first argument is sure to be a normal number, which lets a GPU take a shorter way. */
-// run tol=1e-6: n=701 x=random(-3,3)+nan+inf+tiny:n r=poison:3*n
+// run tol=1e-6 tiny: n=701 x=random(-3,3)+nan+inf+tiny:n r=poison:3*n
 void inverse_roots(int n, const float *x, float *r) {
   #pragma omp parallel for
   for (int i = 0; i < n; i++) {

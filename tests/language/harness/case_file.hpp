@@ -32,6 +32,7 @@ struct Call {
   bool cpu = false;
   bool racy = false;
   bool checked = false;
+  bool tiny = false;
   bool twice = false;
   Words explanation;
   std::optional<Words> refusal;
