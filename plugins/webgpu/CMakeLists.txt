@@ -45,6 +45,7 @@ target_include_directories(pp-plugin-webgpu SYSTEM PRIVATE ${wgpu_headers} ${PP_
 get_target_property(plugins pp-plugin-webgpu LIBRARY_OUTPUT_DIRECTORY)
 cmake_path(GET plugins PARENT_PATH private)
 configure_file(${wgpu_library} ${private}/libwgpu_native.so COPYONLY)
-target_link_libraries(pp-plugin-webgpu PRIVATE -L${private} -lwgpu_native)
+target_link_directories(pp-plugin-webgpu PRIVATE ${private})
+target_link_libraries(pp-plugin-webgpu PRIVATE wgpu_native)
 set_target_properties(pp-plugin-webgpu PROPERTIES INSTALL_RPATH "$ORIGIN/..")
 install(FILES ${private}/libwgpu_native.so DESTINATION lib/perfport COMPONENT plugin-webgpu)

@@ -118,6 +118,10 @@ def _store(packed: bytearray, target: _Member, value: Any) -> None:
         prefix = f"{name}." if name else ""
         for unknown in given.keys() - element["names"]:
             raise TypeError(f"there is no member '{prefix}{unknown}'")
+        present = [member for member in members if member.name in given]
+        for first, second in itertools.combinations(present, 2):
+            if first.offset < second.end and second.offset < first.end:
+                raise TypeError(f"'{first.name}' and '{second.name}' overlap, so give only one")
         for member in _require(members, given):
             if member.name not in given:
                 raise TypeError(f"'{prefix}{member.name}' is missing")
@@ -163,9 +167,6 @@ def _by_name(members: Sequence[_Member], value: Any) -> Mapping[str, Any]:
 def _require(members: Sequence[_Member], given: Iterable[str]) -> list[_Member]:
     """The members without those that a given one overlaps, as in a union."""
     present = [member for member in members if member.name in given]
-    for first, second in itertools.combinations(present, 2):
-        if first.offset < second.end and second.offset < first.end:
-            raise TypeError(f"'{first.name}' and '{second.name}' overlap, so give only one")
     return [
         member
         for member in members
