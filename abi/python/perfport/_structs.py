@@ -4,8 +4,8 @@ A *layout* is what `numpy.dtype` takes: a number's name, a (layout, shape) pair 
 dictionary of names, formats, offsets and itemsize.
 """
 
-import math
 import itertools
+import math
 import struct
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
