@@ -179,7 +179,7 @@ class Arithmetic : public OnAdapter {
     const std::vector<T> x = wide_integers<T>();
     const std::vector<T> y = wide_integers<T>();
     PP_CHECK(T, ((uint64_t)a + b) ^ ((uint64_t)a - b) * b);
-    PP_CHECK(T, b == 0 ? 0 : a / 2 / b + (a / 2 % b) * 3 / 4);
+    PP_CHECK(T, b == 0 ? 0 : a / 2 / b + a / 2 % b / 4 * 3);
     PP_CHECK(T, a / 1024 + a % 64 + a / 0x200000000 + a % 0x400000000 + a / 1000 + a % 7);
     PP_CHECK(T, (a >> (b & 63)) ^ ((uint64_t)a << (b & 63)) ^ (a >> 40) ^ (a >> 3));
     PP_CHECK(T, (a < b) + 2 * (a <= b) + 4 * (a == b) + 8 * (a > -b / 2) + 16 * !a);
