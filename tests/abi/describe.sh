@@ -13,7 +13,8 @@ output=$(realpath -- "$2")
 work=$(mktemp -d)
 trap 'rm -rf -- "$work"' EXIT
 
-(cd -- "$include" && find perfport -name '*.h' -printf '#include <%p>\n' | sort) >"$work/all.h"
+(cd -- "$include" && find perfport -name '*.h' ! -name primitives.h ! -path '*/serial/*' \
+  -printf '#include <%p>\n' | sort) >"$work/all.h"
 cd -- "$work"
 gcc -I "$include" -E -P all.h |
   sed -z -E 's/(visibility\("default"\)[^;{]*);/\1 {}/g' >interface.c
