@@ -75,7 +75,7 @@ std::string key_of(const Choice& choice, const Nest& nest) {
   // Named one by one, so that a new field cannot be forgotten.
   const auto& [strategy, depth, lane_dimension, mapping, tiling, shuffle_width, vector_loops,
                split_loop, is_lockstep, streams, layouts, checked, tallies, tally_rooms,
-               fixed_inputs] = choice;
+               fixed_inputs, aligned_arrays] = choice;
   const auto& [group_size, lanes, width, unroll, shift, is_transposed] = mapping;
   std::string key = cat(kChoiceVersion);
   key += list(
@@ -99,7 +99,7 @@ std::string key_of(const Choice& choice, const Nest& nest) {
     const auto found = std::ranges::find(nest.inputs, input, &Input::variable);
     key += cat(" input", found - nest.inputs.begin(), '=', value);
   }
-  return key;
+  return aligned_arrays.empty() ? key : key + " aligned" + list(aligned_arrays);
 }
 
 Guards guards_of(const Choice& choice, const Nest& nest) {

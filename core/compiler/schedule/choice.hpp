@@ -76,7 +76,8 @@ enum class TallyPlace : uint8_t {
   PerGroup,   // in shared memory
   PerWorker,  // in scratch, for each lane or task
   PerLane,    // in shared memory
-  Cached,     // some elements for each group, in shared memory
+  Cached,     // some elements for each group, in shared memory; or some bursts for each task
+  Staged,     // each tile's bursts pass through shared memory, where equal ones are summed
 };
 
 // A tally's part of shared memory.
@@ -103,6 +104,9 @@ struct Choice {
   std::vector<TallyPlace> tallies;
   std::vector<TallyRoom> tally_rooms;                      // empty if none can be in shared memory
   std::vector<std::pair<Variable, int64_t>> fixed_inputs;  // compiled in
+  // By array: the first one at the same aligned address, or -1. Empty unless a lane moves adjacent
+  // elements of one point as vectors.
+  std::vector<int> aligned_arrays;
 
   bool operator==(const Choice&) const = default;
 };

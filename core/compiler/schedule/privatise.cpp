@@ -241,6 +241,7 @@ std::optional<TallyMerge> privatise(Builder& builder, size_t number, Stage& stag
   case TallyPlace::Cached:
     privatiser.in_cache(choice.tally_rooms[number].length);
     break;
+  case TallyPlace::Staged:
   case TallyPlace::Atomics:
     break;
   }
