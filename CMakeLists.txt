@@ -65,6 +65,7 @@ if(PP_MPI)
   add_subdirectory(core/mpi)
 endif()
 add_subdirectory(plugins)
+add_subdirectory(plugins/algorithms) # From here, so that the target plugins/all stays quick.
 if(SKBUILD)
   add_subdirectory(apps EXCLUDE_FROM_ALL) # The wheel needs only a library from there.
 else()

@@ -2,7 +2,8 @@
  *
  * A library is lib/perfport/algorithms/PLUGIN/NAME.so. It is opened when an algorithm first runs on
  * a device of that plugin, and never closed. NAME is its variants' name. The first library, by
- * name, that takes a problem is the default for it, and tuning tries the others and "portable".
+ * name, that takes a problem and is willing is the default for it, or else "portable" is. Tuning
+ * tries the others.
  *
  * A function that can fail returns NULL, or else the reason, which must last until the thread's
  * next call. Any function may be called from several threads at once.
@@ -86,6 +87,10 @@ typedef struct pp_vendor_library {
   /* As a pp_native_fn. `arrays` has the problem's, and then the scratch. */
   const char* (*run)(void* state, const pp_problem* problem, void* stream,
                      const pp_native_binding* arrays, uint64_t scratch_bytes);
+
+  /* For a problem that `plan` took: zero if it should run only where tuning finds it faster. A
+   * library that leaves this NULL is always willing to be the default. */
+  int32_t (*is_default)(void* state, const pp_problem* problem);
 } pp_vendor_library;
 
 /* The one symbol that a library exports. It has no side effects. */

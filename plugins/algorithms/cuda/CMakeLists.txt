@@ -1,0 +1,22 @@
+add_library(pp-vendor-toolkit STATIC toolkit.cpp)
+target_include_directories(pp-vendor-toolkit SYSTEM PUBLIC ${PP_CUDA_INCLUDE_DIR})
+target_include_directories(pp-vendor-toolkit PRIVATE ${vendor_root})
+target_link_libraries(pp-vendor-toolkit PRIVATE perfport::abi)
+
+foreach(name cublas cusparse)
+  if(EXISTS ${PP_CUDA_INCLUDE_DIR}/${name}.h)
+    add_vendor_library(cuda ${name} ${name}.cpp)
+    target_link_libraries(pp-vendor-${name} PRIVATE pp-vendor-toolkit)
+  else()
+    message(STATUS "Vendor library ${name}: left out, since the toolkit has no ${name}.h")
+  endif()
+endforeach()
+
+# It takes minutes to compile, and no sanitizer sees the card.
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD AND NOT PP_SANITIZE)
+  set(wants_cub ON)
+endif()
+option(PP_CUB "Build the vendor library cub, if nvcc 13 is found" ${wants_cub})
+if(PP_CUB)
+  add_subdirectory(cub)
+endif()

@@ -1,0 +1,253 @@
+// What oneTBB's parallel_reduce, parallel_scan and parallel_sort can do.
+#include <oneapi/tbb/blocked_range.h>
+#include <oneapi/tbb/parallel_reduce.h>
+#include <oneapi/tbb/parallel_scan.h>
+#include <oneapi/tbb/parallel_sort.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "common/types.hpp"
+#include "tbb/floating_point.hpp"
+
+namespace pp::vendor {
+namespace {
+
+using Range = tbb::blocked_range<std::size_t>;
+
+// A task of fewer elements costs more than it does.
+constexpr std::size_t kGrain = 1 << 14;
+
+// Adding it keeps the sign of a zero.
+template <typename T>
+constexpr T kNothing = -T{0};
+
+Range whole(const Call& call) {
+  return {0, call.problem.lengths[0], kGrain};
+}
+
+template <typename T>
+T sum_of(const T* input, const Range& range) {
+  T sum = kNothing<T>;
+#pragma omp simd reduction(+ : sum)
+  for (std::size_t i = range.begin(); i < range.end(); ++i) {
+    sum += input[i];
+  }
+  // The lanes start at 0.0.
+  const auto is_nothing = [](T element) { return element == 0 && std::signbit(element); };
+  return sum == 0 && std::all_of(input + range.begin(), input + range.end(), is_nothing)
+             ? kNothing<T>
+             : sum;
+}
+
+// What a scan carries past some elements: how many runs start among them, and the last one's sum.
+template <typename T>
+struct Carry {
+  std::size_t starts = 0;
+  T sum = kNothing<T>;
+};
+
+// Only the final sweep of a range writes. Scans of one type share oneTBB's code.
+template <typename T>
+using Sweep = std::function<Carry<T>(const Range&, Carry<T>, bool is_final)>;
+
+template <typename T>
+Carry<T> sweep_all(const Call& call, const Sweep<T>& sweep) {
+  return tbb::parallel_scan(whole(call), Carry<T>(), sweep, [](Carry<T> left, Carry<T> right) {
+    return Carry<T>{left.starts + right.starts,
+                    right.starts != 0 ? right.sum : left.sum + right.sum};
+  });
+}
+
+template <typename T>
+void reduce(const Call& call) {
+  const T* input = call.array<T>(0);
+  const auto add = [input](const Range& range, T sum) { return sum + sum_of(input, range); };
+  *call.array<T>(1) =
+      call.scalar<T>(0) + tbb::parallel_reduce(whole(call), kNothing<T>, add, std::plus<T>());
+}
+
+template <typename T>
+void scan(const Call& call) {
+  const T* input = call.array<T>(0);
+  T* output = call.array<T>(1);
+  const bool is_exclusive = call.has(PP_PROBLEM_EXCLUSIVE);
+  const T initial = is_exclusive ? call.scalar<T>(0) : kNothing<T>;
+  sweep_all<T>(call, [=](Range range, Carry<T> carry, bool is_final) {
+    if (!is_final) {
+      return Carry<T>{0, carry.sum + sum_of(input, range)};
+    }
+    const T offset = initial;
+    for (std::size_t i = range.begin(); i < range.end(); ++i) {
+      const T before = carry.sum;
+      carry.sum += input[i];
+      output[i] = is_exclusive ? offset + before : carry.sum;
+    }
+    return carry;
+  });
+}
+
+// Sums runs of equal keys, and calls write(i, starts_run, sum_before, carry) in the final sweep.
+template <typename Key, typename T, typename Write>
+Carry<T> sum_runs(const Call& call, Write write) {
+  const Key* keys = call.array<Key>(0);
+  const T* values = call.array<T>(1);
+  return sweep_all<T>(call, [=](Range range, Carry<T> carry, bool is_final) {
+    for (std::size_t i = range.begin(); i < range.end(); ++i) {
+      const T before = carry.sum;
+      const bool starts_run = i == 0 || keys[i] != keys[i - 1];
+      carry = {carry.starts + starts_run, starts_run ? values[i] : before + values[i]};
+      if (is_final) {
+        write(i, starts_run, before, carry);
+      }
+    }
+    return carry;
+  });
+}
+
+template <typename Key, typename T>
+void segmented_scan(const Call& call) {
+  T* output = call.array<T>(2);
+  if (!call.has(PP_PROBLEM_EXCLUSIVE)) {
+    sum_runs<Key, T>(call, [=](std::size_t i, bool, T, Carry<T> carry) { output[i] = carry.sum; });
+    return;
+  }
+  const T initial = call.scalar<T>(0);
+  sum_runs<Key, T>(call, [=](std::size_t i, bool starts_run, T before, Carry<T>) {
+    output[i] = starts_run ? initial : initial + before;
+  });
+}
+
+template <typename Key, typename T>
+void reduce_by_key(const Call& call) {
+  const Key* keys = call.array<Key>(0);
+  Key* run_keys = call.array<Key>(2);
+  T* sums = call.array<T>(3);
+  const Carry<T> last =
+      sum_runs<Key, T>(call, [=](std::size_t i, bool starts_run, T before, Carry<T> carry) {
+        if (starts_run) {
+          run_keys[carry.starts - 1] = keys[i];
+          if (i != 0) {
+            sums[carry.starts - 2] = before;
+          }
+        }
+      });
+  sums[last.starts - 1] = last.sum;
+  *call.array<std::uint64_t>(4) = last.starts;
+}
+
+// The output and the count are the last two arrays.
+template <typename T, typename IsKept>
+void keep(const Call& call, IsKept is_kept) {
+  using Count = Carry<std::uint64_t>;
+  const T* input = call.array<T>(0);
+  T* output = call.array<T>(call.problem.array_count - 2);
+  const auto sweep = [=](Range range, Count kept, bool is_final) {
+    std::size_t count = kept.starts;
+    std::size_t end = range.end();
+    if (!is_final) {
+      for (std::size_t i = range.begin(); i < end; ++i) {
+        count += is_kept(i);
+      }
+      return Count{count};
+    }
+    // Up to the last that is kept, any element may be stored, which needs no branch.
+    while (end != range.begin() && !is_kept(end - 1)) {
+      --end;
+    }
+    for (std::size_t i = range.begin(); i < end; ++i) {
+      output[count] = input[i];
+      count += is_kept(i);
+    }
+    return Count{count};
+  };
+  *call.array<std::uint64_t>(call.problem.array_count - 1) =
+      sweep_all<std::uint64_t>(call, sweep).starts;
+}
+
+template <typename T, typename Flag>
+void select(const Call& call) {
+  keep<T>(call, [flags = call.array<Flag>(1)](std::size_t i) { return flags[i] != 0; });
+}
+
+template <typename T>
+void unique(const Call& call) {
+  keep<T>(call,
+          [input = call.array<T>(0)](std::size_t i) { return i == 0 || input[i] != input[i - 1]; });
+}
+
+// It is not stable, which integers on their own cannot show.
+template <typename Bits>
+void sort(const Call& call) {
+  const Bits flip =
+      sign_bias<Bits>(call.problem.types[0]) ^ (call.has(PP_PROBLEM_DESCENDING) ? ~Bits{0} : 0);
+  Bits* keys = call.array<Bits>(0);
+  tbb::parallel_sort(keys, keys + call.problem.lengths[0],
+                     [flip](Bits left, Bits right) { return (left ^ flip) < (right ^ flip); });
+}
+
+using Algorithm = void (*)(const Call&);
+
+Algorithm algorithm_of(const pp_problem& problem) {
+  const pp_type first = problem.types[0];
+  const pp_type second = problem.types[1];
+  switch (problem.algorithm) {
+  case PP_ALGORITHM_REDUCE:
+    require_sum(problem);
+    return with_number(first, []<typename T>(T) { return &reduce<T>; });
+  case PP_ALGORITHM_SCAN:
+    require_sum(problem);
+    return with_number(first, []<typename T>(T) { return &scan<T>; });
+  case PP_ALGORITHM_SEGMENTED_SCAN:
+  case PP_ALGORITHM_REDUCE_BY_KEY:
+    require_sum(problem);
+    require_integer_keys(problem);
+    return with_bits(first, [&]<typename Key>(Key) {
+      return with_number(second, [&]<typename T>(T) {
+        return problem.algorithm == PP_ALGORITHM_REDUCE_BY_KEY ? &reduce_by_key<Key, T>
+                                                               : &segmented_scan<Key, T>;
+      });
+    });
+  case PP_ALGORITHM_SELECT:
+    return with_bits(first, [&]<typename T>(T) {
+      return with_flag(second, []<typename Flag>(Flag) { return &select<T, Flag>; });
+    });
+  case PP_ALGORITHM_UNIQUE:
+    return with_number(first, []<typename T>(T) { return &unique<T>; });
+  case PP_ALGORITHM_SORT:
+    require_integer_keys(problem);
+    return with_bits(first, []<typename Bits>(Bits) { return &sort<Bits>; });
+  default:
+    decline_algorithm();
+  }
+}
+
+// Its workers take the floating-point mode in which it starts. It is never destroyed, since a
+// host's static objects may call after ours have gone.
+tbb::task_arena& arena() {
+  static auto* const instance = new tbb::task_arena();
+  return *instance;
+}
+
+class OneTbb final : public Library {
+ public:
+  std::uint64_t plan(const pp_problem& problem) override {
+    algorithm_of(problem);
+    return 0;
+  }
+
+  void run(const Call& call) override {
+    const DefaultFloatingPoint mode;
+    arena().execute([&] { algorithm_of(call.problem)(call); });
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Library> open_library(const pp_device_info&, void*) {
+  return std::make_unique<OneTbb>();
+}
+
+}  // namespace pp::vendor
