@@ -20,12 +20,21 @@ void ask_for_widest_kernels() {
 #endif
 }
 
-template <typename Integer>
+template <typename Integer, typename T>
 auto product_by(Library::Symbol symbol) {
-  void (*const sgemm)(int, int, int, Integer, Integer, Integer, float, const void*, Integer,
-                      const void*, Integer, float, void*, Integer) = symbol;
-  return [sgemm](int n, const void* a, const void* b, void* c) {
-    sgemm(kRowMajor, kAsStored, kAsStored, n, n, n, 1, a, n, b, n, 0, c, n);
+  void (*const gemm)(int, int, int, Integer, Integer, Integer, T, const void*, Integer, const void*,
+                     Integer, T, void*, Integer) = symbol;
+  return [gemm](int n, const void* a, const void* b, void* c) {
+    gemm(kRowMajor, kAsStored, kAsStored, n, n, n, 1, a, n, b, n, 0, c, n);
+  };
+}
+
+template <typename Integer>
+auto vector_product_by(Library::Symbol symbol) {
+  void (*const sgemv)(int, int, Integer, Integer, float, const void*, Integer, const void*, Integer,
+                      float, void*, Integer) = symbol;
+  return [sgemv](int n, const void* a, const void* x, void* y) {
+    sgemv(kRowMajor, kAsStored, n, n, 1, a, n, x, 1, 0, y, 1);
   };
 }
 
@@ -48,10 +57,15 @@ OpenBlas::OpenBlas(const std::string& path) {
   const std::string text = configuration();
   description_ = text.substr(0, text.find(' ', text.find(' ') + 1)) + ", " + core_name() +
                  " kernels, " + std::to_string(threads()) + " threads";
+  const auto bind = [&]<typename Integer>(Integer) {
+    multiply_ = product_by<Integer, float>(symbol("cblas_sgemm"));
+    multiply_doubles_ = product_by<Integer, double>(symbol("cblas_dgemm"));
+    multiply_vector_ = vector_product_by<Integer>(symbol("cblas_sgemv"));
+  };
   if (text.find("USE64BITINT") != std::string::npos) {
-    multiply_ = product_by<std::int64_t>(symbol("cblas_sgemm"));
+    bind(std::int64_t{});
   } else {
-    multiply_ = product_by<int>(symbol("cblas_sgemm"));
+    bind(int{});
   }
 }
 

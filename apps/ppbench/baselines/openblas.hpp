@@ -16,10 +16,21 @@ class OpenBlas {
 
   // C = A B, for square, row-major matrices of float.
   void multiply(int n, const void* a, const void* b, void* c) const { multiply_(n, a, b, c); }
+  void multiply_doubles(int n, const void* a, const void* b, void* c) const {
+    multiply_doubles_(n, a, b, c);
+  }
+  // y = A x, in float.
+  void multiply_vector(int n, const void* a, const void* x, void* y) const {
+    multiply_vector_(n, a, x, y);
+  }
 
  private:
+  using Product = std::function<void(int, const void*, const void*, void*)>;
+
   std::string description_;
-  std::function<void(int, const void*, const void*, void*)> multiply_;
+  Product multiply_;
+  Product multiply_doubles_;
+  Product multiply_vector_;
 };
 
 }  // namespace pp::bench
