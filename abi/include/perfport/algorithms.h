@@ -64,7 +64,7 @@ enum {
   PP_OPERATOR_OR = 6,
   PP_OPERATOR_XOR = 7,
   /* `T function(T left, T right)`, of any module. It must be associative, but need not commute or
-   * have an identity. It may use constant tables, but no other memory, variable or directive. */
+   * have an identity. It may not use directives, or the module's variables or tables. */
   PP_OPERATOR_FUNCTION = 8
 };
 typedef struct pp_operator {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "schedule/rivals.hpp"
+
 namespace pp::compiler {
 namespace {
 
@@ -81,23 +83,39 @@ ProgramHandle make_program(pp_context* context, const char* dialect, const Unit&
   return ProgramHandle(program);
 }
 
-void add_plan(pp_plan_list* plans, const char* dialect, const Course& course,
-              const std::vector<DeviceCode>& legs) {
-  std::vector<uint64_t> scratch;
+ProgramHandle print_program(pp_context* context, pp_device* device, const std::string& name,
+                            const Schedule& schedule, pp_fp_mode fp, bool is_rival) {
+  const pp_device_info info = describe_device(device);
+  if (is_rival && !fits(schedule, target_of(info))) {
+    return nullptr;
+  }
+  Unit unit(*find_dialect(info.dialect));
+  try {
+    unit.add(name, schedule);
+  } catch (const Error& error) {
+    if (is_rival && error.status() == PP_ERROR_UNSUPPORTED) {
+      return nullptr;
+    }
+    throw;
+  }
+  return make_program(context, info.dialect, unit, fp);
+}
+
+Draft draft_plan(const Course& course, const std::vector<DeviceCode>& legs) {
+  Draft draft{course.name, course.regroups ? uint32_t{PP_PLAN_ROUNDS_DIFFERENTLY} : 0};
+  std::vector<uint64_t>& scratch = draft.scratch;
   if (course.arranged != nullptr) {
     scratch = course.arranged->temporary_bytes;
   }
   const size_t temporaries = scratch.size();
-  std::vector<std::vector<uint64_t>> constants(legs.size());
-  std::vector<std::vector<uint32_t>> slots(legs.size());
-  std::vector<pp_step> steps;
   for (size_t leg = 0; leg < legs.size(); leg++) {
     const DeviceCode& code = legs[leg];
     const Situation& situation = course.legs[leg].situation;
     const NamedValues values = prepare_values(code.recipe, situation, code.geometry);
-    constants[leg] = evaluate_each(code.recipe.constants, values);
+    const std::vector<uint64_t> constants = evaluate_each(code.recipe.constants, values);
+    std::vector<uint32_t> slots;
     if (course.arranged != nullptr || code.binds_each_pointer) {
-      slots[leg] = find_slots(situation.nest, code, temporaries);
+      slots = find_slots(situation.nest, code, temporaries);
     }
     // Legs take turns with the same scratch.
     const std::vector<uint64_t> needed = evaluate_each(code.recipe.scratch_bytes, values);
@@ -107,22 +125,30 @@ void add_plan(pp_plan_list* plans, const char* dialect, const Course& course,
     }
     for (const Recipe::Dispatch& dispatch : code.recipe.dispatches) {
       if (const uint64_t groups = evaluate_formula(dispatch.groups, values).u; groups > 0) {
-        steps.push_back({.struct_size = sizeof(pp_step),
-                         .kind = PP_STEP_DISPATCH,
-                         .slots = slots[leg].empty() ? nullptr : slots[leg].data(),
-                         .slot_count = slots[leg].size(),
-                         .program = code.program,
-                         .entry = dispatch.entry.c_str(),
-                         .group_size = {static_cast<uint32_t>(dispatch.group_size)},
-                         .groups = {groups},
-                         .constants = constants[leg].data(),
-                         .constants_size = constants[leg].size() * kScalarSlot});
+        draft.dispatches.push_back(
+            {slots, code.program, dispatch.entry, dispatch.group_size, groups, constants});
       }
     }
   }
-  const uint32_t flags = course.regroups ? uint32_t{PP_PLAN_ROUNDS_DIFFERENTLY} : 0;
-  const pp_plan plan{sizeof plan,    course.name.c_str(), dialect,      scratch.data(),
-                     scratch.size(), steps.data(),        steps.size(), flags};
+  return draft;
+}
+
+void add_plan(pp_plan_list* plans, const char* dialect, const Draft& draft,
+              std::vector<pp_step> steps) {
+  for (const auto& [slots, program, entry, group_size, groups, constants] : draft.dispatches) {
+    steps.push_back({.struct_size = sizeof(pp_step),
+                     .kind = PP_STEP_DISPATCH,
+                     .slots = slots.empty() ? nullptr : slots.data(),
+                     .slot_count = slots.size(),
+                     .program = program,
+                     .entry = entry.c_str(),
+                     .group_size = {static_cast<uint32_t>(group_size)},
+                     .groups = {groups},
+                     .constants = constants.data(),
+                     .constants_size = constants.size() * kScalarSlot});
+  }
+  const pp_plan plan{sizeof plan,          draft.name.c_str(), dialect,      draft.scratch.data(),
+                     draft.scratch.size(), steps.data(),       steps.size(), draft.flags};
   check(pp_plan_list_add(plans, &plan));
 }
 

@@ -4,7 +4,6 @@
 
 #include "exec/device_code.hpp"
 #include "ir/print.hpp"
-#include "schedule/rivals.hpp"
 #include "split/slices.hpp"
 
 namespace pp::compiler {
@@ -85,25 +84,14 @@ const Kernel::Variant* Kernel::find_code(pp_device* device, const Leg& leg, bool
   lock.unlock();
   const Nest& nest = leg.situation.nest;
   const Schedule schedule = make_schedule(leg);
-  if (is_rival && !fits(schedule, leg.situation.target)) {
+  ProgramHandle program =
+      print_program(context_, device, kEntryPrefix, schedule, nest_.fp, is_rival);
+  if (!program) {
     return nullptr;
   }
-  const char* dialect = describe_device(device).dialect;
-  Unit unit(*find_dialect(dialect));
-  try {
-    unit.add(kEntryPrefix, schedule);
-  } catch (const Error& error) {
-    if (is_rival && error.status() == PP_ERROR_UNSUPPORTED) {
-      return nullptr;
-    }
-    throw;
-  }
-  Variant made{device,
-               &nest,
-               leg.decision.choice,
-               make_recipe(schedule, kEntryPrefix),
-               make_program(context_, dialect, unit, nest_.fp),
-               is_rival};
+  Variant made{
+      device,  &nest, leg.decision.choice, make_recipe(schedule, kEntryPrefix), std::move(program),
+      is_rival};
   lock.lock();
   const Variant* known = find_variant(device, leg);
   return known != nullptr ? known : &variants_.emplace_back(std::move(made));
@@ -118,7 +106,7 @@ void Kernel::offer(pp_device* device, const Course& course, bool is_rival, pp_pl
     }
     legs.push_back({variant->recipe, variant->program.get(), leg.decision.geometry});
   }
-  add_plan(plans, describe_device(device).dialect, course, legs);
+  add_plan(plans, describe_device(device).dialect, draft_plan(course, legs));
 }
 
 // Rivals do not count towards the limit, so that tuning has no say in which code a shape starts
@@ -209,7 +197,7 @@ void Kernel::provide_binary(const Shape& shape, pp_device* device, pp_plan_list*
   for (const Match& match : stored->matches) {
     legs.push_back({match.variant->recipe, program, match.geometry, true});
   }
-  add_plan(plans, info.dialect, stored->course, legs);
+  add_plan(plans, info.dialect, draft_plan(stored->course, legs));
 }
 
 void Kernel::provide_source(const Shape& shape, pp_device* device, pp_plan_list* plans) {

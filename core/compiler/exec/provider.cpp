@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "exec/device_code.hpp"
+
 namespace pp::compiler {
 namespace {
 
@@ -50,12 +52,10 @@ std::vector<pp_capability> requirements_of(const std::vector<const Nest*>& nests
 
 template <void (Provider::*kProvide)(const Shape&, pp_device*, pp_plan_list*)>
 void Provider::add_provider(bool proposes) {
-  const char* const dialects[] = {PP_DIALECT_C, PP_DIALECT_CUDA, PP_DIALECT_HIP, PP_DIALECT_OPENCL,
-                                  PP_DIALECT_WGSL};
   pp_provider provider{
       .struct_size = sizeof provider,
-      .dialects = dialects,
-      .dialect_count = std::size(dialects),
+      .dialects = kDialects,
+      .dialect_count = std::size(kDialects),
       .provide =
           [](void* self, pp_device* device, const pp_launch_desc* launch, pp_plan_list* plans) {
             const auto& shape = *static_cast<const Shape*>(launch->situation);

@@ -85,9 +85,9 @@ const std::vector<Definition>& SourceFile::definitions() const {
   return state_->definitions;
 }
 
-Function SourceFile::lower(const std::string& name) {
+Function SourceFile::lower(const std::string& name, bool takes_externals) {
   const frontend::FunctionSyntax& syntax = state_->linker.find_function(name);
-  frontend::Lessons lessons;
+  frontend::Lessons lessons{.takes_externals = takes_externals};
   std::optional<Function> function;
   while (!function) {
     function = frontend::Lowering(state_->linker, lessons).lower_entry(syntax);

@@ -44,8 +44,9 @@ class SourceFile {
   const std::vector<std::string>& headers() const;     // the other files that were read
   const std::vector<Definition>& definitions() const;
 
-  // Checks the function, inlines what it calls, and gives its IR. Not thread-safe.
-  Function lower(const std::string& name);
+  // Checks the function, inlines what it calls, and gives its IR. Not thread-safe. Perfport's own
+  // kernels take externals: a call of a function that is only declared becomes a Library request.
+  Function lower(const std::string& name, bool takes_externals = false);
 
   // File-scope variables, named as functions are. One comes with what it starts out pointing into.
   // A function's static variable is not listed, but is found as "FUNCTION.NAME".

@@ -39,7 +39,23 @@ Value Lowering::lower_call(const Node& node) {
       global->second.type->form == TypeForm::Pointer) {
     resolve(*global->second.type);  // Refuses a function pointer as such.
   }
+  if (lessons_.takes_externals && globals.contains(callee.text)) {
+    return lower_external_call(globals.at(callee.text), node);
+  }
   return lower_library_call(callee.text, node);
+}
+
+Value Lowering::lower_external_call(const Declaration& prototype, const Node& call) {
+  const CType type = resolve(*prototype.type->inner);
+  std::vector<Expr> arguments;
+  for (const Value& argument : library_arguments(call)) {
+    arguments.push_back(argument.expr);
+  }
+  const Variable result = type.is_void() ? nullptr : new_variable("result", type, call.position);
+  Stmt stmt = request(Service::Library, std::move(arguments), result, call.position);
+  stmt.text = prototype.name;
+  emit(std::move(stmt));
+  return result ? scalar_value(variable_value(result, type).expr) : Value();
 }
 
 // The result's type, and then the parameters'.

@@ -18,6 +18,7 @@ namespace pp::compiler::frontend {
 struct Lessons {
   std::set<const Declaration*> in_memory;    // scalars whose address is kept, or indexed
   std::set<const ClauseItem*> used_outside;  // private arrays that other code uses too
+  bool takes_externals = false;              // as in SourceFile::lower
 };
 
 // The `x` of a statement that starts with `a = x`, or else null.
@@ -231,6 +232,7 @@ class Lowering {
   // lower_library.cpp
   friend class Library;
   Value lower_library_call(const std::string& name, const Node& call);
+  Value lower_external_call(const Declaration& prototype, const Node& call);
   std::vector<Value> library_arguments(const Node& call, size_t skipped = 0);
   std::vector<Expr> arithmetic_arguments(const Node& call, size_t count);
   Expr lower_math(std::string_view name, const Node& call);

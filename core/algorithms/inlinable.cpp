@@ -1,0 +1,118 @@
+#include "inlinable.hpp"
+
+#include <algorithm>
+
+#include "analysis/liveness.hpp"
+#include "analysis/pointers.hpp"
+#include "analysis/prepare.hpp"
+#include "analysis/propagate.hpp"
+#include "ir/print.hpp"
+
+namespace pp::algorithms {
+namespace {
+
+// Each lane has a copy for every place where the function is inlined.
+constexpr int64_t kMaxLocalElements = 64;
+
+[[noreturn]] void refuse(const Function& function, const Position& position,
+                         const std::string& cause) {
+  throw SourceError(position.file ? position : function.position,
+                    cat('\'', function.name, "' cannot serve an algorithm, since it ", cause));
+}
+
+void refuse_effects(const Function& function) {
+  for_each_stmt(function.body, [&](const Stmt& stmt) {
+    if (is_request(stmt)) {
+      refuse(function, stmt.position, "makes a call that only the host can; leave that out");
+    }
+    if (stmt.marking != Marking::None || stmt.kind == StmtKind::Region ||
+        stmt.kind == StmtKind::Critical || stmt.kind == StmtKind::Atomic) {
+      refuse(function, stmt.position, "holds a directive; remove it, as one lane runs each call");
+    }
+  });
+}
+
+void refuse_memory(const Function& function) {
+  VariableSet mentioned = used_variables(function.body);
+  mentioned.insert(assigned_variables(function.body));
+  for (const Global& global : function.globals) {
+    if (mentioned.contains(global.variable)) {
+      refuse(function, {},
+             cat("uses '", global.variable->name,
+                 "', which outlives a call; use a macro, or a small local array"));
+    }
+  }
+  const auto is_plain = [](const Variable& pointer, Type type) { return pointer->type == type; };
+  for_each_stmt(function.body, [&](const Stmt& stmt) {
+    if (stmt.kind == StmtKind::Declare &&
+        !(is_constant(stmt.value) && stmt.value->value.i <= kMaxLocalElements)) {
+      refuse(function, stmt.position,
+             cat("has an array whose length is not a constant of at most ", kMaxLocalElements,
+                 "; use scalars"));
+    }
+    bool is_simple = !assigns_pointer(stmt) &&
+                     (!accesses_memory(stmt) || is_plain(stmt.variable, accessed_type(stmt)));
+    for_each_operand(stmt, [&](const Expr& operand) {
+      is_simple = is_simple && !any_node(operand, [&](const Expr& node) {
+                    return node->op == Op::Address ||
+                           (node->op == Op::Load && !is_plain(node->variable, node->type));
+                  });
+    });
+    if (!is_simple) {
+      refuse(function, stmt.position,
+             "moves a pointer, or reads memory as another type; use scalars and plain arrays");
+    }
+  });
+}
+
+}  // namespace
+
+Inlinable make_inlinable(Function function, pp_fp_mode fp) {
+  refuse_effects(function);
+  prepare(function);
+  propagate(function.body);
+  remove_dead_code(function.body, live_at_end(function));
+  refuse_memory(function);
+
+  Inlinable made{.fp = fp};
+  const auto note = [&](Type type) {
+    made.has_floats = made.has_floats || is_float(type);
+    made.has_doubles = made.has_doubles || type == Type::F64;
+  };
+  made.text = cat(function.name, " fp ", fp);
+  for (const Parameter& parameter : function.parameters) {
+    note(parameter.variable->type);
+    made.text += cat(", ", name_of(parameter.variable->type), ' ', parameter.variable->name);
+  }
+  for (const Stmt& stmt : function.body) {
+    for_each_node(stmt, [&](const Expr& node) { note(node->type); });
+  }
+  made.text += '\n' + to_text(function.body);
+  made.function = std::move(function);
+  return made;
+}
+
+Block inline_call(const Inlinable& callee, const std::vector<Expr>& arguments,
+                  const Variable& result, bool is_truth) {
+  const Function& function = callee.function;
+  VariableSet variables = used_variables(function.body);
+  variables.insert(assigned_variables(function.body));
+  variables.insert(function.result);
+  for (const Parameter& parameter : function.parameters) {
+    variables.insert(parameter.variable);
+  }
+  Renaming own;
+  for (const Variable& variable : variables) {
+    own[variable] = std::make_shared<const VariableInfo>(*variable);
+  }
+  Block body;
+  for (size_t i = 0; i < function.parameters.size(); i++) {
+    body.push_back(assign(own.at(function.parameters[i].variable), arguments[i]));
+  }
+  append(body, rename(function.body, own));
+  const Expr value = read(own.at(function.result));
+  body.push_back(assign(result, is_truth ? cast(result->type, cast(Type::Bool, value)) : value));
+  return body;
+}
+
+}  // namespace pp::algorithms
