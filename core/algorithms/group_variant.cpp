@@ -1,6 +1,7 @@
 // The plans of kernels/scan.c and kernels/radix.c.
 #include <algorithm>
 #include <mutex>
+#include <utility>
 
 #include "group_stage.hpp"
 #include "portable.hpp"

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "ir/arithmetic.hpp"
 #include "run.hpp"
