@@ -29,11 +29,15 @@ pp_algorithm_outcome run_on_reference(const Call& call, const pp_algorithm_optio
                             call.function->program().source.parameters.size(), "reference"};
     return pp_scalar{.u = call_function(*call.function, desc, {}).u};
   };
-  run_serially(call.task.problem, memory.data(), interpret);
-
-  if (const int fault = call.task.find("fault"); fault >= 0 && copies[fault][0] != 0) {
-    call.refuse_indices();
+  try {
+    run_serially(call.task.problem, memory.data(), interpret);
+  } catch (const Error&) {
+    if (call.task.find("fault") >= 0) {
+      call.refuse_indices();
+    }
+    throw;
   }
+
   for (size_t array = 0; array < call.count(); array++) {
     if (call.writes(array)) {
       call.arrays[array].write(memory[array]);

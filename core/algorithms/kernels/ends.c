@@ -67,9 +67,11 @@ static void emit(int64_t i, Item before, Item through) {
     } else {
       output[i] = combine(initial, before.value);
     }
-  } else if (is_counted && ALGORITHM == REDUCE_BY_KEY) {
-    output_keys[before.count] = keys[i];
-    if (i > 0) {
+  } else if (ALGORITHM == REDUCE_BY_KEY) {
+    if (is_counted) {
+      output_keys[before.count] = keys[i];
+    }
+    if (is_counted && i > 0) {
       output_values[before.count - 1] = before.value;
     }
   } else if (is_counted) {

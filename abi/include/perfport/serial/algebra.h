@@ -84,7 +84,9 @@ static inline void pp_serial_spmv(int64_t rows, int64_t columns, int64_t entries
   for (int64_t i = 0; i < rows; i++) {
     const int64_t begin = rows_read ? pp_serial_index(offsets, i, limit) : 0;
     const int64_t end = rows_read ? pp_serial_index(offsets, i + 1, limit) : 0;
-    pp_serial_require(begin <= end, "an index is out of range: the offsets fall");
+    pp_serial_require(
+        begin <= end && (i > 0 || begin == 0) && (i + 1 != rows_read || end == entries),
+        "the offsets must rise from 0 to the number of entries");
     pp_serial_value sum = {0, 0};
     for (int64_t k = begin; k < end; k++) {
       const pp_serial_value factor = pp_serial_get(x, pp_serial_index(indices, k, columns));
