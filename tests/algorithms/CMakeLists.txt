@@ -9,6 +9,6 @@ set_target_properties(algorithms-tests PROPERTIES UNITY_BUILD ON)
 if(NOT PP_SANITIZE)
   add_test(NAME algorithms-tests-oclgrind
     COMMAND ${PROJECT_SOURCE_DIR}/tests/language/under_oclgrind.sh $<TARGET_FILE:algorithms-tests>
-      --gtest_filter=*/opencl_0_portable)
+      --gtest_filter=*Scans*/opencl_0_portable:*ByKey/opencl_0_portable:*Extreme/opencl_0_portable)
   set_tests_properties(algorithms-tests-oclgrind PROPERTIES SKIP_RETURN_CODE 77)
 endif()

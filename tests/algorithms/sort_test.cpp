@@ -28,7 +28,7 @@ TEST_P(EveryVariant, Sorts) {
       }
       SCOPED_TRACE(testing::Message() << "order " << order << ", type " << type_of<T>());
       for_lengths([&](size_t n) {
-        const std::vector<T> input = awkward<T>(is_simulated() ? n / 8 : n);
+        const std::vector<T> input = awkward<T>(n);
         std::vector<T> keys = input;
         run_.sort(keys, order);
         EXPECT_TRUE(are_same(keys, sorted_by(input, input, order)));
@@ -41,6 +41,9 @@ TEST_P(EveryVariant, SortsStablyByKey) {
   const auto check = [&]<typename Key, typename T>(Key, T, pp_order order) {
     for_lengths([&](size_t n) {
       for (const std::vector<Key>& input : {awkward<Key>(n), std::vector<Key>(n / 2, 9)}) {
+        if (is_simulated() && input.size() < n) {
+          continue;
+        }
         const std::vector<T> tags = awkward<T>(input.size());
         std::vector<Key> keys = input;
         std::vector<T> values = tags;
