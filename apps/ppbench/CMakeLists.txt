@@ -4,8 +4,8 @@ find_package(Threads REQUIRED)
 
 # Kernels are compiled when ppbench runs, so it carries their text.
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  baselines/ports/* baselines/stencils/*.cu* baselines/stencils/*.py kernels/programs/*.c
-  kernels/stencils/* python/*.cu python/*.py)
+  baselines/algorithms/* baselines/ports/* baselines/stencils/*.cu* baselines/stencils/*.py
+  kernels/programs/*.c kernels/stencils/* python/*.cu python/*.py)
 set(embedded_sources "")
 foreach(path
     ${programs}
@@ -13,6 +13,7 @@ foreach(path
     ../examples/heat.c
     baselines/sequences.cu
     baselines/stream.cu
+    kernels/algorithms.c
     kernels/empty.c
     kernels/empty.cl
     kernels/empty.cu
@@ -49,6 +50,10 @@ add_executable(ppbench
   harness/timing.cpp
   harness/tuning.cpp
   main.cpp
+  suites/algorithms/algorithms.cpp
+  suites/algorithms/baselines.cpp
+  suites/algorithms/cases.cpp
+  suites/algorithms/workspace.cpp
   suites/fresh_process.cpp
   suites/front_end.cpp
   suites/kernels/comparison.cpp

@@ -25,15 +25,16 @@ struct Suite {
   void (*run)(const Run&);
 };
 
-constexpr std::array<Suite, 9> kSuites = {{{"stream", run_stream},
-                                           {"launch", run_launch},
-                                           {"matvec", run_matvec},
-                                           {"placement", run_placement},
-                                           {"kernels", run_kernels},
-                                           {"stencil", run_stencil},
-                                           {"split", run_split},
-                                           {"python", run_python},
-                                           {"front-end", run_front_end}}};
+constexpr std::array<Suite, 10> kSuites = {{{"stream", run_stream},
+                                            {"launch", run_launch},
+                                            {"matvec", run_matvec},
+                                            {"placement", run_placement},
+                                            {"kernels", run_kernels},
+                                            {"stencil", run_stencil},
+                                            {"algorithms", run_algorithms},
+                                            {"split", run_split},
+                                            {"python", run_python},
+                                            {"front-end", run_front_end}}};
 
 struct Options {
   std::vector<std::string> suites;
@@ -66,8 +67,8 @@ void declare_options(CLI::App& app, Options& options) {
       ->check(CLI::Range(1, 10000))
       ->capture_default_str();
   app.add_option("--tune-seconds", options.settings.tune_seconds,
-                 "The longest that a program is tuned: by default 1.5 in kernels, 2 in python, "
-                 "and 90 in stencil and split. 0 uses what the cache knows")
+                 "The longest that a program is tuned: by default 1 in algorithms, 1.5 in kernels, "
+                 "2 in python, and 90 in stencil and split. 0 uses what the cache knows")
       ->check(CLI::Range(0.0, 3600.0));
   app.add_option("--side", options.settings.sides,
                  "Run stencils only in this form; may be repeated. c is under --fp reorder")
@@ -77,7 +78,7 @@ void declare_options(CLI::App& app, Options& options) {
       "--python", options.settings.python,
       "The Python that has perfport and the baselines' packages, or none; by default, python3");
   app.add_option("--openblas", options.settings.openblas,
-                 "The OpenBLAS library that sgemm is compared with; by default, the system's");
+                 "The OpenBLAS library that products are compared with; by default, the system's");
   app.add_flag(
       "--explain", options.settings.explains,
       "Print the schedules of kernels, python and stencil, and the last's variants, to stderr");

@@ -121,24 +121,39 @@ void Kernel::add_provider() {
   check(pp_kernel_add_provider(handle_.get(), &provider));
 }
 
+const Vendor* Kernel::first_vendor(const Task& task, pp_device* device) const {
+  if (variant_ == kPortable) {
+    return nullptr;
+  }
+  const bool has_choice = variant_.empty() && *describe_device(device).no_compiler == '\0';
+  for (const Vendor& vendor : vendors_.of(device)) {
+    if ((variant_.empty() || variant_ == vendor.name) &&
+        (has_choice ? vendor.is_default(task) : vendor.offer(task, "", nullptr).empty())) {
+      return &vendor;
+    }
+  }
+  return nullptr;
+}
+
 void Kernel::provide(const Task& task, pp_device* device, pp_plan_list* plans) const {
   const pp_device_info info = describe_device(device);
+  const Vendor* first = first_vendor(task, device);
+  if (first != nullptr && first->offer(task, info.dialect, plans).empty()) {
+    return;
+  }
+  const bool may_be_portable = variant_.empty() || variant_ == kPortable;
+  if (may_be_portable && *info.no_compiler == '\0') {
+    return portable_->provide(task, device, plans);
+  }
   std::vector<std::string> reasons;
   if (variant_ != kPortable) {
     for (const Vendor& vendor : vendors_.of(device)) {
       if (variant_.empty() || variant_ == vendor.name) {
-        const std::string refusal = vendor.offer(task, info.dialect, plans);
-        if (refusal.empty()) {
-          return;
-        }
-        reasons.push_back(cat(vendor.name, " declines: ", refusal));
+        reasons.push_back(cat(vendor.name, " declines: ", vendor.offer(task, "", nullptr)));
       }
     }
   }
-  if (variant_.empty() || variant_ == kPortable) {
-    if (*info.no_compiler == '\0') {
-      return portable_->provide(task, device, plans);
-    }
+  if (may_be_portable) {
     reasons.emplace_back(info.no_compiler);
   }
   throw Error(PP_ERROR_UNSUPPORTED,
@@ -149,17 +164,18 @@ void Kernel::provide(const Task& task, pp_device* device, pp_plan_list* plans) c
 void Kernel::propose(const Task& task, pp_device* device, std::string_view wanted,
                      pp_plan_list* plans) const {
   const pp_device_info info = describe_device(device);
-  bool has_vendor = false;
+  const Vendor* first = first_vendor(task, device);
   if (variant_.empty()) {
     for (const Vendor& vendor : vendors_.of(device)) {
-      const bool takes = vendor.offer(task, info.dialect, has_vendor ? plans : nullptr).empty();
-      has_vendor = has_vendor || takes;
+      if (&vendor != first && (wanted.empty() || wanted == vendor.name)) {
+        vendor.offer(task, info.dialect, plans);
+      }
     }
   }
   if (*info.no_compiler != '\0' || !(variant_.empty() || variant_ == kPortable)) {
     return;
   }
-  if (has_vendor && (wanted.empty() || wanted == kPortable)) {
+  if (first != nullptr && (wanted.empty() || wanted == kPortable)) {
     portable_->provide(task, device, plans);
   }
   if (wanted.empty() || wanted.starts_with(cat(kPortable, ':'))) {

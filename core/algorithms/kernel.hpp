@@ -20,6 +20,8 @@ class Kernel {
 
  private:
   void add_provider();
+  // Null if the portable variant comes first, or nothing can run.
+  const Vendor* first_vendor(const Task& task, pp_device* device) const;
   void provide(const Task& task, pp_device* device, pp_plan_list* plans) const;
   void propose(const Task& task, pp_device* device, std::string_view wanted,
                pp_plan_list* plans) const;

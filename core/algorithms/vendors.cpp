@@ -107,6 +107,11 @@ std::string Vendor::offer(const Task& task, const char* dialect, pp_plan_list* p
   return "";
 }
 
+bool Vendor::is_default(const Task& task) const {
+  return offer(task, "", nullptr).empty() &&
+         (table.is_default == nullptr || table.is_default(state, &task.problem) != 0);
+}
+
 Vendors::~Vendors() {
   for (const auto& [device, vendors] : opened_) {
     for (const Vendor& vendor : vendors) {

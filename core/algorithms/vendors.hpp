@@ -19,6 +19,9 @@ struct Vendor {
   // Adds its plan to `plans`, unless that is null, or gives why it declines. The launch's scalars
   // are as for the portable variant.
   std::string offer(const Task& task, const char* dialect, pp_plan_list* plans) const;
+
+  // Whether it takes the task, and wants to run it before tuning has measured anything.
+  bool is_default(const Task& task) const;
 };
 
 class Vendors {

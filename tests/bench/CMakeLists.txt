@@ -11,14 +11,16 @@ add_test(NAME ppbench-stencil COMMAND ppbench stencil --device tbb --shrink 12 -
   --side stencil --side c --python none --tune-seconds 0 --explain --json)
 add_test(NAME ppbench-stencil-tuning COMMAND ppbench stencil --device tbb --shrink 10 --samples 1
   --filter "fused 5-point f64" --side c --side c-default --python none --tune-seconds 1 --explain)
+add_test(NAME ppbench-algorithms COMMAND ppbench algorithms --device tbb --shrink 12 --samples 1
+  --tune-seconds 0)
 add_test(NAME ppbench-split COMMAND ppbench split --filter halves --filter all --shrink 12
   --samples 1 --tune-seconds 0)
 set_tests_properties(ppbench-split ppbench-results ppbench-placement ppbench-kernels ppbench-stencil
-  ppbench-stencil-tuning PROPERTIES
+  ppbench-stencil-tuning ppbench-algorithms PROPERTIES
   ENVIRONMENT "PP_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 set_property(TEST ppbench-placement APPEND PROPERTY ENVIRONMENT "PP_DEVICE_MASK=opencl,webgpu")
 
 add_test(NAME ppbench-list COMMAND ppbench --list)
 set_tests_properties(ppbench-list PROPERTIES
   PASS_REGULAR_EXPRESSION
-  "^stream\nlaunch\nmatvec\nplacement\nkernels\nstencil\nsplit\npython\nfront-end\n$")
+  "^stream\nlaunch\nmatvec\nplacement\nkernels\nstencil\nalgorithms\nsplit\npython\nfront-end\n$")

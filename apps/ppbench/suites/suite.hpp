@@ -68,6 +68,7 @@ void run_matvec(const Run& run);
 void run_placement(const Run& run);
 void run_kernels(const Run& run);
 void run_stencil(const Run& run);
+void run_algorithms(const Run& run);
 void run_split(const Run& run);
 void run_python(const Run& run);
 void run_front_end(const Run& run);

@@ -28,6 +28,15 @@ Range whole(const Call& call) {
   return {0, call.problem.lengths[0], kGrain};
 }
 
+// Gives `step` the range in short pieces, since a long running sum would swallow small floats.
+template <typename State, typename Step>
+State in_pieces(const Range& range, State state, const Step& step) {
+  for (std::size_t begin = range.begin(); begin < range.end(); begin += kGrain) {
+    state = step(Range(begin, std::min(begin + kGrain, range.end())), state);
+  }
+  return state;
+}
+
 template <typename T>
 T sum_of(const T* input, const Range& range) {
   T sum = kNothing<T>;
@@ -55,7 +64,11 @@ using Sweep = std::function<Carry<T>(const Range&, Carry<T>, bool is_final)>;
 
 template <typename T>
 Carry<T> sweep_all(const Call& call, const Sweep<T>& sweep) {
-  return tbb::parallel_scan(whole(call), Carry<T>(), sweep, [](Carry<T> left, Carry<T> right) {
+  const auto body = [&](const Range& range, Carry<T> start, bool is_final) {
+    return in_pieces(range, start,
+                     [&](Range piece, Carry<T> carry) { return sweep(piece, carry, is_final); });
+  };
+  return tbb::parallel_scan(whole(call), Carry<T>(), body, [](Carry<T> left, Carry<T> right) {
     return Carry<T>{left.starts + right.starts,
                     right.starts != 0 ? right.sum : left.sum + right.sum};
   });
@@ -64,7 +77,9 @@ Carry<T> sweep_all(const Call& call, const Sweep<T>& sweep) {
 template <typename T>
 void reduce(const Call& call) {
   const T* input = call.array<T>(0);
-  const auto add = [input](const Range& range, T sum) { return sum + sum_of(input, range); };
+  const auto add = [input](const Range& range, T start) {
+    return in_pieces(range, start, [&](Range piece, T sum) { return sum + sum_of(input, piece); });
+  };
   *call.array<T>(1) =
       call.scalar<T>(0) + tbb::parallel_reduce(whole(call), kNothing<T>, add, std::plus<T>());
 }
@@ -79,13 +94,14 @@ void scan(const Call& call) {
     if (!is_final) {
       return Carry<T>{0, carry.sum + sum_of(input, range)};
     }
-    const T offset = initial;
+    const T offset = initial + carry.sum;
+    T sum = kNothing<T>;
     for (std::size_t i = range.begin(); i < range.end(); ++i) {
-      const T before = carry.sum;
-      carry.sum += input[i];
-      output[i] = is_exclusive ? offset + before : carry.sum;
+      const T before = sum;
+      sum += input[i];
+      output[i] = offset + (is_exclusive ? before : sum);
     }
-    return carry;
+    return Carry<T>{0, carry.sum + sum};
   });
 }
 
@@ -241,6 +257,11 @@ class OneTbb final : public Library {
   void run(const Call& call) override {
     const DefaultFloatingPoint mode;
     arena().execute([&] { algorithm_of(call.problem)(call); });
+  }
+
+  // The portable sort is a radix sort, and the portable sum has this processor's vectors.
+  bool is_default(const pp_problem& problem) override {
+    return problem.algorithm != PP_ALGORITHM_SORT && problem.algorithm != PP_ALGORITHM_REDUCE;
   }
 };
 
