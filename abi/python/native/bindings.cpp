@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 #include <pthread.h>
 
+#include "algorithms.hpp"
 #include "array_protocols.hpp"
 #include "explain.hpp"
 
@@ -153,6 +154,7 @@ void bind_all(nb::module_& scope) {
   bind_module(scope);
   bind_function(scope);
   bind_array(scope);
+  bind_algorithms(scope);
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "function.hpp"
 
-#include <cstdlib>
-
 #include "callbacks.hpp"
 #include "export.hpp"
 #include "scalar.hpp"
@@ -101,18 +99,12 @@ Function::Function(std::shared_ptr<Module> owner, const std::string& name)
   }
 }
 
-// None leaves it to PP_DEVICE, and then to placement.
 std::optional<std::string> Function::choose_device(nb::handle named,
                                                    const Operands& operands) const {
   if (named.is_valid()) {
     return device_name(named);
   }
-  if (owner_->device() || operands.home() == nullptr) {
-    return owner_->device();
-  }
-  const char* pinned = std::getenv("PP_DEVICE");
-  const bool is_pinned = pinned != nullptr && *pinned != '\0' && std::string_view(pinned) != "auto";
-  return is_pinned ? std::nullopt : std::optional(id_of(operands.home()));
+  return owner_->device() ? owner_->device() : operands.default_device();
 }
 
 nb::object Function::call(const nb::args& positional, const nb::kwargs& named,

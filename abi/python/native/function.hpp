@@ -13,6 +13,7 @@ class Function {
   // Checks the function and everything that it calls.
   Function(std::shared_ptr<Module> owner, const std::string& name);
 
+  pp_function* get() const { return handle_; }
   const Module& owner() const { return *owner_; }
   const Signature& signature() const { return signature_; }
 

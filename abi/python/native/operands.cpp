@@ -4,6 +4,7 @@
 #include <perfport/split.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "array.hpp"
 #include "export.hpp"
@@ -64,6 +65,12 @@ const Operand& Operands::add(const Subject& subject, nb::handle object, bool wil
     home_ = home_ != nullptr ? home_ : array->device();
   }
   return operand;
+}
+
+std::optional<std::string> Operands::default_device() const {
+  const char* pinned = home_ != nullptr ? std::getenv("PP_DEVICE") : nullptr;
+  const bool is_pinned = pinned != nullptr && *pinned != '\0' && std::string_view(pinned) != "auto";
+  return is_pinned || home_ == nullptr ? std::nullopt : std::optional<std::string>(id_of(home_));
 }
 
 void Operands::order_with(const Export& shared) {

@@ -37,8 +37,9 @@ class Operands {
   const std::vector<Operand>& all() const { return operands_; }
   std::vector<Extent> take_extents() { return std::move(extents_); }
 
-  // The GPU of the first array that must stay on one, or null.
-  pp_device* home() const { return home_; }
+  // For a call that names none: the GPU of the first array that must stay on one, unless PP_DEVICE
+  // names another. None leaves it to that, and then to placement.
+  std::optional<std::string> default_device() const;
 
   // Runs `work` after what the arrays' streams hold, and before what they are given next. Needs no
   // GIL, and does not wait for a GPU unless an array's library has no stream to order.

@@ -6,7 +6,7 @@ m = perfport.load("heat.c")
 m.heat(n, steps, u, v)  # on NumPy, CuPy or PyTorch arrays, in place
 """
 
-from perfport import _native
+from perfport import _native, algorithms
 from perfport._devices import Device, Plugin, devices, plugins
 from perfport._errors import (
     CallError,
@@ -37,6 +37,7 @@ __all__ = [
     "Parameter",
     "Plugin",
     "Report",
+    "algorithms",
     "compile",
     "devices",
     "load",

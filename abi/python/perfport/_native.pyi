@@ -11,6 +11,21 @@ def list_plugins() -> list[dict[str, Any]]: ...
 def synchronize() -> None:
     """Waits for all calls so far, and raises a fault that happened on the way."""
 
+def describe_array(function: str, name: str, array: object) -> tuple[str, tuple[int, ...]]: ...
+def run_algorithm(
+    name: str,
+    inputs: Sequence[tuple[str, object]],
+    outputs: Sequence[tuple[str, object]],
+    numbers: Sequence[tuple[str, object]],
+    words: Sequence[int],
+    op: int | Function,
+    answers: bool,
+    device: object,
+    variant: str | None,
+    trusts: bool,
+) -> Any: ...
+def first_elements(array: Array, count: int) -> Array: ...
+
 class Module:
     def __init__(
         self,
