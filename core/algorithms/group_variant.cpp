@@ -13,7 +13,7 @@ namespace {
 constexpr int64_t kMostLanes = 256;
 constexpr int64_t kFewestLanes = 32;
 constexpr int64_t kMostItems = 15;
-constexpr int64_t kCpuItems = 16;  // running totals, enough for a vector register
+constexpr int64_t kCpuItems = 128;  // running totals, which several vectors hold
 
 // Leaves room for several groups in a compute unit.
 constexpr int64_t kMostSharedBytes = 32 << 10;
@@ -54,8 +54,8 @@ struct Layout {
   int64_t count_bytes;
   int64_t digit_bits;
   int64_t lanes = 1;
-  int64_t items = kCpuItems;       // for each lane, in a tile of the scan
-  int64_t sort_items = kCpuItems;  // likewise of the sort
+  int64_t items = kCpuItems;  // for each lane, in a tile of the scan
+  int64_t sort_items = 1;     // likewise of the sort
   int64_t chunk;
   int64_t groups;
 };

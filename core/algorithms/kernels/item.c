@@ -56,3 +56,14 @@ static Item join(Item left, Item right) {
   }
   return both;
 }
+
+/* The same as `join`, for less, if `right` is known to come later. */
+static Item join_later(Item left, Item right) {
+  if (!FINDS_INDEX) {
+    return join(left, right);
+  }
+  const int holds = OPERATOR == MIN ? left.value <= right.value : left.value >= right.value;
+  const int stays = holds | (left.value != left.value);
+  const Item winner = {stays ? left.value : right.value, stays ? left.count : right.count};
+  return winner;
+}

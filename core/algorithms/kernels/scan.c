@@ -11,8 +11,6 @@ static int64_t least(int64_t left, int64_t right) {
   return left < right ? left : right;
 }
 
-#if LANES > 1
-
 static T tile_values[TILE];
 static Count tile_counts[TILE];
 
@@ -29,6 +27,8 @@ static Item get(int place) {
   const Item item = {OPERATOR ? tile_values[place] : 0, HAS_COUNT ? tile_counts[place] : 0};
   return item;
 }
+
+#if LANES > 1
 
 /* Lanes touch memory side by side, but join runs of items, so the tile is transposed twice. A short
  * tile repeats its last item, which needs no identity and changes nothing before it. */
@@ -71,15 +71,48 @@ static Item scan_range(int64_t begin, int64_t end, Item carry, int has_carry, in
   return carry;
 }
 
-static Item total_lanes(Item own) {
-  scan_lanes(own, own, 0);
+/* Of whole tiles, and of `rest`. */
+static Item total_tiles(int64_t begin, int64_t tiles, Item nothing, Item rest) {
+  Item own = nothing;
+  for (int64_t tile = 0; tile < tiles; tile++) {
+    Item items[ITEMS];
+    for (int k = 0; k < ITEMS; k++) {
+      items[k] = fetch(begin + tile * TILE + lane + k * LANES);
+    }
+    for (int k = 1; k < ITEMS; k++) {
+      items[0] = join_later(items[0], items[k]);
+    }
+    own = join(own, items[0]);
+  }
+  scan_lanes(join(own, rest), own, 0);
   return shared(ALL_LANES);
 }
 
 #else
 
+/* Notes which items of a tile count before it emits them, so that no branch depends on the data. */
+static Item compact_range(int64_t begin, int64_t end, Item through) {
+  for (int64_t start = begin; start < end; start += ITEMS) {
+    const int size = least(end - start, ITEMS);
+    int kept = 0;
+    for (int k = 0; k < size; k++) {
+      tile_counts[kept] = k;
+      kept += fetch(start + k).count;
+    }
+    for (int k = 0; k < kept; k++) {
+      const Item before = through;
+      through.count++;
+      emit(start + tile_counts[k], before, through);
+    }
+  }
+  return through;
+}
+
 /* The carry joins last, since a large one would swallow small floats one at a time. */
 static Item scan_range(int64_t begin, int64_t end, Item carry, int has_carry, int emits) {
+  if (!OPERATOR && !ON_PARTIALS) {
+    return compact_range(begin, end, carry);
+  }
   Item running = fetch(begin);
   Item through = has_carry ? join(carry, running) : running;
   if (emits) {
@@ -100,8 +133,20 @@ static Item scan_range(int64_t begin, int64_t end, Item carry, int has_carry, in
   return through;
 }
 
-static Item total_lanes(Item own) {
-  return own;
+/* Each place of a tile has a total of its own, so that the C compiler can use vectors. */
+static Item total_tiles(int64_t begin, int64_t tiles, Item nothing, Item rest) {
+  for (int k = 0; k < ITEMS; k++) {
+    put(k, nothing);
+  }
+  for (int64_t tile = 0; tile < tiles; tile++) {
+    for (int k = 0; k < ITEMS; k++) {
+      put(k, join_later(get(k), fetch(begin + tile * ITEMS + k)));
+    }
+  }
+  for (int k = 0; k < ITEMS; k++) {
+    rest = join(rest, get(k));
+  }
+  return rest;
 }
 
 #endif
@@ -117,24 +162,12 @@ static Item neutral(int64_t member) {
 
 static Item total_in_any_order(int64_t begin, int64_t end) {
   const Item nothing = neutral(begin);
-  Item own[ITEMS];
-  for (int k = 0; k < ITEMS; k++) {
-    own[k] = nothing;
-  }
   const int64_t tiles = (end - begin) / TILE;
-  for (int64_t tile = 0; tile < tiles; tile++) {
-    for (int k = 0; k < ITEMS; k++) {
-      own[k] = join(own[k], fetch(begin + tile * TILE + lane + k * LANES));
-    }
-  }
-  Item all = nothing;
+  Item rest = nothing;
   for (int64_t i = begin + tiles * TILE + lane; i < end; i += LANES) {
-    all = join(all, fetch(i));
+    rest = join(rest, fetch(i));
   }
-  for (int k = 0; k < ITEMS; k++) {
-    all = join(all, own[k]);
-  }
-  return total_lanes(all);
+  return total_tiles(begin, tiles, nothing, rest);
 }
 
 void total(void) {

@@ -35,10 +35,14 @@ std::vector<Ranges> enter_scopes(const Nest& nest, const Arguments& arguments, F
       // A count that divides by zero belongs to a loop that is never entered.
       const bool is_undefined =
           nest.depends_on_inputs_only(loop.count) && !try_evaluate(loop.count, arguments.scalars);
-      facts.loops[scope.loop].trips =
-          is_undefined ? 0
-          : is_guess   ? estimate_row_length(nest, arguments, scope.loop).value_or(kGuessedTrips)
-                       : static_cast<double>(twice_mean) / 2;
+      const double mean = static_cast<double>(twice_mean) / 2;
+      // A row whose ends are clamped has a range, but is no longer for that.
+      const std::optional<double> row = is_guess || nest.depends_on_data(loop.count)
+                                            ? estimate_row_length(nest, arguments, scope.loop)
+                                            : std::nullopt;
+      facts.loops[scope.loop].trips = is_undefined ? 0
+                                      : is_guess   ? row.value_or(kGuessedTrips)
+                                                   : std::min(mean, row.value_or(mean));
       executions *= facts.loops[scope.loop].trips;
     } else if (scope.guard) {
       ranges.assume(scope.guard);
