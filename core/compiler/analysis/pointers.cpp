@@ -5,6 +5,7 @@
 #include "analysis/liveness.hpp"
 #include "analysis/offsets.hpp"
 #include "ir/build.hpp"
+#include "ir/primitives.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -188,9 +189,10 @@ VariableSet written_pointers(const Block& block) {
   for (bool changed = true; changed;) {
     changed = false;
     for_each_stmt(block, [&](const Stmt& stmt) {
-      if (writes_memory(stmt)) {
-        changed |= written.insert(written_pointer(stmt));
-      } else if (assigns_pointer(stmt) && written.contains(stmt.variable) && stmt.value->variable) {
+      for (const Variable& pointer : pointers_written_by(stmt)) {
+        changed |= written.insert(pointer);
+      }
+      if (assigns_pointer(stmt) && written.contains(stmt.variable) && stmt.value->variable) {
         changed |= written.insert(stmt.value->variable);
       }
     });

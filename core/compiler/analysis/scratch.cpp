@@ -11,6 +11,7 @@
 #include "analysis/propagate.hpp"
 #include "analysis/tallies.hpp"
 #include "ir/build.hpp"
+#include "ir/primitives.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -34,7 +35,9 @@ struct Scratch {
   bool is_written_in(const Stmt& stmt) const {
     return any_stmt(stmt, [&](const Stmt& inner) {
       const bool frees = is_request(inner) && inner.service == Service::Free;
-      return !frees && aliases.contains(written_pointer(inner));
+      return !frees && std::ranges::any_of(
+                           pointers_written_by(inner),
+                           [&](const Variable& pointer) { return aliases.contains(pointer); });
     });
   }
 };

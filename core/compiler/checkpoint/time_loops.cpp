@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analysis/liveness.hpp"
+#include "ir/primitives.hpp"
 
 namespace pp::compiler::checkpoint {
 namespace {
@@ -22,7 +23,7 @@ Block expand(const Program& program, const Block& block, bool is_in_loop,
   for (const Stmt& stmt : block) {
     Stmt copy = stmt;
     copy.site = -1;
-    if (is_loop(stmt) && !is_in_loop && any_stmt(stmt, is_launch)) {
+    if (is_loop(stmt) && !is_in_loop && any_stmt(stmt, uses_device)) {
       copy.site = static_cast<int>(loops.size());
       loops.push_back({&stmt});
     }

@@ -7,7 +7,9 @@
 
 #include "checkpoint/checkpoints.hpp"
 #include "exec/invocation.hpp"
+#include "exec/primitives.hpp"
 #include "exec/replay.hpp"
+#include "ir/primitives.hpp"
 #include "split/holdings.hpp"
 
 namespace pp::compiler {
@@ -65,8 +67,13 @@ std::string why_interpreted(const Stmt& loop) {
 // Interprets the function as it was written.
 class ReferenceRun final : public Interpreter {
  public:
-  ReferenceRun(Memory& memory, const pp_call_desc& call, Inspector* inspector)
-      : Interpreter(memory, call), call_(call), inspector_(inspector), progress_(call) {}
+  ReferenceRun(Primitives& primitives, Memory& memory, const pp_call_desc& call,
+               Inspector* inspector)
+      : Interpreter(memory, call),
+        primitives_(primitives),
+        call_(call),
+        inspector_(inspector),
+        progress_(call) {}
 
  private:
   void run_loop(const Stmt& loop) override {
@@ -93,10 +100,15 @@ class ReferenceRun final : public Interpreter {
 
   void launch(const Stmt&) override { throw InternalError("a launch in the reference"); }
 
+  void call_primitive(const Stmt& request) override {
+    primitives_.serve(request, *this, memory(), {call_, "reference"});
+  }
+
   void inspect(const Stmt& request) override {
     inspector_->inspect(request, *this, memory(), progress_);
   }
 
+  Primitives& primitives_;
   const pp_call_desc& call_;
   Inspector* inspector_;
   Progress progress_;
@@ -151,8 +163,7 @@ class DeviceRun final : public Interpreter {
 
  private:
   void run_loop(const Stmt& loop) override {
-    if (!is_interpreting_ &&
-        !any_stmt(loop, [](const Stmt& stmt) { return stmt.kind == StmtKind::Launch; })) {
+    if (!is_interpreting_ && !any_stmt(loop, uses_device)) {
       return interpret(loop, why_interpreted(loop));
     }
     const bool outer_may_end =
@@ -272,6 +283,17 @@ class DeviceRun final : public Interpreter {
     }
   }
 
+  void call_primitive(const Stmt& request) override {
+    replay_.disturb();
+    replay_.flush("an algorithm is called between its launches");
+    split::Splitter& splitter = launcher_.splitter();
+    pp_device* pinned = launcher_.pinned();
+    executable_.primitives().serve(
+        request, *this, memory(),
+        {call_, pinned != nullptr ? describe_device(pinned).id : "auto", outlook_.trip_count(),
+         splitter.team().is_active(), job_.ranks, &splitter.traffic()});
+  }
+
   void interpret(const Stmt& loop, const std::string& reason) {
     if (call_.report != nullptr && !reason.empty()) {
       call_.report->warn(loop.position,
@@ -318,7 +340,7 @@ Scalar call_function(Executable& executable, const pp_call_desc& call, const Job
   const Program& program = executable.program();
   Memory& memory = invocation.memory();
   if (is_on_reference(call)) {
-    ReferenceRun reference(memory, call, inspector);
+    ReferenceRun reference(executable.primitives(), memory, call, inspector);
     invocation.start(reference);
     memory.map();
     reference.run(program.source.body);

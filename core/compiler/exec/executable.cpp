@@ -41,13 +41,15 @@ VariableSet find_outputs(const Function& function) {
 }  // namespace
 
 Executable::Executable(pp_context* context, Function function, pp_fp_mode fp,
-                       std::span<const Binary> binaries, Variables& variables, bool is_prepared)
+                       std::span<const Binary> binaries, Variables& variables,
+                       Primitives& primitives, bool is_prepared)
     : context_(context),
       program_(make_program(std::move(function), fp, is_prepared)),
       written_(written_pointers(program_.source.body)),
       stored_(binaries),
       binaries_(context, binaries, program_.source.name),
       variables_(variables),
+      primitives_(primitives),
       states_(variables.declare(program_.source.globals)),
       outputs_(find_outputs(program_.source)),
       inputs_(std::ranges::any_of(program_.source.globals, &Global::is_pointer)
@@ -61,7 +63,7 @@ std::unique_ptr<Executable> Executable::with_body(Block body) const {
   Function function = program_.source;
   function.body = std::move(body);
   return std::make_unique<Executable>(context_, std::move(function), program_.fp, stored_,
-                                      variables_, true);
+                                      variables_, primitives_, true);
 }
 
 Derived& Executable::derive(const Derivation& derivation) {

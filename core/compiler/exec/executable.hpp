@@ -11,10 +11,13 @@
 
 namespace pp::compiler {
 
+class Primitives;
+
 class Executable {
  public:
   Executable(pp_context* context, Function function, pp_fp_mode fp,
-             std::span<const Binary> binaries, Variables& variables, bool is_prepared = false);
+             std::span<const Binary> binaries, Variables& variables, Primitives& primitives,
+             bool is_prepared = false);
 
   // The same function of the same module, with another body, which has been through `prepare`.
   std::unique_ptr<Executable> with_body(Block body) const;
@@ -24,6 +27,7 @@ class Executable {
   Binaries& binaries() { return binaries_; }
   bool writes(const Variable& parameter) const { return written_.contains(parameter); }
 
+  Primitives& primitives() const { return primitives_; }
   Variables& variables() const { return variables_; }
   std::span<Variables::State* const> states() const { return states_; }  // of each of its globals
   const VariableSet& outputs() const { return outputs_; }  // its result, and the globals it assigns
@@ -62,6 +66,7 @@ class Executable {
   std::span<const Binary> stored_;
   Binaries binaries_;
   Variables& variables_;
+  Primitives& primitives_;
   std::vector<Variables::State*> states_;
   VariableSet outputs_;
   VariableSet inputs_;

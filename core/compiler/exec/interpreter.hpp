@@ -71,6 +71,7 @@ class Interpreter : public Environment {
   // After the last trip of a counted loop that no Break ended.
   virtual void end_trips(const Stmt& /*loop*/, int64_t /*total*/) {}
   virtual void launch(const Stmt& stmt) = 0;
+  virtual void call_primitive(const Stmt& request) = 0;
 
   virtual void before_access(const Touch& /*touch*/) {}  // which may yet prove out of bounds
   virtual void before_release() {}  // of the buffers of objects that have ended

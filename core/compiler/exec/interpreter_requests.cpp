@@ -5,6 +5,7 @@
 
 #include "exec/interpreter.hpp"
 #include "ir/format.hpp"
+#include "ir/primitives.hpp"
 #include "ir/random_state.hpp"
 
 namespace pp::compiler {
@@ -173,7 +174,17 @@ double Interpreter::clock(std::string_view name) {
 }
 
 void Interpreter::call_library(const Stmt& stmt) {
-  if (stmt.text == "srand") {
+  if (primitive_of(stmt) != nullptr) {
+    call_primitive(stmt);
+  } else if (asks_overlap(stmt)) {
+    const std::vector<Expr>& values = stmt.values;
+    const auto size = [&](size_t start) {
+      return Pointer().moved(value_of(values[start + 1]).i, size_of(values[start]->type)).offset;
+    };
+    const bool may =
+        memory_.may_overlap(pointer_of(values[0]), size(0), pointer_of(values[2]), size(2));
+    set(stmt.variable, Scalar{.i = may ? 1 : 0});
+  } else if (stmt.text == "srand") {
     const auto words = seed_random_state(static_cast<uint32_t>(value_of(stmt.values[1]).u));
     write_bytes(pointer_of(stmt.values[0]), {reinterpret_cast<const char*>(&words), sizeof words},
                 stmt.values[0]->variable, stmt.position);

@@ -72,6 +72,7 @@ class Launcher {
   }
   // After enqueueing a rehearsed launch, in place of `launch`.
   void did(const Rehearsal& rehearsal);
+  pp_device* pinned() const { return pinned_; }  // null if placement chooses
   Recorder& recorder() { return recorder_; }
   split::Splitter& splitter() { return splitter_; }
 

@@ -249,6 +249,32 @@ void Memory::write(Pointer pointer, const void* data, int64_t size) {
   }
 }
 
+Bytes Memory::expose(const Touch& touch) {
+  require(touch);
+  if (patience_ >= 0) {
+    return reach(touch.at, touch.size, touch.is_store);
+  }
+  return Bytes{view_for_launch(touch.at.object)}.part(touch.at.offset, touch.size);
+}
+
+bool Memory::may_overlap(Pointer one, int64_t size, Pointer other, int64_t other_size) const {
+  if (one.object < 0 || other.object < 0) {
+    return false;
+  }
+  // Only what lies inside an object can be touched.
+  const auto bounds = [&](Pointer at, int64_t bytes) {
+    const int64_t whole = objects_[at.object].size();
+    const int64_t begin = bytes < 0 ? 0 : at.offset;
+    const int64_t end = bytes < 0 ? whole : at.moved(bytes, 1).offset;
+    const int64_t start = byte_address({at.object});
+    return std::pair(start + std::clamp<int64_t>(begin, 0, whole),
+                     start + std::clamp<int64_t>(end, 0, whole));
+  };
+  const auto [begin, end] = bounds(one, size);
+  const auto [other_begin, other_end] = bounds(other, other_size);
+  return std::max(begin, other_begin) < std::min(end, other_end);
+}
+
 int64_t Memory::byte_address(Pointer pointer) const {
   if (pointer.object < 0) {
     return pointer.offset;

@@ -106,6 +106,11 @@ class Memory {
   void read(Pointer pointer, void* data, int64_t size) const;
   void write(Pointer pointer, const void* data, int64_t size);
 
+  // Checked. The host's bytes while it is mapped, and otherwise a view for a launch.
+  Bytes expose(const Touch& touch);
+  // Whether they may share a byte. A negative size stands for the pointer's whole object.
+  bool may_overlap(Pointer one, int64_t size, Pointer other, int64_t other_size) const;
+
   // Orders and compares as C's pointers do.
   int64_t byte_address(Pointer pointer) const;
 

@@ -34,7 +34,9 @@ void refuse_linking_stencils(const SourceOptions& options) {
 }  // namespace
 
 Module::Module(pp_context* context, SourceOptions options, pp_fp_mode fp)
-    : fp_(fp), variables_(context) {
+    : fp_(fp),
+      variables_(context),
+      primitives_(context, [this](const std::string& name) { return &function(name); }) {
   pp_context_retain(context);
   context_.reset(context);
   if (!options.text) {
@@ -101,7 +103,9 @@ pp_function& Module::function(const std::string& name) {
   if (!functions_.contains(name)) {
     Function lowered = stencil_ ? stencil_->lower(name) : source_->lower(name);
     verify(lowered);
-    functions_.try_emplace(name, context_.get(), std::move(lowered), fp_, binaries_, variables_)
+    functions_
+        .try_emplace(name, context_.get(), std::move(lowered), fp_, binaries_, variables_,
+                     primitives_)
         .first->second.module = this;
   }
   return functions_.at(name);

@@ -5,6 +5,7 @@
 
 #include "dsl/stencil_file.hpp"
 #include "exec/executable.hpp"
+#include "exec/primitives.hpp"
 #include "frontend/frontend.hpp"
 
 namespace pp::compiler {
@@ -55,6 +56,7 @@ class Module {
   std::mutex mutex_;
   std::map<std::string, Variables::State*> named_;
   std::map<std::string, pp_function> functions_;
+  Primitives primitives_;
 };
 
 }  // namespace pp::compiler

@@ -97,6 +97,8 @@ void read_schedule(LoopReport& entry, Provider& kernel, const Shape& shape, pp_d
       variants.used_seconds > 0 ? variants.first_seconds / variants.used_seconds : 0;
 }
 
+}  // namespace
+
 void find_ceiling(LoopReport& entry, pp_device* device) {
   pp_device_rates rates = PP_INIT(pp_device_rates);
   check(pp_device_get_rates(device, &rates));
@@ -110,8 +112,6 @@ void find_ceiling(LoopReport& entry, pp_device* device) {
        PP_CEILING_LAUNCH}};
   std::tie(figures.roofline_seconds, figures.ceiling) = *std::ranges::max_element(ceilings);
 }
-
-}  // namespace
 
 pp_status launch_recorded(const Loop& loop, Kernel& kernel, const Shape& shape,
                           const std::string& why_serial, Recorder& recorder, pp_launch_desc& launch,
@@ -130,7 +130,7 @@ void Recorder::before_piece(pp_launch_desc& launch) {
   launch.flags |= (flags_ & PP_CALL_TIME_LOOPS) != 0 ? PP_LAUNCH_TIMED : 0;
   if (explains()) {
     candidates_.clear();
-    moved_before_ = bytes_moved();
+    moved_before_ = count_bytes_moved(context_);
   }
 }
 
@@ -182,7 +182,7 @@ LoopReport* Recorder::record(const Loop& loop, Provider& kernel, const Shape& sh
   if (!explains()) {
     return nullptr;
   }
-  const uint64_t moved = bytes_moved();
+  const uint64_t moved = count_bytes_moved(context_);
   entry.figures.bytes_moved += moved - std::exchange(moved_before_, moved);
   const double work = work_of(shape);
   const bool is_first = entry.noted_shape == 0;
@@ -276,9 +276,9 @@ void Recorder::keep_candidates(LoopReport& entry, double work, uint64_t launch) 
   candidates_.clear();
 }
 
-uint64_t Recorder::bytes_moved() const {
+uint64_t count_bytes_moved(pp_context* context) {
   pp_statistics statistics = PP_INIT(pp_statistics);
-  check(pp_context_get_statistics(context_, &statistics));
+  check(pp_context_get_statistics(context, &statistics));
   return statistics.bytes_moved;
 }
 

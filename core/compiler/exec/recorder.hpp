@@ -43,7 +43,6 @@ class Recorder {
   LoopReport& count(const Loop& loop, pp_device* device, uint64_t launches);
   Pending& pending(LoopReport& entry, Provider& kernel, pp_device* device);
   void keep_candidates(LoopReport& entry, double work, uint64_t launch);
-  uint64_t bytes_moved() const;
 
   pp_context* context_;
   pp_report* report_;
@@ -54,6 +53,11 @@ class Recorder {
   std::vector<Candidate> candidates_;
   uint64_t moved_before_ = 0;
 };
+
+// Sets the entry's roofline from its work so far.
+void find_ceiling(LoopReport& entry, pp_device* device);
+
+uint64_t count_bytes_moved(pp_context* context);
 
 // Launches one shape of a kernel, between the recorder's two calls. Sets `device` if it succeeds.
 pp_status launch_recorded(const Loop& loop, Kernel& kernel, const Shape& shape,

@@ -4,6 +4,7 @@
 
 #include "frontend/jumps.hpp"
 #include "ir/build.hpp"
+#include "ir/primitives.hpp"
 #include "ir/walk.hpp"
 
 namespace pp::compiler::frontend {
@@ -211,10 +212,11 @@ class LoopCounter {
     bool found = false;
     for_each_node(header, [&](const Expr& node) {
       const auto visit = [&](const Stmt& stmt) {
-        found =
-            found ||
-            (writes_memory(stmt) && !parts_.are_apart(written_pointer(stmt), node->variable) &&
-             (is_request(stmt) || parts_.may_pun || may_alias(accessed_type(stmt), node->type)));
+        for (const Variable& pointer : pointers_written_by(stmt)) {
+          found |=
+              !parts_.are_apart(pointer, node->variable) &&
+              (is_request(stmt) || parts_.may_pun || may_alias(accessed_type(stmt), node->type));
+        }
       };
       if (node->op == Op::Load) {
         for_each_stmt(parts_.body, visit);

@@ -13,7 +13,7 @@ std::optional<Value> Library::lower() {
        {&Library::lower_allocation, &Library::lower_copy, &Library::lower_output,
         &Library::lower_timer, &Library::lower_random, &Library::lower_failure,
         &Library::lower_two_results, &Library::lower_frexp, &Library::lower_comparison,
-        &Library::lower_length, &Library::lower_runtime_routine}) {
+        &Library::lower_length, &Library::lower_runtime_routine, &Library::lower_primitive}) {
     if (std::optional<Value> result = (this->*part)()) {
       return result;
     }

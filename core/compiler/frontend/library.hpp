@@ -1,8 +1,9 @@
-// One call to a function of the C library, or of OpenMP's or OpenACC's, that is not mathematics.
-// Its parts are in library_*.cpp.
+// One call to a function of the C library, or of OpenMP's, OpenACC's or ours, that is not
+// mathematics. Its parts are in library_*.cpp.
 #pragma once
 
 #include "frontend/lowering.hpp"
+#include "ir/primitives.hpp"
 
 namespace pp::compiler::frontend {
 
@@ -57,6 +58,14 @@ class Library {
   Expr next_random();
   Expr next_48_bits();
   Expr next_from_seed();
+
+  // library_primitives.cpp
+  std::optional<Value> lower_primitive();
+  Expr array_argument(const Primitive& primitive, size_t index) const;
+  Expr known_operator(const Primitive& primitive, size_t index, Type type) const;
+  const FunctionSyntax* named_function(size_t index) const;
+  void check_user_function(const FunctionSyntax& function, const Primitive& primitive, size_t index,
+                           Type type);
 
   // library_threads.cpp
   std::optional<Value> lower_runtime_routine();

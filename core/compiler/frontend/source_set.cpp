@@ -52,10 +52,11 @@ std::optional<size_t> SourceSet::find(const std::string& name, bool is_angled, s
   // Built-in headers win over -I, which may name the system's own, full of private extensions.
   const std::optional<std::string> built_in = standard_header(name);
   std::vector<fs::path> folders;
-  if (!is_angled) {
+  const bool searches = !built_in || (!is_angled && !name.starts_with("perfport/"));
+  if (searches && !is_angled) {
     folders.push_back(fs::path(files_[includer].path()).parent_path());
   }
-  if (!is_angled || !built_in) {
+  if (searches) {
     folders.insert(folders.end(), include_dirs_.begin(), include_dirs_.end());
   }
   for (const fs::path& folder : folders) {

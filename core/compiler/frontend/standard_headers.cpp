@@ -344,6 +344,17 @@ typedef enum {
 } acc_device_t;
 )";
 
+// It includes what the real one does.
+constexpr std::string_view kPrimitives = R"(
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#define PERFPORT_PRIMITIVES_H
+enum { PP_SUM = 1, PP_PRODUCT, PP_MIN, PP_MAX, PP_BIT_AND, PP_BIT_OR, PP_BIT_XOR };
+)";
+
 struct Header {
   std::string_view names;
   std::string_view text;
@@ -366,6 +377,7 @@ constexpr Header kHeaders[] = {
     {"sys/time.h sys/resource.h sys/select.h", "#include <time.h>\n#include <bits/timeval.h>"},
     {"bits/timeval.h", kTimeval},
     {"openacc.h", kOpenacc},
+    {"perfport/primitives.h", kPrimitives},
     {"complex.h", "#define complex _Complex"},
     {"stdalign.h", "#define alignas _Alignas\n#define alignof _Alignof"},
     {"stdnoreturn.h", "#define noreturn _Noreturn"},

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/primitives.hpp"
+
 namespace pp::compiler {
 
 bool VariableSet::insert(const Variable& variable) {
@@ -184,11 +186,15 @@ bool writes_memory(const Stmt& stmt) {
 }
 
 Variable written_pointer(const Stmt& stmt) {
+  if (primitive_of(stmt) != nullptr) {
+    const std::vector<Variable> outputs = pointers_written_by(stmt);
+    return outputs.empty() ? nullptr : outputs[0];
+  }
   if (is_request(stmt)) {
     const bool writes = stmt.service == Service::Reallocate || stmt.service == Service::Free ||
                         stmt.service == Service::Copy || stmt.service == Service::Fill ||
                         (stmt.service == Service::Library && !stmt.values.empty());
-    return writes ? stmt.values[0]->variable : nullptr;
+    return writes && !asks_overlap(stmt) ? stmt.values[0]->variable : nullptr;
   }
   const bool writes = accesses_memory(stmt) && stmt.kind != StmtKind::LoadVector &&
                       (stmt.kind != StmtKind::Atomic || stmt.value);

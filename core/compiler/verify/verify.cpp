@@ -4,6 +4,7 @@
 
 #include "exec/call.hpp"
 #include "exec/report.hpp"
+#include "ir/primitives.hpp"
 #include "verify/compare.hpp"
 #include "verify/findings.hpp"
 #include "verify/stretches.hpp"
@@ -157,11 +158,12 @@ class Verifier final : public Inspector {
 
 Scalar verify_call(Executable& executable, const pp_call_desc& call, const Job& job) {
   const Program& program = executable.program();
-  const auto reads_clock = [](const Stmt& stmt) {
-    return is_request(stmt) && stmt.service == Service::Clock;
+  const auto may_vary = [](const Stmt& stmt) {
+    return (is_request(stmt) && stmt.service == Service::Clock) ||
+           (primitive_of(stmt) != nullptr && !has_one_answer(stmt));
   };
-  if (call.report != nullptr && std::ranges::any_of(program.source.body, [&](const Stmt& stmt) {
-        return any_stmt(stmt, reads_clock);
+  if (call.report != nullptr && std::ranges::any_of(program.host, [&](const Stmt& stmt) {
+        return any_stmt(stmt, may_vary);
       })) {
     call.report->verification.is_repeatable = 0;
   }
