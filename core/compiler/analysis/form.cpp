@@ -5,7 +5,6 @@
 #include "analysis/last_values.hpp"
 #include "analysis/liveness.hpp"
 #include "analysis/pointers.hpp"
-#include "analysis/propagate.hpp"
 #include "analysis/tallies.hpp"
 #include "ir/build.hpp"
 
@@ -44,6 +43,9 @@ class Paralleliser {
       : loop_(loop), live_after_(live_after), fp_(fp) {}
 
   ParallelResult run() {
+    if (!loop_.text.empty()) {
+      return {.obstacle = loop_.text};
+    }
     if (breaks_out(loop_.body)) {
       return {.obstacle = "a break ends it early"};
     }
@@ -59,8 +61,8 @@ class Paralleliser {
     });
     std::ranges::for_each(atomic, [&](const Variable& variable) { lower_atomics(variable); });
 
-    const VariableSet carried = expose_updates(loop_.body);
-    spell_out_updates(carried);
+    const VariableSet carried = expose_updates(loop_.body, live_after_);
+    spell_out_updates(loop_.body, carried, live_after_);
     std::vector<Variable> watched;
     for (const Variable& variable : assigned_variables(loop_.body)) {
       if (variable->is_pointer) {
@@ -104,45 +106,13 @@ class Paralleliser {
     });
   }
 
-  // Gives the variables that an iteration may read from the one before.
-  VariableSet expose_updates(Block& body, bool spells_out_terms = false) const {
-    const VariableSet exposed = exposed_variables(body);
-    Propagation options{.spells_out_terms = spells_out_terms};
-    for (const Variable& variable : assigned_variables(body)) {
-      if (exposed.contains(variable) && !variable->is_pointer) {
-        options.followed.insert(variable);
-      }
-    }
-    propagate(body, options);
-    VariableSet live = live_after_;
-    live.insert(exposed);
-    remove_dead_code(body, live);
-    return options.followed;
-  }
-
-  // The two copies of an inlined `f` in `MAX(m, f(x))` are alike only without their temporaries.
-  void spell_out_updates(const VariableSet& carried) {
-    const auto count_reductions = [&](const Block& body) {
-      return static_cast<size_t>(std::ranges::count_if(carried, [&](const Variable& one) {
-        return recognise_reduction(body, one).has_value();
-      }));
-    };
-    if (const size_t found = count_reductions(loop_.body); found < carried.size()) {
-      Block body = loop_.body;
-      expose_updates(body, true);
-      if (count_reductions(body) > found) {
-        loop_.body = std::move(body);
-      }
-    }
-  }
-
   // A scalar under `atomic` is a reduction where it can be, and otherwise lives in memory.
   void lower_atomics(const Variable& variable) {
     Block plain = loop_.body;
     replace_stmts(plain, [&](const Stmt& stmt) {
       return is_atomic_on(stmt, variable) ? without_atomicity(stmt) : Block{stmt};
     });
-    const bool is_carried = expose_updates(plain).contains(variable);
+    const bool is_carried = expose_updates(plain, live_after_).contains(variable);
     if (!is_carried || recognise_reduction(plain, variable)) {
       loop_.body = std::move(plain);
       clauses_.push_back({.variable = variable, .is_implied = true});
@@ -172,10 +142,10 @@ class Paralleliser {
     const std::string name = cat('\'', variable->name, '\'');
     if (!reduction) {
       if (!is_declared) {
-        return refuse(first_assignment(variable), is_promised,
-                      name +
-                          " carries a value from one iteration to the next; set it in each "
-                          "iteration before reading it, or compute it from the counter");
+        return refuse(
+            first_assignment(variable), is_promised,
+            cat(name, " carries a value from one iteration to the next; ", suggest_scan(variable),
+                "set it in each iteration before reading it, or compute it from the counter"));
       }
       if (const Position place = find_search(variable); place.file) {
         return refuse(place, is_promised,
@@ -187,7 +157,9 @@ class Paralleliser {
       return refuse(find_other_use(loop_.body, variable), is_promised,
                     cat(name, clause->is_implied ? " is merged after the loop" : " is listed",
                         " as a reduction, but the loop does not just update it with one "
-                        "associative operator in its own type; convert the other operand first, "
+                        "associative operator in its own type; ",
+                        suggest_scan(variable),
+                        "convert the other operand first, "
                         "or use another variable, or another loop, for the rest"));
     }
     const Combine combine = reduction->accumulator.combine;
@@ -196,10 +168,8 @@ class Paralleliser {
         variable->name.find('.') == std::string::npos
             ? clause_text(combine, variable->name)
             : "a plain variable for it, with " + clause_text(combine, "NAME");
-    if (is_declared && !clause->is_implied && !matches(clause->op, combine, variable->type) &&
-        !(reduction->only_tests && clause->op == ReduceOp::Or)) {
-      throw SourceError(clause->position,
-                        cat("the loop updates ", name, " with another operator; write ", wanted));
+    if (is_declared && !clause->is_implied) {
+      require_operator(*clause, *reduction, wanted);
     }
     if (!is_declared && (is_promised || (reduction->rounds() && fp_ != PP_FP_REORDER))) {
       return refuse(first_assignment(variable), is_promised,
@@ -215,6 +185,24 @@ class Paralleliser {
     }
     form_.epilogue.push_back(assign(variable, total));
     return "";
+  }
+
+  // Empty unless the variable is updated in one place, and read on just one side of that.
+  std::string suggest_scan(const Variable& variable) const {
+    const Block& body = loop_.body;
+    const auto sets = [&](const Stmt& stmt) { return assigned_variables(stmt).contains(variable); };
+    const auto uses = [&](const Stmt& stmt) { return used_variables(stmt).contains(variable); };
+    const auto update = std::ranges::find_if(body, sets);
+    const std::optional<Reduction> reduction = recognise_reduction({*update}, variable);
+    const bool is_read_before = std::any_of(body.begin(), update, uses);
+    if (!reduction || std::ranges::count_if(body, sets) > 1 ||
+        is_read_before == std::any_of(update + 1, body.end(), uses) ||
+        variable->name.find('.') != std::string::npos) {
+      return "";
+    }
+    return cat("write ", scan_clause_text(*reduction), " with '#pragma omp scan ",
+               is_read_before ? "exclusive(" : "inclusive(", variable->name, ")' ",
+               is_read_before ? "before" : "after", " the update, or ");
   }
 
   std::string refuse(const Position& position, bool is_error, const std::string& message) const {
@@ -268,17 +256,10 @@ class Paralleliser {
     return read(form_.add_result(accumulator.variable).value);
   }
 
-  static Stmt raise(const Variable& flag, const Expr& condition) {
-    return assign(flag, binary(Op::BitOr, read(flag), cast(Type::I32, condition)));
-  }
-
   void watch_for_hazards(const Variable& variable) {
     const Variable flag = make_variable("hazard", Type::I32);
     const Expr starts_as_nan = binary(Op::NotEqual, read(variable), read(variable));
-    replace_stmts(loop_.body, [&](const Stmt& stmt) {
-      const std::optional<Update> update = recognise_update(stmt, variable);
-      return update && update->hazard ? Block{raise(flag, update->hazard), stmt} : Block{stmt};
-    });
+    raise_on_hazards(loop_.body, variable, flag);
     const Expr seen =
         binary(Op::Or, cast(Type::Bool, accumulate({Combine::BitOr, flag})), starts_as_nan);
     form_.hazards.push_back({seen,
@@ -293,7 +274,8 @@ class Paralleliser {
     const Variable is_set = make_variable(variable->name + "_is_set", Type::Bool);
     const Variable flag = make_variable("hazard", Type::I32);
     replace_stmts(loop_.body, [&](const Stmt& stmt) {
-      return reads(stmt, variable) ? Block{raise(flag, negation(read(is_set))), stmt} : Block{stmt};
+      return reads(stmt, variable) ? Block{raise_flag(flag, negation(read(is_set))), stmt}
+                                   : Block{stmt};
     });
     follow_assignments(variable, assign(is_set, boolean(true)));
     loop_.body.insert(loop_.body.begin(), {begin_lifetime(variable, loop_.position),
@@ -314,7 +296,7 @@ class Paralleliser {
   // Gives, for the host, whether any iteration assigned the variable.
   Expr watch_for_assignment(const Variable& variable) {
     const Variable flag = make_variable(variable->name + "_set", Type::I32);
-    follow_assignments(variable, raise(flag, boolean(true)));
+    follow_assignments(variable, raise_flag(flag, boolean(true)));
     return cast(Type::Bool, accumulate({Combine::BitOr, flag}));
   }
 

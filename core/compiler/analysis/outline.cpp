@@ -13,6 +13,7 @@
 #include "analysis/regions.hpp"
 #include "analysis/roots.hpp"
 #include "analysis/scalars.hpp"
+#include "analysis/scans.hpp"
 #include "analysis/scratch.hpp"
 #include "analysis/short_circuits.hpp"
 #include "analysis/views.hpp"
@@ -229,6 +230,7 @@ void find_arrays(Loop& loop) {
 void prepare(Function& function) {
   resolve_pointers(function);
   check_private_scalars(function);
+  lower_scans(function);
   expose_short_circuits(function);
   replace_with_scalars(function);
   if (privatise_scratch(function)) {

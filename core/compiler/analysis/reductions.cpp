@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/liveness.hpp"
+#include "analysis/propagate.hpp"
 #include "ir/build.hpp"
 #include "ir/math.hpp"
 
@@ -297,6 +299,61 @@ std::optional<Reduction> recognise_reduction(const Block& body, const Variable& 
 Position find_other_use(const Block& body, const Variable& variable) {
   Recogniser recogniser{variable};
   return recogniser.visit(body, false) ? Position() : recogniser.last_use;
+}
+
+void require_operator(const ReductionClause& clause, const Reduction& reduction,
+                      const std::string& wanted) {
+  if (!matches(clause.op, reduction.accumulator.combine, clause.variable->type) &&
+      !(reduction.only_tests && clause.op == ReduceOp::Or)) {
+    throw SourceError(clause.position, cat("the loop updates '", clause.variable->name,
+                                           "' with another operator; write ", wanted));
+  }
+}
+
+std::string scan_clause_text(const Reduction& reduction) {
+  std::string text =
+      clause_text(reduction.accumulator.combine, reduction.accumulator.variable->name);
+  return text.insert(text.find('(') + 1, "inscan, ");
+}
+
+VariableSet expose_updates(Block& body, const VariableSet& live_after, bool spells_out_terms) {
+  const VariableSet exposed = exposed_variables(body);
+  Propagation options{.spells_out_terms = spells_out_terms};
+  for (const Variable& variable : assigned_variables(body)) {
+    if (exposed.contains(variable) && !variable->is_pointer) {
+      options.followed.insert(variable);
+    }
+  }
+  propagate(body, options);
+  VariableSet live = live_after;
+  live.insert(exposed);
+  remove_dead_code(body, live);
+  return options.followed;
+}
+
+void spell_out_updates(Block& body, const VariableSet& carried, const VariableSet& live_after) {
+  const auto count_reductions = [&](const Block& block) {
+    return static_cast<size_t>(std::ranges::count_if(
+        carried, [&](const Variable& one) { return recognise_reduction(block, one).has_value(); }));
+  };
+  if (const size_t found = count_reductions(body); found < carried.size()) {
+    Block spelled = body;
+    expose_updates(spelled, live_after, true);
+    if (count_reductions(spelled) > found) {
+      body = std::move(spelled);
+    }
+  }
+}
+
+Stmt raise_flag(const Variable& flag, const Expr& condition) {
+  return assign(flag, binary(Op::BitOr, read(flag), cast(Type::I32, condition)));
+}
+
+void raise_on_hazards(Block& body, const Variable& variable, const Variable& flag) {
+  replace_stmts(body, [&](const Stmt& stmt) {
+    const std::optional<Update> update = recognise_update(stmt, variable);
+    return update && update->hazard ? Block{raise_flag(flag, update->hazard), stmt} : Block{stmt};
+  });
 }
 
 }  // namespace pp::compiler

@@ -40,4 +40,21 @@ std::optional<Reduction> recognise_reduction(const Block& body, const Variable& 
 // Where that fails: the first use that is no such update.
 Position find_other_use(const Block& body, const Variable& variable);
 
+// Refuses a clause with another operator than the updates'. `wanted` is what to write instead.
+void require_operator(const ReductionClause& clause, const Reduction& reduction,
+                      const std::string& wanted);
+
+std::string scan_clause_text(const Reduction& reduction);  // "reduction(inscan, +:s)"
+
+// Takes the temporaries out of the updates in a loop's body. Gives the variables that an iteration
+// may read from the one before.
+VariableSet expose_updates(Block& body, const VariableSet& live_after,
+                           bool spells_out_terms = false);
+// The two copies of an inlined `f` in `MAX(m, f(x))` are alike only without their temporaries.
+void spell_out_updates(Block& body, const VariableSet& carried, const VariableSet& live_after);
+
+// These set bits of an I32.
+Stmt raise_flag(const Variable& flag, const Expr& condition);
+void raise_on_hazards(Block& body, const Variable& variable, const Variable& flag);
+
 }  // namespace pp::compiler

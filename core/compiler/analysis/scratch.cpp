@@ -214,7 +214,8 @@ class Privatiser {
       add_arrays(stmt->otherwise);
       const Variable array = stmt->variable;
       const bool allocates = is_request(*stmt) && stmt->service == Service::Allocate && array;
-      if (!allocates && stmt->kind != StmtKind::Declare) {
+      // A scan's terms are the whole team's, wherever they are declared.
+      if (!allocates && (stmt->kind != StmtKind::Declare || stmt->text == "shared")) {
         continue;
       }
       Expr length =

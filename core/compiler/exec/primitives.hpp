@@ -2,6 +2,7 @@
 #pragma once
 
 #include <perfport/algorithms.h>
+#include <perfport/job.h>
 
 #include <functional>
 #include <mutex>

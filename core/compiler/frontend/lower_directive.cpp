@@ -39,6 +39,9 @@ void Lowering::lower_directive(const Statement& statement) {
   switch (construct) {
   case Construct::Standalone:
   case Construct::Transparent:
+    if (directive.name == "omp scan") {
+      lower_scan(statement);
+    }
     if (statement.body != nullptr) {
       lower(*statement.body);
     }
@@ -149,6 +152,7 @@ void Lowering::lower_loop_directive(const Statement& statement) {
         cat('\'', directive.name, "' must be followed by a 'for' loop; put it right before one"));
   }
   add_clauses(directive, plans_[loop]);
+  plan_scan(directive, *loop);
   const std::vector<const ClauseItem*> objects = std::exchange(plans_[loop].private_objects, {});
   const int64_t count = loops_covered(directive);
   const Expr promise = promise_of(directive);

@@ -98,6 +98,7 @@ class Lowering {
     Expr promise;
     Clauses clauses;
     std::vector<Listed> linear;
+    std::vector<Listed> scanned;                     // in the plan of a `scan` directive
     std::vector<const ClauseItem*> private_objects;  // to declare afresh in its body
     std::vector<int> owners;                         // the teams that share it out
   };
@@ -259,6 +260,10 @@ class Lowering {
   Marking marking_of(const Directive& directive) const;
   int64_t loops_covered(const Directive& directive);
   void note_merge();
+
+  // lower_scan.cpp
+  void plan_scan(const Directive& directive, const Statement& loop);
+  void lower_scan(const Statement& statement);
 
   // lower_sharing.cpp
   void add_clauses(const Directive& directive, LoopPlan& plan);

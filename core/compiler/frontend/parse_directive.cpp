@@ -59,6 +59,7 @@ constexpr Form kForms[] = {
     {"omp masked", Construct::Transparent, "filter"},
     {"omp critical", Construct::Critical, "hint"},
     {"omp atomic", Construct::Atomic, kOmpAtomic},
+    {"omp scan", Construct::Standalone, "inclusive exclusive"},
     {"omp barrier", Construct::Standalone},
     {"omp taskwait", Construct::Standalone, "depend nowait"},  // as after `target nowait`
     {"omp unroll", Construct::Transparent, "full partial"},
@@ -125,7 +126,7 @@ constexpr std::string_view kWordClauses[][3] = {
 constexpr std::string_view kRefusals[][2] = {
     {"task taskloop taskgroup taskyield", "express the work as a parallel loop"},
     {"sections section", "write the parts one after another"},
-    {"ordered scan", "move the part that needs the order into a serial loop"},
+    {"ordered", "move the part that needs the order into a serial loop"},
     {"threadprivate copyin", "declare the variable inside the loop"},
     {"cancel cancellation", "set a flag and let the loop finish"},
 };
@@ -264,8 +265,12 @@ Clause Parser::parse_clause(const Directive& directive, std::string_view allowed
     parse_team_argument(clause);
     return clause;
   }
-  if (!at("(") || directive.construct == Construct::Standalone ||
-      !is_among(clause.name, "reduction private firstprivate lastprivate linear collapse tile")) {
+  const bool is_read =
+      directive.construct == Construct::Standalone
+          ? is_among(clause.name, "inclusive exclusive")
+          : is_among(clause.name,
+                     "reduction private firstprivate lastprivate linear collapse tile");
+  if (!at("(") || !is_read) {
     skip_brackets();  // A hint, or data movement: neither changes a result.
     return clause;
   }
@@ -282,6 +287,10 @@ Clause Parser::parse_clause(const Directive& directive, std::string_view allowed
     } while (accept(","));
   } else {
     if (clause.name == "reduction") {
+      if (at_any("default inscan") && at(",", 1)) {
+        clause.modifier = next().text;
+        next();
+      }
       clause.op = parse_reduction_operator();
     }
     next_ += at("conditional") && at(":", 1) ? 2 : 0;
@@ -318,7 +327,6 @@ ReduceOp Parser::parse_reduction_operator() {
       {"min", ReduceOp::Min}, {"max", ReduceOp::Max},  {"&", ReduceOp::BitAnd},
       {"|", ReduceOp::BitOr}, {"^", ReduceOp::BitXor}, {"&&", ReduceOp::And},
       {"||", ReduceOp::Or}};
-  next_ += at("default") && at(",", 1) ? 2 : 0;
   for (const auto& [text, op] : kOperators) {
     if (accept(text)) {
       expect(":");
