@@ -33,7 +33,7 @@ std::string IdleDevice::why_unusable() const {
 void IdleDevice::make_calls(const Case& test_case) const {
   const Oracle oracle(test_case);
   for (const Call& call : test_case.calls) {
-    if (call.huge || call.refusal) {
+    if (call.huge || call.costly || call.refusal) {
       continue;
     }
     const Module module = load(context_, test_case, call.fp);

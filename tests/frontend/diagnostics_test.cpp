@@ -226,6 +226,65 @@ TEST(Diagnostics, Directives) {
   expect_statements_refused(cases);
 }
 
+TEST(Diagnostics, Scans) {
+  const Case cases[] = {
+      {"`#pragma omp scan inclusive(s)\n;", "directly in the body of a loop"},
+      {"#pragma omp for reduction(inscan, +:`s)\nfor (int i = 0; i < n; i++) s++;",
+       "needs one 'scan'"},
+      {"#pragma omp loop reduction(inscan, +:`s)\nfor (int i = 0; i < n; i++);",
+       "not supported on 'omp loop'"},
+      {"#pragma omp for collapse(2) reduction(inscan, +:`s)\nfor (int i = 0; i < n; i++)\nfor (int "
+       "j = 0; j < n; j++);",
+       "with 'collapse'"},
+      {"#pragma omp for reduction(inscan, +:s)\nfor (int i = 0; i < n; i++) {\n`#pragma omp "
+       "scan\n}",
+       "exactly one clause"},
+      {"#pragma omp for reduction(inscan, +:s, `m)\nfor (int i = 0; i < n; i++) {\n#pragma omp "
+       "scan inclusive(s)\n}",
+       "'m' is not in the 'scan'"},
+      {"#pragma omp for reduction(inscan, +:s)\nfor (int i = 0; i < n; i++) {\n#pragma omp scan "
+       "exclusive(s, `m)\n}",
+       "'m' is not in the loop's"},
+      {"#pragma omp for reduction(inscan, +:`a[:2])\nfor (int i = 0; i < n; i++) {\n#pragma omp "
+       "scan inclusive(a)\n}",
+       "no plain scalar"},
+  };
+  expect_statements_refused(cases);
+}
+
+TEST(Diagnostics, CallsOfAlgorithms) {
+  const Case statements[] = {
+      {"`pp_array_sort(a);", "takes 2 argument(s)"},
+      {"pp_array_sort(`a, a);", "needs a number"},
+      {"short h[4]; pp_array_sort(4, `h);", "32- or 64-bit integers or floats"},
+      {"float g[4][4]; pp_array_sort(16, `g);", "32- or 64-bit integers or floats"},
+      {"const int *c = a; pp_array_sort_by_key(n, x, `c);", "not const"},
+      {"pp_array_unique(n, a, `x);", "a pointer to 'int', as argument 2 is"},
+      {"pp_array_gather(n, x, n, `x, x);", "32- or 64-bit integers here"},
+      {"pp_array_reduce(n, a, `m, 0);", "needs an operator"},
+      {"pp_array_reduce(n, x, `7, 0);", "on bits needs integers"},
+      {"pp_array_select_if(n, a, `1, a);", "the name of a function"},
+      {"#pragma omp parallel for\nfor (int i = 0; i < n; i++) `pp_array_sort(m, a);",
+       "inside a parallel loop"},
+  };
+  expect_statements_refused(statements);
+  const Case files[] = {
+      {"int g(int, int);\nvoid f(int *a) { pp_array_reduce(1, a, `g, 0); }",
+       "unknown function 'g'"},
+      {"long g(long x, long y) { return x; }\nvoid f(int *a) { pp_array_reduce(1, a, `g, 0); }",
+       "define it as 'int g(int, int)'"},
+      {"float g(float x) { return x; }\nvoid f(float *a) { pp_array_select_if(1, a, `g, a); }",
+       "define it as 'int g(float)'"},
+      {"int k;\nint g(int x) { return x > k; }\nvoid f(int *a) { pp_array_select_if(1, a, `g, a); "
+       "}",
+       "uses the module's 'k'"},
+      {"int g(int x) { return puts(\"\"); }\nvoid f(int *a) { pp_array_select_if(1, a, `g, a); }",
+       "only the host"},
+      {"int f(int x, int y) { return pp_array_reduce(1, &x, `f, y); }", "recursion"},
+  };
+  expect_files_refused(files);
+}
+
 TEST(Diagnostics, ParallelLoops) {
   const Case cases[] = {
       {"for (int i = 0; i < n; i++) `break;", "'break' cannot leave a parallel loop"},

@@ -43,7 +43,9 @@ struct Target {
   bool takes(const Call& call) const {
     return !(call.large && (is_reference() || is_simulated)) && !(call.racy && is_simulated) &&
            !(call.huge && !takes_huge_calls) && !(call.checked && !is_reference()) &&
-           !(call.cpu && !id.starts_with("tbb")) && !(call.tiny && has_loose_fp);
+           !(call.cpu && !id.starts_with("tbb")) && !(call.tiny && has_loose_fp) &&
+           !(call.compiles && is_bundled) &&
+           !(call.costly && !is_reference() && !id.starts_with("tbb") && !id.starts_with("cuda"));
   }
 };
 

@@ -9,10 +9,10 @@ target_compile_options(pp-plugin-paced PRIVATE -O0)
 
 find_package(nlohmann_json REQUIRED)
 pp_add_test(split-test SHARDS 2
-  SOURCES checkpoint_test.cpp devices_test.cpp ranks_test.cpp same_bits_test.cpp split_test.cpp
-    ../tools/tool_test.cpp
+  SOURCES algorithms_test.cpp checkpoint_test.cpp devices_test.cpp ranks_test.cpp
+    same_bits_test.cpp split_test.cpp ../tools/tool_test.cpp
   LIBRARIES perfport::core nlohmann_json::nlohmann_json)
-add_dependencies(split-test pprun pp-plugin-paced)
+add_dependencies(split-test ppcc pprun pp-plugin-paced)
 
 if(TARGET perfport::mpi)
   # A program of MPI's, which ranks_test.cpp starts. Serial gcc gives its expected values.

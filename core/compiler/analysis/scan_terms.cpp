@@ -116,8 +116,8 @@ class TermFinder {
       }
     });
     for (const Reach& store : stores_) {
-      if (store.is_top_level && store.stride) {
-        forward(store);
+      if (store.stride && !repeated_.contains(store.order)) {
+        forward(store, body);
       }
     }
     replace_stmts(body,
@@ -128,12 +128,19 @@ class TermFinder {
   }
 
   // As in `y[i] = f(i); s += y[i]`.
-  void forward(const Reach& store) {
-    const auto stmt = std::ranges::find(terms_.body, store.order, &Stmt::site);
+  static void forward(const Reach& store, Block& block) {
+    const auto stmt = std::ranges::find(block, store.order, &Stmt::site);
+    if (stmt == block.end()) {
+      for (Stmt& outer : block) {
+        forward(store, outer.body);
+        forward(store, outer.otherwise);
+      }
+      return;
+    }
     const Variable value = make_variable(stmt->variable->name, store.place->type, stmt->position);
     *stmt = assign(value, stmt->value, stmt->position);
     stmt->site = store.order;
-    Block rest(stmt + 1, terms_.body.end());
+    Block rest(stmt + 1, block.end());
     rewrite(rest, [&](const Expr& node) {
       const bool is_it =
           node->op == Op::Load &&

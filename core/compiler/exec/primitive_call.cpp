@@ -1,6 +1,7 @@
 #include "exec/primitive_call.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/arithmetic.hpp"
 

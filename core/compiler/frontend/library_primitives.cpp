@@ -157,9 +157,7 @@ void Library::check_user_function(const FunctionSyntax& function, const Primitiv
   VariableSet mentioned = used_variables(body);
   mentioned.insert(assigned_variables(body));
   for (const Global& global : lowering_.globals_among(mentioned)) {
-    if (!global.is_const) {
-      refuse(cat("uses the variable '", global.variable->name, '\''));
-    }
+    refuse(cat("uses the module's '", global.variable->name, '\''));
   }
   for_each_stmt(body, [&](const Stmt& stmt) {
     if (is_request(stmt) && stmt.service != Service::Copy && stmt.service != Service::Fill) {

@@ -22,7 +22,9 @@ constexpr Refusal kRefusals[] = {
     {"scanf fscanf sscanf getchar fgets fgetc fopen fclose fread fwrite fseek feof getenv atoi "
      "atol atof strtol strtod",
      "read and write files and options in the calling program, and pass the values"},
-    {"strcpy strncpy strcat qsort bsearch", "write a loop"},
+    {"strcpy strncpy strcat", "write a loop"},
+    {"qsort bsearch",
+     "use pp_array_sort_by_key or pp_array_lower_bound, of <perfport/primitives.h>"},
     {"omp_get_thread_num omp_get_team_num omp_get_ancestor_thread_num",
      "results may not depend on a thread's number, so index by the loop's counter"},
     {"omp_init_lock omp_destroy_lock omp_set_lock omp_unset_lock omp_test_lock omp_init_nest_lock "

@@ -23,7 +23,8 @@ void apply_flag(const std::string& flag, Call& call) {
   static const std::map<std::string, bool Call::*> switches = {
       {"resident", &Call::resident}, {"skewed", &Call::skewed}, {"large", &Call::large},
       {"huge", &Call::huge},         {"racy", &Call::racy},     {"checked", &Call::checked},
-      {"tiny", &Call::tiny},         {"twice", &Call::twice},   {"cpu", &Call::cpu}};
+      {"tiny", &Call::tiny},         {"twice", &Call::twice},   {"cpu", &Call::cpu},
+      {"compiles", &Call::compiles}, {"costly", &Call::costly}};
   if (modes.contains(flag)) {
     call.fp = modes.at(flag);
   } else if (switches.contains(flag)) {

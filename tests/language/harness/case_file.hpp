@@ -30,6 +30,8 @@ struct Call {
   bool large = false;
   bool huge = false;
   bool cpu = false;
+  bool compiles = false;
+  bool costly = false;
   bool racy = false;
   bool checked = false;
   bool tiny = false;
