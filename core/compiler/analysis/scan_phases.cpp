@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/short_circuits.hpp"
+
 namespace pp::compiler {
 namespace {
 
@@ -55,6 +57,7 @@ ScanPhases separate_phases(Stmt loop, VariableSet live_after) {
     }
   });
   rename_reads(phases, prefixes);
+  expose_short_circuits(phases.loop, live_after);
   spell_out_updates(body, expose_updates(body, live_after), live_after);
 
   std::vector<ReductionClause>& clauses = phases.loop.clauses.reductions;

@@ -33,9 +33,9 @@ bool has_other_effects(const Stmt& branch, const VariableSet& live_after) {
 }
 
 // Those that only such branches test, and that are dead once their value has been passed on.
-VariableSet find_temporaries(const Function& function) {
+VariableSet find_temporaries(const Block& body, const VariableSet& live_after) {
   VariableSet temporaries;
-  for_each_stmt(function.body, [&](const Stmt& stmt) {
+  for_each_stmt(body, [&](const Stmt& stmt) {
     if (const Variable result = tested_result(stmt); result && result->type == Type::Bool) {
       temporaries.insert(result);
     }
@@ -51,7 +51,7 @@ VariableSet find_temporaries(const Function& function) {
       });
     }
   };
-  for_each_live_after(function.body, live_at_end(function), sift);
+  for_each_live_after(body, live_after, sift);
   return temporaries;
 }
 
@@ -136,17 +136,19 @@ class Exposer {
   bool has_branch_ = false;
 };
 
+bool is_logical(const ReductionClause& clause) {
+  return (clause.op == ReduceOp::And || clause.op == ReduceOp::Or) && !clause.variable->is_pointer;
+}
+
 // `listed` are the logical reductions of the regions around.
 void expose(Block& block, const std::vector<ReductionClause>& listed, const Function& function,
             std::optional<VariableSet>& temporaries) {
   for (Stmt& stmt : block) {
     std::vector<ReductionClause> clauses = listed;
-    std::ranges::copy_if(stmt.clauses.reductions, std::back_inserter(clauses), [](const auto& c) {
-      return (c.op == ReduceOp::And || c.op == ReduceOp::Or) && !c.variable->is_pointer;
-    });
+    std::ranges::copy_if(stmt.clauses.reductions, std::back_inserter(clauses), is_logical);
     if (!clauses.empty() && is_independent(stmt)) {
       if (!temporaries) {
-        temporaries = find_temporaries(function);
+        temporaries = find_temporaries(function.body, live_at_end(function));
       }
       for (const ReductionClause& clause : std::exchange(clauses, {})) {
         Exposer(clause, *temporaries).run(stmt);
@@ -162,6 +164,15 @@ void expose(Block& block, const std::vector<ReductionClause>& listed, const Func
 void expose_short_circuits(Function& function) {
   std::optional<VariableSet> temporaries;  // Few functions need them.
   expose(function.body, {}, function, temporaries);
+}
+
+void expose_short_circuits(Stmt& loop, const VariableSet& live_after) {
+  const VariableSet temporaries = find_temporaries({loop}, live_after);
+  for (const ReductionClause& clause : loop.clauses.reductions) {
+    if (is_logical(clause)) {
+      Exposer(clause, temporaries).run(loop);
+    }
+  }
 }
 
 }  // namespace pp::compiler

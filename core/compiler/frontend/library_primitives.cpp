@@ -154,11 +154,6 @@ void Library::check_user_function(const FunctionSyntax& function, const Primitiv
     throw SourceError(position, cat('\'', name, "' cannot be passed to '", name_, "', since it ",
                                     fault, "; compute its result from its parameters alone"));
   };
-  VariableSet mentioned = used_variables(body);
-  mentioned.insert(assigned_variables(body));
-  for (const Global& global : lowering_.globals_among(mentioned)) {
-    refuse(cat("uses the module's '", global.variable->name, '\''));
-  }
   for_each_stmt(body, [&](const Stmt& stmt) {
     if (is_request(stmt) && stmt.service != Service::Copy && stmt.service != Service::Fill) {
       refuse("makes a call that only the host can");
@@ -167,6 +162,11 @@ void Library::check_user_function(const FunctionSyntax& function, const Primitiv
       refuse("has a directive");
     }
   });
+  VariableSet mentioned = used_variables(body);
+  mentioned.insert(assigned_variables(body));
+  for (const Global& global : lowering_.globals_among(mentioned)) {
+    refuse(cat("uses the module's '", global.variable->name, '\''));
+  }
 }
 
 }  // namespace pp::compiler::frontend

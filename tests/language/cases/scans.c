@@ -5,7 +5,7 @@
 
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
-// args compiles: a=random(-99,99):n b=poison:n s=0
+// args compiles costly: a=random(-99,99):n b=poison:n s=0
 // run: n=0 s=5
 // run: n=1
 // run skewed: n=1001 s=-7
@@ -58,6 +58,11 @@ int compaction(int n, const float *x, float *kept) {
   return count;
 }
 
+static bool is_round(int x) {
+  const int rest = x % 32;
+  return rest == 0;
+}
+
 // args compiles costly: a=random:n out=poison:7*n
 // run: n=1
 // run: n=333
@@ -80,7 +85,7 @@ int every_operator(int n, const int *a, int *out) {
     if (i % 50 == 0) bits &= low;
     parity ^= low;
     if (i < n - 9) all = all && low % 64 != 0;
-    any = any || low % 32 == 0;
+    any = any || is_round(low);
 #pragma omp scan inclusive(wraps, least, product, bits, parity, all, any)
     int *row = out + 7 * i;
     row[0] = wraps, row[1] = least + low, row[2] = product, row[3] = bits;
