@@ -4,9 +4,9 @@
 // args compiles: keys=random(-9,9):n ids=permutation:n x=random:n steps=7
 // run: n=0
 // run: n=-4 keys=random:3 ids=random:3 x=random:3
-// run skewed: n=1003
+// run skewed large: n=1003
 // explain: pp_array_sort_by_key variant
-// run resident twice: n=301
+// run resident twice costly: n=301
 // run: n=50 keys=random(-9,9):49 steps=1
 // refuse: 'keys' too short
 void sorts_now_and_then(int n, int steps, int *keys, int *ids, float *x) {
