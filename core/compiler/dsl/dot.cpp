@@ -102,7 +102,7 @@ std::string draw_graph(const Function& function) {
   if (!function.graph) {
     throw Error(PP_ERROR_UNSUPPORTED,
                 cat("only stencil files have a graph, and '", function.name,
-                    "' is a C function; choose c, cuda, hip, opencl-c or ir"));
+                    "' is a C function; choose c, cuda, hip, opencl-c, wgsl or ir"));
   }
   const Graph& graph = *function.graph;
   const std::string& path = *graph.position.file;
