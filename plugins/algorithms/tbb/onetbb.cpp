@@ -105,19 +105,37 @@ void scan(const Call& call) {
   });
 }
 
-// Sums runs of equal keys, and calls write(i, starts_run, sum_before, carry) in the final sweep.
+// A sweep that writes nothing needs the values of only the last run.
+template <typename Key, typename T>
+Carry<T> skip_runs(const Key* keys, const T* values, const Range& range, Carry<T> carry) {
+  unsigned starts = range.begin() == 0 ? 1 : 0;
+  for (std::size_t i = range.begin() + starts; i < range.end(); ++i) {
+    starts += keys[i] != keys[i - 1];
+  }
+  if (starts == 0) {
+    return {carry.starts, carry.sum + sum_of(values, range)};
+  }
+  std::size_t last = range.end() - 1;
+  while (last != 0 && keys[last] == keys[last - 1]) {
+    --last;
+  }
+  return {carry.starts + starts, sum_of(values, Range(last, range.end()))};
+}
+
+// Sums runs of equal keys, and calls write(i, starts_run, sum_before, carry) for each element.
 template <typename Key, typename T, typename Write>
 Carry<T> sum_runs(const Call& call, Write write) {
   const Key* keys = call.array<Key>(0);
   const T* values = call.array<T>(1);
   return sweep_all<T>(call, [=](Range range, Carry<T> carry, bool is_final) {
+    if (!is_final) {
+      return skip_runs(keys, values, range, carry);
+    }
     for (std::size_t i = range.begin(); i < range.end(); ++i) {
       const T before = carry.sum;
       const bool starts_run = i == 0 || keys[i] != keys[i - 1];
       carry = {carry.starts + starts_run, starts_run ? values[i] : before + values[i]};
-      if (is_final) {
-        write(i, starts_run, before, carry);
-      }
+      write(i, starts_run, before, carry);
     }
     return carry;
   });

@@ -32,7 +32,7 @@ class Ours {
         variant_(variant),
         algorithms_(apps::create<Algorithms>(pp_algorithms_create, device.context)) {}
 
-  // Its first sample, which does not count, compiles and tunes.
+  // The first sample, which does not count, compiles and tunes.
   Contender contender(double tune_seconds) {
     const auto sample = [this, tune_seconds] {
       if (!std::exchange(has_run_, true) && tune_seconds > 0) {
@@ -51,6 +51,7 @@ class Ours {
   }
 
   const std::string& served_by() const { return served_by_; }
+  bool is_tuning_cut_short() const { return is_tuning_cut_short_; }
 
  private:
   double time(pp_algorithm_outcome* outcome = nullptr) {
@@ -68,13 +69,16 @@ class Ours {
 
   void tune(double seconds) {
     const TuningMode ahead(device_.context, PP_TUNING_AHEAD);
-    time();  // compiles, and moves the data
-    double spent = 0;
-    do {
+    time();  // moves the data
+    time();  // compiles the rivals
+    for (double spent = 0; has_trials_left() && spent < seconds;) {
       spent += time();
-    } while (spent < seconds &&
-             apps::query<pp_statistics>(pp_context_get_statistics, device_.context).trials_left !=
-                 0);
+    }
+    is_tuning_cut_short_ = has_trials_left();
+  }
+
+  bool has_trials_left() const {
+    return apps::query<pp_statistics>(pp_context_get_statistics, device_.context).trials_left != 0;
   }
 
   const Device& device_;
@@ -83,6 +87,7 @@ class Ours {
   const char* variant_;
   Algorithms algorithms_;
   bool has_run_ = false;
+  bool is_tuning_cut_short_ = false;
   std::string served_by_;
 };
 
@@ -139,6 +144,10 @@ void compare(const Run& run, const Device& device, const Case& problem, Workspac
                     baselines.name(problem) + remark,
                     target_of(device, problem, variant),
                     {{ours.served_by(), rate, device.id}}});
+    if (ours.is_tuning_cut_short()) {
+      run.report.add_note(row_name(problem, variant) + " on " + device.id +
+                          " needs more --tune-seconds");
+    }
     if (run.settings.explains) {
       for (const std::string& table : describe_variants(run.context)) {
         std::fputs(table.c_str(), stderr);
@@ -172,6 +181,8 @@ void run_on(const Run& run, const Device& device, Baselines& baselines) {
 }  // namespace
 
 void run_algorithms(const Run& run) {
+  // An unfinished race would put its trials among the samples.
+  const TuningMode frozen(run.context, PP_TUNING_FROZEN);
   std::map<std::optional<int>, Baselines> of_hardware;
   run.for_each_device([&](const Device& device) {
     const std::optional<int> card = device.cuda_ordinal;

@@ -29,8 +29,8 @@ endif()
 get_directory_property(cxx_options COMPILE_OPTIONS)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>")
 
-add_vendor_library(cuda cub histogram.cu library.cpp probe.cu reduce.cu reduce_by_key.cu scan.cu
-  segmented_scan.cu select.cu sort.cu)
+add_vendor_library(cuda cub histogram.cu library.cpp probe.cu random.cu reduce.cu
+  reduce_by_key.cu scan.cu segmented_scan.cu select.cu sort.cu)
 target_link_libraries(pp-vendor-cub PRIVATE pp-vendor-toolkit)
 target_compile_definitions(pp-vendor-cub PRIVATE CCCL_DISABLE_NVTX)
 target_compile_options(pp-vendor-cub PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>")

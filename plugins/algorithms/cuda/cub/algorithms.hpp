@@ -11,7 +11,7 @@ inline cudaStream_t stream_of(const Call& call) {
   return static_cast<cudaStream_t>(call.stream);
 }
 
-// For the algorithms that 64-bit offsets would slow down.
+// For the algorithms that 64-bit offsets would slow down, or that are wrong with them.
 inline int short_length(const Call& call) {
   // CUB rounds lengths up to whole tiles.
   constexpr std::uint64_t kLimit = (1U << 31) - (1U << 24);
@@ -19,6 +19,7 @@ inline int short_length(const Call& call) {
   return static_cast<int>(call.problem.lengths[0]);
 }
 
+cudaError_t random(const Call& call, std::size_t& bytes);
 cudaError_t reduce(const Call& call, std::size_t& bytes);
 cudaError_t arg_extreme(const Call& call, std::size_t& bytes);
 cudaError_t scan(const Call& call, std::size_t& bytes);

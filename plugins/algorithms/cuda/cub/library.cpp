@@ -12,6 +12,8 @@ using Algorithm = cudaError_t (*)(const Call&, std::size_t& bytes);
 
 Algorithm algorithm_of(const pp_problem& problem) {
   switch (problem.algorithm) {
+  case PP_ALGORITHM_RANDOM:
+    return by_cub::random;
   case PP_ALGORITHM_REDUCE:
     return by_cub::reduce;
   case PP_ALGORITHM_ARG_EXTREME:

@@ -1,8 +1,8 @@
 // The order of algorithms.h, as the order of unsigned integers.
 #pragma once
 
+#include <cuda/std/bit>
 #include <cuda/std/functional>
-#include <cuda/std/limits>
 
 #include "common/types.hpp"
 
@@ -11,41 +11,29 @@ namespace pp::vendor::by_cub {
 template <typename T>
 using BitsOf = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
 
-// T is a float or an unsigned integer. An element's *code* can be turned back into its bits, and
-// its *rank* is the same for elements that tie. An integer is its own code and rank.
 template <typename T>
-struct Order {
-  using Bits = BitsOf<T>;
-  static constexpr bool kIsFloat = std::is_floating_point_v<T>;
-  static constexpr Bits kAll = ~Bits{0};
-  static constexpr Bits kSign = ~(kAll >> 1);
-  // The NaNs of one sign. Codes start at minus infinity, which wraps the negative ones to the top.
-  static constexpr Bits kNans = (Bits{1} << (cuda::std::numeric_limits<T>::digits - 1)) - 1;
-  static constexpr Bits kZero = kSign - kNans;
+constexpr BitsOf<T> kAllBits = ~BitsOf<T>{0};
 
-  __device__ static Bits code(Bits bits) {
-    return kIsFloat ? (bits ^ ((bits & kSign) != 0 ? kAll : kSign)) - kNans : bits;
+// T is a float or an unsigned integer. Elements that tie have one rank. That of NaNs is all ones,
+// and no float's is zero.
+template <typename T>
+__device__ BitsOf<T> rank_of(T element) {
+  if constexpr (std::is_floating_point_v<T>) {
+    using Bits = BitsOf<T>;
+    constexpr Bits kSign = Bits{1} << (8 * sizeof(T) - 1);
+    // This makes -0.0 positive. In single precision CUDA also makes every NaN 0x7fffffff.
+    const auto bits = cuda::std::bit_cast<std::make_signed_t<Bits>>(element + T{0});
+    const Bits rank = bits ^ ((bits >> (8 * sizeof(T) - 1)) | kSign);
+    return sizeof(T) == 8 && element != element ? kAllBits<T> : rank;
+  } else {
+    return element;
   }
-
-  __device__ static Bits bits(Bits code) {
-    const Bits flipped = code + kNans;
-    return kIsFloat ? flipped ^ ((flipped & kSign) != 0 ? kSign : kAll) : code;
-  }
-
-  __device__ static Bits rank(Bits code) {
-    if constexpr (kIsFloat) {
-      const Bits number = code == kZero - 1 ? kZero : code;
-      return code > kAll - 2 * kNans ? kAll : number;
-    } else {
-      return code;
-    }
-  }
-};
+}
 
 // Turns ranks, by exclusive or, into those of the elements' own type, or into their reverse.
 template <typename T>
 BitsOf<T> flip_of(pp_type type, bool is_reversed) {
-  return sign_bias<BitsOf<T>>(type) ^ (is_reversed ? Order<T>::kAll : 0);
+  return sign_bias<BitsOf<T>>(type) ^ (is_reversed ? kAllBits<T> : 0);
 }
 
 // The lesser or the greater of two elements. A NaN wins.
@@ -55,7 +43,7 @@ struct Extreme {
       : flip(flip_of<T>(problem.types[0], problem.op == PP_OPERATOR_MAX)) {}
 
   __device__ T operator()(T left, T right) const {
-    if constexpr (Order<T>::kIsFloat) {
+    if constexpr (std::is_floating_point_v<T>) {
       const T sign = flip != 0 ? -1 : 1;
       return right != right || sign * right < sign * left ? right : left;
     } else {

@@ -21,13 +21,16 @@ struct CandidateAt {
   using Bits = BitsOf<T>;
 
   __device__ Candidate<Bits> operator()(unsigned index) const {
-    const Bits rank = Order<T>::rank(Order<T>::code(__ldg(input + index)));
-    const bool is_nan = Order<T>::kIsFloat && rank == Order<T>::kAll;
-    // No number's rank is flipped to zero: the infinities' are kept off the ends.
-    return {index, is_nan ? 0 : (rank + Order<T>::kIsFloat) ^ flip};
+    const T element = __ldg(input + index);
+    if constexpr (std::is_floating_point_v<T>) {
+      const T sign = flip != 0 ? -1 : 1;
+      return {index, rank_of(sign * element) + 1};  // A NaN's wraps around, and so wins.
+    } else {
+      return {index, element ^ flip};
+    }
   }
 
-  const Bits* input;
+  const T* input;
   Bits flip;
 };
 
@@ -64,12 +67,12 @@ cudaError_t arg_extreme(const Call& call, std::size_t& bytes) {
   return with_number(problem.types[0], [&](auto zero) {
     using T = decltype(zero);
     using Bits = BitsOf<T>;
-    const CandidateAt<T> candidate_at{call.array<const Bits>(0),
+    const CandidateAt<T> candidate_at{call.array<const T>(0),
                                       flip_of<T>(problem.types[0], problem.op == PP_OPERATOR_MAX)};
     return cub::DeviceReduce::TransformReduce(
         call.scratch(), bytes, thrust::counting_iterator<unsigned>(0),
         thrust::make_transform_output_iterator(call.array<std::int64_t>(1), IndexOf()),
-        short_length(call), Winner(), candidate_at, Candidate<Bits>{~0U, Order<T>::kAll},
+        short_length(call), Winner(), candidate_at, Candidate<Bits>{~0U, kAllBits<T>},
         stream_of(call));
   });
 }

@@ -35,14 +35,13 @@ cudaError_t sort_arrays(const Call& call, std::size_t& bytes, std::size_t used, 
   const Direction<T> direction{flip_of<T>(call.problem.types[0], call.has(PP_PROBLEM_DESCENDING))};
   void* const scratch = Alternating<T>::scratch_at(call, used);
   std::size_t rest = scratch != nullptr ? bytes - used : 0;
-  const std::uint64_t length = call.problem.lengths[0];
   cudaError_t status = cudaSuccess;
   if constexpr (sizeof...(arrays) == 1) {
-    status = cub::DeviceRadixSort::SortKeys(scratch, rest, arrays.buffers..., length, direction,
-                                            stream_of(call));
+    status = cub::DeviceRadixSort::SortKeys(scratch, rest, arrays.buffers...,
+                                            call.problem.lengths[0], direction, stream_of(call));
   } else {
-    status = cub::DeviceRadixSort::SortPairs(scratch, rest, arrays.buffers..., length, direction,
-                                             stream_of(call));
+    status = cub::DeviceRadixSort::SortPairs(scratch, rest, arrays.buffers..., short_length(call),
+                                             direction, stream_of(call));
   }
   bytes = used + rest;
   ((status = status == cudaSuccess ? arrays.bring_back(stream_of(call)) : status), ...);

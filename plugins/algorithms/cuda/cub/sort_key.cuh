@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cub/device/device_radix_sort.cuh>
+#include <cuda/std/limits>
 
 #include "cuda/cub/order.cuh"
 
@@ -31,21 +32,24 @@ struct SortTraits {
   using bit_ordered_type = BitsOf<T>;
   using Bits = BitsOf<T>;
 
+  using Limits = cuda::std::numeric_limits<T>;
+  static constexpr bool kIsFloat = std::is_floating_point_v<T>;
+
   struct bit_ordered_conversion_policy {
-    __device__ static Bits to_bit_ordered(Direction<T>, Bits bits) { return Order<T>::code(bits); }
-    __device__ static Bits from_bit_ordered(Direction<T>, Bits code) {
-      return Order<T>::bits(code);
-    }
+    __device__ static Bits to_bit_ordered(Direction<T>, Bits bits) { return bits; }
+    __device__ static Bits from_bit_ordered(Direction<T>, Bits bits) { return bits; }
   };
 
   // Only for CUB's descending sorts, which are not used.
   struct bit_ordered_inversion_policy {};
 
   struct Digits {
-    __device__ std::uint32_t Digit(Bits code) const {
-      return (static_cast<std::uint32_t>(Order<T>::rank(code) >> first) ^ flip) & mask;
+    __device__ std::uint32_t Digit(Bits bits) const {
+      const Bits rank = rank_of(cuda::std::bit_cast<T>(bits)) - least;
+      return (static_cast<std::uint32_t>(rank >> first) ^ flip) & mask;
     }
 
+    Bits least;
     int first;
     std::uint32_t flip;
     std::uint32_t mask;
@@ -54,17 +58,21 @@ struct SortTraits {
   template <typename, typename>
   using digit_extractor_t = Digits;
 
+  // The last tile is padded with a key whose digits must all be the greatest. So descending floats
+  // are ranked from minus infinity.
   template <typename>
   __device__ static Digits digit_extractor(int first, int count, Direction<T> direction) {
-    return {first, static_cast<std::uint32_t>(direction.flip >> first), (1U << count) - 1};
+    const Bits least = kIsFloat ? direction.flip & rank_of<T>(-Limits::infinity()) : 0;
+    return {least, first, static_cast<std::uint32_t>(direction.flip >> first), (1U << count) - 1};
   }
 
-  // The last tile is padded with a key whose digits must all be the greatest.
   __device__ static Bits max_raw_binary_key(Direction<T> direction) {
-    return Order<T>::bits(~direction.flip);
+    const T last = direction.flip != 0 ? -Limits::infinity() : Limits::quiet_NaN();
+    return kIsFloat ? cuda::std::bit_cast<Bits>(last) : ~direction.flip;
   }
+
   __device__ static Bits min_raw_binary_key(Direction<T> direction) {
-    return Order<T>::bits(direction.flip);
+    return max_raw_binary_key({~direction.flip});
   }
 
   __host__ __device__ static int default_end_bit(Direction<T>) { return 8 * sizeof(T); }
@@ -76,4 +84,9 @@ CUB_NAMESPACE_BEGIN
 template <typename T>
 struct detail::radix::traits_t<pp::vendor::by_cub::SortKey<T>, false>
     : pp::vendor::by_cub::SortTraits<T> {};
+
+// Floats need more registers, and so have smaller tiles.
+template <typename T, typename Value, typename Offset>
+struct detail::radix::policy_hub<pp::vendor::by_cub::SortKey<T>, Value, Offset>
+    : policy_hub<T, Value, Offset> {};
 CUB_NAMESPACE_END
