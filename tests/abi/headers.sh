@@ -20,3 +20,9 @@ for header in perfport/**/*.hpp; do
   compile "$header" c++ c++17
 done
 compile perfport/perfport.hpp c++ c++20
+
+# The calls of primitives.h are macros, which only a use puts to the test.
+for language in c:c11 c++:c++11; do
+  gcc -x "${language%:*}" "-std=${language#*:}" -I . -pedantic -Wall -Wextra -Wshadow -Werror \
+    -Wno-unknown-pragmas -fsyntax-only ../../tests/language/cases/primitives.c
+done

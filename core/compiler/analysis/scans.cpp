@@ -1,11 +1,10 @@
 #include "analysis/scans.hpp"
 
-#include <perfport/algorithms.h>
-
 #include <algorithm>
 
 #include "analysis/liveness.hpp"
 #include "analysis/pointers.hpp"
+#include "analysis/scan_encoding.hpp"
 #include "analysis/scan_terms.hpp"
 #include "ir/build.hpp"
 #include "ir/primitives.hpp"
@@ -51,61 +50,6 @@ Stmt serial_copy(Stmt loop, std::string reason) {
   return with_twins(std::move(loop), own);
 }
 
-// How the library scans one variable's terms. It has no small types. And `&&` and `||` make a
-// number 0 or 1 only once they are applied, so their terms are ranks, of which the greatest counts:
-// no update, a neutral one, and a decisive one.
-class Encoding {
- public:
-  explicit Encoding(const Reduction& reduction)
-      : combine_(reduction.accumulator.combine),
-        own_(reduction.accumulator.variable->type),
-        is_ranked_(reduction.normalises()) {}
-
-  bool is_ranked() const { return is_ranked_; }
-  Type type() const { return is_ranked_ || size_of(own_) < 4 ? Type::I32 : own_; }
-
-  // No term is a NaN, which would win in the library, if an iteration's updates start from this.
-  Expr start() const {
-    return identity(combine_ == Combine::LibraryMin   ? Combine::Min
-                    : combine_ == Combine::LibraryMax ? Combine::Max
-                                                      : combine_,
-                    own_);
-  }
-  Expr neutral() const { return is_ranked_ ? integer(0, type()) : cast(type(), start()); }
-
-  Expr op() const {
-    // In the order of Combine.
-    constexpr pp_operator_kind kKinds[] = {PP_OPERATOR_SUM, PP_OPERATOR_PRODUCT, PP_OPERATOR_MIN,
-                                           PP_OPERATOR_MAX, PP_OPERATOR_MIN,     PP_OPERATOR_MAX,
-                                           PP_OPERATOR_AND, PP_OPERATOR_OR,      PP_OPERATOR_XOR,
-                                           PP_OPERATOR_AND, PP_OPERATOR_OR};
-    return integer(is_ranked_ ? PP_OPERATOR_MAX : kKinds[static_cast<int>(combine_)], Type::I32);
-  }
-
-  // Of a variable that has been updated.
-  Expr encode(const Expr& value) const {
-    return is_ranked_ ? cast(type(), decides(cast(Type::Bool, value))) + 1 : cast(type(), value);
-  }
-
-  // What terms with this total make of `before`.
-  Expr apply(const Expr& before, const Expr& total) const {
-    if (!is_ranked_) {
-      return combined(combine_, before, cast(own_, total));
-    }
-    const Expr term = cast(own_, decides(equal(total, integer(2, type()))));
-    return select(equal(total, neutral()), before, combined(combine_, before, term));
-  }
-
- private:
-  Expr decides(const Expr& truth) const {
-    return combine_ == Combine::And ? negation(truth) : truth;
-  }
-
-  Combine combine_;
-  Type own_;
-  bool is_ranked_;
-};
-
 class ScanLowering {
  public:
   ScanLowering(const Stmt& loop, const VariableSet& live_after)
@@ -143,7 +87,7 @@ class ScanLowering {
         if_then(must_be_serial, {serial_copy(original_, reason)}, std::move(parallel), position_)};
   }
 
-  Stmt call_scan(const Expr& count, const Expr& input, const Encoding& encoding,
+  Stmt call_scan(const Expr& count, const Expr& input, const ScanEncoding& encoding,
                  const Expr& initial, const Expr& output) const {
     return phases_.is_inclusive
                ? call_primitive(Algorithm::InclusiveScan, {count, input, encoding.op(), output},
@@ -189,7 +133,7 @@ class ScanLowering {
   std::optional<Block> scan_directly() const {
     const Block& body = phases_.loop.body;
     const auto& [variable, prefix, reduction, position] = phases_.scanned[0];
-    const Encoding encoding(reduction);
+    const ScanEncoding encoding(reduction);
     if (phases_.scanned.size() != 1 || body.size() != 2 || encoding.is_ranked() ||
         encoding.type() != variable->type || (is_float(variable->type) && !reduction.rounds())) {
       return std::nullopt;
@@ -239,7 +183,7 @@ class ScanLowering {
     Block scans;
     Block totals;
     for (const auto& [variable, prefix, reduction, position] : phases_.scanned) {
-      const Encoding encoding(reduction);
+      const ScanEncoding encoding(reduction);
       const Variable array = make_pointer(variable->name + "_terms", encoding.type(), position);
       block.push_back(declare_array(array, length, position_));
       block.back().text = "shared";
@@ -268,7 +212,7 @@ class ScanLowering {
     return block;
   }
 
-  void store_terms(Stmt& loop, const Variable& variable, const Encoding& encoding,
+  void store_terms(Stmt& loop, const Variable& variable, const ScanEncoding& encoding,
                    const Variable& array) const {
     Expr term = encoding.encode(read(variable));
     if (encoding.is_ranked()) {

@@ -63,7 +63,7 @@ int outputs_are_written(int n, int *a, int *out) {
 // run: n=203
 void each_on_arrays(long n, const int *keys, const int *x, const unsigned char *flags, int *out,
                     long *found) {
-  int *at = malloc(n * sizeof *at), *row = out;
+  int *at = (int *)malloc(n * sizeof *at), *row = out;
   pp_array_random(n, 42, 3, row);
   pp_array_exclusive_scan(n, x, PP_MAX, -20, row += n);
   pp_array_inclusive_segmented_scan(n, keys, x, PP_SUM, row += n);

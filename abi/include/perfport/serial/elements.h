@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* NOLINTBEGIN(modernize-use-nullptr): it is C too */
+
 /* Neither returns. */
 #ifndef PP_SERIAL_FAIL
 #define PP_SERIAL_FAIL(reason) (fprintf(stderr, "perfport/primitives.h: %s\n", reason), abort())
@@ -209,5 +211,7 @@ static inline void* pp_serial_protect(int64_t n, pp_serial_array* input, int64_t
   input->data = (char*)memcpy(copy, input->data, (size_t)(n * input->size));
   return copy;
 }
+
+/* NOLINTEND(modernize-use-nullptr) */
 
 #endif

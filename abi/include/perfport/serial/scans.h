@@ -4,6 +4,8 @@
 
 #include <perfport/serial/elements.h>
 
+/* NOLINTBEGIN(modernize-use-nullptr): it is C too */
+
 static inline void pp_serial_check_operator(pp_serial_array type, pp_serial_operator op) {
   pp_serial_require(type.kind != PP_SERIAL_FLOATING || op.kind < PP_BIT_AND,
                     "an operator on bits needs integers");
@@ -96,5 +98,7 @@ static inline int64_t pp_serial_reduce_by_key(int64_t n, pp_serial_array keys,
   }
   return runs;
 }
+
+/* NOLINTEND(modernize-use-nullptr) */
 
 #endif

@@ -4,6 +4,8 @@
 
 #include <perfport/serial/elements.h>
 
+/* NOLINTBEGIN(modernize-use-nullptr): it is C too */
+
 /* An unsigned integer that is ordered as the element is, ties included. */
 static inline uint64_t pp_serial_rank(pp_serial_array array, int64_t i) {
   const uint64_t sign = (uint64_t)1 << 63;
@@ -91,5 +93,7 @@ static inline void pp_serial_search(int64_t n, pp_serial_array sorted, int64_t m
   free(sorted_copy);
   free(needles_copy);
 }
+
+/* NOLINTEND(modernize-use-nullptr) */
 
 #endif

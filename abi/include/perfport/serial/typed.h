@@ -5,6 +5,8 @@
 
 #include <perfport/serial/elements.h>
 
+/* NOLINTBEGIN(modernize-use-nullptr): it is C too */
+
 #ifdef __cplusplus
 #define PP_SERIAL_NAME(what, type) pp_serial_##what
 #define PP_SERIAL_PICK(what, array) pp_serial_##what
@@ -100,5 +102,7 @@ PP_SERIAL_DEFINE_INPUT(flag, bool, PP_SERIAL_UNSIGNED)
 PP_SERIAL_DEFINE_INPUT(char, char, PP_SERIAL_UNSIGNED)
 PP_SERIAL_DEFINE_INPUT(schar, signed char, PP_SERIAL_UNSIGNED)
 PP_SERIAL_DEFINE_INPUT(uchar, unsigned char, PP_SERIAL_UNSIGNED)
+
+/* NOLINTEND(modernize-use-nullptr) */
 
 #endif
