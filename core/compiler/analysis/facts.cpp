@@ -4,6 +4,7 @@
 
 #include "analysis/dependence.hpp"
 #include "analysis/iterations.hpp"
+#include "analysis/loaded_indices.hpp"
 #include "analysis/names.hpp"
 #include "analysis/private_extents.hpp"
 #include "analysis/uneven.hpp"
@@ -110,7 +111,9 @@ bool comes_from_data(const Nest& nest, const Access& access) {
     return has_load(loop.count) && mentions(access.index, loop.counter);
   };
   return has_load(access.index) || (!nest.arrays[access.array].is_private &&
-                                    std::ranges::any_of(nest.loops, is_counted_by_data));
+                                    (std::ranges::any_of(nest.loops, is_counted_by_data) ||
+                                     (nest.depends_on_data(access.index) &&
+                                      mentions(access.index, find_loaded_variables(nest.body)))));
 }
 
 AccessFacts bound_access(const Nest& nest, const Arguments& arguments, const Access& access,

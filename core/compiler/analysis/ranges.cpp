@@ -270,11 +270,14 @@ Interval Ranges::nonlinear_range(const Expr& expr, const Interval& left,
                                            : Interval();
   case Op::BitOr:
   case Op::BitXor: {
+    // Only the bits that the lesser operand has can change.
     Wide ones = 0;
-    while (ones < std::max(left.high, right.high)) {
+    while (ones < std::min(left.high, right.high)) {
       ones = ones * 2 + 1;
     }
-    return left.low >= 0 && right.low >= 0 ? Interval{0, ones} : Interval();
+    return left.low >= 0 && right.low >= 0 ? Interval{std::max(left.low, right.low) & ~ones,
+                                                      std::max(left.high, right.high) | ones}
+                                           : Interval();
   }
   default:
     return {};

@@ -97,6 +97,20 @@ std::vector<Tally> find_tallies(Stmt& loop) {
   return tallies;
 }
 
+Expr added_amount(const Stmt& atomic) {
+  const Expr& value = atomic.value;
+  if (!value || (value->op != Op::Add && value->op != Op::Subtract)) {
+    return nullptr;
+  }
+  for (size_t side = 0; side < (value->op == Op::Add ? 2 : 1); side++) {
+    const Expr& other = value->operands[1 - side];
+    if (is_read_of(value->operands[side], atomic.old) && !mentions(other, atomic.old)) {
+      return value->op == Op::Add ? other : unary(Op::Negate, other);
+    }
+  }
+  return nullptr;
+}
+
 void distrust_inner_sections(Stmt& loop) {
   auto distrust = [](Stmt& stmt) { stmt.marking = std::min(stmt.marking, Marking::Auto); };
   edit_each_stmt(loop.body, [&](Stmt& inner) {

@@ -98,6 +98,7 @@ Choice plain_choice(const Nest& nest, const Target& target) {
 Choice generalise(Choice choice, const Nest& nest, bool checks_indices) {
   choice.tallies.clear();
   choice.tally_rooms.clear();
+  choice.aligned_arrays.clear();
   for (const Tally& tally : nest.tallies) {
     choice.tallies.push_back(tally.is_repeatable ? TallyPlace::PerWorker : TallyPlace::Atomics);
   }

@@ -1,6 +1,6 @@
 #include "emit/atomics.hpp"
 
-#include "ir/walk.hpp"
+#include "analysis/tallies.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -92,20 +92,6 @@ class AtomicPrinter {
 };
 
 }  // namespace
-
-Expr added_amount(const Stmt& atomic) {
-  const Expr& value = atomic.value;
-  if (!value || (value->op != Op::Add && value->op != Op::Subtract)) {
-    return nullptr;
-  }
-  for (size_t side = 0; side < (value->op == Op::Add ? 2 : 1); side++) {
-    const Expr& other = value->operands[1 - side];
-    if (is_read_of(value->operands[side], atomic.old) && !mentions(other, atomic.old)) {
-      return value->op == Op::Add ? other : unary(Op::Negate, other);
-    }
-  }
-  return nullptr;
-}
 
 std::vector<std::string> atomic_lines(ExpressionPrinter& printer, const Stmt& atomic,
                                       bool is_shared) {

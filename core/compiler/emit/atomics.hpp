@@ -5,9 +5,6 @@
 
 namespace pp::compiler {
 
-// The amount, if an Atomic's new value is the old one plus something.
-Expr added_amount(const Stmt& atomic);
-
 // The lines of an Atomic: the device's own addition where it has one, or compare-and-swap.
 std::vector<std::string> atomic_lines(ExpressionPrinter& printer, const Stmt& atomic,
                                       bool is_shared);

@@ -178,6 +178,10 @@ std::string ExpressionPrinter::text(const Expr& expr) {
         operands[1]->value.f == 2) {
       return helper_text("square", node.type, {operands[0]});
     }
+    if (node.function->name == "place_among_equals") {
+      return dialect.has_ptx ? helper_text(node.function->name, node.type, operands)
+                             : cat("(i32)", dialect.lane);
+    }
     // NVIDIA's rsqrtf spends three instructions of its four on subnormal arguments.
     if (dialect.has_ptx && node.function->name == "rsqrtf" &&
         is_at_least(operands[0], std::numeric_limits<float>::min())) {

@@ -123,6 +123,22 @@ static __device__ __forceinline__ i64 pp_pin(i64 value) {
 }
 )";
 
+// A warp's lanes, in the order of the first lane that has their key.
+constexpr std::string_view kPlaceAmongEquals = R"((i32 key) {
+#if __CUDA_ARCH__ >= 700
+  const u32 peers = __match_any_sync(0xffffffffu, key), leader = __ffs(peers) - 1;
+  u32 before = peers & ((1u << (threadIdx.x & 31)) - 1), undecided = 0xffffffffu;
+  for (u32 bit = 16; bit > 0; bit >>= 1) {
+    const u32 higher = __ballot_sync(0xffffffffu, leader & bit);
+    before |= leader & bit ? undecided & ~higher : 0;
+    undecided &= leader & bit ? higher : ~higher;
+  }
+  return (threadIdx.x & ~31u) + __popc(before);
+#else
+  return threadIdx.x;
+#endif
+})";
+
 std::string type_definitions(const Dialect& dialect, const Needs& needs) {
   std::string text;
   if (dialect.has_origins) {
@@ -214,6 +230,9 @@ std::string c_support(const Needs& needs) {
 std::string helper_body(std::string_view helper, std::string_view type) {
   if (helper == "square") {
     return cat('(', type, " a) { return a * a; }");
+  }
+  if (helper == "place_among_equals") {
+    return std::string(kPlaceAmongEquals);
   }
   if (helper == "normal_rsqrt") {
     return R"((f32 a) { asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(a)); return a; })";

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "schedule/blocks.hpp"
+#include "schedule/bursts.hpp"
 #include "schedule/choose_lockstep.hpp"
 #include "schedule/choose_streams.hpp"
 #include "schedule/lockstep.hpp"
@@ -35,6 +36,9 @@ constexpr double kCostlyTerm = 28;
 constexpr double kLeastCostlyTerms = 16;
 
 constexpr double kTallyScratchBytes = 16 << 20;
+
+// With fewer for each task, setting up and emptying a cache would show.
+constexpr double kLeastCachedUpdates = 1024;
 
 // Atomics are worth a trial if private copies are expected to gain less than this factor.
 constexpr double kCloseCall = 16;
@@ -157,6 +161,19 @@ class CpuChooser {
     decision_.geometry.workers = std::max<int64_t>(1, std::llround(tasks));
   }
 
+  // An integer's own atomic addition is cheap enough, unless one look-up saves several.
+  bool is_worth_caching(const Tally& tally) const {
+    const auto tasks = static_cast<double>(decision_.geometry.workers);
+    if (leaning_.flips_tallies || survey_.is_generic || size_of(tally.array->type) < 4 ||
+        survey_.tally_updates(tally) < kLeastCachedUpdates * tasks) {
+      return false;
+    }
+    return std::ranges::any_of(find_bursts(nest_, survey_.body(), tally.array),
+                               [&](const Burst& burst) {
+                                 return is_float(tally.array->type) || burst.amounts.size() > 1;
+                               });
+  }
+
   void place_tallies() {
     int64_t& workers = decision_.geometry.workers;
     for (const Tally& tally : nest_.tallies) {
@@ -172,7 +189,9 @@ class CpuChooser {
       const bool is_flipped = leaning_.flips_tallies && !tally.is_repeatable &&
                               (pays ? paying < kCloseCall * needed : fitting >= needed);
       const bool is_copied = tally.is_repeatable || pays != is_flipped;
-      choice_.tallies.push_back(is_copied ? TallyPlace::PerWorker : TallyPlace::Atomics);
+      choice_.tallies.push_back(is_copied                 ? TallyPlace::PerWorker
+                                : is_worth_caching(tally) ? TallyPlace::Cached
+                                                          : TallyPlace::Atomics);
       if (is_copied) {
         workers =
             std::clamp<int64_t>(static_cast<int64_t>(is_flipped ? needed : copies), 1, workers);

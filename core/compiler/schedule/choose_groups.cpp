@@ -4,6 +4,7 @@
 
 #include "schedule/choose_tallies.hpp"
 #include "schedule/inner_vectors.hpp"
+#include "schedule/point_vectors.hpp"
 #include "schedule/ragged.hpp"
 #include "schedule/tiles.hpp"
 
@@ -69,6 +70,10 @@ class GroupChooser {
     }
     if (std::optional<Decision> striped = choose_striped_tallies(survey_, leaning_)) {
       return *striped;
+    }
+    if (std::optional<Decision> staged =
+            choose_staged_tallies(survey_, leaning_, geometry_.workers)) {
+      return *staged;
     }
     const bool needs_points = place_tallies(survey_, leaning_, decision_);
     const Stmt* splittable = survey_.splittable_loop();
@@ -184,7 +189,7 @@ class GroupChooser {
     const double entries =
         survey_.facts.executions[nest_.scopes[nest_.loops[loop.site].scope].parent];
     const bool is_revisited = survey_.trips(loop.site) <= kRowLanes && entries > survey_.points;
-    return !is_revisited && survey_.is_uniform(loop) && !survey_.updates_outer_state(loop) &&
+    return !is_revisited && survey_.trips(loop.site) > kMaxUnroll && survey_.is_uniform(loop) && !survey_.updates_outer_state(loop) &&
            std::ranges::all_of(reductions, &Reduction::has_single_term) &&
            std::ssize(reductions) * kGroupSize * 16 <= survey_.target.shared_bytes / 2;
   }
@@ -398,7 +403,9 @@ class GroupChooser {
 }  // namespace
 
 Decision choose_for_groups(const Survey& survey, const Leaning& leaning) {
-  return GroupChooser(survey, leaning).run();
+  Decision decision = GroupChooser(survey, leaning).run();
+  choose_point_vectors(survey, decision.choice);
+  return decision;
 }
 
 }  // namespace pp::compiler

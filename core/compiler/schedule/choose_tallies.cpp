@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "schedule/bursts.hpp"
+
 namespace pp::compiler {
 namespace {
 
@@ -23,6 +25,9 @@ constexpr double kCloseCall = 8;
 
 constexpr int64_t kScratchBytes = int64_t{64} << 20;
 constexpr int kScratchGroupSize = 64;
+
+// Its lanes wait for each other twice in every tile.
+constexpr int kStagingGroupSize = 128;
 
 // Few values, so that similar lengths share their code.
 constexpr int64_t kLengthStep = 4;
@@ -219,6 +224,52 @@ std::optional<Decision> choose_striped_tallies(const Survey& survey, const Leani
   }
   choice.mapping = {.group_size = lanes, .lanes = power_of_two_above(survey.trips(loop), 1, lanes)};
   return Decision{std::move(choice), {count_resident(survey.target, lanes, lanes * lane_bytes)}};
+}
+
+std::optional<Decision> choose_staged_tallies(const Survey& survey, const Leaning& leaning,
+                                              int64_t workers) {
+  const Nest& nest = survey.nest;
+  const auto needs_team = [](const Stmt& stmt) {
+    return is_loop(stmt) &&
+           (stmt.kind == StmtKind::While || !is_constant(stmt.end) ||
+            any_stmt(stmt, [](const Stmt& inner) { return inner.kind == StmtKind::Atomic; }));
+  };
+  const auto holds_such = [&](const Stmt& stmt) { return any_stmt(stmt, needs_team); };
+  if (nest.tallies.empty() || survey.is_generic || nest.has_private_arrays() ||
+      leaning.flips_tallies || needs_checks(survey.facts) || survey.points > INT32_MAX ||
+      std::ranges::any_of(survey.body(), holds_such)) {
+    return std::nullopt;
+  }
+  int64_t lane_bytes = 0;
+  bool has_long_burst = false;
+  for (const Tally& tally : nest.tallies) {
+    const int64_t size = size_of(tally.array->type);
+    const int64_t length = survey.tally_length(tally);
+    const std::vector<Burst> bursts = find_bursts(nest, survey.body(), tally.array);
+    if (tally.is_repeatable || size < 4 || length * size <= find_budget(survey, false) ||
+        length > INT32_MAX || bursts.empty()) {
+      return std::nullopt;
+    }
+    for (const Burst& burst : bursts) {
+      lane_bytes += staged_bytes(burst);
+      has_long_burst = has_long_burst || burst.amounts.size() > 1;
+    }
+  }
+  const int64_t budget = std::min(find_budget(survey, false), survey.usable_shared_bytes());
+  const int lanes = std::min(count_lanes(survey.target, budget, lane_bytes),
+                             leaning.group_size > 0 ? leaning.group_size : kStagingGroupSize);
+  if (!has_long_burst || lanes < std::max<int64_t>(kLongestBurst, survey.target.shuffle_width)) {
+    return std::nullopt;
+  }
+  const int along = survey.band.size() == 1
+                        ? lanes
+                        : power_of_two_above(survey.trips(survey.lane_loop()), 4, lanes);
+  return Decision{{.strategy = Strategy::Points,
+                   .lane_dimension = survey.lane_dimension,
+                   .mapping = {.group_size = lanes, .lanes = along},
+                   .shuffle_width = static_cast<int>(survey.target.shuffle_width),
+                   .tallies = std::vector(nest.tallies.size(), TallyPlace::Staged)},
+                  {workers}};
 }
 
 bool place_tallies(const Survey& survey, const Leaning& leaning, Decision& decision) {

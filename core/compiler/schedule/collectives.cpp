@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/math.hpp"
+
 namespace pp::compiler {
 namespace {
 
@@ -95,6 +97,15 @@ Block combine_lanes(Builder& builder, const std::vector<Accumulator>& accumulato
     }
   }
   return block;
+}
+
+Expr place_among_equals(const Expr& key) {
+  static constexpr MathFunction kFunction = {.name = "place_among_equals",
+                                             .base_name = "place_among_equals",
+                                             .result = Type::I32,
+                                             .parameters = {Type::I32},
+                                             .arity = 1};
+  return cast(Type::I64, call(kFunction, {key}));
 }
 
 Block hand_over(Builder& builder, const Handover& from, const Handover& to, int places) {

@@ -10,6 +10,10 @@ namespace pp::compiler {
 Block combine_lanes(Builder& builder, const std::vector<Accumulator>& accumulators, int lanes,
                     int group_size);
 
+// A place in the group, as an I64, that no other lane gets. Where the device can compare the keys
+// of a sub-group, those that are equal get adjacent places. Only for devices with shuffles.
+Expr place_among_equals(const Expr& key);
+
 // One end of passing values through numbered places in shared memory.
 struct Handover {
   std::vector<Variable> variables;

@@ -31,7 +31,8 @@ std::string name_choice(const Choice& choice) {
   }
   return cat(name, mapping.unroll > 1 ? cat("-u", mapping.unroll) : "",
              choice.is_lockstep ? "-simd" : "", choice.split_loop >= 0 ? "-split" : "",
-             choice.streams.empty() ? "" : "-stream");
+             choice.streams.empty() ? "" : "-stream",
+             std::ranges::count(choice.tallies, TallyPlace::Staged) > 0 ? "-staged" : "");
 }
 
 std::string describe_choice(const Nest& nest, const Choice& choice) {
@@ -86,10 +87,15 @@ std::string describe_choice(const Nest& nest, const Choice& choice) {
     parts.emplace_back("streaming stores");
   }
   for (size_t i = 0; i < choice.tallies.size(); i++) {
-    if (choice.tallies[i] != TallyPlace::Atomics) {
-      parts.push_back(cat(choice.tallies[i] == TallyPlace::Cached ? "a cache" : "private copies",
+    if (const TallyPlace place = choice.tallies[i]; place != TallyPlace::Atomics) {
+      parts.push_back(cat(place == TallyPlace::Cached   ? "a cache"
+                          : place == TallyPlace::Staged ? "staged updates"
+                                                        : "private copies",
                           " of '", nest.tallies[i].array->name, '\''));
     }
+  }
+  if (!choice.aligned_arrays.empty()) {
+    parts.emplace_back("a point's adjacent elements as vectors");
   }
   const VariableSet of_teams = choice.strategy == Strategy::Rows
                                    ? declared_outside(nest.body, choice.vector_loops)

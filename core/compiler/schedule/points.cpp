@@ -1,6 +1,10 @@
 // A lane for each point of the band, or for each few adjacent ones. Inner loops stay serial, so a
 // reduction along columns reads whole lines and keeps its order.
+#include <algorithm>
+
+#include "schedule/bursts.hpp"
 #include "schedule/inner_vectors.hpp"
+#include "schedule/point_vectors.hpp"
 #include "schedule/widen.hpp"
 
 namespace pp::compiler {
@@ -59,6 +63,13 @@ struct Grid {
   Expr across;
 };
 
+// Each group takes one tile of a row. A loop would keep registers for all that the next tile needs
+// again.
+Stage visit_once(const Grid& grid, Block body) {
+  body.insert(body.begin(), assign(grid.column, group()));
+  return {.body = std::move(body), .groups = grid.across};
+}
+
 // Groups take the tiles of one row in turn.
 Stage visit_line(Builder& builder, const Grid& grid, Block body) {
   const Expr groups =
@@ -116,8 +127,15 @@ Stage map_points(Builder& builder, const Band& band, const Mapping& mapping) {
   Block work = locate_point(outer, row);
   append(work, visit_points(builder, band, mapping, first, count));
   append_if(body, less(row, rows), std::move(work));
-  Stage stage = outer.empty() ? visit_line(builder, grid, std::move(body))
-                              : visit_plane(builder, grid, std::move(body));
+  stage_bursts(builder, body);
+  join_point_vectors(builder, body);
+  // The chooser has seen to it that there may be so many groups.
+  const bool has_group_per_tile =
+      band.accumulators.empty() &&
+      std::ranges::count(builder.choice.tallies, TallyPlace::Staged) > 0;
+  Stage stage = !outer.empty()       ? visit_plane(builder, grid, std::move(body))
+                : has_group_per_tile ? visit_once(grid, std::move(body))
+                                     : visit_line(builder, grid, std::move(body));
   stage.group_size = mapping.group_size;
   return stage;
 }

@@ -1,7 +1,6 @@
 #include "schedule/privatise.hpp"
 
-#include <bit>
-
+#include "schedule/bursts.hpp"
 #include "schedule/widen.hpp"
 
 namespace pp::compiler {
@@ -9,14 +8,6 @@ namespace {
 
 // With a copy for each bank of shared memory, no data can make a sub-group's updates collide.
 constexpr int64_t kBanks = 32;
-
-Stmt atomic_update(const Variable& array, const Expr& index, const ExprRewriter& update) {
-  Stmt atomic = store(array, index, nullptr);
-  atomic.kind = StmtKind::Atomic;
-  atomic.old = make_variable("old", array->type);
-  atomic.value = update(read(atomic.old));
-  return atomic;
-}
 
 Expr low_bits(const Expr& value, const Expr& power_of_two) {
   return binary(Op::BitAnd, value, power_of_two - 1);
@@ -64,15 +55,12 @@ class Privatiser {
     const Variable owners = builder_.add_local("owners", Type::I32, slots, true);
     const Expr nobody = integer(-1, Type::I32);
     redirect([&](Stmt update) {
-      constexpr int64_t kGoldenRatio = 0x9e3779b1;
       Block block;
       update.index = let(block, "index", update.index);
       const Expr key = let(block, "key", cast(Type::I32, update.index - first_));
-      const Expr hash = binary(Op::ShiftRight, cast(Type::U32, key) * kGoldenRatio,
-                               integer(32 - std::countr_zero<uint64_t>(slots), Type::U32));
       Stmt cached = update;
       cached.variable = shared;
-      cached.index = let(block, "slot", cast(Type::I64, hash));
+      cached.index = let(block, "slot", hashed_slot(key, slots));
       block.push_back(atomic_update(owners, cached.index, [&](const Expr& owner) {
         return select(equal(owner, nobody), key, owner);
       }));
@@ -239,9 +227,13 @@ std::optional<TallyMerge> privatise(Builder& builder, size_t number, Stage& stag
     privatiser.in_group(choice.tally_rooms[number].length);
     break;
   case TallyPlace::Cached:
-    privatiser.in_cache(choice.tally_rooms[number].length);
+    if (builder.is_cpu()) {
+      cache_bursts(builder, builder.nest.tallies[number].array, stage.body);
+    } else {
+      privatiser.in_cache(choice.tally_rooms[number].length);
+    }
     break;
-  case TallyPlace::Staged:
+  case TallyPlace::Staged:  // as the points are mapped
   case TallyPlace::Atomics:
     break;
   }

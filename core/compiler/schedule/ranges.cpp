@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analysis/liveness.hpp"
+#include "schedule/simd_order.hpp"
 #include "schedule/strips.hpp"
 #include "schedule/widen.hpp"
 
@@ -79,6 +80,7 @@ Stage map_ranges(Builder& builder, const Band& band, const std::vector<SharedLoo
     const auto carried = is_shared ? carried_accumulators(stmt, band) : std::nullopt;
     return carried ? make_strips(builder, stmt, *carried) : Block{stmt};
   });
+  protect_order_from_simd(builder.nest, points_loop);
   append(work, std::move(points_loop));
   if (outer.empty()) {
     append(body, std::move(work));

@@ -1,6 +1,6 @@
 #include "emit/wgsl/statements.hpp"
 
-#include "emit/atomics.hpp"
+#include "analysis/tallies.hpp"
 #include "emit/declarations.hpp"
 #include "emit/wgsl/values.hpp"
 #include "ir/build.hpp"

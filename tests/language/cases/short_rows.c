@@ -1,0 +1,36 @@
+/* Adjacent elements of one point, which a lane may move as vectors. */
+
+// args: pairs=random(0,n-1):2*n q=whole(-9,9):6*n out=poison:4*n
+// run: n=301
+// run skewed: n=301
+void rows_through_a_map(int n, int pairs[][2], float q[][6], float out[][4]) {
+  #pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    const float *a = q[pairs[i][0]], *b = q[pairs[i ^ (i < n - 1)][1]];
+    out[i][3] = a[0] * b[1] + a[1];
+    out[i][0] = a[3] > 0 ? a[2] : b[0];
+    out[i][1] = a[4] - a[5];
+    if (a[0] > 0) out[i][2] = b[4] + b[5];
+  }
+}
+
+/* Loads and stores must not pass each other where the arrays are the same, or overlap. */
+// args: n=301 from=random(-99,99):8*n+2
+// run: to=random(-99,99):8*n
+// run: to=@from
+// run: to=@from+2
+void rows_in_place(int n, const int *from, int *to) {
+  #pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+    const int *a = from + 8 * i;
+    int *b = to + 8 * i;
+    b[0] = a[0] + a[3];
+    b[1] = a[1] - a[0];
+    b[2] = a[2] + a[1];
+    b[3] = a[3] + 1;
+    b[5] = a[5] * 2;
+    b[4] = a[4] + 3;
+    b[7] = a[6];
+    b[6] = a[7] + a[4];
+  }
+}
