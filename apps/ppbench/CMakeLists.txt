@@ -11,6 +11,10 @@ foreach(path
     ${programs}
     ../examples/blur.c
     ../examples/heat.c
+    ../examples/mesh/euler.c
+    ../examples/mesh/mesh.c
+    ../examples/pic/pic.c
+    baselines/parallel_sort.c
     baselines/sequences.cu
     baselines/stream.cu
     kernels/algorithms.c
@@ -54,6 +58,7 @@ add_executable(ppbench
   suites/algorithms/baselines.cpp
   suites/algorithms/cases.cpp
   suites/algorithms/workspace.cpp
+  suites/apps.cpp
   suites/fresh_process.cpp
   suites/front_end.cpp
   suites/kernels/comparison.cpp
@@ -98,6 +103,6 @@ set_source_files_properties(main.cpp harness/report.cpp suites/front_end.cpp
   suites/placement/lab.cpp suites/placement/matrix.cpp suites/placement/placement.cpp
   baselines/stencil_kernels.cpp suites/stencil/builds.cpp suites/stencil/cases.cpp
   suites/stencil/comparison.cpp suites/stencil/python_side.cpp suites/stencil/rows.cpp
-  suites/stencil/stencil.cpp
+  suites/stencil/stencil.cpp suites/apps.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
 install(TARGETS ppbench RUNTIME DESTINATION bin COMPONENT tools)

@@ -25,13 +25,14 @@ struct Suite {
   void (*run)(const Run&);
 };
 
-constexpr std::array<Suite, 10> kSuites = {{{"stream", run_stream},
+constexpr std::array<Suite, 11> kSuites = {{{"stream", run_stream},
                                             {"launch", run_launch},
                                             {"matvec", run_matvec},
                                             {"placement", run_placement},
                                             {"kernels", run_kernels},
                                             {"stencil", run_stencil},
                                             {"algorithms", run_algorithms},
+                                            {"apps", run_apps},
                                             {"split", run_split},
                                             {"python", run_python},
                                             {"front-end", run_front_end}}};

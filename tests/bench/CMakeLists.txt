@@ -23,4 +23,4 @@ set_property(TEST ppbench-placement APPEND PROPERTY ENVIRONMENT "PP_DEVICE_MASK=
 add_test(NAME ppbench-list COMMAND ppbench --list)
 set_tests_properties(ppbench-list PROPERTIES
   PASS_REGULAR_EXPRESSION
-  "^stream\nlaunch\nmatvec\nplacement\nkernels\nstencil\nalgorithms\nsplit\npython\nfront-end\n$")
+  "^stream\nlaunch\nmatvec\nplacement\nkernels\nstencil\nalgorithms\napps\nsplit\npython\nfront-end\n$")

@@ -67,6 +67,7 @@ void run_launch(const Run& run);
 void run_matvec(const Run& run);
 void run_placement(const Run& run);
 void run_kernels(const Run& run);
+void run_apps(const Run& run);
 void run_stencil(const Run& run);
 void run_algorithms(const Run& run);
 void run_split(const Run& run);

@@ -126,7 +126,6 @@ class Comparison {
                                 program_.kind == Kind::MatrixProduct ? 2 * n * n * n : 1e9);
   }
 
-  // The baseline is the fastest that the mode allows, unless one has failed.
   Row row(pp_fp_mode fp, const Measurement& ours, std::span<const Measurement> theirs) const {
     Row row{.suite = run_.suite,
             .name = name(fp),
@@ -138,13 +137,7 @@ class Comparison {
       if (baselines_[i].needs_reorder && fp != PP_FP_REORDER) {
         continue;
       }
-      const SideFigure& side =
-          row.sides.emplace_back(SideFigure{baselines_[i].runner.name, rate(theirs[i])});
-      if (row.baseline.error.empty() &&
-          (!side.figure.error.empty() || side.figure.value > row.baseline.value)) {
-        row.baseline = side.figure;
-        row.baseline_name = side.name;
-      }
+      add_baseline(row, {baselines_[i].runner.name, rate(theirs[i])});
     }
     return row;
   }
@@ -159,6 +152,15 @@ class Comparison {
 };
 
 }  // namespace
+
+void add_baseline(Row& row, const SideFigure& side) {
+  row.sides.push_back(side);
+  if (row.baseline.error.empty() &&
+      (!side.figure.error.empty() || side.figure.value > row.baseline.value)) {
+    row.baseline = side.figure;
+    row.baseline_name = side.name;
+  }
+}
 
 std::vector<pp_fp_mode> modes_of(const Program& program) {
   if (program.kind == Kind::Reordered) {

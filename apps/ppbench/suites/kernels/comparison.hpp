@@ -22,6 +22,9 @@ inline double tune_seconds_of(const Run& run) {
   return run.settings.tune_seconds.value_or(1.5);
 }
 
+// The row is judged against the fastest of its baselines, unless one has failed.
+void add_baseline(Row& row, const SideFigure& side);
+
 // The modes that it is measured in: the default, and then `reorder` if that is how it is judged.
 std::vector<pp_fp_mode> modes_of(const Program& program);
 

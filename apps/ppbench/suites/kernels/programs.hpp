@@ -22,8 +22,11 @@ struct Program {
   const char* name;  // of the function, of its file in kernels/programs, and of its CUDA port
   Problem (*make)(int shrink);
   Kind kind = Kind::Ordinary;
+  const char* path = nullptr;  // of its file, if that is elsewhere
 
-  Source source() const { return embedded_source("kernels/programs/" + std::string(name) + ".c"); }
+  Source source() const {
+    return embedded_source(path != nullptr ? path : "kernels/programs/" + std::string(name) + ".c");
+  }
   bool is_in_means() const { return kind == Kind::Ordinary || kind == Kind::Reordered; }
 };
 
