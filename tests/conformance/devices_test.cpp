@@ -113,7 +113,7 @@ TEST(Oclgrind, FindsNothingWrong) {
 
   const PpinfoRun listing({}, oclgrind);
   EXPECT_EQ(listing.at("/devices/0/kind"), "other");
-  EXPECT_EQ(listing.at("/devices/0/routes/0/abilities/host_memory"), "0");
+  EXPECT_EQ(listing.at("/devices/0/routes/0/capabilities/host_memory"), "0");
 }
 
 }  // namespace

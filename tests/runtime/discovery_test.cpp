@@ -47,7 +47,7 @@ TEST_F(Discovery, RanksHardwareAndRoutes) {
 }
 
 TEST_F(Discovery, EveryBadFileKeepsItsReason) {
-  start({"abort_enumerate", "auto", "chatty", "crash_entry", "exit_enumerate", "future",
+  start({"abort_enumerate", "all", "auto", "chatty", "crash_entry", "exit_enumerate", "future",
          "incomplete"});
   write_file(dir_ / "plugins/empty.so", "");
   write_file(dir_ / "plugins/odd name\n.so", "text");
@@ -57,6 +57,7 @@ TEST_F(Discovery, EveryBadFileKeepsItsReason) {
   fs::create_symlink(build_dir() / "lib/libperfport.so", dir_ / "plugins/library.so");
   const std::map<std::string, std::string> expected{
       {"abort_enumerate", "signal 6"},
+      {"all", "reserved"},
       {"auto", "reserved"},
       {"crash_entry", "signal 11"},
       {"exit_enumerate", "status 3"},

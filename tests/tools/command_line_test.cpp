@@ -328,7 +328,7 @@ TEST_F(Ppinfo, GroupsEveryRouteUnderItsHardware) {
     for (const Json& route : device["routes"]) {
       routes.push_back(route["id"]);
       EXPECT_TRUE(contains(text, route["id"]));
-      EXPECT_GT(route["abilities"]["compute_units"], 0);
+      EXPECT_GT(route["capabilities"]["compute_units"], 0);
     }
   }
   EXPECT_EQ(routes, device_ids());

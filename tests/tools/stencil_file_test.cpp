@@ -137,7 +137,7 @@ TEST_F(StencilTools, ABundleWithBinariesCompilesNothing) {
 }
 
 TEST_F(StencilTools, TheSampleBundleStillRuns) {
-  ASSERT_TRUE(succeeded(run("pprun", {source_dir() / "tests/bundle/samples/stencil/v2.ppb", "run",
+  ASSERT_TRUE(succeeded(run("pprun", {source_dir() / "tests/bundle/samples/stencil/v1.ppb", "run",
                                       "steps=1", "u=values:1,2,3", "--out=u=out.npy"})));
   EXPECT_EQ(load<double>("out.npy"), (std::vector<double>{2, 3, 1}));
 }

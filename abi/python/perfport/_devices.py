@@ -1,11 +1,12 @@
 """What the machine has."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from perfport import _native
+from perfport._record import Record
 
 
-class Device(NamedTuple):
+class Device(Record):
     """One route to a piece of hardware. It can be passed as `device=`."""
 
     id: str
@@ -26,8 +27,8 @@ class Device(NamedTuple):
         return f"<perfport.Device {self.id}: {self.name}>"
 
 
-class Plugin(NamedTuple):
-    """A file that was tried as a plugin. If it is not usable, the last two say what is missing."""
+class Plugin(Record):
+    """A file that was tried as a plugin. If it is not usable, `reason` and `remedy` say why."""
 
     name: str
     path: str

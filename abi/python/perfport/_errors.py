@@ -1,9 +1,9 @@
 """The exceptions. An argument of the wrong type raises TypeError or OverflowError instead."""
 
-from typing import NamedTuple
+from perfport._record import Record
 
 
-class Diagnostic(NamedTuple):
+class Diagnostic(Record):
     """One `file:line:column: severity: message` line."""
 
     file: str
@@ -25,7 +25,9 @@ class Error(Exception):
             r"^(.+?):(\d+):(\d+): (error|warning|note): (.*)$", str(self), re.MULTILINE
         )
         return [
-            Diagnostic(file, int(line), int(column), severity, message)
+            Diagnostic(
+                file=file, line=int(line), column=int(column), severity=severity, message=message
+            )
             for file, line, column, severity, message in lines
         ]
 

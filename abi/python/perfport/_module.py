@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from perfport import _native
+from perfport._record import Record
 
 StrPath = str | os.PathLike[str]
 FpMode = Literal["exact", "fused", "reorder"]
@@ -13,7 +14,7 @@ Defines = Mapping[str, object]
 _FP_MODES = {None: 0, "exact": 1, "fused": 2, "reorder": 3}
 
 
-class Parameter(NamedTuple):
+class Parameter(Record):
     """A parameter of a C function."""
 
     name: str

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+from perfport._record import Record
 
 _LONGEST_ARGUMENT = 40
 
 
-class Loop(NamedTuple):
+class Loop(Record):
     """One loop on one device. Its traffic and arithmetic are estimates, for all its launches."""
 
     file: str

@@ -12,7 +12,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int kJsonVersion = 1;
 constexpr const char* kLineFormat = "%-9s %-46s %-9s %10s %10s %-7s %8s %10s  %-19s %s\n";
 
 std::optional<double> value_of(const Figure& figure) {
@@ -176,7 +175,7 @@ std::string Report::json() const {
                     {"sides", sides},
                     {"equivalents", equivalents}});
   }
-  const Json document = {{"version", kJsonVersion}, {"cores", core_count()},
+  const Json document = {{"version", pp_version()}, {"cores", core_count()},
                          {"devices", devices},      {"rows", rows},
                          {"notes", notes_},         {"errors", errors_}};
   return document.dump(2, ' ', false, Json::error_handler_t::replace);

@@ -6,8 +6,6 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
-#include "dsl/stencil_file.hpp"
-
 namespace pp::compiler {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe::Dispatch, entry, group_size, groups)
@@ -26,9 +24,7 @@ using Json = nlohmann::json;
 
 // No C file starts with this byte.
 constexpr std::string_view kMagic = "\x89perfport bundle ";
-// Version 2 added stencil files. A bundle has the lowest version that can hold it.
-constexpr uint64_t kVersion = 2;
-constexpr uint64_t kVersionForC = 1;
+constexpr uint64_t kVersion = 1;
 
 constexpr std::pair<TokenKind, char> kTokenLetters[] = {
     {TokenKind::Word, 'w'},      {TokenKind::Number, 'n'},     {TokenKind::Character, 'c'},
@@ -185,8 +181,7 @@ std::string encode_bundle(const Bundle& bundle) {
   std::string content;
   add_string(content, manifest.dump());
   content += strings;
-  const uint64_t version = dsl::is_stencil_path(bundle.path) ? kVersion : kVersionForC;
-  std::string bytes = cat(kMagic, version, ' ', checksum(content), ' ');
+  std::string bytes = cat(kMagic, kVersion, ' ', checksum(content), ' ');
   add_string(bytes, content);
   return bytes;
 }

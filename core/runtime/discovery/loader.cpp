@@ -26,7 +26,7 @@ constexpr pp_services kServices{sizeof(pp_services), PP_ABI_MAJOR, PP_ABI_MINOR,
                                 set_last_error,      log_text,     advise};
 
 void check_name(std::string_view name) {
-  if (name.empty() || name == "auto" || name == "reference" ||
+  if (name.empty() || is_reserved_name(name) ||
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string_view::npos) {
     throw Rejection(concat("its name '", name,
                            "' is reserved, or not made of lower-case letters, digits and '_'"),
@@ -98,6 +98,10 @@ pp_plugin load_plugin(const std::string& path) {
 
 const char* last_remedy() {
   return advice.data();
+}
+
+bool is_reserved_name(std::string_view name) {
+  return name == "auto" || name == "reference" || name == "all" || name == "host";
 }
 
 std::string library_folder() {

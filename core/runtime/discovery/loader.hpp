@@ -26,6 +26,9 @@ constexpr const char* kMoveItOut = "move it out of the plugin folder";
 // Loads a plugin into this process for good, and returns its checked table.
 pp_plugin load_plugin(const std::string& path);
 
+// Whether it means something else where a device is named, so that no plugin may have it.
+bool is_reserved_name(std::string_view name);
+
 // The folder that holds this library's file, after following links.
 std::string library_folder();
 

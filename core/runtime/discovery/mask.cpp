@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "discovery/loader.hpp"
 #include "discovery/ranking.hpp"
 #include "support/log.hpp"
 #include "support/process.hpp"
@@ -19,7 +20,7 @@ bool is_made_of(std::string_view text, std::string_view characters) {
 bool is_entry(std::string_view entry) {
   const std::string_view plugin = entry.substr(0, entry.find(':'));
   if (!is_made_of(plugin, "abcdefghijklmnopqrstuvwxyz0123456789_-") ||
-      is_made_of(plugin, "0123456789-") || plugin == "auto" || plugin == "reference") {
+      is_made_of(plugin, "0123456789-") || is_reserved_name(plugin)) {
     return false;
   }
   if (plugin == entry) {
