@@ -14,9 +14,9 @@ std::string dump(const Json& json) {
 }
 
 Json route_json(const pp_device_info& route) {
-  Json capabilities = Json::object();
+  Json named = Json::object();
   for (const pp_capability& capability : capabilities(route)) {
-    capabilities[capability.name] = capability.value;
+    named[capability.name] = capability.value;
   }
   return {{"id", route.id},
           {"name", route.name},
@@ -27,7 +27,7 @@ Json route_json(const pp_device_info& route) {
           {"no_compiler", route.no_compiler},
           {"driver", route.driver},
           {"memory_bytes", route.memory_bytes},
-          {"capabilities", capabilities}};
+          {"capabilities", named}};
 }
 
 Json outcome_json(const conformance::Outcome& outcome) {

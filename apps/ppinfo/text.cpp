@@ -3,6 +3,7 @@
 #include <cctype>
 #include <cstring>
 
+#include "common/shell.hpp"
 #include "common/units.hpp"
 
 namespace pp::apps {
@@ -96,20 +97,6 @@ std::string plugin_text(const pp_plugin_info& plugin) {
   return std::string("  ") + plugin.name + "  " + plugin.path + "\n" +
          (plugin.usable != 0 ? "     usable\n" : paragraph(5, "not usable", plugin.reason)) +
          paragraph(5, "what to do", remedy_for(plugin)) + paragraph(5, "note", plugin.note);
-}
-
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || std::strchr("-_./:", c) != nullptr;
-  };
-  if (std::ranges::all_of(word, is_plain)) {
-    return word;
-  }
-  std::string quoted = "'";
-  for (const char c : word) {
-    quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  }
-  return quoted + "'";
 }
 
 std::string padded(std::string text, size_t width) {

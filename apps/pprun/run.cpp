@@ -12,6 +12,8 @@
 #include "common/blame.hpp"
 #include "common/command_line.hpp"
 #include "common/handles.hpp"
+#include "common/median.hpp"
+#include "common/shell.hpp"
 #include "common/source_options.hpp"
 #include "common/tool.hpp"
 #include "number.hpp"
@@ -137,21 +139,6 @@ Context create_context(const std::string& device) {
   pp_context_desc desc = PP_INIT(pp_context_desc);
   desc.device = device.find(',') != std::string::npos ? device.c_str() : "auto";
   return create<Context>(pp_context_create, &desc);
-}
-
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("_@%+=:,./-").find(static_cast<char>(c)) != std::string::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) {
-    return word;
-  }
-  std::string quoted = "'";
-  for (const char c : word) {
-    quoted += c == '\'' ? "'\\''" : std::string_view(&c, 1);
-  }
-  return quoted + "'";
 }
 
 page::Run describe_run(const Summary& summary, const std::vector<std::string>& words) {

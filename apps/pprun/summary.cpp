@@ -6,6 +6,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "common/median.hpp"
 #include "common/split.hpp"
 #include "common/units.hpp"
 #include "element.hpp"
@@ -106,11 +107,6 @@ void add_explanation(Json& json, const Visit& visit) {
 }
 
 }  // namespace
-
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
 
 std::string format_result(const Summary& summary) {
   const Json result = result_json(summary);

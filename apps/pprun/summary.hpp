@@ -23,8 +23,6 @@ struct Summary {
   uint64_t resumed_at = 0;  // the steps that a checkpoint had done
 };
 
-double median(std::vector<double> values);
-
 std::string format_result(const Summary& summary);
 std::string format_text(const Summary& summary);
 std::string format_json(const Summary& summary);

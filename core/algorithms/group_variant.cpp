@@ -5,6 +5,7 @@
 
 #include "group_stage.hpp"
 #include "portable.hpp"
+#include "schedule/entry_name.hpp"
 #include "sources.hpp"
 
 namespace pp::algorithms {
@@ -174,7 +175,7 @@ class Planner {
   void dispatch(const std::string& name, int64_t length, int64_t chunk) {
     const GroupStage& stage = code_.stages.at(name);
     Draft::Dispatch made{.program = code_.program.get(),
-                         .entry = Unit::entry_name(name, stage.schedule.stages[0]),
+                         .entry = entry_name(name, stage.schedule.stages[0].name),
                          .group_size = static_cast<int>(layout_.lanes),
                          .groups = static_cast<uint64_t>(divide_up(length, chunk))};
     numbers_["length"] = length;

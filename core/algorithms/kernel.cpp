@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "exec/boundary.hpp"
+#include "exec/provider_table.hpp"
 #include "ir/arithmetic.hpp"
 
 namespace pp::algorithms {
@@ -87,38 +87,8 @@ Kernel::Kernel(pp_context* context, Vendors& vendors, const Task& task, std::str
     check(pp_kernel_avoid(kernel, PP_CAP_LOOSE_FP,
                           "its floating-point arithmetic is looser than C's; name it to use it"));
   }
-  add_provider();
-}
-
-void Kernel::add_provider() {
-  struct Kept {
-    const Kernel* kernel;
-    Task task;
-  };
-  const pp_provider provider{
-      .struct_size = sizeof provider,
-      .dialects = kDialects,
-      .dialect_count = std::size(kDialects),
-      .provide =
-          [](void* self, pp_device* device, const pp_launch_desc* launch, pp_plan_list* plans) {
-            const auto& task = *static_cast<const Task*>(launch->situation);
-            return guarded([&] { static_cast<Kernel*>(self)->provide(task, device, plans); });
-          },
-      .user = this,
-      .keep = [](void* self, const pp_launch_desc* launch) -> void* {
-        return new (std::nothrow)
-            Kept{static_cast<Kernel*>(self), *static_cast<const Task*>(launch->situation)};
-      },
-      .propose =
-          [](void* kept, pp_device* device, const char* wanted, pp_plan_list* plans) {
-            const Kept& own = *static_cast<Kept*>(kept);
-            return guarded([&] {
-              const DefaultFloatingPoint floating_point;
-              own.kernel->propose(own.task, device, wanted != nullptr ? wanted : "", plans);
-            });
-          },
-      .drop = [](void* kept) { delete static_cast<Kept*>(kept); }};
-  check(pp_kernel_add_provider(handle_.get(), &provider));
+  const pp_provider provider = make_provider<Task, &Kernel::provide, &Kernel::propose>(this, true);
+  check(pp_kernel_add_provider(kernel, &provider));
 }
 
 const Vendor* Kernel::first_vendor(const Task& task, pp_device* device) const {

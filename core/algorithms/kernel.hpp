@@ -19,7 +19,6 @@ class Kernel {
   const char* variant_in_use(pp_device* device, const pp_launch_desc& launch) const;
 
  private:
-  void add_provider();
   // Null if the portable variant comes first, or nothing can run.
   const Vendor* first_vendor(const Task& task, pp_device* device) const;
   void provide(const Task& task, pp_device* device, pp_plan_list* plans) const;

@@ -9,8 +9,9 @@ target_compile_options(pp-ir PRIVATE -ffp-contract=off)
 add_subdirectory(frontend)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  analysis/*.cpp restructure/*.cpp fusion/*.cpp schedule/*.cpp stencil/*.cpp emit/*.cpp emit/wgsl/*.cpp)
-add_library(pp-passes STATIC ${sources} bundle/foresee.cpp bundle/match.cpp bundle/stencils.cpp)
+  analysis/*.cpp restructure/*.cpp fusion/*.cpp schedule/*.cpp stencil/*.cpp
+  emit/*.cpp emit/wgsl/*.cpp)
+add_library(pp-passes STATIC ${sources} listing.cpp bundle/foresee.cpp bundle/match.cpp bundle/stencils.cpp)
 target_link_libraries(pp-passes PUBLIC pp-ir)
 
 set(wgsl_library "")
@@ -27,7 +28,7 @@ set_source_files_properties(emit/wgsl/library.cpp PROPERTIES
 find_package(nlohmann_json 3.10 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  *.cpp bundle/bundle*.cpp checkpoint/*.cpp dsl/*.cpp exec/*.cpp split/*.cpp verify/*.cpp)
+  api.cpp bundle/bundle*.cpp checkpoint/*.cpp dsl/*.cpp exec/*.cpp split/*.cpp verify/*.cpp)
 add_library(perfport-compiler SHARED ${sources})
 add_library(perfport::compiler ALIAS perfport-compiler)
 set_target_properties(perfport-compiler PROPERTIES

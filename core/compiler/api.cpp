@@ -7,11 +7,11 @@
 #include <cstring>
 
 #include "dsl/dot.hpp"
-#include "emit/listing.hpp"
 #include "exec/boundary.hpp"
 #include "exec/call.hpp"
 #include "exec/module.hpp"
 #include "exec/report.hpp"
+#include "listing.hpp"
 #include "verify/verify.hpp"
 
 using namespace pp::compiler;

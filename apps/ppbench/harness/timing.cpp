@@ -4,6 +4,7 @@
 #include <exception>
 #include <numeric>
 
+#include "common/median.hpp"
 #include "harness/system.hpp"
 
 namespace pp::bench {
@@ -37,9 +38,7 @@ void take_turn(const Contender& contender, Measurement& measurement, int max_sam
 }  // namespace
 
 double Measurement::median() const {
-  std::vector<double> sorted = samples;
-  std::ranges::sort(sorted);
-  return std::midpoint(sorted.at((sorted.size() - 1) / 2), sorted.at(sorted.size() / 2));
+  return apps::median(samples);
 }
 
 std::vector<Measurement> measure(const std::vector<Contender>& contenders, int max_samples,

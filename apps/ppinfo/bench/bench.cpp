@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "common/median.hpp"
 #include "ppinfo/bench/rig.hpp"
 
 namespace pp::apps {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "common/median.hpp"
 #include "ppinfo/kernels.hpp"
 
 namespace pp::apps {
@@ -85,11 +86,6 @@ double seconds_for(const std::function<void()>& action) {
   const auto start = std::chrono::steady_clock::now();
   action();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-double median(std::vector<double> samples) {
-  std::ranges::sort(samples);
-  return samples[samples.size() / 2];
 }
 
 }  // namespace pp::apps

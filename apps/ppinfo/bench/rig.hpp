@@ -60,6 +60,5 @@ class Rig {
 };
 
 double seconds_for(const std::function<void()>& action);
-double median(std::vector<double> samples);
 
 }  // namespace pp::apps

@@ -26,8 +26,8 @@ static Item shared(int place) {
   return item;
 }
 
-/* Gives `start`, if there is one, joined with the items of the lanes before this. For lane 0 with no
- * start, that is unspecified. Afterwards shared(ALL_LANES) has them all. */
+/* Gives `start`, if there is one, joined with the items of the lanes before this. For lane 0 with
+ * no start, that is unspecified. Afterwards shared(ALL_LANES) has them all. */
 static Item scan_lanes(Item own, Item start, int has_start) {
   const int row = lane / ROW;
   const int column = lane % ROW;

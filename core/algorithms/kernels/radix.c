@@ -85,7 +85,7 @@ static int half_of(uint32_t word, int digit) {
   return (word >> (digit & WORDS ? 16 : 0)) & 0xffff;
 }
 
-/* Each counter becomes the number of keys with a lower digit, or with its own in an earlier lane. */
+/* Each counter becomes the number of keys with a lower digit, or its own in an earlier lane. */
 static void sum_counters(void) {
   uint32_t earlier[WORDS];
   Item own = {0, 0};

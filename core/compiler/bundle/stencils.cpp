@@ -14,7 +14,6 @@ constexpr int kStencilVersion = 2;
 
 // Any count of steps must be served, so every depth up to the deepest is stored.
 constexpr int kDeepest = 4;
-constexpr int64_t kTypicalSteps = 96;
 
 std::string interface_of(const Prepared& prepared) {
   return cat("stencil ", kStencilVersion, ' ', prepared.text);

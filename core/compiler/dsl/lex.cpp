@@ -1,6 +1,7 @@
 #include "dsl/lex.hpp"
 
 #include "dsl/limits.hpp"
+#include "support/letters.hpp"
 #include "support/provenance.hpp"
 
 namespace pp::compiler::dsl {
@@ -15,11 +16,6 @@ constexpr std::string_view kPairs = "<- <= >= == != && || ** // /* += -= *= /= :
 
 bool is_digit(char letter) {
   return letter >= '0' && letter <= '9';
-}
-
-bool is_word_letter(char letter) {
-  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_' ||
-         is_digit(letter);
 }
 
 // It takes in whatever letters follow, so that `2u` is one bad number.

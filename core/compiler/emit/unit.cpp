@@ -9,6 +9,7 @@
 #include "emit/statements.hpp"
 #include "emit/wgsl/entry.hpp"
 #include "emit/wgsl/library.hpp"
+#include "schedule/entry_name.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -173,16 +174,12 @@ class StagePrinter {
 
 }  // namespace
 
-std::string Unit::entry_name(const std::string& name, const Stage& stage) {
-  return cat(name, '_', stage.name);
-}
-
 void Unit::add(const std::string& name, const Schedule& schedule) {
   code_ += cat("\n/* ", name, ": ", schedule.name, " */\n");
   const std::vector<Variable> scalars = scalars_of(schedule);
   if (dialect_.name == PP_DIALECT_WGSL) {
     for (const Stage& stage : schedule.stages) {
-      code_ += wgsl::print_entry(entry_name(name, stage), schedule, stage, scalars);
+      code_ += wgsl::print_entry(entry_name(name, stage.name), schedule, stage, scalars);
     }
     return;
   }
@@ -199,7 +196,8 @@ void Unit::add(const std::string& name, const Schedule& schedule) {
     code_ += cat("} ", scalars_type, ";\n");
   }
   for (const Stage& stage : schedule.stages) {
-    code_ += StagePrinter(printer, schedule, stage, scalars_type).text(entry_name(name, stage));
+    code_ +=
+        StagePrinter(printer, schedule, stage, scalars_type).text(entry_name(name, stage.name));
   }
 }
 

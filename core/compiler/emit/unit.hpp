@@ -15,7 +15,6 @@ class Unit {
 
   // Each stage becomes an entry point. `name` must be an identifier.
   void add(const std::string& name, const Schedule& schedule);
-  static std::string entry_name(const std::string& name, const Stage& stage);
 
   std::string text() const;
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "exec/device_code.hpp"
+#include "exec/provider_table.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -52,37 +52,7 @@ std::vector<pp_capability> requirements_of(const std::vector<const Nest*>& nests
 
 template <void (Provider::*kProvide)(const Shape&, pp_device*, pp_plan_list*)>
 void Provider::add_provider(bool proposes) {
-  pp_provider provider{
-      .struct_size = sizeof provider,
-      .dialects = kDialects,
-      .dialect_count = std::size(kDialects),
-      .provide =
-          [](void* self, pp_device* device, const pp_launch_desc* launch, pp_plan_list* plans) {
-            const auto& shape = *static_cast<const Shape*>(launch->situation);
-            return guarded(
-                [&] { (static_cast<Provider*>(self)->*kProvide)(shape, device, plans); });
-          },
-      .user = this};
-  if (proposes) {
-    struct Kept {
-      Provider* kernel;
-      Shape shape;
-    };
-    provider.keep = [](void* self, const pp_launch_desc* launch) {
-      void* kept = nullptr;
-      guarded([&] {
-        kept =
-            new Kept{static_cast<Provider*>(self), *static_cast<const Shape*>(launch->situation)};
-      });
-      return kept;
-    };
-    provider.propose = [](void* kept, pp_device* device, const char* wanted, pp_plan_list* plans) {
-      const Kept& own = *static_cast<Kept*>(kept);
-      return guarded(
-          [&] { own.kernel->propose(own.shape, device, wanted != nullptr ? wanted : "", plans); });
-    };
-    provider.drop = [](void* kept) { delete static_cast<Kept*>(kept); };
-  }
+  const pp_provider provider = make_provider<Shape, kProvide, &Provider::propose>(this, proposes);
   check(pp_kernel_add_provider(handle_.get(), &provider));
 }
 

@@ -5,6 +5,7 @@
 
 #include "frontend/limits.hpp"
 #include "frontend/literal.hpp"
+#include "frontend/precedence.hpp"
 
 namespace pp::compiler::frontend {
 namespace {
@@ -21,18 +22,6 @@ struct Value {
 
 Value truth(bool holds) {
   return {holds ? 1U : 0U, false};
-}
-
-// Higher binds tighter; 0 is for what is no binary operator.
-size_t precedence_of(std::string_view text) {
-  constexpr std::array kLevels = {"||",    "&&",        "|",     "^",   "&",
-                                  "== !=", "< > <= >=", "<< >>", "+ -", "* / %"};
-  for (size_t level = 0; level < kLevels.size(); level++) {
-    if (is_among(text, kLevels[level])) {
-      return level + 1;
-    }
-  }
-  return 0;
 }
 
 // A negative count shifts the other way, and a large one shifts every bit out.

@@ -1,20 +1,14 @@
 #include "frontend/literal.hpp"
 #include "frontend/parser.hpp"
+#include "frontend/precedence.hpp"
 
 namespace pp::compiler::frontend {
 namespace {
 
 // 0 for a token that is no binary operator.
 int precedence_of(const Token& token) {
-  constexpr std::string_view kLevels[] = {"||",    "&&",        "|",     "^",   "&",
-                                          "== !=", "< <= > >=", "<< >>", "+ -", "* / %"};
-  for (size_t level = 0; token.kind == TokenKind::Punctuator && level < std::size(kLevels);
-       level++) {
-    if (is_among(token.text, kLevels[level])) {
-      return static_cast<int>(level) + 1;
-    }
-  }
-  return 0;
+  return token.kind == TokenKind::Punctuator ? static_cast<int>(frontend::precedence_of(token.text))
+                                             : 0;
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "frontend/limits.hpp"
 #include "frontend/token.hpp"
+#include "support/letters.hpp"
 
 namespace pp::compiler::frontend {
 namespace {
@@ -19,11 +20,6 @@ constexpr const char* kBinaryFile =
 
 bool is_printable(char letter) {
   return letter >= ' ' && letter <= '~';
-}
-
-bool is_word_letter(char letter) {
-  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
-         (letter >= '0' && letter <= '9') || letter == '_';
 }
 
 size_t newline_length(std::string_view rest) {

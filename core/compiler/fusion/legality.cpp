@@ -4,7 +4,7 @@
 
 #include "analysis/typical.hpp"
 #include "fusion/merge.hpp"
-#include "schedule/choice.hpp"
+#include "schedule/typical_targets.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -14,10 +14,6 @@ constexpr size_t kGeometryScalars = 16;
 
 // With less traffic than this, a launch costs more than any schedule can lose.
 constexpr double kFewBytes = 1 << 18;
-
-// Placement comes later, so schedules are compared where a poor one loses most.
-constexpr Target kTypicalGpu = {
-    .compute_units = 128, .lanes_per_unit = 2048, .max_group_size = 256, .shared_bytes = 32 << 10};
 
 std::string quoted(const Nest& nest, int array) {
   return cat('\'', nest.arrays[array].pointer->name, '\'');
@@ -117,6 +113,7 @@ std::string find_fusion_loss(const Analysed& fused, const std::vector<Analysed>&
     return "";
   }
   const auto choice_for = [](const Analysed& loop) {
+    // Placement comes later, so schedules are compared where a poor one loses most.
     return choose({loop.nest, loop.arguments, loop.facts, kTypicalGpu}).choice;
   };
   const Choice together = choice_for(fused);

@@ -142,12 +142,4 @@ std::vector<FormatPiece> parse_format(std::string_view format, const Position& p
   return pieces;
 }
 
-std::string escape_format(std::string_view text) {
-  std::string format;
-  for (const char letter : text) {
-    format.append(letter == '%' ? 2 : 1, letter);
-  }
-  return format;
-}
-
 }  // namespace pp::compiler

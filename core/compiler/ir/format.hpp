@@ -25,9 +25,6 @@ struct FormatPiece {
 // Throws a SourceError for a conversion that is malformed or not supported.
 std::vector<FormatPiece> parse_format(std::string_view format, const Position& position);
 
-// A format that prints just the text.
-std::string escape_format(std::string_view text);
-
 // Wider fields are refused, rather than filling the memory with spaces.
 constexpr int kWidestField = 1 << 20;
 

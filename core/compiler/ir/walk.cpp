@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/division.hpp"
 #include "ir/primitives.hpp"
 
 namespace pp::compiler {
@@ -204,10 +205,7 @@ Variable written_pointer(const Stmt& stmt) {
 bool is_scalar_code(const Stmt& stmt) {
   bool may_fail = false;
   for_each_node(stmt, [&](const Expr& node) {
-    const bool divides =
-        (node->op == Op::Divide || node->op == Op::Remainder) && is_integer(node->type);
-    may_fail = may_fail || node->op == Op::Load ||
-               (divides && (!is_constant(node->operands[1]) || is_constant(node->operands[1], 0)));
+    may_fail = may_fail || node->op == Op::Load || may_divide_by_zero(node);
   });
   return !may_fail && !any_stmt(stmt, [](const Stmt& inner) {
     return inner.kind != StmtKind::Assign && inner.kind != StmtKind::If;

@@ -3,15 +3,13 @@
 #include <algorithm>
 
 #include "ir/build.hpp"
+#include "ir/division.hpp"
 
 namespace pp::compiler {
 namespace {
 
 bool may_fail(const Expr& expr) {
-  return any_node(expr, [](const Expr& node) {
-    return (node->op == Op::Divide || node->op == Op::Remainder) && is_integer(node->type) &&
-           (!is_constant(node->operands[1]) || is_constant(node->operands[1], 0));
-  });
+  return any_node(expr, may_divide_by_zero);
 }
 
 // Moves the tests around the inner loop into the guard, and gives what is left.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/build.hpp"
+#include "ir/division.hpp"
 #include "ir/math.hpp"
 
 namespace pp::compiler {
@@ -17,9 +18,7 @@ bool is_plain_arithmetic(const Stmt& stmt) {
            inner.kind != StmtKind::Break;
   });
   for_each_node(stmt, [&](const Expr& node) {
-    const bool divides = (node->op == Op::Divide || node->op == Op::Remainder) &&
-                         is_integer(node->type) && !is_constant(node->operands[1]);
-    is_plain = is_plain && node->op != Op::Load && !divides &&
+    is_plain = is_plain && node->op != Op::Load && !may_divide_by_zero(node) &&
                (node->op != Op::Call || node->function->cost <= kCheapCall);
   });
   return is_plain;

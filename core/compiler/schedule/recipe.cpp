@@ -1,6 +1,6 @@
 #include "schedule/recipe.hpp"
 
-#include "emit/unit.hpp"
+#include "schedule/entry_name.hpp"
 
 namespace pp::compiler {
 
@@ -31,7 +31,7 @@ Recipe make_recipe(const Schedule& schedule, const std::string& unit_name) {
   }
   for (const Stage& stage : schedule.stages) {
     recipe.dispatches.push_back(
-        {Unit::entry_name(unit_name, stage), stage.group_size, make_formula(stage.groups, names)});
+        {entry_name(unit_name, stage.name), stage.group_size, make_formula(stage.groups, names)});
   }
   return recipe;
 }

@@ -7,6 +7,8 @@
 
 namespace pp::compiler::stencil {
 
+constexpr int64_t kTypicalSteps = 96;
+
 // Of the host's loops that only launch, move pointers and compute scalars.
 std::deque<TimeLoop> foresee_time_loops(const Program& program);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "schedule/entry_name.hpp"
 #include "stencil/rings.hpp"
 #include "stencil/schemes.hpp"
 
@@ -165,7 +166,7 @@ Dispatch make_dispatch(const Prepared& prepared, const Tiling& tiling, const Lay
 }
 
 std::string entry_name(const std::string& unit) {
-  return cat(unit, '_', kStageName);
+  return compiler::entry_name(unit, kStageName);
 }
 
 Schedule make_schedule(const Prepared& prepared, const Tiling& tiling, const Fit& fit,

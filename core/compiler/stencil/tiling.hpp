@@ -113,6 +113,6 @@ Dispatch make_dispatch(const Prepared& prepared, const Tiling& tiling, const Lay
 Schedule make_schedule(const Prepared& prepared, const Tiling& tiling, const Fit& fit,
                        const Target& target);
 constexpr const char* kStageName = "main";
-std::string entry_name(const std::string& unit);  // as Unit::entry_name
+std::string entry_name(const std::string& unit);
 
 }  // namespace pp::compiler::stencil

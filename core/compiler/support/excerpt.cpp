@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "support/letters.hpp"
 #include "support/text.hpp"
 
 namespace pp::compiler {
@@ -33,11 +34,6 @@ bool is_in(char32_t code, std::span<const CodeRange> ranges) {
 
 bool is_continuation(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
-}
-
-bool is_word_letter(char letter) {
-  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
-         (letter >= '0' && letter <= '9') || letter == '_';
 }
 
 // The first character of some text; or its first byte, if that starts no UTF-8 character.

@@ -1,4 +1,4 @@
-#include "emit/listing.hpp"
+#include "listing.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -9,16 +9,13 @@
 #include "fusion/legality.hpp"
 #include "ir/print.hpp"
 #include "restructure/course.hpp"
+#include "schedule/entry_name.hpp"
+#include "schedule/typical_targets.hpp"
 #include "stencil/candidates.hpp"
 #include "stencil/foresee.hpp"
 
 namespace pp::compiler {
 namespace {
-
-constexpr Target kTypicalCpu = {.is_cpu = true, .compute_units = 16, .cache_bytes = 32 << 20};
-constexpr int64_t kTypicalSteps = 96;
-constexpr Target kTypicalGpu = {
-    .compute_units = 128, .lanes_per_unit = 2048, .max_group_size = 256, .shared_bytes = 32 << 10};
 
 // One for each leg.
 std::vector<Schedule> typical_schedules(const Loop& loop, pp_fp_mode fp, const Target& target,
@@ -45,7 +42,7 @@ std::vector<std::pair<uint32_t, Schedule>> stencil_schedules(const Program& prog
                                                              const Target& target) {
   std::vector<std::pair<uint32_t, Schedule>> schedules;
   for (const stencil::TimeLoop& loop : stencil::foresee_time_loops(program)) {
-    const stencil::Job job{nullptr, &loop.rounds(), 0, kTypicalSteps};
+    const stencil::Job job{nullptr, &loop.rounds(), 0, stencil::kTypicalSteps};
     for (const stencil::Tiling& tiling : list_tilings(job, target) | std::views::take(1)) {
       const stencil::Stop stop = plan_itinerary(job, tiling).stops[0];
       const stencil::Fit fit =
@@ -78,7 +75,7 @@ std::string make_listing(const std::vector<const Program*>& programs, std::strin
           cat("loop", number++, '_', sanitised(program->source.name), kind, line);
       unit.add(name, schedule);
       for (const Stage& stage : is_ir ? std::span(schedule.stages) : std::span<const Stage>()) {
-        ir += cat('\n', Unit::entry_name(name, stage), ": ", schedule.description, '\n',
+        ir += cat('\n', entry_name(name, stage.name), ": ", schedule.description, '\n',
                   to_text(stage.body, 1));
       }
     };
