@@ -59,6 +59,7 @@ struct Layout {
   int64_t sort_items = 1;     // likewise of the sort
   int64_t chunk;
   int64_t groups;
+  bool sorts_in_one_tile = false;
 };
 
 Layout::Layout(const Task& task, const Target& target)
@@ -87,6 +88,7 @@ Layout::Layout(const Task& task, const Target& target)
     sort_items = fitting(size_of(task.type(0)) + size_of(task.type(1)), 40);
     const int64_t tile = lanes * (is_sort(task) ? sort_items : items);
     const int64_t tiles = divide_up(length, tile);
+    sorts_in_one_tile = is_sort(task) && tiles == 1;
     const int64_t least = is_sort(task) ? std::min(tiles / kFewSortGroups, kSortTiles) : 1;
     chunk = tile * std::max(divide_up(tiles, kMostGroups), least);
   }
@@ -126,7 +128,9 @@ Code write_code(pp_context* context, const char* dialect, const Task& task, cons
   };
   Macros macros = scan_macros(task, layout);
   macros["ON_PARTIALS"] = "1";
-  add("partials", is_reduction(task) ? "total" : "sweep", macros, {"ends.c", "scan.c"});
+  if (!layout.sorts_in_one_tile) {
+    add("partials", is_reduction(task) ? "total" : "sweep", macros, {"ends.c", "scan.c"});
+  }
   macros["ON_PARTIALS"] = "0";
   if (is_sort(task)) {
     macros["Place"] = std::exchange(macros["Count"], "uint32_t");
@@ -134,8 +138,11 @@ Code write_code(pp_context* context, const char* dialect, const Task& task, cons
     macros["HAS_VALUES"] = task.is(PP_ALGORITHM_SORT_BY_KEY) ? "1" : "0";
     macros["DIGIT_BITS"] = cat(layout.digit_bits);
     macros["ITEMS"] = cat(layout.sort_items);
-    add("tally", "tally", macros, {"radix.c"});
-    add("move", "move", macros, {"radix.c"});
+    macros["IN_ONE_TILE"] = layout.sorts_in_one_tile ? "1" : "0";
+    for (const char* entry :
+         layout.sorts_in_one_tile ? std::vector{"sort_tile"} : std::vector{"tally", "move"}) {
+      add(entry, entry, macros, {"radix.c"});
+    }
   } else {
     add("total", "total", macros, {"ends.c", "scan.c"});
     if (!is_reduction(task)) {
@@ -206,6 +213,9 @@ class Planner {
 
   // The passes are even in number, so the last ends in the caller's arrays.
   void plan_sort() {
+    if (layout_.sorts_in_one_tile) {
+      return over_chunks("sort_tile");
+    }
     const int64_t counters = layout_.groups << layout_.digit_bits;
     add_scratch("partial_counts", counters * layout_.count_bytes);
     add_scratch("to_keys", layout_.length * size_of(task_.type(0)));
@@ -237,7 +247,7 @@ class GroupVariant final : public Portable {
   void provide(const Task& task, pp_device* device, pp_plan_list* plans) override {
     const pp_device_info info = describe_device(device);
     const Layout layout(task, target_of(info));
-    const std::pair key(device, layout.count_type);
+    const std::tuple key(device, layout.count_type, layout.sorts_in_one_tile);
     const std::lock_guard lock(mutex_);
     if (!codes_.contains(key)) {
       codes_.emplace(key, write_code(context_, info.dialect, task, layout));
@@ -248,7 +258,7 @@ class GroupVariant final : public Portable {
  private:
   pp_context* context_;
   std::mutex mutex_;
-  std::map<std::pair<pp_device*, Type>, Code> codes_;
+  std::map<std::tuple<pp_device*, Type, bool>, Code> codes_;
 };
 
 }  // namespace

@@ -40,10 +40,7 @@ TEST_P(EveryVariant, Sorts) {
 TEST_P(EveryVariant, SortsStablyByKey) {
   const auto check = [&]<typename Key, typename T>(Key, T, pp_order order) {
     for_lengths([&](size_t n) {
-      for (const std::vector<Key>& input : {awkward<Key>(n), std::vector<Key>(n / 2, 9)}) {
-        if (is_simulated() && input.size() < n) {
-          continue;
-        }
+      for (const std::vector<Key>& input : {awkward<Key>(n), std::vector<Key>(n / 3, 9)}) {
         const std::vector<T> tags = awkward<T>(input.size());
         std::vector<Key> keys = input;
         std::vector<T> values = tags;

@@ -4,6 +4,7 @@
  *   DIGIT_BITS, DESCENDING
  *   Place               holds any index
  *   Value, HAS_VALUES
+ *   IN_ONE_TILE         one tile holds all the keys, so it can sort them where they are
  *
  * An item here is two counts of 16 bits, of digits d and d + WORDS.
  */
@@ -12,15 +13,22 @@
 
 extern const int64_t length, chunk, groups;
 extern const int shift;
+#if IN_ONE_TILE
+#define from_keys keys
+#define to_keys keys
+#define from_values values
+#define to_values values
+#else
 extern const Key *from_keys;
 extern const Value *from_values;
+#endif
 extern Key *to_keys;
 extern Value *to_values;
 extern Place *partial_counts;
 
-static int digit_of(Key key) {
+static int digit_of(Key key, int lowest_bit) {
   const Key rank = DESCENDING ? ~rank_of(key) : rank_of(key);
-  return (int)(rank >> shift) & (DIGITS - 1);
+  return (int)(rank >> lowest_bit) & (DIGITS - 1);
 }
 
 static int64_t end_of_chunk(void) {
@@ -37,16 +45,16 @@ void tally(void) {
   }
   const int64_t tiles = (end - begin) / TILE;
   for (int64_t tile = 0; tile < tiles; tile++) {
-    Key keys[ITEMS];
+    Key loaded[ITEMS];
     for (int k = 0; k < ITEMS; k++) {
-      keys[k] = from_keys[begin + tile * TILE + lane + k * LANES];
+      loaded[k] = from_keys[begin + tile * TILE + lane + k * LANES];
     }
     for (int k = 0; k < ITEMS; k++) {
-      tallies[digit_of(keys[k]) * LANES + lane]++;
+      tallies[digit_of(loaded[k], shift) * LANES + lane]++;
     }
   }
   for (int64_t i = begin + tiles * TILE + lane; i < end; i += LANES) {
-    tallies[digit_of(from_keys[i]) * LANES + lane]++;
+    tallies[digit_of(from_keys[i], shift) * LANES + lane]++;
   }
   barrier();
   for (int digit = lane; digit < DIGITS; digit += LANES) {
@@ -102,7 +110,7 @@ static void sum_counters(void) {
 
 /* Sorts the tile in shared memory first, so that lanes store side by side. What a short tile lacks
  * has the last digit, and so stays at its end. */
-static void move_tile(int64_t start, int size) {
+static void move_tile(int64_t start, int size, int lowest_bit) {
   for (int k = 0; k < ITEMS; k++) {
     const int place = k * LANES + lane;
     const int64_t i = start + (place < size ? place : size - 1);
@@ -116,14 +124,14 @@ static void move_tile(int64_t start, int size) {
   }
   barrier();
 
-  Key keys[ITEMS];
-  Value values[ITEMS];
+  Key own_keys[ITEMS];
+  Value own_values[ITEMS];
   int digits[ITEMS];
   int ranks[ITEMS];
   for (int k = 0; k < ITEMS; k++) {
-    keys[k] = tile_keys[lane * ITEMS + k];
-    values[k] = HAS_VALUES ? tile_values[lane * ITEMS + k] : 0;
-    digits[k] = lane * ITEMS + k < size ? digit_of(keys[k]) : DIGITS - 1;
+    own_keys[k] = tile_keys[lane * ITEMS + k];
+    own_values[k] = HAS_VALUES ? tile_values[lane * ITEMS + k] : 0;
+    digits[k] = lane * ITEMS + k < size ? digit_of(own_keys[k], lowest_bit) : DIGITS - 1;
   }
   for (int k = 0; k < ITEMS; k++) {
     const uint32_t word = counters[counter_of(digits[k], lane)];
@@ -136,12 +144,12 @@ static void move_tile(int64_t start, int size) {
 
   for (int k = 0; k < ITEMS; k++) {
     const int rank = ranks[k] + half_of(counters[counter_of(digits[k], lane)], digits[k]);
-    tile_keys[rank] = keys[k];
+    tile_keys[rank] = own_keys[k];
     if (HAS_VALUES) {
-      tile_values[rank] = values[k];
+      tile_values[rank] = own_values[k];
     }
   }
-  if (lane < DIGITS) {
+  if (!IN_ONE_TILE && lane < DIGITS) {
     const int first = half_of(counters[counter_of(lane, 0)], lane);
     const int end = lane + 1 < DIGITS ? half_of(counters[counter_of(lane + 1, 0)], lane + 1) : TILE;
     origins[lane] = next_places[lane] - first;
@@ -153,7 +161,7 @@ static void move_tile(int64_t start, int size) {
     const int place = k * LANES + lane;
     if (place < size) {
       const Key key = tile_keys[place];
-      const Place to = origins[digit_of(key)] + place;
+      const Place to = IN_ONE_TILE ? place : origins[digit_of(key, lowest_bit)] + place;
       to_keys[to] = key;
       if (HAS_VALUES) {
         to_values[to] = tile_values[place];
@@ -163,11 +171,18 @@ static void move_tile(int64_t start, int size) {
   barrier();
 }
 
+/* The whole sort, in one dispatch. */
+void sort_tile(void) {
+  for (int lowest_bit = 0; lowest_bit < 8 * (int)sizeof(Key); lowest_bit += DIGIT_BITS) {
+    move_tile(0, length, lowest_bit);
+  }
+}
+
 void move(void) {
   const int64_t end = end_of_chunk();
   find_first_places();
   for (int64_t start = group * chunk; start < end; start += TILE) {
-    move_tile(start, end - start < TILE ? end - start : TILE);
+    move_tile(start, end - start < TILE ? end - start : TILE, shift);
   }
 }
 
@@ -178,7 +193,7 @@ void move(void) {
   find_first_places();
   for (int64_t i = group * chunk; i < end; i++) {
     const Key key = from_keys[i];
-    const Place to = next_places[digit_of(key)]++;
+    const Place to = next_places[digit_of(key, shift)]++;
     to_keys[to] = key;
     if (HAS_VALUES) {
       to_values[to] = from_values[i];
