@@ -6,6 +6,9 @@
 
 namespace pp::vendor {
 
+template <typename T>
+using BitsOf = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+
 inline bool is_floating(pp_type type) {
   return type == PP_TYPE_F32 || type == PP_TYPE_F64;
 }

@@ -1,7 +1,8 @@
 find_package(TBB 2021 CONFIG REQUIRED)
-add_vendor_library(tbb onetbb onetbb.cpp)
+add_vendor_library(tbb onetbb onetbb/library.cpp onetbb/orderings.cpp onetbb/sums.cpp)
 target_link_libraries(pp-vendor-onetbb PRIVATE TBB::tbb)
 # Unlike the rest of the project's C++, these are the loops that do the work.
-target_compile_options(pp-vendor-onetbb PRIVATE -fopenmp-simd $<$<CONFIG:Release>:-O3>)
+target_compile_options(pp-vendor-onetbb PRIVATE
+  -fopenmp-simd -fno-trapping-math $<$<CONFIG:Release>:-O3>)
 
 add_vendor_library(tbb openblas openblas.cpp)

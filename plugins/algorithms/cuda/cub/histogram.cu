@@ -24,7 +24,7 @@ struct BinOf {
 
   T lower;
   T width;
-  std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t> bias;
+  BitsOf<T> bias;
 };
 
 }  // namespace
@@ -37,7 +37,7 @@ cudaError_t histogram(const Call& call, std::size_t& bytes) {
   return with_number(problem.types[0], [&](auto zero) {
     using T = decltype(zero);
     const BinOf<T> bin_of{call.scalar<T>(0), call.scalar<T>(1),
-                          sign_bias<decltype(BinOf<T>::bias)>(problem.types[0])};
+                          sign_bias<BitsOf<T>>(problem.types[0])};
     return cub::DeviceHistogram::HistogramEven(
         call.scratch(), bytes, thrust::make_transform_iterator(call.array<const T>(0), bin_of),
         call.array<unsigned>(1), bins + 1, 0.0F, static_cast<float>(bins), short_length(call),

@@ -9,9 +9,6 @@
 namespace pp::vendor::by_cub {
 
 template <typename T>
-using BitsOf = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
-
-template <typename T>
 constexpr BitsOf<T> kAllBits = ~BitsOf<T>{0};
 
 // T is a float or an unsigned integer. Elements that tie have one rank. That of NaNs is all ones,

@@ -1,32 +1,19 @@
-// What oneTBB's parallel_reduce, parallel_scan and parallel_sort can do.
-#include <oneapi/tbb/blocked_range.h>
+// Reductions, scans and compactions, by parallel_reduce and parallel_scan.
 #include <oneapi/tbb/parallel_reduce.h>
 #include <oneapi/tbb/parallel_scan.h>
-#include <oneapi/tbb/parallel_sort.h>
-#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
 
-#include "common/types.hpp"
-#include "tbb/floating_point.hpp"
+#include "tbb/onetbb/algorithms.hpp"
 
-namespace pp::vendor {
+namespace pp::vendor::by_tbb {
 namespace {
-
-using Range = tbb::blocked_range<std::size_t>;
-
-// A task of fewer elements costs more than it does.
-constexpr std::size_t kGrain = 1 << 14;
 
 // Adding it keeps the sign of a zero.
 template <typename T>
 constexpr T kNothing = -T{0};
-
-Range whole(const Call& call) {
-  return {0, call.problem.lengths[0], kGrain};
-}
 
 // Gives `step` the range in short pieces, since a long running sum would swallow small floats.
 template <typename State, typename Step>
@@ -212,19 +199,9 @@ void unique(const Call& call) {
           [input = call.array<T>(0)](std::size_t i) { return i == 0 || input[i] != input[i - 1]; });
 }
 
-// It is not stable, which integers on their own cannot show.
-template <typename Bits>
-void sort(const Call& call) {
-  const Bits flip =
-      sign_bias<Bits>(call.problem.types[0]) ^ (call.has(PP_PROBLEM_DESCENDING) ? ~Bits{0} : 0);
-  Bits* keys = call.array<Bits>(0);
-  tbb::parallel_sort(keys, keys + call.problem.lengths[0],
-                     [flip](Bits left, Bits right) { return (left ^ flip) < (right ^ flip); });
-}
+}  // namespace
 
-using Algorithm = void (*)(const Call&);
-
-Algorithm algorithm_of(const pp_problem& problem) {
+Algorithm find_sum(const pp_problem& problem) {
   const pp_type first = problem.types[0];
   const pp_type second = problem.types[1];
   switch (problem.algorithm) {
@@ -250,43 +227,9 @@ Algorithm algorithm_of(const pp_problem& problem) {
     });
   case PP_ALGORITHM_UNIQUE:
     return with_number(first, []<typename T>(T) { return &unique<T>; });
-  case PP_ALGORITHM_SORT:
-    require_integer_keys(problem);
-    return with_bits(first, []<typename Bits>(Bits) { return &sort<Bits>; });
   default:
-    decline_algorithm();
+    return nullptr;
   }
 }
 
-// Its workers take the floating-point mode in which it starts. It is never destroyed, since a
-// host's static objects may call after ours have gone.
-tbb::task_arena& arena() {
-  static auto* const instance = new tbb::task_arena();
-  return *instance;
-}
-
-class OneTbb final : public Library {
- public:
-  std::uint64_t plan(const pp_problem& problem) override {
-    algorithm_of(problem);
-    return 0;
-  }
-
-  void run(const Call& call) override {
-    const DefaultFloatingPoint mode;
-    arena().execute([&] { algorithm_of(call.problem)(call); });
-  }
-
-  // The portable sort is a radix sort, and the portable sum has this processor's vectors.
-  bool is_default(const pp_problem& problem) override {
-    return problem.algorithm != PP_ALGORITHM_SORT && problem.algorithm != PP_ALGORITHM_REDUCE;
-  }
-};
-
-}  // namespace
-
-std::unique_ptr<Library> open_library(const pp_device_info&, void*) {
-  return std::make_unique<OneTbb>();
-}
-
-}  // namespace pp::vendor
+}  // namespace pp::vendor::by_tbb
