@@ -51,7 +51,7 @@ Entry entry_of(const OpenBlas& blas, const Case& problem) {
 // It works on the same memory as we do.
 std::function<double()> start_on_cpu(const Case& problem, const Workspace& workspace,
                                      const Entry& entry) {
-  const auto sample = [&problem, &workspace, entry] {
+  auto sample = [&problem, &workspace, entry] {
     workspace.restore();
     std::list<apps::Mapping> mappings;
     Pointers arrays{};
@@ -90,7 +90,7 @@ std::function<double()> start_on_card(const Case& problem, const Workspace& work
   }
 
   const char* (*const finish)() = library["port_finish"];
-  const auto sample = [=, &problem, entry = entry_of(library, problem)] {
+  auto sample = [=, &problem, entry = entry_of(library, problem)] {
     const CudaCard::Current during_sample(*card);
     for (std::size_t i = 0; i < problem.arrays.size(); ++i) {
       if (problem.arrays[i].role == Role::InPlace) {
