@@ -27,6 +27,25 @@ void refuse_overlapping_outputs(const Call& call) {
   }
 }
 
+pp_algorithm_options read_options(const pp_algorithm_options* given) {
+  pp_algorithm_options options = given != nullptr ? read_sized(given) : pp_algorithm_options{};
+  require((options.flags & ~uint32_t{PP_ALGORITHM_TRUST_INDICES}) == 0,
+          "the options have a flag that this release does not know");
+  require(options.outcome == nullptr || options.outcome->struct_size >= sizeof(size_t),
+          "the outcome's struct_size is not set");
+  if (options.variant != nullptr && *options.variant == '\0') {
+    options.variant = nullptr;
+  }
+  return options;
+}
+
+template <typename Matrix>
+Matrix read_matrix(const Matrix* given) {
+  require(given != nullptr && given->struct_size >= sizeof(Matrix::struct_size),
+          "a matrix is null, or its struct_size is not set");
+  return read_sized(given);
+}
+
 void run(pp_algorithms& algorithms, Call& call, const pp_algorithm_options& options) {
   refuse_overlapping_outputs(call);
   if (call.function != nullptr) {
@@ -51,7 +70,7 @@ pp_status make_call(pp_algorithms* algorithms, pp_algorithm algorithm,
     Call call(algorithm);
     try {
       require(algorithms != nullptr, "the pp_algorithms is null");
-      const auto options = given != nullptr ? read_sized(given) : pp_algorithm_options{};
+      const pp_algorithm_options options = read_options(given);
       call.checks_indices = (options.flags & PP_ALGORITHM_TRUST_INDICES) == 0;
       describe(call);
       run(*algorithms, call, options);
@@ -336,17 +355,18 @@ pp_status pp_scatter(pp_algorithms* algorithms, pp_value input, pp_value indices
 pp_status pp_gemv(pp_algorithms* algorithms, pp_value alpha, const pp_matrix* a, pp_value x,
                   pp_value beta, pp_value y, const pp_algorithm_options* options) {
   return make_call(algorithms, PP_ALGORITHM_GEMV, options, [&](Call& call) {
-    call.add_matrix(a, kReads);
+    const pp_matrix matrix = read_matrix(a);
+    call.add_matrix(matrix, kReads);
     call.add(x, kReads);
     call.require_type_of(0);
-    call.require_length(a->columns, "one for each column of 'a'");
+    call.require_length(matrix.columns, "one for each column of 'a'");
     call.add(y, kUpdates);
     call.require_type_of(0);
-    call.require_length(a->rows, "one for each row of 'a'");
+    call.require_length(matrix.rows, "one for each row of 'a'");
     for (const size_t vector : {1, 2}) {
       std::ranges::fill(call.task.problem.strides[vector], 1);
     }
-    set_sizes(call, a->rows, 1, a->columns);
+    set_sizes(call, matrix.rows, 1, matrix.columns);
     set_factors(call, alpha, beta);
   });
 }
@@ -354,14 +374,19 @@ pp_status pp_gemv(pp_algorithms* algorithms, pp_value alpha, const pp_matrix* a,
 pp_status pp_gemm(pp_algorithms* algorithms, pp_value alpha, const pp_matrix* a, const pp_matrix* b,
                   pp_value beta, const pp_matrix* c, const pp_algorithm_options* options) {
   return make_call(algorithms, PP_ALGORITHM_GEMM, options, [&](Call& call) {
-    call.add_matrix(a, kReads);
-    call.add_matrix(b, kReads);
-    call.add_matrix(c, kUpdates);
-    if (a->columns != b->rows || a->rows != c->rows || b->columns != c->columns) {
-      call.refuse(cat("'a' is ", a->rows, " by ", a->columns, " and 'b' is ", b->rows, " by ",
-                      b->columns, ", which do not multiply to 'c', ", c->rows, " by ", c->columns));
+    const pp_matrix left = read_matrix(a);
+    const pp_matrix right = read_matrix(b);
+    const pp_matrix product = read_matrix(c);
+    call.add_matrix(left, kReads);
+    call.add_matrix(right, kReads);
+    call.add_matrix(product, kUpdates);
+    if (left.columns != right.rows || left.rows != product.rows ||
+        right.columns != product.columns) {
+      call.refuse(cat("'a' is ", left.rows, " by ", left.columns, " and 'b' is ", right.rows,
+                      " by ", right.columns, ", which do not multiply to 'c', ", product.rows,
+                      " by ", product.columns));
     }
-    set_sizes(call, c->rows, c->columns, a->columns);
+    set_sizes(call, product.rows, product.columns, left.columns);
     set_factors(call, alpha, beta);
   });
 }
@@ -370,12 +395,12 @@ pp_status pp_spmv(pp_algorithms* algorithms, pp_value alpha, const pp_csr_matrix
                   pp_value beta, pp_value y, const pp_algorithm_options* options) {
   return make_call(algorithms, PP_ALGORITHM_SPMV, options, [&](Call& call) {
     const Task& task = call.task;
-    require(a != nullptr, "the matrix 'a' is null");
-    call.add(a->offsets, kReads, Kind::Integers);
+    const pp_csr_matrix matrix = read_matrix(a);
+    call.add(matrix.offsets, kReads, Kind::Integers);
     require(task.length(0) > 0, "'offsets' needs an element for each row, and one more");
-    call.add(a->columns, kReads, Kind::Integers);
+    call.add(matrix.columns, kReads, Kind::Integers);
     call.require_type_of(0);
-    call.add(a->values, kReads);
+    call.add(matrix.values, kReads);
     call.require_length_of(1);
     call.add(x, kReads);
     call.require_type_of(2);

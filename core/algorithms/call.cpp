@@ -106,14 +106,11 @@ void Call::add_fault() {
   task.problem.flags |= checks_indices ? PP_PROBLEM_CHECKED : 0;
 }
 
-void Call::add_matrix(const pp_matrix* matrix, pp_access access) {
+void Call::add_matrix(const pp_matrix& matrix, pp_access access) {
   const size_t number = count();
-  if (matrix == nullptr) {
-    refuse(cat("the matrix '", name(number), "' is null"));
-  }
-  add(matrix->elements, access);
+  add(matrix.elements, access);
   require_type_of(0);
-  const auto& [elements, rows, columns, row_stride, column_stride] = *matrix;
+  const auto& [size, elements, rows, columns, row_stride, column_stride] = matrix;
   if (std::max({rows, columns, row_stride, column_stride}) > INT64_MAX) {
     refuse(cat("the matrix '", name(number), "' has a negative size or stride"));
   }
@@ -124,7 +121,7 @@ void Call::add_matrix(const pp_matrix* matrix, pp_access access) {
     refuse(cat("the ", rows, " by ", columns, " matrix '", name(number), "' reaches past its ",
                task.length(number), " elements"));
   }
-  if (writes(number) && reach > 0 && !are_distinct(*matrix)) {
+  if (writes(number) && reach > 0 && !are_distinct(matrix)) {
     refuse(cat("the strides of '", name(number), "' interleave or repeat its elements"));
   }
   task.problem.lengths[number] = static_cast<uint64_t>(reach);

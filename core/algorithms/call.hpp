@@ -19,7 +19,7 @@ struct Call {
   void add_answer(const pp_value& value, Type type);
   void add_fault();
   // Only as much of its array as it reaches.
-  void add_matrix(const pp_matrix* matrix, pp_access access);
+  void add_matrix(const pp_matrix& matrix, pp_access access);
 
   // These check the array that was added last.
   void require_type_of(size_t model) const;

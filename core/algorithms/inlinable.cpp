@@ -1,6 +1,6 @@
 #include "inlinable.hpp"
 
-#include <algorithm>
+#include <map>
 
 #include "analysis/liveness.hpp"
 #include "analysis/pointers.hpp"
@@ -10,9 +10,6 @@
 
 namespace pp::algorithms {
 namespace {
-
-// Each lane has a copy for every place where the function is inlined.
-constexpr int64_t kMaxLocalElements = 64;
 
 [[noreturn]] void refuse(const Function& function, const Position& position,
                          const std::string& cause) {
@@ -38,31 +35,42 @@ void refuse_memory(const Function& function) {
   for (const Global& global : function.globals) {
     if (mentioned.contains(global.variable)) {
       refuse(function, {},
-             cat("uses '", global.variable->name,
-                 "', which outlives a call; use a macro, or a small local array"));
+             cat("uses '", global.variable->name, "', which outlives a call; use a macro"));
     }
   }
-  const auto is_plain = [](const Variable& pointer, Type type) { return pointer->type == type; };
   for_each_stmt(function.body, [&](const Stmt& stmt) {
-    if (stmt.kind == StmtKind::Declare &&
-        !(is_constant(stmt.value) && stmt.value->value.i <= kMaxLocalElements)) {
+    // No lane could report an index out of range.
+    if (stmt.kind == StmtKind::Declare || assigns_pointer(stmt)) {
       refuse(function, stmt.position,
-             cat("has an array whose length is not a constant of at most ", kMaxLocalElements,
-                 "; use scalars"));
-    }
-    bool is_simple = !assigns_pointer(stmt) &&
-                     (!accesses_memory(stmt) || is_plain(stmt.variable, accessed_type(stmt)));
-    for_each_operand(stmt, [&](const Expr& operand) {
-      is_simple = is_simple && !any_node(operand, [&](const Expr& node) {
-                    return node->op == Op::Address ||
-                           (node->op == Op::Load && !is_plain(node->variable, node->type));
-                  });
-    });
-    if (!is_simple) {
-      refuse(function, stmt.position,
-             "moves a pointer, or reads memory as another type; use scalars and plain arrays");
+             "indexes an array by a variable, or reads memory as another type; use scalars");
     }
   });
+}
+
+// The printed IR leaves out types, and tells variables apart only by name.
+std::string spell_out(const Function& function) {
+  std::string text = to_text(function.body);
+  std::map<Variable, size_t> numbers;
+  const auto note = [&](const Variable& variable) {
+    if (variable) {
+      const size_t number = numbers.try_emplace(variable, numbers.size()).first->second;
+      text += cat(' ', name_of(variable->type), '#', number);
+    }
+  };
+  for (const Parameter& parameter : function.parameters) {
+    note(parameter.variable);
+  }
+  note(function.result);
+  for_each_stmt(function.body, [&](const Stmt& stmt) {
+    note(stmt.variable);
+    for_each_operand(stmt, [&](const Expr& operand) {
+      for_each_node(operand, [&](const Expr& node) {
+        text += cat(' ', static_cast<int>(node->op), name_of(node->type), ':', node->value.u);
+        note(node->variable);
+      });
+    });
+  });
+  return text;
 }
 
 }  // namespace
@@ -79,15 +87,13 @@ Inlinable make_inlinable(Function function, pp_fp_mode fp) {
     made.has_floats = made.has_floats || is_float(type);
     made.has_doubles = made.has_doubles || type == Type::F64;
   };
-  made.text = cat(function.name, " fp ", fp);
+  made.text = cat(function.name, " fp ", fp, '\n', spell_out(function));
   for (const Parameter& parameter : function.parameters) {
     note(parameter.variable->type);
-    made.text += cat(", ", name_of(parameter.variable->type), ' ', parameter.variable->name);
   }
   for (const Stmt& stmt : function.body) {
     for_each_node(stmt, [&](const Expr& node) { note(node->type); });
   }
-  made.text += '\n' + to_text(function.body);
   made.function = std::move(function);
   return made;
 }

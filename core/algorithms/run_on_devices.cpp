@@ -23,6 +23,12 @@ class DeviceCall {
     lend();
     const pp_algorithm_outcome outcome =
         has_work() ? launch(is_answer_awaited) : settle_without_work();
+    // A loan that someone else shares would not end here.
+    for (const pp_view& output : lent_outputs_) {
+      void* data = nullptr;
+      check(pp_buffer_map(output, PP_ACCESS_READ, &data));
+      check(pp_buffer_unmap(output));
+    }
     for (BufferHandle& loan : held_) {
       check(pp_buffer_release(loan.release()));
     }
@@ -53,6 +59,9 @@ class DeviceCall {
     for (size_t i = 0; i < count; i++) {
       held_.emplace_back(views[i].buffer);
       *lent[i] = {views[i]};
+      if (call_.writes(lent[i] - call_.arrays.data())) {
+        lent_outputs_.push_back(views[i]);
+      }
     }
   }
 
@@ -184,6 +193,7 @@ class DeviceCall {
   const pp_algorithm_options& options_;
   pp_device* pinned_ = nullptr;
   std::vector<BufferHandle> held_;  // loans and copies
+  std::vector<pp_view> lent_outputs_;
 };
 
 }  // namespace

@@ -31,11 +31,11 @@ pp_algorithm_outcome run_on_reference(const Call& call, const pp_algorithm_optio
   };
   try {
     run_serially(call.task.problem, memory.data(), interpret);
-  } catch (const Error&) {
+  } catch (const Error& error) {
     if (call.task.find("fault") >= 0) {
       call.refuse_indices();
     }
-    throw;
+    call.refuse(error.what());  // The user's function was accepted, so the data is at fault.
   }
 
   for (size_t array = 0; array < call.count(); array++) {

@@ -59,13 +59,15 @@ TEST_F(Interface, RefusesMatricesThatDoNotMatch) {
   const auto two_by_three = row_major(six, 2, 3);
   EXPECT_REFUSED(cpu_.gemm(1, two_by_three, two_by_three, 0, two_by_three), "do not multiply");
   EXPECT_REFUSED(cpu_.gemv(1, two_by_three, floats_, 0, floats_), "one for each row of 'a': 2");
-  EXPECT_REFUSED(cpu_.gemv(1, pp_matrix{elements, 3, 3, 3, 1}, floats_, 0, floats_),
-                 "the 3 by 3 matrix 'a' reaches past its 6 elements");
-  EXPECT_REFUSED(cpu_.gemv(1, pp_matrix{elements, 3, 3, INT64_MAX, INT64_MAX}, floats_, 0, floats_),
-                 "reaches past");
   EXPECT_REFUSED(
-      cpu_.gemm(1, two_by_three, two_by_three.transposed(), 0, pp_matrix{elements, 2, 2, 1, 1}),
-      "interleave or repeat");
+      cpu_.gemv(1, pp_matrix{sizeof(pp_matrix), elements, 3, 3, 3, 1}, floats_, 0, floats_),
+      "the 3 by 3 matrix 'a' reaches past its 6 elements");
+  EXPECT_REFUSED(cpu_.gemv(1, pp_matrix{sizeof(pp_matrix), elements, 3, 3, INT64_MAX, INT64_MAX},
+                           floats_, 0, floats_),
+                 "reaches past");
+  EXPECT_REFUSED(cpu_.gemm(1, two_by_three, two_by_three.transposed(), 0,
+                           pp_matrix{sizeof(pp_matrix), elements, 2, 2, 1, 1}),
+                 "interleave or repeat");
 }
 
 TEST_F(Interface, RefusesOperatorsThatALaneCannotRun) {
@@ -73,6 +75,7 @@ TEST_F(Interface, RefusesOperatorsThatALaneCannotRun) {
     return cpu_.reduce(ints_, operators().function<int(int, int)>(name), 1);
   };
   EXPECT_REFUSED(reduce_with("counts_calls"), "it uses 'calls', which outlives a call");
+  EXPECT_REFUSED(reduce_with("looks_up"), "indexes an array by a variable");
   EXPECT_REFUSED(reduce_with("prints"), "error: 'prints' cannot serve an algorithm");
   EXPECT_REFUSED(reduce_with("has_loop_directive"), "holds a directive");
   EXPECT_REFUSED(cpu_.reduce(floats_, operators().function<int(int, int)>("gcd"), 1),
@@ -89,6 +92,47 @@ TEST_F(Interface, TellsOperatorsOfOneNameApart) {
                                        {"int f(int a, int b) { return a * b; }", 6}}) {
     const Module module(shared_context(), pp_module_desc{sizeof(pp_module_desc), "f.c", text});
     EXPECT_EQ(cpu_.reduce(ints_, module.function<int(int, int)>("f"), 1), expected);
+  }
+}
+
+TEST_F(Interface, TellsPredicatesApartByTheTypesOfTheirVariables) {
+  Ints all(20);
+  std::iota(all.begin(), all.end(), 0);
+  for (const auto& [type, expected] :
+       {std::pair<std::string, size_t>{"unsigned", 2}, {"unsigned long", 4}}) {
+    const std::string text = "int f(int x) { " + type +
+                             " h = 1; for (int k = 0; k < x; k++) h *= 31; return h % 7 == 3; }";
+    const Module module(shared_context(),
+                        pp_module_desc{sizeof(pp_module_desc), "f.c", text.c_str()});
+    Ints kept(all.size());
+    EXPECT_EQ(cpu_.select_if(all, module.function<int(int)>("f"), kept), expected);
+  }
+}
+
+TEST_F(Interface, DoesNotCombineAcrossSegments) {
+  Ints values = {4, 6, 0};
+  cpu_.inclusive_segmented_scan(Ints{0, 0, 1}, values, operators().function<int(int, int)>("gcd"),
+                                values);
+  EXPECT_EQ(values, (Ints{4, 2, 0}));
+}
+
+TEST_F(Interface, LeavesOutAProductOfNoTerms) {
+  for (const Algorithms& run : {cpu_, cpu_.on("reference")}) {
+    std::vector<float> y = {-0.0F, 2};
+    const std::vector<float> nothing;
+    run.gemv(INFINITY, row_major(nothing, 2, 0), nothing, 3, y);
+    EXPECT_TRUE(are_same<float>(y, {-0.0F, 6}));
+  }
+}
+
+TEST_F(Interface, RefusesOptionsBeforeItWrites) {
+  pp_algorithm_outcome unsized = {};
+  for (const pp_algorithm_options& options :
+       {pp_algorithm_options{sizeof(pp_algorithm_options), "tbb", nullptr, 2},
+        {sizeof(pp_algorithm_options), "tbb", nullptr, 0, 0, &unsized}}) {
+    EXPECT_EQ(pp_sort(cpu_.get(), Array<int>(ints_).get(), PP_ASCENDING, &options),
+              PP_ERROR_INVALID_ARGUMENT);
+    EXPECT_EQ(ints_, (Ints{3, 1, 2}));
   }
 }
 

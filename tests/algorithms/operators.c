@@ -30,12 +30,19 @@ _Bool exceeds(float x, float limit) {
 }
 
 long has_many_bits(int64_t x) {
-  int counts[4] = {0, 1, 1, 2};
+  const int masks[2] = {1, 2};
   long bits = 0;
   for (uint64_t rest = x; rest != 0; rest >>= 2) {
-    bits += counts[rest & 3];
+    for (int k = 0; k < 2; k++) {
+      bits += (rest & masks[k]) != 0;
+    }
   }
   return (long)(bits > 32) << 40;
+}
+
+int looks_up(int a, int b) {
+  int table[4] = {a, 1, 1, 0};
+  return table[b];
 }
 
 static int calls;

@@ -23,7 +23,7 @@ struct Dense {
 
   T& operator()(size_t i, size_t j) { return elements[i * row_stride + j * column_stride]; }
   pp_matrix matrix() {
-    return {Array<T>(elements).get(), rows, columns, row_stride, column_stride};
+    return {sizeof(pp_matrix), Array<T>(elements).get(), rows, columns, row_stride, column_stride};
   }
 
   size_t rows;

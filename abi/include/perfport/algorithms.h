@@ -7,7 +7,8 @@
  * output has the type and the length of its input, unless the function says otherwise.
  *
  * Overlap. An output may overlap any input: the result is as if every input had been read first.
- * Two outputs may not overlap.
+ * Two outputs may not overlap. A call has its host arrays to itself, from the first element to the
+ * last, gaps included: another thread's call may share one only if both read the very same bytes.
  *
  * Scalars of any type are taken if the elements' type holds their value; to a floating type they
  * are rounded. Integer arithmetic wraps around. Floating sums and products are grouped in any way.
@@ -47,7 +48,7 @@ enum {
 /* Every function takes these last, or NULL. */
 typedef struct pp_algorithm_options {
   size_t struct_size;
-  const char* device;  /* as in pp_call_desc, but not a list */
+  const char* device;  /* as in pp_call_desc. Of a list, the first serves */
   const char* variant; /* runs that one or fails. NULL: tuning chooses */
   uint32_t flags;
   uint64_t call_count; /* calls still to come on the same buffers, this one included */
@@ -64,7 +65,8 @@ enum {
   PP_OPERATOR_OR = 6,
   PP_OPERATOR_XOR = 7,
   /* `T function(T left, T right)`, of any module. It must be associative, but need not commute or
-   * have an identity. It may not use directives, or the module's variables or tables. */
+   * have an identity. It must end for any two values that are elements or its own results. It may
+   * not use directives, the module's variables, or a varying index. */
   PP_OPERATOR_FUNCTION = 8
 };
 typedef struct pp_operator {
@@ -181,6 +183,7 @@ PP_API pp_status pp_scatter(pp_algorithms* algorithms, pp_value input, pp_value 
 /* Element (i, j) is elements[i * row_stride + j * column_stride], so C's rows have the strides
  * {columns, 1}. To transpose, swap the sizes and the strides. An output's elements are distinct. */
 typedef struct pp_matrix {
+  size_t struct_size;
   pp_value elements;
   uint64_t rows;
   uint64_t columns;
@@ -200,6 +203,7 @@ PP_API pp_status pp_gemm(pp_algorithms* algorithms, pp_value alpha, const pp_mat
 /* Row i has the entries from offsets[i] to below offsets[i + 1], and offsets run from 0 to the
  * number of entries. `offsets` and `columns` have one type. Both are checked as indices are. */
 typedef struct pp_csr_matrix {
+  size_t struct_size;
   pp_value offsets;
   pp_value columns;
   pp_value values;

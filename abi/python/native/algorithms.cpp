@@ -38,7 +38,8 @@ struct Arguments {
   pp_algorithm_options options = PP_INIT(pp_algorithm_options);
 
   pp_matrix matrix(size_t i) const {
-    return {arrays[i], words[4 * i], words[4 * i + 1], words[4 * i + 2], words[4 * i + 3]};
+    return {sizeof(pp_matrix), arrays[i],        words[4 * i],
+            words[4 * i + 1],  words[4 * i + 2], words[4 * i + 3]};
   }
 };
 
@@ -80,7 +81,8 @@ const std::map<std::string_view, pp_status (*)(const Arguments&)> kEntries = {
     PP_ENTRY(scatter, a[0], a[1], a[2]),
     PP_ENTRY(gemv, n[0], at(given.matrix(0)), a[1], n[1], a[2]),
     PP_ENTRY(gemm, n[0], at(given.matrix(0)), at(given.matrix(1)), n[1], at(given.matrix(2))),
-    PP_ENTRY(spmv, n[0], at(pp_csr_matrix{a[0], a[1], a[2]}), a[3], n[1], a[4]),
+    PP_ENTRY(spmv, n[0], at(pp_csr_matrix{sizeof(pp_csr_matrix), a[0], a[1], a[2]}), a[3], n[1],
+             a[4]),
 };
 
 void require_numbers(const Operand& array) {

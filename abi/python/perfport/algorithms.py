@@ -1,7 +1,7 @@
 """Parallel algorithms on any device, with the meanings that perfport/algorithms.h gives them.
 
-Arrays are those that a Function takes, of 32- or 64-bit numbers. A result goes to `out`, which may
-be the input, or else to a new array: of the input's library for NumPy, CuPy and PyTorch, and
+Arrays are those that a Function takes, of 32- or 64-bit numbers. A result goes to `out`, where there
+is one, or else to a new array: of the input's library for NumPy, CuPy and PyTorch, and
 otherwise a perfport.Array. `op` is the name of an operator, or a Function of two elements.
 `device` is as for a Function, and `variant` runs only that one.
 """
@@ -282,7 +282,7 @@ def gemv(
     device: object = None,
     variant: str | None = None,
 ) -> Any:
-    """alpha a x + beta out"""
+    """alpha a x + beta out. In place of `a.T`, pass `a` with `transpose=True`."""
     call = Call("gemv", device, variant)
     matrix = call.matrix("a", a, transpose)
     out = _product_output(call, out, beta, x, call.describe("x", x).dtype, matrix[:1])
@@ -302,7 +302,7 @@ def gemm(
     device: object = None,
     variant: str | None = None,
 ) -> Any:
-    """alpha a b + beta out"""
+    """alpha a b + beta out. In place of `a.T`, pass `a` with `transpose_a=True`."""
     call = Call("gemm", device, variant)
     left, right = call.matrix("a", a, transpose_a), call.matrix("b", b, transpose_b)
     out = _product_output(call, out, beta, a, call.describe("a", a, 2).dtype, (left[0], right[1]))

@@ -47,9 +47,10 @@ static Item join(Item left, Item right) {
     both.count = wins ? right.count : left.count;
     return both;
   }
-  if (OPERATOR) {
+  if (HAS_COUNT && right.count != 0) {
+    both.value = right.value;
+  } else if (OPERATOR) {
     both.value = combine(left.value, right.value);
-    both.value = HAS_COUNT && right.count != 0 ? right.value : both.value;
   }
   if (HAS_COUNT) {
     both.count = left.count + right.count;

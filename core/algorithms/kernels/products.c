@@ -3,8 +3,11 @@
  *   READS_FACTORS   alpha is not zero, and there are terms to sum
  *   READS_OUTPUT    beta is not zero
  */
-#define UPDATE(element, sum) \
-  (element) = (READS_FACTORS ? alpha * (sum) : 0) + (READS_OUTPUT ? beta * (element) : 0)
+#define SCALED(element) (READS_OUTPUT ? beta * (element) : 0)
+#define UPDATE(element, sum)                                    \
+  (element) = !READS_FACTORS ? SCALED(element)                  \
+              : READS_OUTPUT ? alpha * (sum) + SCALED(element)  \
+                             : alpha * (sum)
 
 void gemv(int64_t rows, int64_t depth, const T *a, int64_t a_row, int64_t a_column, const T *x,
           T *y, T alpha, T beta) {

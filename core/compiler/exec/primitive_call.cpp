@@ -107,7 +107,8 @@ pp_matrix PrimitiveCall::matrix(size_t array) const {
     return static_cast<uint64_t>(std::max<int64_t>(number, 0));
   };
   const auto [rows, columns, row_stride, column_stride] = layout_of(array);
-  return {values_[array], size(rows), size(columns), size(row_stride), size(column_stride)};
+  return {sizeof(pp_matrix), values_[array],   size(rows),
+          size(columns),     size(row_stride), size(column_stride)};
 }
 
 pp_status PrimitiveCall::multiply(pp_algorithms* algorithms,
@@ -185,7 +186,7 @@ pp_status PrimitiveCall::run(pp_algorithms* algorithms, pp_function* function,
   case Algorithm::GemmStrided:
     return multiply(algorithms, how);
   case Algorithm::Spmv: {
-    const pp_csr_matrix a{v[4], v[5], v[6]};
+    const pp_csr_matrix a{sizeof a, v[4], v[5], v[6]};
     return length(0) == 0 ? PP_OK : pp_spmv(algorithms, v[3], &a, v[7], v[8], v[9], how);
   }
   }

@@ -42,6 +42,15 @@ class Stopwatch {
   std::unique_ptr<pp_subscription, Releaser<pp_subscription_release>> subscription_;
 };
 
+// A floating reduction of the language repeats exactly, which some libraries' scans and sums do
+// not.
+bool must_repeat(const Stmt& stmt) {
+  const Primitive& primitive = *primitive_of(stmt);
+  const bool sums =
+      primitive.find(Primitive::Role::Operator) >= 0 || primitive.algorithm == Algorithm::Spmv;
+  return sums && is_float(stmt.values[primitive.find_array(Primitive::Family::Elements)]->type);
+}
+
 LoopReport& count_call(pp_report& report, const Stmt& stmt, const PrimitiveCall& call,
                        const pp_algorithm_outcome& outcome) {
   LoopReport& entry = report.entry(stmt.position, outcome.device, false);
@@ -99,6 +108,7 @@ void Primitives::run(const Stmt& stmt, PrimitiveCall& call, const Setting& setti
   const pp_algorithm_options options{
       .struct_size = sizeof options,
       .device = setting.device,
+      .variant = !is_reference && must_repeat(stmt) ? "portable" : nullptr,
       .flags = is_reference || (setting.call.flags & PP_CALL_VERIFY) != 0
                    ? 0U
                    : uint32_t{PP_ALGORITHM_TRUST_INDICES},

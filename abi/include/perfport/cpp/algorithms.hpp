@@ -45,7 +45,7 @@ struct AnyMatrix {
   template <typename Flat, Order Layout,
             std::enable_if_t<std::is_constructible_v<AnyArray<IsWritten>, Flat>, int> = 0>
   AnyMatrix(const BasicView<Flat, 2, Layout>& view)
-      : value{{}, view.extent(0), view.extent(1), 1, 1} {
+      : value{sizeof value, {}, view.extent(0), view.extent(1), 1, 1} {
     if constexpr (Layout == Order::RowMajor) {
       value.elements = AnyArray<IsWritten>(view.row_major()).value;
       value.row_stride = value.columns;
@@ -218,7 +218,7 @@ class Algorithms
   }
 
   void spmv(Number alpha, In offsets, In columns, In values, In x, Number beta, Out y) const {
-    const pp_csr_matrix a = {offsets.value, columns.value, values.value};
+    const pp_csr_matrix a = {sizeof a, offsets.value, columns.value, values.value};
     call(pp_spmv, alpha.value, &a, x.value, beta.value, y.value);
   }
 

@@ -29,12 +29,14 @@ static inline int64_t pp_serial_span(pp_serial_matrix a, int64_t rows, int64_t c
   return pp_serial_place(a, rows - 1, columns - 1) + 1;
 }
 
-/* y[i] = alpha sum + beta y[i], which is not read if beta is zero. */
-static inline void pp_serial_update(pp_serial_value alpha, pp_serial_value sum,
+/* y[i] = alpha sum + beta y[i]. The first part is left out if the product has no terms, and the
+ * second if beta is zero. */
+static inline void pp_serial_update(bool has_terms, pp_serial_value alpha, pp_serial_value sum,
                                     pp_serial_value beta, pp_serial_array y, int64_t i) {
-  pp_serial_value x = pp_serial_multiply(y, alpha, sum);
+  pp_serial_value x = has_terms ? pp_serial_multiply(y, alpha, sum) : sum;
   if (!pp_serial_is_zero(beta)) {
-    x = pp_serial_add(y, x, pp_serial_multiply(y, beta, pp_serial_get(y, i)));
+    const pp_serial_value scaled = pp_serial_multiply(y, beta, pp_serial_get(y, i));
+    x = has_terms ? pp_serial_add(y, x, scaled) : scaled;
   }
   pp_serial_set(y, i, x);
 }
@@ -55,7 +57,7 @@ static inline void pp_serial_gemm(int64_t rows, int64_t columns, int64_t depth,
         const pp_serial_value right = pp_serial_get(b.elements, pp_serial_place(b, k, j));
         sum = pp_serial_add(y, sum, pp_serial_multiply(y, left, right));
       }
-      pp_serial_update(alpha, sum, beta, y, pp_serial_place(c, i, j));
+      pp_serial_update(terms > 0, alpha, sum, beta, y, pp_serial_place(c, i, j));
     }
   }
   free(a_copy);
@@ -92,7 +94,7 @@ static inline void pp_serial_spmv(int64_t rows, int64_t columns, int64_t entries
       const pp_serial_value factor = pp_serial_get(x, pp_serial_index(indices, k, columns));
       sum = pp_serial_add(y, sum, pp_serial_multiply(y, pp_serial_get(values, k), factor));
     }
-    pp_serial_update(alpha, sum, beta, y, i);
+    pp_serial_update(rows_read > 0 && entries > 0, alpha, sum, beta, y, i);
   }
   for (int k = 0; k < 4; k++) {
     free(copies[k]);

@@ -80,7 +80,7 @@ ArraySpec permutation(long length) {
 }
 
 pp_matrix square(pp_value elements, std::uint64_t side) {
-  return {elements, side, side, side, 1};
+  return {sizeof(pp_matrix), elements, side, side, side, 1};
 }
 
 // The last two arguments of every OurCall.
@@ -295,7 +295,7 @@ Case spmv(int rows) {
           {integers(rows + 1, offset), integers(entries, column), reals<double>(entries, 2),
            reals<double>(rows, 3), output(PP_TYPE_F64, rows)},
           [](pp_algorithms* with, Arrays a, Options options) {
-            const pp_csr_matrix matrix = {a[0], a[1], a[2]};
+            const pp_csr_matrix matrix = {sizeof matrix, a[0], a[1], a[2]};
             return pp_spmv(with, to_value(1), &matrix, a[3], to_value(0), a[4], options);
           },
           kCusparse,
