@@ -12,9 +12,11 @@ namespace pp::bench {
 namespace {
 
 // A call takes seconds on a CPU.
-constexpr Patience kPatience = {.seconds = 0.3, .slow_seconds = 2};
+constexpr Patience kPatience = {.seconds = 0.3, .slow_seconds = 3};
 
-constexpr int kSteps = 40;
+int count_steps(const Device& device) {
+  return device.cuda_ordinal ? 40 : 20;
+}
 
 // The `form` of euler.c.
 enum Form : int { kFasterForm, kAtomics, kGather };
@@ -34,7 +36,7 @@ struct Case {
 
 // A warm plasma of about 2 keV, with 64 particles in each cell. They start in the order of their
 // cells, and by each sort most have left theirs.
-Case plasma(int shrink) {
+Case plasma(int shrink, int steps) {
   const int nx = std::max(512 >> (shrink + 1) / 2, 4);
   const int ny = std::max(256 >> shrink / 2, 4);
   const long cells = long{nx} * ny;
@@ -46,11 +48,11 @@ Case plasma(int shrink) {
                      : 0.2 * uniform - 0.1;
   };
   return {"pic",
-          Problem(nx, ny, static_cast<int>(n), kSteps, 20, 0.5, -1e-4,
+          Problem(nx, ny, static_cast<int>(n), steps, 20, 0.5, -1e-4,
                   updated(input<double>(5 * n, coordinate)),
                   updated(input<double>(6 * cells, [](long) { return 0; })), scratch<double>(5 * n),
                   scratch<double>(8 * cells), scratch<int>(n), scratch<int>(n)),
-          static_cast<double>(kSteps * n)};
+          static_cast<double>(steps * n)};
 }
 
 // What make_mesh() gives: euler()'s maps and constant data, and then the cells' centres.
@@ -71,14 +73,14 @@ Results make_mesh(const Device& device, int n, bool is_renumbered) {
 }
 
 // A wind that carries waves of density across the square.
-Problem flow(const Results& mesh, int n, Form form) {
+Problem flow(const Results& mesh, int n, int steps, Form form) {
   const long cells = 2L * n * n;
   const auto unknown = [centres = elements<double>(mesh[7])](long i) {
     const double density = 1 + 0.2 * std::sin(std::numbers::pi / 6 * centres[i / 4 * 2]) *
                                    std::cos(std::numbers::pi / 3 * centres[i / 4 * 2 + 1]);
     return i % 4 == 3 ? 2.5 + density : density;
   };
-  return Problem(static_cast<int>(cells), kSteps, 0.4 / n, static_cast<int>(form), mesh[0], mesh[1],
+  return Problem(static_cast<int>(cells), steps, 0.4 / n, static_cast<int>(form), mesh[0], mesh[1],
                  mesh[2], mesh[3], mesh[4], mesh[5], mesh[6],
                  updated(input<double>(4 * cells, unknown)), scratch<double>(4 * cells),
                  scratch<double>(8 * cells), scratch<double>(4 * cells));
@@ -197,6 +199,7 @@ void run_mesh(const Run& run, const Device& device, Contest& contest) {
                                     {"mesh, the faster form", kFasterForm, ""},
                                     {"mesh in random order", kFasterForm, "", false}};
   const int n = std::max(1024 >> run.settings.shrink / 2, 4);
+  const int steps = count_steps(device);
   Results meshes[2];
   for (const auto& [name, form, strategy_prefix, is_renumbered] : kVarieties) {
     if (!run.wants(name)) {
@@ -206,7 +209,7 @@ void run_mesh(const Run& run, const Device& device, Contest& contest) {
     if (mesh.empty()) {
       mesh = make_mesh(device, n, is_renumbered);
     }
-    contest.hold({name, flow(mesh, n, form), 2.0 * kSteps * n * n,
+    contest.hold({name, flow(mesh, n, steps, form), 2.0 * steps * n * n,
                   form == kFasterForm && is_renumbered, strategy_prefix});
   }
 }
@@ -215,14 +218,15 @@ void run_on(const Run& run, const Device& device) {
   const TuningMode frozen(run.context, PP_TUNING_FROZEN);
   Contest pic(run, device,
               {{.name = "pic", .path = "../examples/pic/pic.c"},
-               {"direct", "matched", "transposed", "matched_and_transposed", "ranked"}});
+               {"direct", "matched", "transposed", "matched_and_transposed", "ranked",
+                "ranked_in_56_registers"}});
   Contest mesh(run, device,
                {{.name = "euler", .path = "../examples/mesh/euler.c"},
                 {"atomics_in_rows", "atomics_in_planes", "stored_fluxes_in_planes",
                  "gather_in_rows", "gather_in_planes"}});
   run.attempt("mesh on " + device.id, [&] { run_mesh(run, device, mesh); });
   if (run.wants("pic")) {
-    pic.hold(plasma(run.settings.shrink));
+    pic.hold(plasma(run.settings.shrink, count_steps(device)));
   }
 }
 

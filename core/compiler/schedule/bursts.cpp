@@ -18,7 +18,8 @@ Expr keep(Block& block, const std::string& name, const Expr& value) {
 
 class BurstFinder {
  public:
-  BurstFinder(const Nest& nest, const Variable& array) : nest_(nest), array_(array) {}
+  BurstFinder(const Nest& nest, const Variable& array, int depth)
+      : nest_(nest), array_(array), depth_(depth) {}
 
   void run(Block& block, const std::function<Block(const Burst&)>& replace) {
     std::vector<Block> pieces(block.size());
@@ -30,8 +31,8 @@ class BurstFinder {
         continue;
       }
       close_at(stmt);
-      BurstFinder(nest_, array_).run(stmt.body, replace);
-      BurstFinder(nest_, array_).run(stmt.otherwise, replace);
+      BurstFinder(nest_, array_, depth_ + 1).run(stmt.body, replace);
+      BurstFinder(nest_, array_, depth_ + 1).run(stmt.otherwise, replace);
       pieces[at].push_back(std::move(stmt));
     }
     for (const Found& found : found_) {
@@ -69,7 +70,7 @@ class BurstFinder {
       const int array = node->op == Op::Load ? nest_.array_of(node->variable) : -1;
       return node->op == Op::Load && (array < 0 || !nest_.arrays[array].is_constant);
     });
-    found_.push_back({.burst = {keep(piece, "index", index), {integer(0)}, {amount}},
+    found_.push_back({.burst = {keep(piece, "index", index), {integer(0)}, {amount}, depth_},
                       .written = index,
                       .is_open = !may_change});
     return found_.back();
@@ -88,6 +89,7 @@ class BurstFinder {
 
   const Nest& nest_;
   const Variable& array_;
+  int depth_;
   Polynomials polynomials_;
   std::vector<Found> found_;
 };
@@ -96,7 +98,7 @@ class BurstFinder {
 
 void replace_bursts(const Nest& nest, Block& block, const Variable& array,
                     const std::function<Block(const Burst&)>& replace) {
-  BurstFinder(nest, array).run(block, replace);
+  BurstFinder(nest, array, 0).run(block, replace);
 }
 
 std::vector<Burst> find_bursts(const Nest& nest, Block block, const Variable& array) {

@@ -12,6 +12,7 @@ struct Burst {
   Expr index;                 // of the first addition
   std::vector<Expr> offsets;  // of each from that; the same in every iteration
   std::vector<Expr> amounts;
+  int depth = 0;  // the tests and loops around it
 };
 
 // Replaces the atomic additions to a tally's array. Indices and amounts are plain reads.

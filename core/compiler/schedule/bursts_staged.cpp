@@ -26,10 +26,13 @@ class Stager {
         group_size_(builder.choice.mapping.group_size),
         first_(read(builder.schedule.parameters[builder.nest.array_of(array)].first)),
         amounts_(builder.add_local(array->name, array->type, group_size_ * pitch_of(burst), true)),
-        keys_(builder.add_local("keys", Type::I32, group_size_, true)) {
-    if (builder.choice.shuffle_width > 0) {
-      sources_ = builder.add_local("sources", Type::I32, group_size_, true);
-    }
+        keys_(builder.add_local("keys", Type::I32, group_size_, true)) {}
+
+  int depth() const { return burst_.depth; }
+
+  // Brings equal keys together, wherever they are in a sub-group.
+  void reorder(Builder& builder) {
+    sources_ = builder.add_local("sources", Type::I32, group_size_, true);
   }
 
   Stmt clear() const { return assign(key_, none_); }
@@ -127,7 +130,12 @@ void stage_bursts(Builder& builder, Block& tile) {
   if (stagers.empty()) {
     return;
   }
-  for (const Stager& stager : stagers) {
+  // Few lanes make a burst that has further conditions, so few of those are equal.
+  const int usual = std::ranges::min_element(stagers, {}, &Stager::depth)->depth();
+  for (Stager& stager : stagers) {
+    if (builder.choice.shuffle_width > 0 && stager.depth() == usual) {
+      stager.reorder(builder);
+    }
     tile.insert(tile.begin(), stager.clear());
     append(tile, stager.publish());
   }

@@ -19,6 +19,9 @@ constexpr int kMostGatheredRows = 128;
 constexpr int kMostGatheredTotal = 2 * kMostGatheredRows + 16;
 constexpr double kLeastReuse = 4;
 
+constexpr double kFewNeighbours = 8;
+constexpr double kOperationsPerGather = 3;
+
 class LockstepChooser {
  public:
   explicit LockstepChooser(const Survey& survey)
@@ -35,7 +38,8 @@ class LockstepChooser {
     // Long strips suit sums down the columns of a matrix. Convolutions and pairs of particles read
     // the same few lines again and again, and are limited by the traffic of their sums instead.
     const bool is_short = can_be_short && (streams_ <= kMostStreams) != leaning.flips_strategy;
-    choice.is_lockstep = gain_ + (is_short ? gain_if_short_ : 0) > 0;
+    choice.is_lockstep = gain_ + (is_short ? gain_if_short_ : 0) > 0 &&
+                         (leaning.flips_strategy || !only_gathers_rows());
     if (choice.is_lockstep && is_short) {
       choice.mapping.width = static_cast<int>(width);
       choice.tiling = gathered_;
@@ -43,6 +47,26 @@ class LockstepChooser {
   }
 
  private:
+  // As a mesh's cell does from its few neighbours. One point can load each row whole, and a strip
+  // would gather every element by itself, which only much arithmetic repays.
+  bool only_gathers_rows() const {
+    double accesses = 0;
+    bool has_rows = false;
+    for (const int site : survey_.sites_in(0)) {
+      const AccessFacts& known = survey_.facts.accesses[site];
+      accesses += known.executions;
+      has_rows = has_rows || std::ranges::any_of(known.terms, [&](const AccessFacts::Term& term) {
+                   return has_load(term.symbol) && term.coefficient > 1;
+                 });
+    }
+    const auto is_long = [&](const Stmt& stmt) {
+      return is_loop(stmt) && &stmt != survey_.band.back() &&
+             (stmt.kind == StmtKind::While || survey_.trips(stmt.site) > kFewNeighbours);
+    };
+    return has_rows && survey_.operations() < kOperationsPerGather * accesses &&
+           !any_stmt(*survey_.band.back(), is_long);
+  }
+
   void visit(const Block& block, int loop) {
     for (const Stmt& stmt : block) {
       if (spans_strip(nest_, stmt, varying_)) {

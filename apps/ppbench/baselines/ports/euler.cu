@@ -186,7 +186,6 @@ template <Form Kind, bool InPlanes>
 void euler(int cells, int steps, double dt, int2* edge_cells, int* halves, int* neighbours,
            double2* normals, double2* arms, double2* weights, double* areas, double2* q,
            double2* midway, double2* slopes, double2* outflow) {
-  constexpr int kLanes = 128;
   const int edges = cells / 2 * 3;
   const unsigned grid = blocks(cells, kLanes);
   static double2* const own = allocate<double2>(5L * cells + 2L * edges);
@@ -210,7 +209,7 @@ void euler(int cells, int steps, double dt, int2* edge_cells, int* halves, int* 
     s.dt = stage % 2 == 0 ? 0.5 * dt : dt;
     find_slopes<<<grid, kLanes>>>(s);
     if constexpr (Kind == Form::Atomics) {
-      increment_by_edges<<<blocks(edges), kBlock>>>(s);
+      increment_by_edges<<<blocks(edges, kLanes), kLanes>>>(s);
       apply_outflow<<<grid, kLanes>>>(s);
     } else if constexpr (Kind == Form::StoredFluxes) {
       store_fluxes<<<blocks(edges, kLanes), kLanes>>>(s);

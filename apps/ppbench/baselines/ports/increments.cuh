@@ -4,6 +4,7 @@
 
 #include "port.cuh"
 
+constexpr int kLanes = 128;  // in a block
 constexpr unsigned kWarp = 0xffffffff;
 
 struct Direct {
@@ -34,7 +35,7 @@ __device__ auto& warp_stage() {
   __shared__ struct {
     double amounts[Width][33];
     int rows[32];
-  } stages[kBlock / 32];
+  } stages[kLanes / 32];
   return stages[threadIdx.x / 32];
 }
 

@@ -49,8 +49,8 @@ __device__ void deposit(double* moved, int cell, double x0, double y0, double x1
 }
 
 // Few particles cross into another cell, so their second piece may go another way.
-template <typename Increments, typename Crossings>
-__global__ void __launch_bounds__(kBlock, 4)
+template <typename Increments, typename Crossings, int Resident>
+__global__ void __launch_bounds__(kLanes, Resident)
     push(int nx, int ny, int n, double dt, Out<double> p, In<double> fields, Out<double> moved) {
   const bool exists = global_x() < n;
   const int a = min(global_x(), n - 1);
@@ -164,7 +164,7 @@ void sort_by_cell(int nx, int ny, int n, const double* from, double* to, int* ce
   permute<<<blocks(n), kBlock>>>(n, values.Current(), from, to);
 }
 
-template <typename Increments, typename Crossings>
+template <typename Increments, typename Crossings, int Resident = 8>
 void pic(int nx, int ny, int n, int steps, int sort_every, double dt, double charge,
          double* particles, double* fields, double* spare, double* moved, int* cells, int* order) {
   double* now = particles;
@@ -175,7 +175,8 @@ void pic(int nx, int ny, int n, int steps, int sort_every, double dt, double cha
       sort_by_cell(nx, ny, n, now, spare, cells, order);
       std::swap(now, spare);
     }
-    push<Increments, Crossings><<<blocks(n), kBlock>>>(nx, ny, n, dt, now, fields, moved);
+    push<Increments, Crossings, Resident>
+        <<<blocks(n, kLanes), kLanes>>>(nx, ny, n, dt, now, fields, moved);
     faraday<<<grid, kBlock>>>(nx, ny, 0.5 * dt, fields, nullptr);
     ampere<<<grid, kBlock>>>(nx, ny, dt, charge, fields, moved);
     faraday<<<grid, kBlock>>>(nx, ny, 0.5 * dt, fields, (double2*)moved);
@@ -196,4 +197,5 @@ EXPORT(direct, Direct, Direct)
 EXPORT(matched, Matched<Direct>, Direct)
 EXPORT(transposed, Transposed, Transposed)
 EXPORT(ranked, Ranked, Transposed)
+EXPORT(ranked_in_56_registers, Ranked, Transposed, 9)
 EXPORT(matched_and_transposed, Matched<Transposed>, Transposed)
