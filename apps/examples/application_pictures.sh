@@ -24,5 +24,5 @@ draw() {
   echo "$out/$1.png"
 }
 
-draw two-stream 0 14 pic/two_stream.c phase_space nx=64 ny=2 across=40 warmth=0.03 folds=9
+draw two-stream 0 12 pic/two_stream.c phase_space nx=32 ny=1 across=56 warmth=0.03 folds=11.5
 draw vortex -0.12 0.5 mesh/vortex.c vortex n=48 form=0 is_renumbered=1

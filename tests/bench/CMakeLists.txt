@@ -13,13 +13,12 @@ add_test(NAME ppbench-stencil-tuning COMMAND ppbench stencil --device tbb --shri
   --filter "fused 5-point f64" --side c --side c-default --python none --tune-seconds 1 --explain)
 add_test(NAME ppbench-algorithms COMMAND ppbench algorithms --device tbb --shrink 12 --samples 1
   --tune-seconds 0)
-add_test(NAME ppbench-apps COMMAND ppbench apps --device tbb --filter pic --filter faster --shrink 14
-  --samples 1 --tune-seconds 0)
+add_test(NAME ppbench-apps COMMAND ppbench apps --device tbb --filter pic --filter faster
+  --shrink 14 --samples 1 --tune-seconds 0)
 add_test(NAME ppbench-split COMMAND ppbench split --filter halves --filter all --shrink 12
   --samples 1 --tune-seconds 0)
-set_tests_properties(ppbench-apps ppbench-split
-  ppbench-results ppbench-placement ppbench-kernels ppbench-stencil
-  ppbench-stencil-tuning ppbench-algorithms PROPERTIES
+set_tests_properties(ppbench-apps ppbench-split ppbench-results ppbench-placement ppbench-kernels
+  ppbench-stencil ppbench-stencil-tuning ppbench-algorithms PROPERTIES
   ENVIRONMENT "PP_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 set_property(TEST ppbench-placement APPEND PROPERTY ENVIRONMENT "PP_DEVICE_MASK=opencl,webgpu")
 

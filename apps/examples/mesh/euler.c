@@ -124,12 +124,12 @@ int euler(int cells, int steps, double dt, int form, int edge_cells[][2], int ha
     for (int stage = 0; stage < 2; stage++) {
       double (*from)[UNKNOWNS] = stage == 0 ? q : midway;
       double (*to)[UNKNOWNS] = stage == 0 ? midway : q;
-      const double span = stage == 0 ? 0.5 * dt : dt;
+      const double h = stage == 0 ? 0.5 * dt : dt;
       find_slopes(cells, neighbours, weights, from, slopes);
       if (now == ATOMICS)
-        advance_by_edges(cells, edge_cells, normals, arms, areas, from, slopes, outflow, span, q, to);
+        advance_by_edges(cells, edge_cells, normals, arms, areas, from, slopes, outflow, h, q, to);
       else
-        advance_by_cells(cells, neighbours, halves, normals, arms, areas, from, slopes, span, q, to);
+        advance_by_cells(cells, neighbours, halves, normals, arms, areas, from, slopes, h, q, to);
     }
     if (step < trials) {
       const double seconds = omp_get_wtime() - began;

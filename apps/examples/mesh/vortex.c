@@ -13,7 +13,6 @@
 /* What the last run found. */
 double density_error; /* the root of its mean square */
 double drift;         /* the most that mass, momentum or energy changed, over what there was */
-double order;         /* of convergence, between the two finest meshes */
 
 /* The wind is (1, 1), and brings the vortex to the middle at TIME. */
 static void exact_flow(const double *point, double time, double *q) {
@@ -85,7 +84,8 @@ int vortex(int n, int form, int is_renumbered, int size, float *picture) {
   double (*weights)[3][2] = malloc(sizeof *weights * cells);
   double *areas = malloc(sizeof *areas * cells);
   double (*centres)[2] = malloc(sizeof *centres * cells);
-  make_mesh(n, is_renumbered, edge_cells, halves, neighbours, normals, arms, weights, areas, centres);
+  make_mesh(n, is_renumbered, edge_cells, halves, neighbours, normals, arms, weights, areas,
+            centres);
 
   double (*q)[UNKNOWNS] = malloc(sizeof *q * cells);
   double (*midway)[UNKNOWNS] = malloc(sizeof *midway * cells);
@@ -105,16 +105,17 @@ int vortex(int n, int form, int is_renumbered, int size, float *picture) {
   return form;
 }
 
-/* Each mesh is twice as fine as the last. `form` is 0 for the faster, 1 for atomics, 2 to gather. */
+/* Each mesh is twice as fine as the last. `form` is as in euler.c. */
 void converge(int coarsest, int meshes, int form) {
   float no_picture[1];
   double coarser = 0;
   for (int level = 0; level < meshes; level++) {
     const int n = coarsest << level;
     const int used = vortex(n, form, 1, 0, no_picture);
-    order = level > 0 ? log2(coarser / density_error) : NAN;
+    printf("%8d cells, by %s: ", 2 * n * n, used == ATOMICS ? "atomics" : "gathering");
+    printf("drift %.0e, error %.3e", drift, density_error);
+    if (level > 0) printf(", order %.2f", log2(coarser / density_error));
+    putchar('\n');
     coarser = density_error;
-    printf("%8d cells: error %.3e, order %4.2f, drift %.0e, ", 2 * n * n, density_error, order, drift);
-    puts(used == ATOMICS ? "by atomics" : "by gathering");
   }
 }
