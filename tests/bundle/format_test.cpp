@@ -69,7 +69,7 @@ TEST(Format, ALaterVersionIsNamed) {
   bundle.replace(bundle.find("bundle 1 "), 8, "bundle 27");
   const std::string refusal = refusal_of(bundle);
   EXPECT_TRUE(has(refusal, "version 27"));
-  EXPECT_TRUE(has(refusal, "up to 2"));
+  EXPECT_TRUE(has(refusal, "up to 1"));
 }
 
 TEST(Format, AMalformedManifestIsRefused) {
