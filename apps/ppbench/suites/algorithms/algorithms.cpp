@@ -19,7 +19,8 @@ constexpr algorithms::Sizes kCpuSizes = {26, 24, 4096};
 constexpr int kLeastLog2 = 10;
 constexpr double kTuneSeconds = 1;
 constexpr double kVendorTarget = 0.97;
-constexpr Patience kPatience = {.seconds = 0.1, .slow_seconds = 1};
+// A card repeats its times, and a CPU does not.
+constexpr Patience kCardPatience = {.seconds = 0.1, .slow_seconds = 1};
 
 // Our side of a row.
 class Ours {
@@ -132,7 +133,7 @@ void compare(const Run& run, const Device& device, const Case& problem, Workspac
     Ours ours(device, problem, workspace, variant);
     const std::vector<Measurement> seconds =
         measure({ours.contender(run.settings.tune_seconds.value_or(kTuneSeconds)), baseline},
-                run.settings.max_samples, kPatience);
+                run.settings.max_samples, device.is_cpu ? Patience() : kCardPatience);
     const Figure rate = gigabytes_per_second(seconds[0], problem.work);
     const std::string remark = variant == nullptr ? "; ours ran as " + ours.served_by() : "";
     run.report.add({run.suite,

@@ -11,11 +11,12 @@ inline cudaStream_t stream_of(const Call& call) {
   return static_cast<cudaStream_t>(call.stream);
 }
 
+// Below 2^31, even when CUB rounds it up to whole tiles.
+constexpr std::uint64_t kShortLength = (1U << 31) - (1U << 24);
+
 // For the algorithms that 64-bit offsets would slow down, or that are wrong with them.
 inline int short_length(const Call& call) {
-  // CUB rounds lengths up to whole tiles.
-  constexpr std::uint64_t kLimit = (1U << 31) - (1U << 24);
-  require(call.problem.lengths[0] <= kLimit, "it takes up to 2^31 - 2^24 elements here");
+  require(call.problem.lengths[0] <= kShortLength, "it takes up to 2^31 - 2^24 elements here");
   return static_cast<int>(call.problem.lengths[0]);
 }
 

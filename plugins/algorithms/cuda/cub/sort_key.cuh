@@ -27,6 +27,12 @@ struct Direction {
   BitsOf<T> flip;
 };
 
+// One that the compiler knows.
+template <typename T>
+struct Ascending : Direction<T> {
+  static constexpr BitsOf<T> flip = 0;
+};
+
 template <typename T>
 struct SortTraits {
   using bit_ordered_type = BitsOf<T>;
@@ -60,8 +66,8 @@ struct SortTraits {
 
   // The last tile is padded with a key whose digits must all be the greatest. So descending floats
   // are ranked from minus infinity.
-  template <typename>
-  __device__ static Digits digit_extractor(int first, int count, Direction<T> direction) {
+  template <typename, typename AnyDirection>
+  __device__ static Digits digit_extractor(int first, int count, AnyDirection direction) {
     const Bits least = kIsFloat ? direction.flip & rank_of<T>(-Limits::infinity()) : 0;
     return {least, first, static_cast<std::uint32_t>(direction.flip >> first), (1U << count) - 1};
   }

@@ -18,8 +18,9 @@ inline Range whole(const Call& call) {
 
 using Algorithm = void (*)(const Call&);
 
-// Each gives null for the other's algorithms, and may decline one of its own.
+// Each gives null for the others' algorithms, and may decline one of its own.
 Algorithm find_sum(const pp_problem& problem);
+Algorithm find_indexing(const pp_problem& problem);
 Algorithm find_ordering(const pp_problem& problem);
 
 }  // namespace pp::vendor::by_tbb
