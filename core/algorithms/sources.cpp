@@ -90,6 +90,7 @@ Macros macros_of(const Task& task) {
     const uint64_t per_block = 16 / size_of(type);
     const uint64_t phase = task.scalar(1).u % per_block;
     macros["PHASE"] = cat(phase);
+    macros["CARRIES"] = flag(task.carries_counter());
     macros["IS_RAGGED"] = flag(phase != 0 || task.length(0) % per_block != 0);
   } else if (task.is(PP_ALGORITHM_HISTOGRAM) && is_integer(type)) {
     const uint64_t width = task.scalar(1).u;

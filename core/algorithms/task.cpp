@@ -66,6 +66,13 @@ bool Task::treats_as_bits() const {
          !is(PP_ALGORITHM_HISTOGRAM);
 }
 
+bool Task::carries_counter() const {
+  const uint64_t per_block = 16 / size_of(type(0));
+  const uint64_t first = scalar(1).u;
+  const uint64_t last_block = (first % per_block + problem.lengths[0] - 1) / per_block;
+  return first / per_block % (uint64_t{1} << 32) + last_block > UINT32_MAX;
+}
+
 uint64_t Task::plan_key() const {
   struct {
     pp_problem problem;
@@ -76,7 +83,7 @@ uint64_t Task::plan_key() const {
   // Code depends on so much of the scalars.
   pp_scalar* scalars = key.problem.scalars;
   if (!is(PP_ALGORITHM_HISTOGRAM)) {
-    scalars[0].u = is_product() && reads_factors() ? 1 : 0;
+    scalars[0].u = is(PP_ALGORITHM_RANDOM) ? carries_counter() : is_product() && reads_factors();
     scalars[1].u = is(PP_ALGORITHM_RANDOM) ? scalars[1].u % 4 : is_product() && reads_output();
   }
   return digest({reinterpret_cast<const char*>(&key), sizeof key});

@@ -55,6 +55,9 @@ struct Task {
   bool reads_factors() const;  // of a product
   bool reads_output() const { return !is_zero(1); }
 
+  // Of random numbers: whether their blocks' counters differ in the high word.
+  bool carries_counter() const;
+
   // Whether it only moves or compares elements, which it can then take as bits.
   bool treats_as_bits() const;
 

@@ -9,10 +9,10 @@ void fill(int64_t length, T *output, T value) {
 }
 
 /* Philox4x32-10, of Salmon, Moraes, Dror and Shaw (2011). */
-static void philox(uint64_t seed, uint64_t block, uint32_t words[4]) {
+static void philox(uint64_t seed, uint32_t low, uint32_t high, uint32_t words[4]) {
   uint32_t key[2] = {(uint32_t)seed, (uint32_t)(seed >> 32)};
-  words[0] = (uint32_t)block;
-  words[1] = (uint32_t)(block >> 32);
+  words[0] = low;
+  words[1] = high;
   words[2] = 0;
   words[3] = 0;
 #define ROUND                                                  \
@@ -39,13 +39,15 @@ static T element_of(const uint32_t words[4], int k) {
   return IS_FLOAT ? (T)(int64_t)(bits >> 11) * (T)0x1p-53 : (T)bits;
 }
 
-/* The output starts PHASE elements into its first block. IS_RAGGED: it does not fill its blocks. */
+/* The output starts PHASE elements into its first block. IS_RAGGED: it does not fill its blocks.
+ * Unless the counter CARRIES into its high word, all blocks share two of their multiplications. */
 void draw(int64_t length, T *output, uint64_t seed, uint64_t first) {
   const int64_t blocks = (length + PHASE + PER_BLOCK - 1) / PER_BLOCK;
 #pragma omp parallel for
   for (int64_t block = 0; block < blocks; block++) {
     uint32_t words[4];
-    philox(seed, first / PER_BLOCK + block, words);
+    const uint32_t high = (uint32_t)((first / PER_BLOCK + (CARRIES ? block : 0)) >> 32);
+    philox(seed, (uint32_t)(first / PER_BLOCK) + (uint32_t)block, high, words);
     for (int k = 0; k < PER_BLOCK; k++) {
       const int64_t i = block * PER_BLOCK + k - PHASE;
       if (!IS_RAGGED || (i >= 0 && i < length)) {
