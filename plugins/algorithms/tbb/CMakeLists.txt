@@ -2,8 +2,9 @@ find_package(TBB 2021 CONFIG REQUIRED)
 add_vendor_library(tbb onetbb
   onetbb/indexing.cpp onetbb/library.cpp onetbb/orderings.cpp onetbb/sums.cpp)
 target_link_libraries(pp-vendor-onetbb PRIVATE TBB::tbb)
-# Unlike the rest of the project's C++, these are the loops that do the work.
+# Unlike the rest of the project's C++, these are the loops that do the work, so they are optimised
+# whatever the build type.
 target_compile_options(pp-vendor-onetbb PRIVATE
-  -fopenmp-simd -fno-trapping-math $<$<CONFIG:Release>:-O3>)
+  -fopenmp-simd -fno-trapping-math $<IF:$<BOOL:${PP_SANITIZE}>,-O1,-O3>)
 
 add_vendor_library(tbb openblas openblas.cpp)
