@@ -1,6 +1,7 @@
 find_path(PP_CLBLAST_INCLUDE_DIR clblast_c.h DOC "The folder that holds clblast_c.h")
 if(NOT PP_CLBLAST_INCLUDE_DIR)
-  message(STATUS "Vendor library clblast: left out, since it was not found (install libclblast-dev)")
+  message(STATUS
+    "Vendor library clblast: left out, since it was not found (install libclblast-dev)")
   return()
 endif()
 
