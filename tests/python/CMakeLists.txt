@@ -7,7 +7,9 @@ if(NOT TARGET pp-python)
 endif()
 get_target_property(python pp-python PP_INTERPRETER)
 
+# tests/docs uses this too.
 function(add_pytest name)
+  get_target_property(python pp-python PP_INTERPRETER)
   add_test(NAME ${name}
     COMMAND ${python} -m pytest --rootdir=. -v -o console_output_style=classic ${ARGN}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,0 +1,5 @@
+# shellcheck shell=bash
+"$PYTHON" main.py
+cmake -B out -G Ninja
+cmake --build out
+out/app

@@ -1,0 +1,1 @@
+double pressure(double density) { return density * density; }

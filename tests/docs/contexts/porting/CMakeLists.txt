@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(app LANGUAGES C CXX)
+find_package(perfport REQUIRED)
+set(kernels apps/examples/from_openmp.c apps/examples/from_openacc.c)
+add_executable(app main.cpp ${kernels})
+perfport_add_kernels(app ${kernels})

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(app LANGUAGES CXX)
+find_package(perfport REQUIRED)
+add_executable(app main.cpp)
+perfport_add_kernels(app heat.c)

@@ -1,0 +1,4 @@
+# shellcheck shell=bash
+cmake -B out -G Ninja
+cmake --build out
+out/app
