@@ -80,11 +80,12 @@ class TermFinder {
 
     slice();
     check_scalars();
-    for (const Reach& load : find_loads()) {
+    for (const Reach& load : find_loads(terms_.body)) {
       for (const Reach& store : stores_) {
         compare(load, store);
       }
     }
+    compare_with_scatters();
     edit_each_stmt(terms_.body, [](Stmt& stmt) { stmt.site = -1; });
     return std::move(terms_);
   }
@@ -169,9 +170,20 @@ class TermFinder {
     }
   }
 
-  std::vector<Reach> find_loads() const {
-    std::vector<Reach> loads;
-    for_each_stmt(terms_.body, [&](const Stmt& stmt) {
+  // Compaction in place stores where other iterations have yet to read, whatever the terms are.
+  void compare_with_scatters() {
+    std::vector<Reach> others = find_loads(loop_.body);
+    std::ranges::copy_if(stores_, std::back_inserter(others), [](const Reach& store) { return store.stride != nullptr; });
+    for (const Reach& store : stores_) {
+      for (const Reach& other : others) {
+        if (!store.stride && !same(other.place, store.place)) {
+          compare(other, store);
+        }
+      }
+    }
+  }
+
+  std::vector<Reach> find_loads(const Block& body) const { std::vector<Reach> loads; for_each_stmt(body, [&](const Stmt& stmt) {
       for_each_operand(stmt, [&](const Expr& operand) {
         for_each_node(operand, [&](const Expr& node) {
           if (node->op == Op::Load && !declared_.contains(node->variable)) {

@@ -115,7 +115,8 @@ class ScanLowering {
       if (node->op == Op::Load && (!element || same(element, node))) {
         element = node;
       } else if (!is_read_of(node, phases_.scanned[0].variable)) {
-        operations += node->op == Op::Select ? 0 : node->op == Op::Subtract ? 2 : 1;
+        const bool does_more = node->op == Op::Subtract || node->op == Op::Call;
+ operations += node->op == Op::Select ? 0 : does_more ? 2 : 1;
         std::ranges::for_each(node->operands, visit);
       }
     };

@@ -10,13 +10,13 @@ using Role = Primitive::Role;
 using Family = Primitive::Family;
 
 bool suits(Type type, Family family) {
-  return size_of(type) >= 4 ? family != Family::Integers || is_integer(type)
+  return size_of(type) >= 4 ? family == Family::Elements || family == Family::Keys || is_integer(type)
                             : family == Family::Flags && size_of(type) == 1;
 }
 
 std::string_view describe_family(Family family) {
   return family == Family::Integers ? "a pointer to 32- or 64-bit integers"
-         : family == Family::Flags  ? "a pointer to bools, chars, or 32- or 64-bit numbers"
+         : family == Family::Flags  ? "a pointer to bools, chars, or 32- or 64-bit integers"
                                     : "a pointer to 32- or 64-bit integers or floats";
 }
 

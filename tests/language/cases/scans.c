@@ -214,3 +214,30 @@ void terms_from_the_iteration_before(int n, int *a) {
     a[i] = s;  // refused
   }
 }
+
+// args compiles costly: x=whole(-9,9):n y=poison:n
+// run: n=300
+double running_squares(int n, const double *x, double *y) {
+  double s = 0;
+#pragma omp parallel for reduction(inscan, + : s)
+  for (int i = 0; i < n; i++) {
+    s = fma(x[i], x[i], s);
+#pragma omp scan inclusive(s)
+    y[i] = s;
+  }
+  return s;
+}
+
+// args compiles costly: keep=random(0,1):n x=random(-99,99):n
+// run: n=100003
+// explain: serial overlap
+int compact_in_place_by_flags(int n, const int *keep, int *x) {
+  int k = 0;
+#pragma omp parallel for reduction(inscan, + : k)
+  for (int i = 0; i < n; i++) {
+    if (keep[i]) x[k] = x[i];
+#pragma omp scan exclusive(k)
+    k += keep[i];
+  }
+  return k;
+}
