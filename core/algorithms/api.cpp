@@ -29,7 +29,7 @@ void refuse_overlapping_outputs(const Call& call) {
 
 pp_algorithm_options read_options(const pp_algorithm_options* given) {
   pp_algorithm_options options = given != nullptr ? read_sized(given) : pp_algorithm_options{};
-  require((options.flags & ~uint32_t{PP_ALGORITHM_TRUST_INDICES}) == 0,
+  require((options.flags & ~uint32_t{PP_TRUST_INDICES}) == 0,
           "the options have a flag that this release does not know");
   require(options.outcome == nullptr || options.outcome->struct_size >= sizeof(size_t),
           "the outcome's struct_size is not set");
@@ -63,7 +63,7 @@ void run(pp_algorithms& algorithms, Call& call, const pp_algorithm_options& opti
 
 // `describe` adds the arguments to a call.
 template <typename Describe>
-pp_status make_call(pp_algorithms* algorithms, pp_algorithm algorithm,
+pp_status make_call(pp_algorithms* algorithms, pp_algorithm_kind algorithm,
                     const pp_algorithm_options* given, const Describe& describe) {
   return guarded([&] {
     const DefaultFloatingPoint floating_point;
@@ -71,7 +71,7 @@ pp_status make_call(pp_algorithms* algorithms, pp_algorithm algorithm,
     try {
       require(algorithms != nullptr, "the pp_algorithms is null");
       const pp_algorithm_options options = read_options(given);
-      call.checks_indices = (options.flags & PP_ALGORITHM_TRUST_INDICES) == 0;
+      call.checks_indices = (options.flags & PP_TRUST_INDICES) == 0;
       describe(call);
       run(*algorithms, call, options);
     } catch (const Error& error) {
@@ -95,7 +95,8 @@ pp_status find_extreme(pp_algorithms* algorithms, pp_operator_kind kind, const p
 pp_status scan(pp_algorithms* algorithms, const pp_value* keys, const pp_value& input,
                const pp_operator& op, const pp_value* initial, const pp_value& output,
                const pp_algorithm_options* options) {
-  const pp_algorithm algorithm = keys != nullptr ? PP_ALGORITHM_SEGMENTED_SCAN : PP_ALGORITHM_SCAN;
+  const pp_algorithm_kind algorithm =
+      keys != nullptr ? PP_ALGORITHM_SEGMENTED_SCAN : PP_ALGORITHM_SCAN;
   return make_call(algorithms, algorithm, options, [&](Call& call) {
     if (keys != nullptr) {
       call.add(*keys, kReads);

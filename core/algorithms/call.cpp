@@ -178,7 +178,7 @@ void Call::set_operator(const pp_operator& op) {
   if ((op.kind == PP_OPERATOR_FUNCTION) != (op.function != nullptr)) {
     refuse("an operator has a function if its kind is PP_OPERATOR_FUNCTION, and only then");
   }
-  if (op.kind >= PP_OPERATOR_AND && op.kind <= PP_OPERATOR_XOR && is_float(type)) {
+  if (op.kind >= PP_OPERATOR_BIT_AND && op.kind <= PP_OPERATOR_BIT_XOR && is_float(type)) {
     refuse(cat("an operator on bits needs integers, not ", name_of(type)));
   }
   if (op.function != nullptr) {

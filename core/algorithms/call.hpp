@@ -10,7 +10,7 @@ struct Call {
   // What an array's elements may be.
   enum class Kind : uint8_t { Numbers, Integers, Flags };
 
-  explicit Call(pp_algorithm algorithm) { task.problem.algorithm = algorithm; }
+  explicit Call(pp_algorithm_kind algorithm) { task.problem.algorithm = algorithm; }
 
   void add(const pp_value& value, pp_access access, Kind kind = Kind::Numbers);
   // Of the type and the length of an earlier array.

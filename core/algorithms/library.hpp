@@ -25,8 +25,8 @@ class Library {
   void return_mailbox(bool is_fault, BufferHandle mailbox);
 
  private:
-  using Key = std::tuple<pp_algorithm, pp_operator_kind, uint32_t, std::array<pp_type, kMaxArrays>,
-                         const Inlinable*, std::string>;
+  using Key = std::tuple<pp_algorithm_kind, pp_operator_kind, uint32_t,
+                         std::array<pp_type, kMaxArrays>, const Inlinable*, std::string>;
 
   ContextHandle context_;
   Vendors vendors_;

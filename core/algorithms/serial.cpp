@@ -14,8 +14,6 @@ namespace pp::algorithms {
 
 namespace {
 
-static_assert(int(PP_SUM) == PP_OPERATOR_SUM && int(PP_BIT_XOR) == PP_OPERATOR_XOR);
-
 bool is_floating(pp_type type) {
   return type == PP_TYPE_F32 || type == PP_TYPE_F64;
 }
@@ -52,7 +50,7 @@ struct Callback {
 };
 
 // The array whose type the scalars and the operator have.
-size_t main_array(pp_algorithm algorithm) {
+size_t main_array(pp_algorithm_kind algorithm) {
   return algorithm == PP_ALGORITHM_SPMV                                                        ? 2
          : algorithm == PP_ALGORITHM_SEGMENTED_SCAN || algorithm == PP_ALGORITHM_REDUCE_BY_KEY ? 1
                                                                                                : 0;

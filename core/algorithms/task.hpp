@@ -37,7 +37,7 @@ struct Task {
   std::array<int64_t, kMaxArrays> alignments = {};  // unlike the problem's, up to a cache line
 
   const Signature& signature() const;
-  bool is(pp_algorithm algorithm) const { return problem.algorithm == algorithm; }
+  bool is(pp_algorithm_kind algorithm) const { return problem.algorithm == algorithm; }
   bool has(uint32_t flag) const { return (problem.flags & flag) != 0; }
   Type type(size_t array) const { return static_cast<Type>(problem.types[array]); }
   int64_t length(size_t array) const { return static_cast<int64_t>(problem.lengths[array]); }

@@ -53,11 +53,11 @@ pp_status run_native(void* user, void* stream, const pp_native_binding* bindings
 
 std::string open(const fs::path& path, pp_device* device, Vendor& vendor) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  void* entry = library != nullptr ? dlsym(library, "pp_get_vendor_library") : nullptr;
+  void* entry = library != nullptr ? dlsym(library, "pp_vendor_library_entry") : nullptr;
   if (entry == nullptr) {
     return dlerror();
   }
-  const pp_vendor_library* given = reinterpret_cast<pp_get_vendor_library_fn>(entry)();
+  const pp_vendor_library* given = reinterpret_cast<pp_vendor_library_entry_fn>(entry)();
   if (given == nullptr || given->struct_size < sizeof(size_t)) {
     return "it gives no table";
   }

@@ -16,7 +16,7 @@ diff --label declared <(echo "$declared") --label exported -u <({
   exported "$1/lib/libperfport.so"
   exported "$1/lib/libperfport-compiler.so"
   echo pp_plugin_entry
-  echo pp_get_vendor_library
+  echo pp_vendor_library_entry
   exported "$1/lib/libperfport-mpi.so"
 } | sort)
 
@@ -24,7 +24,7 @@ for plugin in "$1"/lib/perfport/plugins/*.so; do
   diff --label expected <(echo pp_plugin_entry) --label "$plugin" -u <(exported "$plugin")
 done
 for library in "$1"/lib/perfport/algorithms/*/*.so; do
-  diff --label expected <(echo pp_get_vendor_library) --label "$library" -u <(exported "$library")
+  diff --label expected <(echo pp_vendor_library_entry) --label "$library" -u <(exported "$library")
   # Each must load on a machine that has only what its plugin needs.
   if readelf --dynamic "$library" | grep -E 'NEEDED.*lib(perfport|cu|openblas|clblast)'; then
     echo "$library must not link that" >&2

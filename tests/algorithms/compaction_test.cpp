@@ -124,7 +124,7 @@ TEST_P(EveryVariant, ReducesByKey) {
     check(uint32_t(), double(), PP_OPERATOR_SUM);
     check(double(), double(), PP_OPERATOR_MIN);
     check(int64_t(), int64_t(), PP_OPERATOR_SUM);
-    check(uint64_t(), uint32_t(), PP_OPERATOR_XOR);
+    check(uint64_t(), uint32_t(), PP_OPERATOR_BIT_XOR);
   }
 }
 

@@ -82,7 +82,7 @@ TEST_F(Interface, RefusesOperatorsThatALaneCannotRun) {
                  "the operator 'gcd' must take two f32");
   EXPECT_REFUSED(cpu_.select_if(ints_, operators().function<int(uint32_t)>("is_odd"), ints_),
                  "the predicate 'is_odd' must take only an element, i32");
-  EXPECT_REFUSED(cpu_.reduce(floats_, PP_OPERATOR_XOR, 0), "needs integers, not f32");
+  EXPECT_REFUSED(cpu_.reduce(floats_, PP_OPERATOR_BIT_XOR, 0), "needs integers, not f32");
   EXPECT_REFUSED(cpu_.reduce(floats_, PP_OPERATOR_FUNCTION, 0), "an operator has a function");
   EXPECT_REFUSED(cpu_.reduce(floats_, 99, 0), "no known kind");
 }

@@ -197,6 +197,14 @@ TEST_P(EveryVariant, SumsManyFloatsAccurately) {
     array.slice(kLength - 1, 1).read(last);
     EXPECT_NEAR(last[0], kLength, 1e-5 * kLength);
   });
+  run_.variant("portable").fill(1, array);
+  const Buffer<int> one_key(shared_context(), kLength);
+  attempt([&] {
+    run_.inclusive_segmented_scan(one_key, array, PP_OPERATOR_SUM, array);
+    float last[1];
+    array.slice(kLength - 1, 1).read(last);
+    EXPECT_NEAR(last[0], kLength, 1e-5 * kLength);
+  });
 }
 
 }  // namespace

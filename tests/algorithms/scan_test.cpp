@@ -62,10 +62,10 @@ std::vector<T> suited_to(pp_operator_kind op, std::vector<T> input) {
     const bool is_rare = i % 1009 == 1000;
     if constexpr (std::is_integral_v<T>) {
       const auto bit = static_cast<T>(is_rare ? uint64_t{1} << i % (8 * sizeof(T)) : 0);
-      input[i] = op == PP_OPERATOR_PRODUCT ? input[i] | 1
-                 : op == PP_OPERATOR_AND   ? ~bit
-                 : op == PP_OPERATOR_OR    ? bit
-                                           : input[i];
+      input[i] = op == PP_OPERATOR_PRODUCT   ? input[i] | 1
+                 : op == PP_OPERATOR_BIT_AND ? ~bit
+                 : op == PP_OPERATOR_BIT_OR  ? bit
+                                             : input[i];
     } else if (op == PP_OPERATOR_PRODUCT) {
       input[i] = std::copysign(static_cast<T>(is_rare ? 2 : 1), input[i]);
     } else if (op != PP_OPERATOR_SUM) {
@@ -91,14 +91,14 @@ std::vector<uint64_t> invertible(std::vector<uint64_t> maps) {
 
 TEST_P(EveryVariant, ReducesAndScansWithEveryOperator) {
   for_every_type([&]<typename T>(T) {
-    const int last = std::is_integral_v<T> ? PP_OPERATOR_XOR : PP_OPERATOR_MAX;
+    const int last = std::is_integral_v<T> ? PP_OPERATOR_BIT_XOR : PP_OPERATOR_MAX;
     for (int op = PP_OPERATOR_SUM; op <= last; op++) {
       if (!is_thorough() && !(std::is_same_v<T, int32_t> && op == PP_OPERATOR_SUM)) {
         continue;
       }
       SCOPED_TRACE(testing::Message() << "operator " << op << ", type " << type_of<T>());
       const auto input = [&](size_t n) { return suited_to(op, numbers<T>(n)); };
-      const T initial = op == PP_OPERATOR_AND ? static_cast<T>(-3) : 2;
+      const T initial = op == PP_OPERATOR_BIT_AND ? static_cast<T>(-3) : 2;
       for_lengths([&](size_t n) { check_reduce(run_, input(n), op, built_in<T>(op), initial); });
       for_lengths([&](size_t n) { check_scan<T>(run_, input(n), op, built_in<T>(op), initial); });
     }

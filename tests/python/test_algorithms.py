@@ -44,7 +44,7 @@ def test_reductions_start_from_the_identity(on: dict[str, Any], dtype: str) -> N
     assert algorithms.reduce(nothing, "product", **on) == 1
     assert algorithms.arg_min(nothing, **on) == -1
     if limits:
-        assert algorithms.reduce(nothing, "and", **on) == ~np.zeros((), dtype)
+        assert algorithms.reduce(nothing, "bit_and", **on) == ~np.zeros((), dtype)
 
 
 def test_scans(on: dict[str, Any]) -> None:

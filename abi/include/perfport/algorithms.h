@@ -20,6 +20,7 @@
 #define PERFPORT_ALGORITHMS_H
 
 #include <perfport/compiler.h>
+#include <perfport/operators.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -42,7 +43,7 @@ typedef struct pp_algorithm_outcome {
 enum {
   /* Lets gather, scatter and SpMV return without waiting to hear that their indices were in range,
    * and use libraries that cannot check. An index out of range is then undefined, as in C. */
-  PP_ALGORITHM_TRUST_INDICES = 1
+  PP_TRUST_INDICES = 1
 };
 
 /* Every function takes these last, or NULL. */
@@ -55,20 +56,10 @@ typedef struct pp_algorithm_options {
   pp_algorithm_outcome* outcome;
 } pp_algorithm_options;
 
-typedef int32_t pp_operator_kind;
-enum {
-  PP_OPERATOR_SUM = 1,
-  PP_OPERATOR_PRODUCT = 2,
-  PP_OPERATOR_MIN = 3, /* a NaN wins in both; of -0.0 and 0.0, either may */
-  PP_OPERATOR_MAX = 4,
-  PP_OPERATOR_AND = 5, /* of the bits of integers, as are the next two */
-  PP_OPERATOR_OR = 6,
-  PP_OPERATOR_XOR = 7,
-  /* `T function(T left, T right)`, of any module. It must be associative, but need not commute or
-   * have an identity. It must end for any two values that are elements or its own results. It may
-   * not use directives, the module's variables, or a varying index. */
-  PP_OPERATOR_FUNCTION = 8
-};
+/* With PP_OPERATOR_FUNCTION, `function` is `T f(T left, T right)`, of any module; otherwise it is
+ * NULL. It must be associative, but need not commute or have an identity. It must end for any two
+ * values that are elements or its own results. It may not use directives, the module's variables,
+ * or a varying index. */
 typedef struct pp_operator {
   pp_operator_kind kind;
   pp_function* function;

@@ -18,7 +18,7 @@ extern "C" {
 #endif
 
 /* Each lists its arrays in order, and then its scalars. */
-typedef int32_t pp_algorithm;
+typedef int32_t pp_algorithm_kind;
 enum {
   PP_ALGORITHM_FILL = 1,           /* output; value */
   PP_ALGORITHM_RANDOM = 2,         /* output; seed, first */
@@ -57,7 +57,7 @@ enum {
  * the portable variant is asked to run a user's function. */
 typedef struct pp_problem {
   size_t struct_size;
-  pp_algorithm algorithm;
+  pp_algorithm_kind algorithm;
   pp_operator_kind op; /* or 0 */
   uint32_t flags;
   uint32_t array_count;
@@ -94,8 +94,8 @@ typedef struct pp_vendor_library {
 } pp_vendor_library;
 
 /* The one symbol that a library exports. It has no side effects. */
-typedef const pp_vendor_library* (*pp_get_vendor_library_fn)(void);
-PP_API const pp_vendor_library* pp_get_vendor_library(void);
+typedef const pp_vendor_library* (*pp_vendor_library_entry_fn)(void);
+PP_API const pp_vendor_library* pp_vendor_library_entry(void);
 
 #ifdef __cplusplus
 }

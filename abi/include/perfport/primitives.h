@@ -18,8 +18,8 @@
 #include <perfport/serial/sorting.h>
 #include <perfport/serial/typed.h>
 
-/* An `op` is PP_SUM, PP_PRODUCT, PP_MIN, PP_MAX; for integers, PP_BIT_AND, PP_BIT_OR or PP_BIT_XOR;
- * or the name of an associative function `T f(T left, T right)`. */
+/* An `op` is PP_OPERATOR_SUM or another of operators.h, or the name of an associative function
+ * `T f(T left, T right)`. */
 
 /* ---- Filling ---- */
 
@@ -38,8 +38,10 @@
                                            PP_SERIAL_VALUE(input, initial)))
 
 /* Each returns an int64_t, which is -1 if there are no elements. */
-#define pp_array_arg_min(n, input) pp_serial_arg_extreme(n, PP_SERIAL_IN(input, input), PP_MIN)
-#define pp_array_arg_max(n, input) pp_serial_arg_extreme(n, PP_SERIAL_IN(input, input), PP_MAX)
+#define pp_array_arg_min(n, input) \
+  pp_serial_arg_extreme(n, PP_SERIAL_IN(input, input), PP_OPERATOR_MIN)
+#define pp_array_arg_max(n, input) \
+  pp_serial_arg_extreme(n, PP_SERIAL_IN(input, input), PP_OPERATOR_MAX)
 
 #define pp_array_inclusive_scan(n, input, op, output)                                         \
   pp_serial_scan(n, pp_serial_no_keys(), PP_SERIAL_IN(input, input), PP_SERIAL_OP(input, op), \
@@ -75,7 +77,7 @@
                       PP_SERIAL_OUT(input, output))
 
 /* `predicate` names a function `int f(T element, T parameter)`. */
-#define pp_array_select_with(n, input, predicate, parameter, output)    \
+#define pp_array_select_if_with(n, input, predicate, parameter, output) \
   pp_serial_select_if(n, PP_SERIAL_IN(input, input),                    \
                       PP_SERIAL_AS(predicate_of_two, input, predicate), \
                       PP_SERIAL_VALUE(input, parameter), PP_SERIAL_OUT(input, output))

@@ -134,7 +134,7 @@ nb::object run(const std::string& name, const Named& inputs, const Named& output
       device.is_none() ? operands.default_device() : device_name(device);
   given.options.device = place ? place->c_str() : nullptr;
   given.options.variant = variant ? variant->c_str() : nullptr;
-  given.options.flags = trusts ? PP_ALGORITHM_TRUST_INDICES : 0;
+  given.options.flags = trusts ? PP_TRUST_INDICES : 0;
 
   const auto entry = kEntries.at(name);
   const Claim claim(operands.take_extents());

@@ -9,9 +9,11 @@ from typing import Any, Literal, NamedTuple
 from perfport import _native
 from perfport._errors import CallError
 
-Operator = Literal["sum", "product", "min", "max", "and", "or", "xor"] | _native.Function
+Operator = (
+    Literal["sum", "product", "min", "max", "bit_and", "bit_or", "bit_xor"] | _native.Function
+)
 
-_KINDS = {"sum": 1, "product": 2, "min": 3, "max": 4, "and": 5, "or": 6, "xor": 7}
+_KINDS = {"sum": 1, "product": 2, "min": 3, "max": 4, "bit_and": 5, "bit_or": 6, "bit_xor": 7}
 
 
 class Described(NamedTuple):
@@ -71,7 +73,7 @@ class Call(NamedTuple):
             least = 0 if dtype.startswith("u") else -span // 2
             most = least + span - 1
         ones = most if least == 0 else -1
-        return {"product": 1, "min": most, "max": least, "and": ones}.get(op, 0)
+        return {"product": 1, "min": most, "max": least, "bit_and": ones}.get(op, 0)
 
     def run(
         self,

@@ -31,10 +31,10 @@ class ScanEncoding {
 
   Expr op() const {
     // In the order of Combine.
-    constexpr pp_operator_kind kKinds[] = {PP_OPERATOR_SUM, PP_OPERATOR_PRODUCT, PP_OPERATOR_MIN,
-                                           PP_OPERATOR_MAX, PP_OPERATOR_MIN,     PP_OPERATOR_MAX,
-                                           PP_OPERATOR_AND, PP_OPERATOR_OR,      PP_OPERATOR_XOR,
-                                           PP_OPERATOR_AND, PP_OPERATOR_OR};
+    constexpr pp_operator_kind kKinds[] = {
+        PP_OPERATOR_SUM,     PP_OPERATOR_PRODUCT, PP_OPERATOR_MIN,     PP_OPERATOR_MAX,
+        PP_OPERATOR_MIN,     PP_OPERATOR_MAX,     PP_OPERATOR_BIT_AND, PP_OPERATOR_BIT_OR,
+        PP_OPERATOR_BIT_XOR, PP_OPERATOR_BIT_AND, PP_OPERATOR_BIT_OR};
     return integer(is_ranked_ ? PP_OPERATOR_MAX : kKinds[static_cast<int>(combine_)], Type::I32);
   }
 

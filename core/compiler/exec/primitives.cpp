@@ -111,7 +111,7 @@ void Primitives::run(const Stmt& stmt, PrimitiveCall& call, const Setting& setti
       .variant = !is_reference && must_repeat(stmt) ? "portable" : nullptr,
       .flags = is_reference || (setting.call.flags & PP_CALL_VERIFY) != 0
                    ? 0U
-                   : uint32_t{PP_ALGORITHM_TRUST_INDICES},
+                   : uint32_t{PP_TRUST_INDICES},
       .call_count = static_cast<uint64_t>(std::min(setting.trip_count, kMostCalls)),
       .outcome = report != nullptr ? &outcome : nullptr};
   if (const pp_status status = call.run(algorithms(), function, options); status != PP_OK) {

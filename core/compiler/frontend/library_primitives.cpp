@@ -10,8 +10,9 @@ using Role = Primitive::Role;
 using Family = Primitive::Family;
 
 bool suits(Type type, Family family) {
-  return size_of(type) >= 4 ? family == Family::Elements || family == Family::Keys || is_integer(type)
-                            : family == Family::Flags && size_of(type) == 1;
+  return size_of(type) >= 4
+             ? family == Family::Elements || family == Family::Keys || is_integer(type)
+             : family == Family::Flags && size_of(type) == 1;
 }
 
 std::string_view describe_family(Family family) {
@@ -95,12 +96,14 @@ Expr Library::known_operator(const Primitive& primitive, size_t index, Type type
   }
   const bool is_known = given.type.is_integral() && is_constant(given.expr);
   const int64_t kind = is_known ? given.expr->value.i : 0;
-  if (kind < PP_OPERATOR_SUM || kind > PP_OPERATOR_XOR) {
-    throw SourceError(position, cat('\'', name_, "' needs an operator here; write PP_SUM, ",
-                                    "PP_PRODUCT, PP_MIN, PP_MAX, PP_BIT_AND, PP_BIT_OR, ",
-                                    "PP_BIT_XOR, or the name of a function"));
+  if (kind < PP_OPERATOR_SUM || kind > PP_OPERATOR_BIT_XOR) {
+    throw SourceError(position,
+                      cat('\'', name_, "' needs an operator here; write PP_OPERATOR_SUM, ",
+                          "PP_OPERATOR_PRODUCT, PP_OPERATOR_MIN, PP_OPERATOR_MAX, "
+                          "PP_OPERATOR_BIT_AND, PP_OPERATOR_BIT_OR, ",
+                          "PP_OPERATOR_BIT_XOR, or the name of a function"));
   }
-  if (kind >= PP_OPERATOR_AND && is_float(type)) {
+  if (kind >= PP_OPERATOR_BIT_AND && is_float(type)) {
     throw SourceError(position, cat("an operator on bits needs integers, and the elements are '",
                                     describe(CType::of(type)), "'; use another operator"));
   }

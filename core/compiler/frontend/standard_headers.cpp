@@ -352,7 +352,8 @@ constexpr std::string_view kPrimitives = R"(
 #include <stdlib.h>
 #include <string.h>
 #define PERFPORT_PRIMITIVES_H
-enum { PP_SUM = 1, PP_PRODUCT, PP_MIN, PP_MAX, PP_BIT_AND, PP_BIT_OR, PP_BIT_XOR };
+enum { PP_OPERATOR_SUM = 1, PP_OPERATOR_PRODUCT, PP_OPERATOR_MIN, PP_OPERATOR_MAX,
+       PP_OPERATOR_BIT_AND, PP_OPERATOR_BIT_OR, PP_OPERATOR_BIT_XOR };
 )";
 
 struct Header {

@@ -41,7 +41,7 @@ const std::vector<Primitive>& primitives() {
       {Histogram, "pp_array_histogram", {n, in, scalar, scalar, n, out_integers}},
       {Select, "pp_array_select", {n, in, flags, out}, Result::Index},
       {SelectIf, "pp_array_select_if", {n, in, test, out}, Result::Index},
-      {SelectWith, "pp_array_select_with", {n, in, test, scalar, out}, Result::Index},
+      {SelectWith, "pp_array_select_if_with", {n, in, test, scalar, out}, Result::Index},
       {Unique, "pp_array_unique", {n, in, out}, Result::Index},
       {ReduceByKey, "pp_array_reduce_by_key", {n, keys, in, op, out_keys, out}, Result::Index},
       {Sort, "pp_array_sort", {n, out}},

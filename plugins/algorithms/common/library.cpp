@@ -52,6 +52,6 @@ constexpr pp_vendor_library kTable = {
 }  // namespace
 }  // namespace pp::vendor
 
-const pp_vendor_library* pp_get_vendor_library() {
+const pp_vendor_library* pp_vendor_library_entry() {
   return &pp::vendor::kTable;
 }

@@ -31,7 +31,7 @@ static int exceeds(int x, int limit) { return x > limit; }
 long functions_of_the_file(int n, int *a, int *b) {
   pp_array_inclusive_scan(n, a, later, b);
   const int last = pp_array_reduce(n, a, &later, 7);
-  return pp_array_select_if(n, a, is_odd, b) * 1000 + pp_array_select_with(n, b, exceeds, 0.5, b) +
+  return pp_array_select_if(n, a, is_odd, b) * 1000 + pp_array_select_if_with(n, b, exceeds, 0.5, b) +
          last;
 }
 
@@ -65,12 +65,12 @@ void each_on_arrays(long n, const int *keys, const int *x, const unsigned char *
                     long *found) {
   int *at = (int *)malloc(n * sizeof *at), *row = out;
   pp_array_random(n, 42, 3, row);
-  pp_array_exclusive_scan(n, x, PP_MAX, -20, row += n);
-  pp_array_inclusive_segmented_scan(n, keys, x, PP_SUM, row += n);
-  pp_array_exclusive_segmented_scan(n, keys, x, PP_SUM, 4, row += n);
+  pp_array_exclusive_scan(n, x, PP_OPERATOR_MAX, -20, row += n);
+  pp_array_inclusive_segmented_scan(n, keys, x, PP_OPERATOR_SUM, row += n);
+  pp_array_exclusive_segmented_scan(n, keys, x, PP_OPERATOR_SUM, 4, row += n);
   found[0] = pp_array_select(n, x, flags, row += n);
   found[1] = pp_array_unique(n, keys, row += n);
-  found[2] = pp_array_reduce_by_key(n, keys, x, PP_SUM, out + 6 * n, out + 7 * n);
+  found[2] = pp_array_reduce_by_key(n, keys, x, PP_OPERATOR_SUM, out + 6 * n, out + 7 * n);
   found[3] = pp_array_arg_min(n, x) * 1000 + pp_array_arg_max(n, x);
   pp_array_lower_bound(n, keys, n / 2, x, out + 8 * n);
   pp_array_upper_bound(n / 2, keys, n, x, out + 9 * n);

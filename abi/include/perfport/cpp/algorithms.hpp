@@ -103,7 +103,7 @@ class Algorithms
 
   [[nodiscard]] Algorithms trusting_indices() const {
     Algorithms changed = *this;
-    changed.options_.flags |= PP_ALGORITHM_TRUST_INDICES;
+    changed.options_.flags |= PP_TRUST_INDICES;
     return changed;
   }
 

@@ -2,6 +2,7 @@
 #ifndef PERFPORT_SERIAL_ELEMENTS_H
 #define PERFPORT_SERIAL_ELEMENTS_H
 
+#include <perfport/operators.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -15,16 +16,6 @@
 #define PP_SERIAL_FAIL(reason) (fprintf(stderr, "perfport/primitives.h: %s\n", reason), abort())
 #define PP_SERIAL_OUT_OF_MEMORY() PP_SERIAL_FAIL("out of memory")
 #endif
-
-enum {
-  PP_SUM = 1,
-  PP_PRODUCT = 2,
-  PP_MIN = 3,
-  PP_MAX = 4,
-  PP_BIT_AND = 5,
-  PP_BIT_OR = 6,
-  PP_BIT_XOR = 7
-};
 
 typedef enum pp_serial_kind {
   PP_SERIAL_SIGNED,
@@ -45,7 +36,7 @@ typedef struct pp_serial_value {
 } pp_serial_value;
 
 typedef struct pp_serial_operator {
-  int kind; /* PP_SUM and so on, or 0 for `call` */
+  int kind; /* PP_OPERATOR_SUM and so on, or 0 for `call` */
   pp_serial_value (*call)(const struct pp_serial_operator*, pp_serial_value, pp_serial_value);
   void (*function)(void); /* these two are for `call` */
   const void* context;
@@ -152,24 +143,24 @@ static inline bool pp_serial_beats(pp_serial_array type, int op, pp_serial_value
   if (pp_serial_is_nan(x) || pp_serial_is_nan(y)) {
     return !pp_serial_is_nan(x);
   }
-  return op == PP_MIN ? pp_serial_less(type, y, x) : pp_serial_less(type, x, y);
+  return op == PP_OPERATOR_MIN ? pp_serial_less(type, y, x) : pp_serial_less(type, x, y);
 }
 
 static inline pp_serial_value pp_serial_apply(pp_serial_array type, const pp_serial_operator* op,
                                               pp_serial_value x, pp_serial_value y) {
   switch (op->kind) {
-  case PP_SUM:
+  case PP_OPERATOR_SUM:
     return pp_serial_add(type, x, y);
-  case PP_PRODUCT:
+  case PP_OPERATOR_PRODUCT:
     return pp_serial_multiply(type, x, y);
-  case PP_MIN:
-  case PP_MAX:
+  case PP_OPERATOR_MIN:
+  case PP_OPERATOR_MAX:
     return pp_serial_beats(type, op->kind, x, y) ? y : x;
-  case PP_BIT_AND:
+  case PP_OPERATOR_BIT_AND:
     return pp_serial_integer(x.bits & y.bits);
-  case PP_BIT_OR:
+  case PP_OPERATOR_BIT_OR:
     return pp_serial_integer(x.bits | y.bits);
-  case PP_BIT_XOR:
+  case PP_OPERATOR_BIT_XOR:
     return pp_serial_integer(x.bits ^ y.bits);
   default:
     return op->call(op, x, y);

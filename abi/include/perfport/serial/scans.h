@@ -7,7 +7,7 @@
 /* NOLINTBEGIN(modernize-use-nullptr): it is C too */
 
 static inline void pp_serial_check_operator(pp_serial_array type, pp_serial_operator op) {
-  pp_serial_require(type.kind != PP_SERIAL_FLOATING || op.kind < PP_BIT_AND,
+  pp_serial_require(type.kind != PP_SERIAL_FLOATING || op.kind < PP_OPERATOR_BIT_AND,
                     "an operator on bits needs integers");
 }
 

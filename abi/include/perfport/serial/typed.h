@@ -45,7 +45,8 @@
 static inline pp_serial_operator PP_SERIAL_KNOWN_OPERATOR(const void* like, int kind) {
   const pp_serial_operator op = {kind, NULL, NULL, NULL};
   (void)like;
-  pp_serial_require(kind >= PP_SUM && kind <= PP_BIT_XOR, "there is no such operator");
+  pp_serial_require(kind >= PP_OPERATOR_SUM && kind <= PP_OPERATOR_BIT_XOR,
+                    "there is no such operator");
   return op;
 }
 

@@ -303,7 +303,7 @@ Case spmv(int rows) {
           Agreement::Rounding,
           "GFLOP/s",
           2.0 * static_cast<double>(entries),
-          PP_ALGORITHM_TRUST_INDICES};
+          PP_TRUST_INDICES};
 }
 
 }  // namespace

@@ -118,7 +118,17 @@ Carry<T> sum_runs(const Call& call, Write write) {
     if (!is_final) {
       return skip_runs(keys, values, range, carry);
     }
-    for (std::size_t i = range.begin(); i < range.end(); ++i) {
+    // The run that comes in has a sum of its own, which a large carry cannot swallow.
+    const T offset = carry.sum;
+    T sum = kNothing<T>;
+    std::size_t i = range.begin();
+    for (; i < range.end() && i != 0 && keys[i] == keys[i - 1]; ++i) {
+      const T before = carry.sum;
+      sum += values[i];
+      carry.sum = offset + sum;
+      write(i, false, before, carry);
+    }
+    for (; i < range.end(); ++i) {
       const T before = carry.sum;
       const bool starts_run = i == 0 || keys[i] != keys[i - 1];
       carry = {carry.starts + starts_run, starts_run ? values[i] : before + values[i]};
