@@ -11,7 +11,8 @@ add_subdirectory(frontend)
 file(GLOB sources CONFIGURE_DEPENDS
   analysis/*.cpp restructure/*.cpp fusion/*.cpp schedule/*.cpp stencil/*.cpp
   emit/*.cpp emit/wgsl/*.cpp)
-add_library(pp-passes STATIC ${sources} listing.cpp bundle/foresee.cpp bundle/match.cpp bundle/stencils.cpp)
+add_library(pp-passes STATIC ${sources}
+  listing.cpp bundle/foresee.cpp bundle/match.cpp bundle/stencils.cpp)
 target_link_libraries(pp-passes PUBLIC pp-ir)
 
 set(wgsl_library "")

@@ -1,7 +1,7 @@
 """Parallel algorithms on any device, with the meanings that perfport/algorithms.h gives them.
 
-Arrays are those that a Function takes, of 32- or 64-bit numbers. A result goes to `out`, where there
-is one, or else to a new array: of the input's library for NumPy, CuPy and PyTorch, and
+Arrays are those that a Function takes, of 32- or 64-bit numbers. A result goes to `out`, where
+there is one, or else to a new array: of the input's library for NumPy, CuPy and PyTorch, and
 otherwise a perfport.Array. `op` is the name of an operator, or a Function of two elements.
 `device` is as for a Function, and `variant` runs only that one.
 """

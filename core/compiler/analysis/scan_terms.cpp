@@ -173,7 +173,8 @@ class TermFinder {
   // Compaction in place stores where other iterations have yet to read, whatever the terms are.
   void compare_with_scatters() {
     std::vector<Reach> others = find_loads(loop_.body);
-    std::ranges::copy_if(stores_, std::back_inserter(others), [](const Reach& store) { return store.stride != nullptr; });
+    std::ranges::copy_if(stores_, std::back_inserter(others),
+                         [](const Reach& store) { return store.stride != nullptr; });
     for (const Reach& store : stores_) {
       for (const Reach& other : others) {
         if (!store.stride && !same(other.place, store.place)) {
@@ -183,7 +184,9 @@ class TermFinder {
     }
   }
 
-  std::vector<Reach> find_loads(const Block& body) const { std::vector<Reach> loads; for_each_stmt(body, [&](const Stmt& stmt) {
+  std::vector<Reach> find_loads(const Block& body) const {
+    std::vector<Reach> loads;
+    for_each_stmt(body, [&](const Stmt& stmt) {
       for_each_operand(stmt, [&](const Expr& operand) {
         for_each_node(operand, [&](const Expr& node) {
           if (node->op == Op::Load && !declared_.contains(node->variable)) {

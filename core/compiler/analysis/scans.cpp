@@ -116,7 +116,7 @@ class ScanLowering {
         element = node;
       } else if (!is_read_of(node, phases_.scanned[0].variable)) {
         const bool does_more = node->op == Op::Subtract || node->op == Op::Call;
- operations += node->op == Op::Select ? 0 : does_more ? 2 : 1;
+        operations += node->op == Op::Select ? 0 : does_more ? 2 : 1;
         std::ranges::for_each(node->operands, visit);
       }
     };

@@ -189,7 +189,8 @@ class GroupChooser {
     const double entries =
         survey_.facts.executions[nest_.scopes[nest_.loops[loop.site].scope].parent];
     const bool is_revisited = survey_.trips(loop.site) <= kRowLanes && entries > survey_.points;
-    return !is_revisited && survey_.trips(loop.site) > kMaxUnroll && survey_.is_uniform(loop) && !survey_.updates_outer_state(loop) &&
+    return !is_revisited && survey_.trips(loop.site) > kMaxUnroll && survey_.is_uniform(loop) &&
+           !survey_.updates_outer_state(loop) &&
            std::ranges::all_of(reductions, &Reduction::has_single_term) &&
            std::ssize(reductions) * kGroupSize * 16 <= survey_.target.shared_bytes / 2;
   }

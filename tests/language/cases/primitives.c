@@ -31,7 +31,8 @@ static int exceeds(int x, int limit) { return x > limit; }
 long functions_of_the_file(int n, int *a, int *b) {
   pp_array_inclusive_scan(n, a, later, b);
   const int last = pp_array_reduce(n, a, &later, 7);
-  return pp_array_select_if(n, a, is_odd, b) * 1000 + pp_array_select_if_with(n, b, exceeds, 0.5, b) +
+  return pp_array_select_if(n, a, is_odd, b) * 1000 +
+         pp_array_select_if_with(n, b, exceeds, 0.5, b) +
          last;
 }
 
