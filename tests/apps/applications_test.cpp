@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <perfport/perfport.hpp>
 #include <random>
 
@@ -76,6 +77,83 @@ TEST_P(Physics, TwoStreamsGrowAsTheorySaysAndKeepGausssLaw) {
   // Hot particles cross every side and corner of their cells.
   run(32, 2, 4, 1.0, 1.0, 0, no_picture);
   EXPECT_LT(module.get<double>("gauss_error"), 1e-12);
+}
+
+// One particle at the centre of each cell. Two streams are electrostatic, so these check the rest.
+struct Plasma {
+  static constexpr int kSide = 8;
+  static constexpr size_t kCells = size_t{kSide} * kSide;
+  static constexpr double kStep = 0.5;
+  enum Row : size_t { kMomenta = 2, kEz = 2, kB = 3, kBz = 5 };
+
+  Plasma() {
+    for (size_t cell = 0; cell < kCells; cell++) {
+      particles[cell] = column_of(cell) + 0.5;
+      particles[kCells + cell] = row_of(cell) + 0.5;
+    }
+  }
+
+  static int column_of(size_t cell) { return static_cast<int>(cell) % kSide; }
+  static int row_of(size_t cell) { return static_cast<int>(cell) / kSide; }
+
+  void run(const Module& module, int steps, double charge) {
+    Reals spare(particles.size());
+    Reals moved(8 * kCells);
+    Integers cells(kCells);
+    Integers order(kCells);
+    module.function<Pic>("pic")(kSide, kSide, kCells, steps, 20, kStep, charge, particles, fields,
+                                spare, moved, cells, order);
+  }
+
+  Reals particles = Reals(5 * kCells);
+  Reals fields = Reals(6 * kCells);
+};
+
+TEST_P(Physics, ParticlesGyrateAndWavesTravelAsTheorySays) {
+  constexpr size_t kCells = Plasma::kCells;
+  constexpr int kSteps = 40;
+  constexpr double kTime = kSteps * Plasma::kStep;
+  const Module module = load("pic/pic.c");
+
+  // An electron turns anticlockwise about B, at B over its Lorentz factor.
+  for (size_t axis = 0; axis < 3; axis++) {
+    Plasma plasma;
+    const auto momentum = [&](size_t turns) {
+      return &plasma.particles[(Plasma::kMomenta + (axis + turns) % 3) * kCells];
+    };
+    std::fill_n(&plasma.fields[(Plasma::kB + axis) * kCells], kCells, 0.05);
+    std::fill_n(momentum(1), kCells, 0.75);
+    plasma.run(module, kSteps, 0);
+    const double angle = 0.05 / 1.25 * kTime;
+    EXPECT_NEAR(*momentum(1), 0.75 * std::cos(angle), 1e-4);
+    EXPECT_NEAR(*momentum(2), 0.75 * std::sin(angle), 1e-4);
+  }
+
+  // A standing wave in each polarisation has the frequency of Yee's dispersion relation.
+  const double kx = 2 * std::numbers::pi / Plasma::kSide;
+  const double ky = 2 * kx;
+  const double turn = 2 * std::asin(Plasma::kStep * std::hypot(std::sin(kx / 2), std::sin(ky / 2)));
+  const auto wave = [&](size_t cell) {
+    return std::cos(kx * Plasma::column_of(cell) + ky * Plasma::row_of(cell));
+  };
+  for (const size_t component : {Plasma::kEz, Plasma::kBz}) {
+    Plasma plasma;
+    for (size_t cell = 0; cell < kCells; cell++) {
+      plasma.fields[component * kCells + cell] = wave(cell);
+    }
+    plasma.run(module, kSteps, 0);
+    for (size_t cell = 0; cell < kCells; cell++) {
+      ASSERT_NEAR(plasma.fields[component * kCells + cell], wave(cell) * std::cos(kSteps * turn),
+                  1e-12);
+    }
+  }
+
+  // After a quarter of the plasma's period, a drift along z has become a field.
+  Plasma plasma;
+  const double frequency = std::numbers::pi / 2 / kTime;
+  std::fill_n(&plasma.particles[(Plasma::kMomenta + 2) * kCells], kCells, 1e-3);
+  plasma.run(module, kSteps, -frequency * frequency);
+  EXPECT_NEAR(plasma.fields[Plasma::kEz * kCells] / (1e-3 * frequency), 1, 0.01);
 }
 
 TEST_P(Physics, TheVortexConvergesAtSecondOrderInEveryFormAndNumbering) {

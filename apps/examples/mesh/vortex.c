@@ -42,7 +42,8 @@ static void compare(int cells, double centres[][2], const double *areas, double 
   }
   density_error = sqrt(squares) / SIDE;
   drift = 0;
-  for (int k = 0; k < UNKNOWNS; k++) drift = fmax(drift, fabs(change[k] / before[k]));
+  for (int k = 0; k < UNKNOWNS; k++)
+    drift = fmax(drift, isnan(change[k]) ? INFINITY : fabs(change[k] / before[k]));
 }
 
 /* The density that the middle of the square lacks. Each pixel walks to the triangle that holds it,

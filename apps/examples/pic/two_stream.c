@@ -60,7 +60,8 @@ static double check_gauss(int nx, int ny, int n, double charge, double p[][n], d
     for (int i = 0; i < nx; i++) {
       const double divergence =
           f[EX][j][i] - f[EX][j][before(i, nx)] + f[EY][j][i] - f[EY][before(j, ny)][i];
-      worst = fmax(worst, fabs(divergence / charge - (electrons[j][i] - ions)) / ions);
+      const double miss = fabs(divergence / charge - (electrons[j][i] - ions)) / ions;
+      worst = fmax(worst, isnan(miss) ? INFINITY : miss);
     }
   free(electrons);
   return worst;

@@ -33,7 +33,7 @@ static void philox(uint64_t seed, uint32_t low, uint32_t high, uint32_t words[4]
 
 static T element_of(const uint32_t words[4], int k) {
   if (sizeof(T) == 4) {
-    return IS_FLOAT ? (T)(words[k] >> 8) * (T)0x1p-24 : (T)words[k];
+    return IS_FLOAT ? (T)(int32_t)(words[k] >> 8) * (T)0x1p-24 : (T)words[k];
   }
   const uint64_t bits = words[2 * k] | (uint64_t)words[2 * k + 1] << 32;
   return IS_FLOAT ? (T)(int64_t)(bits >> 11) * (T)0x1p-53 : (T)bits;

@@ -34,3 +34,26 @@ void rows_in_place(int n, const int *from, int *to) {
     b[6] = a[7] + a[4];
   }
 }
+
+// args: a=whole(-9,9):2*n b=@a
+// run: n=1000
+void row_spelt_in_two_ways(long n, float *a, float *b) {
+#pragma omp parallel for
+  for (long i = 0; i < n; i++) {
+    a[2 * i] = b[2 * i + 1] + 1;
+    a[(i << 1) + 1] = b[i << 1] + 2;
+  }
+}
+
+// args: o=random(0,0):2 a=whole(2,9):2*n
+// run: n=1000
+void row_through_a_changing_index(long n, const int *o, float *a) {
+#pragma omp parallel for
+  for (long i = 0; i < n; i++) {
+    long j = 2 * i + o[0];
+    a[j] = 1;
+    float t = a[2 * i + o[1]];
+    if (n > 0) j++;
+    a[j] = t;
+  }
+}
