@@ -1,6 +1,6 @@
 add_subdirectory(common)
 add_subdirectory(ppcc)
-if(PP_BUILD_TOOLS OR PP_PYTHON)
+if(PP_BUILD_TOOLS OR PP_BUILD_PYTHON)
   add_subdirectory(report)
 endif()
 if(PP_BUILD_TOOLS)

@@ -11,7 +11,7 @@ namespace {
 
 std::vector<pp_definition> definitions_but_main(const pp_module* module) {
   std::vector<pp_definition> definitions;
-  for (size_t index = 0; index < pp_module_count_functions(module); ++index) {
+  for (size_t index = 0; index < pp_module_count_definitions(module); ++index) {
     const auto definition = query<pp_definition>(pp_module_get_definition, module, index);
     if (definition.has_directives != 0 || std::string_view(definition.name) != "main") {
       definitions.push_back(definition);
@@ -51,7 +51,7 @@ bool contains(const std::vector<CheckedFunction>& functions, const std::string& 
 }
 
 bool accept(pp_module* module, CheckedFunction& function) {
-  const pp_status status = pp_module_get_function(module, function.name.c_str(), &function.handle);
+  const pp_status status = pp_module_find_function(module, function.name.c_str(), &function.handle);
   if (status == PP_ERROR_SOURCE) {
     return false;
   }

@@ -96,17 +96,17 @@ void add_function(const CheckedFunction& function, const std::string& name,
   }
   const Spelling result = spell(pp_function_result_type(function.handle));
   const bool has_result = !result.field.empty();
-  const std::string signature = "pp_signature_of_" + name;
+  const std::string signature = "pp_signature_of_" + name + '_';
 
   text.c += "\n/* ---- " + name + " ---- */\n";
-  text.c += define("const pp_signature*", signature, {"void"},
-                   "  static const pp_expected_parameter pp_expected[] = {" +
+  text.c += define("const pp_signature_*", signature, {"void"},
+                   "  static const pp_expected_parameter_ pp_expected[] = {" +
                        list(parameters.expectations + Strings{"{\"\", 0, 0, 0}"}) + "};\n" +
-                       "  static const pp_signature pp_whole = {" + string_literal(function.name) +
+                       "  static const pp_signature_ pp_whole = {" + string_literal(function.name) +
                        ", " + result.code + ", pp_expected, " + std::to_string(count) + "};\n" +
                        "  return &pp_whole;\n");
 
-  std::string c_call = "pp_call_checked(\n    pp_self, " + signature + "(), ";
+  std::string c_call = "pp_call_checked_(\n    pp_self, " + signature + "(), ";
   std::string cpp_check;
   if (parameters.has_records) {
     const std::string layouts = "pp_layouts_of_" + name;

@@ -1,5 +1,4 @@
 // ppcc: checks a source file, and writes its device code, header or bundle, without any device.
-#include <perfport/wgsl.h>
 
 #include <algorithm>
 #include <functional>

@@ -73,7 +73,7 @@ Spelling Records::spell(const pp_record* record, const std::string& user) {
                              "; rename that of " + quote(user));
   }
   if (is_new) {
-    const std::string guard = "PP_HAS_STRUCT_" + name;  // Several headers may take it.
+    const std::string guard = "PP_HAS_STRUCT_" + name + '_';  // Several headers may take it.
     text_ += "\n/* ---- " + type + ": define it before including this header ---- */\n\n" +
              "PP_CHECK_SIZE_(" + type + ", " + std::to_string(info.size) + ");\n" +
              check_members(type, record, "", 0) + "#ifndef " + guard + "\n#define " + guard +

@@ -13,7 +13,7 @@ void add_scalar(const pp_variable& variable, const std::string& setter, const st
   const std::string name = string_literal(variable.name);
   text.c += define("pp_status", setter, {"pp_module* pp_self", type.c + " pp_number"},
                    "  const pp_value pp_given = " + type.maker + "(" + type.code +
-                       ", pp_number);\n  return pp_module_set_variable(pp_self, " + name +
+                       ", pp_number);\n  return pp_module_set_value(pp_self, " + name +
                        ", &pp_given);\n");
   text.c += define("pp_status", getter, {"pp_module* pp_self", type.c + "* pp_result"},
                    "  pp_value pp_found;\n  const pp_status pp_outcome = pp_get_scalar_(pp_self, " +

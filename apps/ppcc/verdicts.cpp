@@ -26,7 +26,7 @@ Verdicts judge_functions(pp_module* module, const std::string& path,
   std::vector<CheckedFunction> listed = needed;
   if (names.empty()) {
     listed.clear();
-    for (size_t index = 0; index < pp_module_count_functions(module); ++index) {
+    for (size_t index = 0; index < pp_module_count_definitions(module); ++index) {
       listed.push_back(
           {.name = query<pp_definition>(pp_module_get_definition, module, index).name});
     }

@@ -1,7 +1,5 @@
 #include "ppinfo/kernels.hpp"
 
-#include <perfport/wgsl.h>
-
 namespace pp::apps {
 namespace {
 

@@ -180,7 +180,7 @@ std::vector<std::string> Arguments::results() const {
     const Argument* namesake = find(variable.name);
     pp_value value = {};
     if ((namesake == nullptr || namesake->is_variable) &&
-        pp_module_get_variable(module_, variable.name, &value) == PP_OK) {
+        pp_module_get_value(module_, variable.name, &value) == PP_OK) {
       names.emplace_back(variable.name);
     }
   }
@@ -235,14 +235,14 @@ void Arguments::set_variables() const {
     if (argument.is_variable) {
       const pp_value value = argument.value();
       blame(argument.subject(),
-            [&] { check(pp_module_set_variable(module_, argument.name.c_str(), &value)); });
+            [&] { check(pp_module_set_value(module_, argument.name.c_str(), &value)); });
     }
   }
 }
 
 void Arguments::restore() {
   for (const pp_variable& variable : changeable_variables(function_)) {
-    check(pp_module_set_variable(module_, variable.name, nullptr));
+    check(pp_module_set_value(module_, variable.name, nullptr));
   }
   for (Argument& owner : arguments_) {
     const auto writes_it = [&](const Argument& argument) {

@@ -72,8 +72,8 @@ void Calls::call_once(uint32_t flags, pp_report* report, Printing& printing, boo
   printing.begin_call(may_print);
   const pp_checkpoint checkpoint{sizeof checkpoint, options_.checkpoint.c_str(),
                                  options_.checkpoint_steps, &resumed_at_};
-  crew_.call(function_, call, arguments_.parts(),
-             options_.checkpoint.empty() ? nullptr : &checkpoint, &result_);
+  call.checkpoint = options_.checkpoint.empty() ? nullptr : &checkpoint;
+  crew_.call(function_, call, arguments_.parts(), &result_);
 }
 
 void Calls::verify(pp_report* report, uint32_t flags, Printing& printing) {

@@ -13,11 +13,8 @@ void Crew::join(pp_context* context, const std::string& device) {
 }
 
 void Crew::call(pp_function* function, const pp_call_desc& call,
-                std::span<const std::optional<Part>> /*parts*/, const pp_checkpoint* checkpoint,
-                pp_scalar* result) {
-  const pp_job job{.struct_size = sizeof job, .checkpoint = checkpoint};
-  check(checkpoint != nullptr ? pp_function_run_job(function, &call, &job, result)
-                              : pp_function_call(function, &call, result));
+                std::span<const std::optional<Part>> /*parts*/, pp_scalar* result) {
+  check(pp_function_call(function, &call, result));
 }
 
 ReadAt Crew::open(const std::string& /*path*/, InputFile file) {

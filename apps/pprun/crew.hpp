@@ -1,7 +1,7 @@
 // The processes that make a run. This class is pprun's one process; pprun-mpi has its ranks.
 #pragma once
 
-#include <perfport/job.h>
+#include <perfport/compiler.h>
 
 #include <functional>
 #include <optional>
@@ -37,8 +37,7 @@ class Crew {
 
   // Together. `parts` has this process's for each argument that is spread over the crew.
   virtual void call(pp_function* function, const pp_call_desc& call,
-                    std::span<const std::optional<Part>> parts, const pp_checkpoint* checkpoint,
-                    pp_scalar* result);
+                    std::span<const std::optional<Part>> parts, pp_scalar* result);
 
   virtual ReadAt open(const std::string& path, InputFile file);
 

@@ -166,14 +166,13 @@ uint64_t MpiCrew::sum(uint64_t own) {
 }
 
 void MpiCrew::call(pp_function* function, const pp_call_desc& call,
-                   std::span<const std::optional<Part>> parts, const pp_checkpoint* checkpoint,
-                   pp_scalar* result) {
+                   std::span<const std::optional<Part>> parts, pp_scalar* result) {
   std::vector<pp_mpi_array> arrays;
   for (const std::optional<Part>& part : parts) {
     arrays.push_back(part ? pp_mpi_array{PP_MPI_PART, part->end - part->begin} : pp_mpi_array());
   }
   meet();
-  check(pp_mpi_call(mpi_.get(), function, &call, arrays.data(), checkpoint, result));
+  check(pp_mpi_call(mpi_.get(), function, &call, arrays.data(), result));
 }
 
 ReadAt MpiCrew::open(const std::string& path, InputFile /*file*/) {

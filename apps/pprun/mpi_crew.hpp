@@ -26,8 +26,7 @@ class MpiCrew final : public Crew {
   void join(pp_context* context, const std::string& device) override;
   uint64_t sum(uint64_t own) override;
   void call(pp_function* function, const pp_call_desc& call,
-            std::span<const std::optional<Part>> parts, const pp_checkpoint* checkpoint,
-            pp_scalar* result) override;
+            std::span<const std::optional<Part>> parts, pp_scalar* result) override;
   ReadAt open(const std::string& path, InputFile file) override;
   void write(const pp_view& view, const Part& own, StagedFile* file) override;
   void collect(const pp_view& view, const Part& own) override;

@@ -162,7 +162,7 @@ void run(const Options& options, Crew& crew) {
   const Context context = create_context(options.device);
   const Module module = load_module(context.get(), options.source);
   pp_function* function = nullptr;
-  check(pp_module_get_function(module.get(), options.function.c_str(), &function));
+  check(pp_module_find_function(module.get(), options.function.c_str(), &function));
   Arguments arguments(context.get(), crew, module.get(), options.function, function,
                       options.arguments);
   const std::vector<Output> outputs = plan_outputs(options.outputs, arguments, module.get());

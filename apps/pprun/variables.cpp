@@ -43,7 +43,7 @@ Array read_variable(pp_context* context, pp_module* module, const std::string& n
   const auto variable = query<pp_variable>(pp_module_find_variable, module, name.c_str());
   const ElementType type = element_type(variable);
   pp_value value = {};
-  check(pp_module_get_variable(module, name.c_str(), &value));
+  check(pp_module_get_value(module, name.c_str(), &value));
   if (value.kind == PP_VALUE_SCALAR) {
     Array array(type, listed(scalar_bytes(value.as.scalar, type), {}));
     array.load(context);

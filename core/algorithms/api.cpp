@@ -1,9 +1,9 @@
 // The C API: what each function asks of its arguments.
 #include <cmath>
 
-#include "exec/boundary.hpp"
 #include "exec/call.hpp"
 #include "run.hpp"
+#include "support/boundary.hpp"
 
 using namespace pp::algorithms;
 
@@ -51,7 +51,7 @@ void run(pp_algorithms& algorithms, Call& call, const pp_algorithm_options& opti
   if (call.function != nullptr) {
     call.task.function = &algorithms.inlinable(*call.function);
   }
-  const bool is_serial = is_on_reference({.device = options.device});
+  const bool is_serial = is_on_reference(algorithms.context(), options.device);
   require(is_serial || algorithms.context() != nullptr,
           "with no context, the device must be \"reference\"");
   const pp_algorithm_outcome outcome =

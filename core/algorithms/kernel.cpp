@@ -1,7 +1,5 @@
 #include "kernel.hpp"
 
-#include <perfport/wgsl.h>
-
 #include <algorithm>
 #include <bit>
 

@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <set>
 
-#include "exec/boundary.hpp"
-#include "exec/handles.hpp"
 #include "ir/arithmetic.hpp"
+#include "support/boundary.hpp"
+#include "support/handles.hpp"
 
 namespace pp::algorithms {
 namespace {

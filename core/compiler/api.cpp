@@ -7,11 +7,11 @@
 #include <cstring>
 
 #include "dsl/dot.hpp"
-#include "exec/boundary.hpp"
 #include "exec/call.hpp"
 #include "exec/module.hpp"
 #include "exec/report.hpp"
 #include "listing.hpp"
+#include "support/boundary.hpp"
 #include "verify/verify.hpp"
 
 using namespace pp::compiler;
@@ -150,23 +150,24 @@ const char* pp_module_get_file(const pp_module* module, size_t index) {
   return index < pp_module_count_files(module) ? module->files()[index].c_str() : nullptr;
 }
 
-size_t pp_module_count_functions(const pp_module* module) {
+size_t pp_module_count_definitions(const pp_module* module) {
   return module == nullptr ? 0 : module->definitions().size();
 }
 
 pp_status pp_module_get_definition(const pp_module* module, size_t index,
                                    pp_definition* definition) {
   return guarded([&] {
-    require(index < pp_module_count_functions(module), "the module has no function of that number");
+    require(index < pp_module_count_definitions(module),
+            "the module has no function of that number");
     const Definition& found = module->definitions()[index];
     write_sized(definition, {0, found.name.c_str(), found.has_directives, found.is_static});
   });
 }
 
-pp_status pp_module_get_function(pp_module* module, const char* name, pp_function** function) {
+pp_status pp_module_find_function(pp_module* module, const char* name, pp_function** function) {
   return guarded([&] {
     require(module != nullptr && name != nullptr && function != nullptr,
-            "pp_module_get_function needs a module, a name and an output");
+            "pp_module_find_function needs a module, a name and an output");
     const DefaultFloatingPoint floating_point;
     *function = &module->function(name);
   });
@@ -238,7 +239,7 @@ pp_status pp_function_get_variable(const pp_function* function, size_t index,
   });
 }
 
-pp_status pp_module_set_variable(pp_module* module, const char* name, const pp_value* value) {
+pp_status pp_module_set_value(pp_module* module, const char* name, const pp_value* value) {
   return guarded([&] {
     const DefaultFloatingPoint floating_point;
     Variables::State& state = find_variable(module, name);
@@ -246,9 +247,9 @@ pp_status pp_module_set_variable(pp_module* module, const char* name, const pp_v
   });
 }
 
-pp_status pp_module_get_variable(pp_module* module, const char* name, pp_value* value) {
+pp_status pp_module_get_value(pp_module* module, const char* name, pp_value* value) {
   return guarded([&] {
-    require(value != nullptr, "pp_module_get_variable needs an output");
+    require(value != nullptr, "pp_module_get_value needs an output");
     const DefaultFloatingPoint floating_point;
     Variables::State& state = find_variable(module, name);
     *value = module->variables().get(state);
@@ -287,33 +288,28 @@ pp_status pp_module_bundle(pp_module* module, const pp_bundle_desc* desc,
 pp_status pp_function_call(pp_function* function, const pp_call_desc* call, pp_scalar* result) {
   return guarded([&] {
     require(function != nullptr, "the function is null");
-    make_call(*function, read_sized(call), {}, result);
-  });
-}
-
-pp_status pp_function_run_job(pp_function* function, const pp_call_desc* call, const pp_job* job,
-                              pp_scalar* result) {
-  return guarded([&] {
-    require(function != nullptr, "the function is null");
     const pp_call_desc given = read_sized(call);
-    const pp_job parts = read_sized(job);
-    Job whole{.cuts = parts.cuts, .source = function->module->digest()};
-    if (parts.checkpoint != nullptr) {
-      whole.checkpoint = read_sized(parts.checkpoint);
-      require(whole.checkpoint.path != nullptr && *whole.checkpoint.path != '\0' &&
-                  whole.checkpoint.every > 0,
+    Job job;
+    if (given.checkpoint != nullptr) {
+      job.checkpoint = read_sized(given.checkpoint);
+      require(job.checkpoint.path != nullptr && *job.checkpoint.path != '\0' &&
+                  job.checkpoint.every > 0,
               "a checkpoint needs a path, and at least one step between two");
       require((given.flags & PP_CALL_VERIFY) == 0, "a verified call takes no checkpoints");
     }
     pp_ranks ranks = {};
-    if (parts.ranks != nullptr) {
-      ranks = read_sized(parts.ranks);
+    if (given.ranks != nullptr) {
+      ranks = read_sized(given.ranks);
       require(ranks.rank < ranks.count && ranks.count <= INT32_MAX && ranks.gather != nullptr &&
                   ranks.pack != nullptr && ranks.send != nullptr && ranks.finish != nullptr,
               "the ranks need a count, a rank below it, and all their functions");
-      whole.ranks = &ranks;
+      job.ranks = &ranks;
+      job.cuts = ranks.cuts;
     }
-    make_call(*function, given, whole, result);
+    if (given.checkpoint != nullptr || given.ranks != nullptr) {
+      job.source = function->module->digest();
+    }
+    make_call(*function, given, job, result);
   });
 }
 

@@ -64,8 +64,7 @@ pp_status pp_mpi_find_device(pp_mpi* mpi, const char* name, pp_device** device) 
 }
 
 pp_status pp_mpi_call(pp_mpi* mpi, pp_function* function, const pp_call_desc* call,
-                      const pp_mpi_array* arrays, const pp_checkpoint* checkpoint,
-                      pp_scalar* result) {
+                      const pp_mpi_array* arrays, pp_scalar* result) {
   if (mpi == nullptr) {
     return pp_fail(PP_ERROR_INVALID_ARGUMENT, "the pp_mpi is null");
   }
@@ -79,11 +78,11 @@ pp_status pp_mpi_call(pp_mpi* mpi, pp_function* function, const pp_call_desc* ca
     own.device = describe(device).id;
     const CurrentDevice current(device);
 
-    const pp_ranks ranks = mpi->courier.table();
-    pp_job job{.struct_size = sizeof job, .checkpoint = checkpoint, .ranks = &ranks};
+    pp_ranks ranks = mpi->courier.table();
+    own.ranks = &ranks;
     const Layouts layouts(mpi->context.get(), mpi->wire, function, own, arrays);
-    layouts.apply(own, job);
-    check(pp_function_run_job(function, &own, &job, result));
+    layouts.apply(own, ranks);
+    check(pp_function_call(function, &own, result));
     // A fault that a device reports late must still reach every rank.
     check(pp_context_finish(mpi->context.get()));
     layouts.copy_out();

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <perfport/interop.h>
-#include <perfport/wgsl.h>
 
 #include <cstdlib>
 #include <string_view>
@@ -55,8 +54,7 @@ pp_device_info describe(const pp_device* device) {
 }
 
 pp_device* choose_device(pp_context* context, const char* name, int place) {
-  const char* given = name != nullptr ? name : std::getenv("PP_DEVICE");
-  const std::string_view text = given != nullptr ? given : "";
+  const std::string_view text = name != nullptr ? name : pp_context_device_setting(context);
   require(text != "reference", "the reference runs in one process; name a device");
   pp_device* best = nullptr;
   check(pp_context_find_device(context, name, &best));

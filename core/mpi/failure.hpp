@@ -2,6 +2,7 @@
 #pragma once
 
 #include <perfport/mpi.h>
+#include <perfport/ranks.h>
 #include <perfport/split.h>
 
 #include <memory>

@@ -134,10 +134,10 @@ void Layouts::copy_in(pp_context* context, size_t index, int rank, int64_t plane
   }
 }
 
-void Layouts::apply(pp_call_desc& call, pp_job& job) const {
+void Layouts::apply(pp_call_desc& call, pp_ranks& ranks) const {
   call.arguments = values_.data();
   call.shapes = shapes_.data();
-  job.cuts = cuts_.data();
+  ranks.cuts = cuts_.data();
 }
 
 void Layouts::copy_out() const {

@@ -1,4 +1,4 @@
-// Turns the ranks' slabs and parts into whole arrays and their cuts, as a job takes them.
+// Turns the ranks' slabs and parts into whole arrays and their cuts, as a call takes them.
 #pragma once
 
 #include "wire.hpp"
@@ -10,7 +10,7 @@ class Layouts {
   Layouts(pp_context* context, Wire& wire, const pp_function* function, const pp_call_desc& call,
           const pp_mpi_array* arrays);
 
-  void apply(pp_call_desc& call, pp_job& job) const;
+  void apply(pp_call_desc& call, pp_ranks& ranks) const;
 
   // Puts the results in the slabs.
   void copy_out() const;

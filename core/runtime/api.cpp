@@ -64,6 +64,12 @@ void pp_context_release(pp_context* context) {
   release<Context>(context);
 }
 
+const char* pp_context_device_setting(const pp_context* context) {
+  const char* setting = "";
+  guarded([&] { setting = object(const_cast<pp_context*>(context)).device_setting().c_str(); });
+  return setting;
+}
+
 pp_status pp_context_finish(pp_context* context) {
   return guarded([&] { object(context).finish(); });
 }

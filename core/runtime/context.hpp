@@ -38,6 +38,7 @@ class Context : public pp_context, public Counted<Context> {
   std::span<const std::unique_ptr<Device>> devices();
   Device* find_device(std::string_view name);  // null for "auto" and "all"; the first of a list
   std::vector<Device*> find_devices(const char* name);  // in split/device_lists.cpp
+  const std::string& device_setting() const { return pinned_name_; }
   Device* pinned_device();
   Placement& placement() {
     devices();

@@ -1,7 +1,5 @@
 #include "discovery.hpp"
 
-#include <perfport/wgsl.h>
-
 #include <algorithm>
 #include <perfport/sdk/host.hpp>
 

@@ -38,7 +38,7 @@ constexpr std::string_view kLoopWatch = R"(
 
 [[noreturn]] void refuse(const Declaration& declaration, const std::string& problem) {
   throw sdk::Error(PP_ERROR_COMPILE, '\'' + std::string(declaration.name) + "' " + problem +
-                                         "; see the calling convention in perfport/wgsl.h");
+                                         "; see the calling convention in perfport/base.h");
 }
 
 std::vector<uint32_t> numbers_of(const Declaration& declaration, const std::string& attribute) {

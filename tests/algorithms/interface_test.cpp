@@ -4,6 +4,7 @@
 
 #include "fixture.hpp"
 #include "support/devices.hpp"
+#include "support/environment.hpp"
 
 namespace pp::test {
 namespace {
@@ -171,6 +172,20 @@ TEST_F(Interface, SaysWhatServed) {
   EXPECT_EQ(floats_, (std::vector<float>{1, 2, 3}));
   EXPECT_REFUSED(cpu_.variant("fastest").sort(floats_), "it has no variant 'fastest'");
   EXPECT_REFUSED(cpu_.on("abacus").sort(floats_), "abacus");
+}
+
+TEST_F(Interface, PrefersTheContextsDeviceToTheEnvironments) {
+  const auto device_under = [&](const char* described, const char* in_environment) {
+    const ScopedEnv setting("PP_DEVICE", in_environment);
+    const Context context(pp_context_desc{sizeof(pp_context_desc), nullptr, nullptr, described});
+    const Algorithms algorithms(context);
+    pp_algorithm_outcome outcome = {};
+    algorithms.reporting(outcome).sort(ints_);
+    return std::string(outcome.device);
+  };
+  EXPECT_EQ(device_under("tbb", "reference"), "tbb:0");
+  EXPECT_EQ(device_under("reference", "tbb"), "reference");
+  EXPECT_EQ(device_under(nullptr, "reference"), "reference");
 }
 
 TEST_F(Interface, NeedsNoContextOnTheReference) {

@@ -47,7 +47,7 @@ std::int64_t Caller::call(const char* name, const std::vector<pp_value>& argumen
                           const pp_shape* shapes) {
   pp_function* function = nullptr;
   pp_report* report = nullptr;
-  check(pp_module_get_function(module, name, &function));
+  check(pp_module_find_function(module, name, &function));
   check(pp_report_create(&report));
   const std::shared_ptr<pp_report> owner(report, pp_report_release);
   pp_call_desc desc{sizeof desc, arguments.data(), arguments.size(), device, PP_CALL_EXPLAIN, 0,
@@ -99,11 +99,11 @@ ModuleHandle load(const ContextHandle& context, const std::string& bytes, pp_mod
 
 std::string make_bundle(const ModuleHandle& module, const std::vector<const char*>& targets) {
   std::vector<pp_function*> functions(targets.empty() ? 0
-                                                      : pp_module_count_functions(module.get()));
+                                                      : pp_module_count_definitions(module.get()));
   for (std::size_t i = 0; i < functions.size(); ++i) {
     pp_definition definition = PP_INIT(pp_definition);
     check(pp_module_get_definition(module.get(), i, &definition));
-    check(pp_module_get_function(module.get(), definition.name, &functions[i]));
+    check(pp_module_find_function(module.get(), definition.name, &functions[i]));
   }
   const pp_bundle_desc desc{sizeof desc, functions.data(), functions.size(), targets.data(),
                             targets.size()};

@@ -34,12 +34,12 @@ TEST(Format, NeedsNoneOfItsFilesAndKeepsTheirPositions) {
   }
   const ModuleHandle module = load(nullptr, bundle);
   pp_function* function = nullptr;
-  ASSERT_EQ(pp_module_get_function(module.get(), "size", &function), PP_OK) << pp_last_error();
+  ASSERT_EQ(pp_module_find_function(module.get(), "size", &function), PP_OK) << pp_last_error();
   const pp_call_desc call{.struct_size = sizeof call, .device = "reference"};
   pp_scalar result{};
   ASSERT_EQ(pp_function_call(function, &call, &result), PP_OK) << pp_last_error();
   EXPECT_EQ(result.i, 42);
-  EXPECT_EQ(pp_module_get_function(module.get(), "bad", &function), PP_ERROR_SOURCE);
+  EXPECT_EQ(pp_module_find_function(module.get(), "bad", &function), PP_ERROR_SOURCE);
   EXPECT_TRUE(has(pp_last_error(), header + ":3:24: error: "));
 }
 

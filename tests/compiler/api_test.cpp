@@ -55,7 +55,7 @@ class Api : public testing::Test {
   pp_status call(const char* name, const std::vector<pp_value>& arguments, pp_call_desc desc = {},
                  pp_scalar* result = nullptr) {
     pp_function* function = nullptr;
-    const pp_status status = pp_module_get_function(module_, name, &function);
+    const pp_status status = pp_module_find_function(module_, name, &function);
     desc.struct_size = desc.struct_size > 0 ? desc.struct_size : sizeof desc;
     desc.arguments = arguments.data();
     desc.argument_count = arguments.size();

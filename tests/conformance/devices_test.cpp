@@ -1,5 +1,4 @@
 // `ppinfo --test` and `--bench` on this machine's devices, and how our plugins rank.
-#include <perfport/wgsl.h>
 
 #include <set>
 

@@ -76,7 +76,7 @@ TEST(Parameters, AreAllThatAStencilFileHas) {
   const Module module = load_text(kText);
   pp_function* function = nullptr;
   pp_variable variable = PP_INIT(pp_variable);
-  EXPECT_TRUE(fails(pp_module_get_function(module.get(), "heat", &function), PP_ERROR_NOT_FOUND,
+  EXPECT_TRUE(fails(pp_module_find_function(module.get(), "heat", &function), PP_ERROR_NOT_FOUND,
                     "defines only 'run'"));
   EXPECT_TRUE(fails(pp_module_find_variable(module.get(), "dt", &variable), PP_ERROR_NOT_FOUND,
                     "only fields and params"));

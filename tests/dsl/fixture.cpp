@@ -16,7 +16,7 @@ Module load_text(const std::string& text, pp_context* context, pp_module_desc de
 
 pp_function* find_run(const Module& module) {
   pp_function* function = nullptr;
-  pp::check(pp_module_get_function(module.get(), "run", &function));
+  pp::check(pp_module_find_function(module.get(), "run", &function));
   return function;
 }
 

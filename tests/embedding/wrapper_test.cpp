@@ -149,7 +149,8 @@ TEST_F(OnCpu, DeviceMemoryIsLentAndBorrowed) {
   EXPECT_EQ(out_, shifted(in_, 3));
 
   Buffer buffer(context_, Ints{1, 2, 3});
-  borrow(
+  with_exported(
+
       stream, [](NativeSpan<int32_t> native) { native.data()[1] = 9; }, buffer.slice(1, 2));
   EXPECT_EQ(contents(buffer.slice()), (Ints{1, 2, 9}));
 }

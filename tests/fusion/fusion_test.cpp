@@ -61,7 +61,7 @@ class Fusion : public Runtime {
 
   pp_function* function(const char* name) {
     pp_function* found = nullptr;
-    check(pp_module_get_function(module_.get(), name, &found));
+    check(pp_module_find_function(module_.get(), name, &found));
     return found;
   }
 

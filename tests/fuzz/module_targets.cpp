@@ -28,10 +28,10 @@ bool try_module(const std::string& bytes, const char* path = "input") {
   }
   const apps::Module module(loaded);
   bool takes_all = true;
-  for (size_t index = 0; index < pp_module_count_functions(loaded); index++) {
+  for (size_t index = 0; index < pp_module_count_definitions(loaded); index++) {
     const auto definition = apps::query<pp_definition>(pp_module_get_definition, loaded, index);
     pp_function* function = nullptr;
-    const bool is_entry = is_taken(pp_module_get_function(loaded, definition.name, &function));
+    const bool is_entry = is_taken(pp_module_find_function(loaded, definition.name, &function));
     takes_all = takes_all && (is_entry || definition.is_static != 0);
   }
   return takes_all;

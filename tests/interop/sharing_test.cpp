@@ -214,7 +214,7 @@ TEST_P(Shared, CompiledFunctionsTakeAnyAlignment) {
   pp_module* module = nullptr;
   pp_function* function = nullptr;
   check(pp_module_load(context_, &source, &module));
-  EXPECT_OK(pp_module_get_function(module, "scale_and_scan", &function));
+  EXPECT_OK(pp_module_find_function(module, "scale_and_scan", &function));
   constexpr int n = 4099;
   constexpr uint64_t bytes = n * sizeof(int);
   for (const std::string& on : {GetParam(), std::string("reference"), std::string("auto")}) {

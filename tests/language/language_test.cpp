@@ -120,7 +120,7 @@ std::string target_for(const std::string& id) {
 Module load_bundled(const Case& test_case, pp_fp_mode fp, const Target& target) {
   const Module source = load(context(), test_case, fp);
   pp_function* function = nullptr;
-  check(pp_module_get_function(source.get(), test_case.function.c_str(), &function));
+  check(pp_module_find_function(source.get(), test_case.function.c_str(), &function));
   const std::string own = target_for(target.id);
   const std::string host = target_for("tbb");  // for sequential loops
   const char* const targets[] = {own.c_str(), host.c_str()};
@@ -303,7 +303,7 @@ TEST_P(Refused, NamesTheLineAndTheCause) {
   const Case& test_case = *GetParam().test_case;
   const Module module = load(context(), test_case, PP_FP_DEFAULT);
   pp_function* function = nullptr;
-  ASSERT_EQ(pp_module_get_function(module.get(), test_case.function.c_str(), &function),
+  ASSERT_EQ(pp_module_find_function(module.get(), test_case.function.c_str(), &function),
             PP_ERROR_SOURCE);
   const std::string error = pp_last_error();
   const std::size_t cause = error.find(": error: ");

@@ -1,6 +1,5 @@
 #include "language/running.hpp"
 
-#include <perfport/wgsl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -72,7 +71,7 @@ void fetch_variables(const Entry& entry, const Arguments& arguments) {
       continue;
     }
     pp_value value{};
-    check(pp_module_get_variable(entry.module, global.declared.name.c_str(), &value));
+    check(pp_module_get_value(entry.module, global.declared.name.c_str(), &value));
     const std::size_t size =
         value.kind == PP_VALUE_HOST ? value.as.host.size : value.as.buffer.size;
     if (value.type != global.declared.layout.type ||
@@ -94,12 +93,12 @@ void reset_variables(const Entry& entry, const Arguments& arguments) {
     pp_variable variable = PP_INIT(pp_variable);
     check(pp_function_get_variable(entry.function, i, &variable));
     if (variable.is_const == 0) {
-      check(pp_module_set_variable(entry.module, variable.name, nullptr));
+      check(pp_module_set_value(entry.module, variable.name, nullptr));
     }
   }
   for (const Global& global : arguments.globals) {
     if (global.is_set) {
-      check(pp_module_set_variable(entry.module, global.declared.name.c_str(), nullptr));
+      check(pp_module_set_value(entry.module, global.declared.name.c_str(), nullptr));
     }
   }
 }
@@ -181,7 +180,7 @@ Module load(pp_context* context, const Case& test_case, pp_fp_mode fp) {
 
 Entry::Entry(pp_context* owner, pp_module* loaded, const Case& test_case)
     : context(owner), module(loaded) {
-  check(pp_module_get_function(module, test_case.function.c_str(), &function));
+  check(pp_module_find_function(module, test_case.function.c_str(), &function));
 }
 
 Outcome run(const Entry& entry, const Oracle& oracle, const Call& call, const Target& target,
@@ -199,7 +198,7 @@ Outcome run(const Entry& entry, const Oracle& oracle, const Call& call, const Ta
   for (const Global& global : outcome.arguments.globals) {
     if (global.is_set) {
       const pp_value value = place(global.value);
-      check(pp_module_set_variable(entry.module, global.declared.name.c_str(), &value));
+      check(pp_module_set_value(entry.module, global.declared.name.c_str(), &value));
     }
   }
   pp_report* report = nullptr;

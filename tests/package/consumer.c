@@ -41,7 +41,7 @@ int main(int argc, char** argv) {
   pp_function* function;
   check(pp_context_create(NULL, &context));
   check(pp_module_load(context, &source, &module));
-  check(pp_module_get_function(module, "heat", &function));
+  check(pp_module_find_function(module, "heat", &function));
   check(pp_function_call(function, &call, NULL));
   pp_module_release(module);
   pp_context_release(context);

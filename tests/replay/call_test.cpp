@@ -28,7 +28,7 @@ class TimeLoop : public Runtime {
 
   pp_status call(const char* name, int64_t steps) {
     pp_function* function = nullptr;
-    check(pp_module_get_function(module_, name, &function));
+    check(pp_module_find_function(module_, name, &function));
     const pp_value arguments[] = {{PP_VALUE_SCALAR, PP_TYPE_I32, {.scalar = {kLength}}},
                                   {PP_VALUE_SCALAR, PP_TYPE_I64, {.scalar = {steps}}},
                                   {PP_VALUE_BUFFER, PP_TYPE_U32, {.buffer = whole(buffers_[0])}},

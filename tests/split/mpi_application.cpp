@@ -49,7 +49,7 @@ class Application {
     const pp_module_desc source{.struct_size = sizeof source, .path = path, .fp = PP_FP_EXACT};
     expect(pp_context_create(nullptr, &context_) == PP_OK &&
                pp_module_load(context_, &source, &module_) == PP_OK &&
-               pp_module_get_function(module_, "heat", &heat_) == PP_OK &&
+               pp_module_find_function(module_, "heat", &heat_) == PP_OK &&
                pp_mpi_create(context_, MPI_Comm_c2f(communicator), &mpi_) == PP_OK,
            "it starts");
     heat(kRows, kColumns, kSteps, expected_.data(), make_grid(2).data());
@@ -117,7 +117,7 @@ class Application {
     const pp_call_desc desc{.struct_size = sizeof desc,
                             .arguments = arguments.data(),
                             .argument_count = arguments.size()};
-    return pp_mpi_call(mpi_, heat_, &desc, arrays.data(), nullptr, nullptr);
+    return pp_mpi_call(mpi_, heat_, &desc, arrays.data(), nullptr);
   }
 
   int rank_ = 0;

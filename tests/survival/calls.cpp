@@ -32,7 +32,7 @@ apps::Module load_kernels(pp_context* context, const std::string& file, pp_modul
 pp_status call(const apps::Module& module, const char* name, const std::vector<pp_value>& arguments,
                pp_call_desc desc, pp_scalar* result) {
   pp_function* function = nullptr;
-  apps::check(pp_module_get_function(module.get(), name, &function));
+  apps::check(pp_module_find_function(module.get(), name, &function));
   desc.struct_size = sizeof desc;
   desc.arguments = arguments.data();
   desc.argument_count = arguments.size();

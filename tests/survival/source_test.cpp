@@ -50,7 +50,7 @@ class Sources : public Runtime {
   std::string generate_everything() {
     const apps::Module module = load();
     pp_function* function = nullptr;
-    check(pp_module_get_function(module.get(), "scale", &function));
+    check(pp_module_find_function(module.get(), "scale", &function));
     std::string text;
     for (const char* dialect : {"ir", "c", "cuda", "hip", "opencl-c"}) {
       check(pp_emit(&function, 1, dialect, append, &text));

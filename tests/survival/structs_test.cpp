@@ -116,7 +116,7 @@ TEST_P(Structs, PassThroughTheCompiler) {
   EXPECT_STREQ(TAKE(pp_definition, has_directives, pp_module_get_definition, module.get(), 2).name,
                "sum_long");
   pp_function* function = nullptr;
-  check(pp_module_get_function(module.get(), "sum_long", &function));
+  check(pp_module_find_function(module.get(), "sum_long", &function));
   EXPECT_STREQ(TAKE(pp_parameter, type, pp_function_get_parameter, function, 0).name, "n");
 
   const auto report = apps::create<apps::Report>(pp_report_create);
@@ -144,7 +144,7 @@ TEST_P(Structs, PassThroughCompilingAhead) {
                              GIVE(pp_bundle_desc, functions, {}), append, &bundle));
   const pp_module_desc desc{sizeof desc, "bundle", bundle.data(), bundle.size()};
   EXPECT_EQ(
-      pp_module_count_functions(apps::create<apps::Module>(pp_module_load, nullptr, &desc).get()),
+      pp_module_count_definitions(apps::create<apps::Module>(pp_module_load, nullptr, &desc).get()),
       5U);
 }
 

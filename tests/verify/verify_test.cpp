@@ -136,7 +136,7 @@ TEST(Verify, CanBeCancelledInsideALoop) {
   pp_module* module = nullptr;
   pp_function* function = nullptr;
   ASSERT_EQ(pp_module_load(nullptr, &source, &module), PP_OK);
-  ASSERT_EQ(pp_module_get_function(module, "escape", &function), PP_OK);
+  ASSERT_EQ(pp_module_find_function(module, "escape", &function), PP_OK);
   std::vector<int> counts(size_t{4096} * 4096);
   const pp_value arguments[] = {
       {PP_VALUE_SCALAR, PP_TYPE_I32, {.scalar = {.i = 4096}}},

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <gtest/gtest.h>
-#include <perfport/wgsl.h>
 
 #include <algorithm>
 #include <perfport/perfport.hpp>

@@ -41,7 +41,8 @@ enum {
 typedef int32_t pp_device_kind;
 enum { PP_DEVICE_CPU = 1, PP_DEVICE_GPU = 2, PP_DEVICE_OTHER = 3 };
 
-/* An ability or limit of a device. One that a device does not list is 0. */
+/* An ability or limit of a device. One that a device does not list is 0. Names with no dot, of
+ * capabilities, dialects and extensions, are perfport's; a third party's are "vendor.name". */
 typedef struct pp_capability {
   const char* name;
   int64_t value;
@@ -51,6 +52,7 @@ typedef struct pp_capability {
 #define PP_CAP_FP64 "fp64"
 #define PP_CAP_ATOMICS64 "atomics64"     /* 64-bit add and compare-and-swap */
 #define PP_CAP_EXACT_FP "exact_fp"       /* subnormals; correctly rounded + - * / sqrt; no fusing */
+#define PP_CAP_LOOSE_FP "loose_fp"       /* may flush subnormals, mistreat NaN and regroup */
 #define PP_CAP_SHUFFLE "shuffle"         /* lanes of a sub-group can exchange values */
 #define PP_CAP_ASYNC_COPY "async_copy"   /* "cuda": has cp.async */
 #define PP_CAP_HOST_MEMORY "host_memory" /* works on host memory in place */
@@ -105,6 +107,20 @@ typedef struct pp_resources {
  * starts at (__global char*)b0 + origin0.
  *   __kernel void entry(__global T0* b0, long origin0, ..., Scalars scalars)
  *
+ * "wgsl": a compute entry point whose @workgroup_size is in literal numbers, equal to the
+ * dispatch's. Each of its parameters is one of the built-in values workgroup_id, num_workgroups,
+ * global_invocation_id, local_invocation_id and local_invocation_index. They are as if a dispatch
+ * could have 2^30 groups in dimension 0. It may use any of:
+ *
+ *   @group(0) @binding(i) var<storage, read_write> ...     binding i; or `read`
+ *   @group(1) @binding(0) var<uniform> scalars: Scalars;   the block of scalars
+ *   @group(1) @binding(1) var<uniform> origins: array<vec4<u32>, N>;
+ *
+ * A binding is all of a device's allocation, whose size is a multiple of 16 bytes. The view starts
+ * at the byte whose signed 64-bit offset has origins[i].x and origins[i].y as its low and high
+ * words. Bindings may be the same memory, but bytes that one writes must not be used through
+ * another. Names that start with `perfport_` are the plugin's.
+ *
  * "c": a pp_c_entry. Groups are numbered with dimension 0 fastest and have one lane each. The
  * entry is called, possibly from many threads at once, for disjoint ranges that cover them all.
  */
@@ -112,6 +128,7 @@ typedef struct pp_resources {
 #define PP_DIALECT_CUDA "cuda"
 #define PP_DIALECT_HIP "hip"
 #define PP_DIALECT_OPENCL "opencl-c"
+#define PP_DIALECT_WGSL "wgsl"
 
 typedef void (*pp_c_entry)(void* const* bindings, const void* scalars, int64_t first_group,
                            int64_t end_group);

@@ -49,7 +49,7 @@ PP_INLINE_ pp_value pp_floating_value(pp_type type, double number) {
   return value;
 }
 
-/* A count that is negative or overflows gives a size that pp_call_checked refuses. */
+/* A count that is negative or overflows gives a size that pp_call_checked_ refuses. */
 PP_INLINE_ pp_value pp_host_value(pp_type type, const void* data, size_t count, size_t size) {
   pp_value value = {PP_VALUE_HOST, type, {{0}}};
   value.as.host.data = (void*)(uintptr_t)data;
@@ -217,19 +217,19 @@ PP_INLINE_ uint64_t pp_layout_of_(const pp_record* record) {
  * These use built-ins, since <string.h> would take names such as `index` away from kernels. */
 
 /* What the caller was compiled to pass. */
-typedef struct pp_expected_parameter {
+typedef struct pp_expected_parameter_ {
   const char* name; /* NULL: any */
   pp_type type;
   int32_t is_array;
   int32_t is_writable;
-} pp_expected_parameter;
+} pp_expected_parameter_;
 
-typedef struct pp_signature {
+typedef struct pp_signature_ {
   const char* name;
   pp_type result;
-  const pp_expected_parameter* parameters;
+  const pp_expected_parameter_* parameters;
   size_t parameter_count;
-} pp_signature;
+} pp_signature_;
 
 PP_INLINE_ pp_status pp_refuse_call_(const char* function, const char* parameter, const char* why) {
   char message[512];
@@ -240,12 +240,12 @@ PP_INLINE_ pp_status pp_refuse_call_(const char* function, const char* parameter
 
 /* Finds the function, and fails unless it has the signature. Names count, since two parameters of
  * one type may have changed places. */
-PP_INLINE_ pp_status pp_find_checked(pp_module* module, const pp_signature* signature,
-                                     pp_function** function) {
+PP_INLINE_ pp_status pp_find_checked_(pp_module* module, const pp_signature_* signature,
+                                      pp_function** function) {
 #define PP_MISMATCH_(parameter, why) \
   pp_refuse_call_(signature->name, parameter, why "; the module does not match the caller")
   pp_function* found;
-  pp_status status = pp_module_get_function(module, signature->name, &found);
+  pp_status status = pp_module_find_function(module, signature->name, &found);
   size_t index;
   if (status != PP_OK) {
     return status;
@@ -257,7 +257,7 @@ PP_INLINE_ pp_status pp_find_checked(pp_module* module, const pp_signature* sign
     return PP_MISMATCH_("", "it takes another number of arguments");
   }
   for (index = 0; index < signature->parameter_count; index++) {
-    const pp_expected_parameter* expected = &signature->parameters[index];
+    const pp_expected_parameter_* expected = &signature->parameters[index];
     pp_parameter actual;
     __builtin_memset(&actual, 0, sizeof actual);
     actual.struct_size = sizeof actual;
@@ -281,12 +281,12 @@ PP_INLINE_ pp_status pp_find_checked(pp_module* module, const pp_signature* sign
 }
 
 /* `shapes` takes the place of the options' own, unless it is NULL. */
-PP_INLINE_ pp_status pp_call_with_shapes_(pp_module* module, const pp_signature* signature,
+PP_INLINE_ pp_status pp_call_with_shapes_(pp_module* module, const pp_signature_* signature,
                                           const pp_shape* shapes, const pp_call_desc* options,
                                           const pp_value* arguments, pp_scalar* result) {
   pp_call_desc call;
   pp_function* function;
-  const pp_status status = pp_find_checked(module, signature, &function);
+  const pp_status status = pp_find_checked_(module, signature, &function);
   size_t index;
   if (status != PP_OK) {
     return status;
@@ -314,18 +314,18 @@ PP_INLINE_ pp_status pp_call_with_shapes_(pp_module* module, const pp_signature*
 
 /* Calls the function with one argument for each parameter. `options` may be NULL, and its own
  * arguments are ignored. */
-PP_INLINE_ pp_status pp_call_checked(pp_module* module, const pp_signature* signature,
-                                     const pp_call_desc* options, const pp_value* arguments,
-                                     pp_scalar* result) {
+PP_INLINE_ pp_status pp_call_checked_(pp_module* module, const pp_signature_* signature,
+                                      const pp_call_desc* options, const pp_value* arguments,
+                                      pp_scalar* result) {
   /* NOLINTNEXTLINE(modernize-use-nullptr): this is C too. */
   return pp_call_with_shapes_(module, signature, NULL, options, arguments, result);
 }
 
 /* `layouts` has one from pp_layout_of_ for each parameter. */
-PP_INLINE_ pp_status pp_check_layouts_(pp_module* module, const pp_signature* signature,
+PP_INLINE_ pp_status pp_check_layouts_(pp_module* module, const pp_signature_* signature,
                                        const uint64_t* layouts) {
   pp_function* function;
-  pp_status status = pp_find_checked(module, signature, &function);
+  pp_status status = pp_find_checked_(module, signature, &function);
   size_t index;
   for (index = 0; status == PP_OK && index < signature->parameter_count; index++) {
     pp_parameter actual;
@@ -340,11 +340,11 @@ PP_INLINE_ pp_status pp_check_layouts_(pp_module* module, const pp_signature* si
   return status;
 }
 
-PP_INLINE_ pp_status pp_call_with_structs_(pp_module* module, const pp_signature* signature,
+PP_INLINE_ pp_status pp_call_with_structs_(pp_module* module, const pp_signature_* signature,
                                            const uint64_t* layouts, const pp_call_desc* options,
                                            const pp_value* arguments, pp_scalar* result) {
   const pp_status status = pp_check_layouts_(module, signature, layouts);
-  return status == PP_OK ? pp_call_checked(module, signature, options, arguments, result) : status;
+  return status == PP_OK ? pp_call_checked_(module, signature, options, arguments, result) : status;
 }
 
 /* ---- Checked variables ---- */
@@ -357,7 +357,7 @@ PP_INLINE_ pp_status pp_refuse_variable_(const char* name, const char* why) {
 
 PP_INLINE_ pp_status pp_get_scalar_(pp_module* module, const char* name, pp_type type,
                                     pp_value* value) {
-  const pp_status status = pp_module_get_variable(module, name, value);
+  const pp_status status = pp_module_get_value(module, name, value);
   if (status == PP_OK && (value->kind != PP_VALUE_SCALAR || value->type != type)) {
     return pp_refuse_variable_(name, "has another type; the module does not match the caller");
   }
@@ -380,7 +380,7 @@ PP_INLINE_ pp_status pp_bind_checked_(pp_module* module, const char* name, uint6
   if (value.kind == PP_VALUE_HOST && value.as.host.size == UINT64_MAX) {
     return pp_refuse_variable_(name, "is given a negative or huge length");
   }
-  return pp_module_set_variable(module, name, &value);
+  return pp_module_set_value(module, name, &value);
 }
 
 PP_INLINE_ pp_status pp_load_embedded_(pp_context* context, const char* name, const char* bundle,

@@ -69,13 +69,13 @@ typedef struct pp_definition {
   int32_t has_directives; /* in its own body */
   int32_t is_static;
 } pp_definition;
-PP_API size_t pp_module_count_functions(const pp_module* module);
+PP_API size_t pp_module_count_definitions(const pp_module* module);
 PP_API pp_status pp_module_get_definition(const pp_module* module, size_t index,
                                           pp_definition* definition);
 
 /* Checks the function and everything that it calls. */
-PP_API pp_status pp_module_get_function(pp_module* module, const char* name,
-                                        pp_function** function);
+PP_API pp_status pp_module_find_function(pp_module* module, const char* name,
+                                         pp_function** function);
 
 /* ---- Functions ---- */
 
@@ -195,6 +195,17 @@ enum {
   PP_CALL_VERIFY = 4
 };
 
+/* Saves the state of the function's outermost time loop every so many steps. If the file exists,
+ * the call goes on from it, or fails if it is damaged or was made by another call. */
+typedef struct pp_checkpoint {
+  size_t struct_size;
+  const char* path;
+  uint64_t every;
+  uint64_t* resumed_at; /* optional: gets the steps that the file had done, or 0 */
+} pp_checkpoint;
+
+typedef struct pp_ranks pp_ranks; /* see ranks.h */
+
 typedef struct pp_call_desc {
   size_t struct_size;
   const pp_value* arguments;
@@ -214,6 +225,8 @@ typedef struct pp_call_desc {
   void* output_user;
   /* One for each argument. Only those of parameters with a rank are read, so C needs none. */
   const pp_shape* shapes;
+  const pp_checkpoint* checkpoint; /* optional */
+  const pp_ranks* ranks;           /* optional; each rank then names one device */
 } pp_call_desc;
 
 /* Runs the function. Work on buffer arguments may still be in flight when it returns;
@@ -257,11 +270,11 @@ PP_API pp_status pp_function_get_variable(const pp_function* function, size_t in
  * place; an array's must have the declared size. Host memory is lent during each call, and must
  * outlive the binding. A buffer is retained. NULL puts the variable back as it started, and frees
  * what the module's code had allocated for it. */
-PP_API pp_status pp_module_set_variable(pp_module* module, const char* name, const pp_value* value);
+PP_API pp_status pp_module_set_value(pp_module* module, const char* name, const pp_value* value);
 
 /* Gives a scalar's value, an array's memory, or that from a pointer to the end of its array. The
  * memory is valid until the next call that uses the variable, or until it is set. */
-PP_API pp_status pp_module_get_variable(pp_module* module, const char* name, pp_value* value);
+PP_API pp_status pp_module_get_value(pp_module* module, const char* name, pp_value* value);
 
 /* ---- Reports ----
  *
@@ -277,18 +290,18 @@ typedef struct pp_loop_report {
   size_t struct_size;
   const char* file;
   uint32_t line;
+  uint32_t column;
   int32_t is_sequential; /* no directive covers it */
   const char* device;    /* "cuda:0", or "reference" */
   uint64_t launches;
   double seconds; /* of all launches, with PP_CALL_TIME_LOOPS */
   double bytes;   /* the least memory traffic that all launches need, estimated */
   double operations;
+  double fp64_operations;  /* counted in `operations` too */
   const char* explanation; /* lines of text, with PP_CALL_EXPLAIN: the schedule, and why there */
 
-  uint32_t column;
-  double fp64_operations; /* counted in `operations` too */
-  uint64_t
-      first_launch; /* how many launches the loop had had, on any device, before it came here */
+  /* How many launches the loop had had, on any device, before it came here. */
+  uint64_t first_launch;
   /* Launches in which it was fused into an earlier loop, and that loop's line. Their time, work and
    * transfers are counted there alone. */
   uint64_t fused_launches;

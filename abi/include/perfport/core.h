@@ -4,10 +4,11 @@
  * puts a message in pp_last_error(). The library never aborts, prints unasked, installs a signal
  * handler, or changes the locale or the floating-point mode.
  *
- * Ownership. Handles are reference-counted. `create` gives one reference; `release` drops one and
- * accepts NULL. Children keep their parents alive, and work in flight keeps what it uses, so any
- * order of release is safe. Descriptions are copied: nothing that they point to need outlive the
- * call, except a callback's `user`. Returned strings live as long as the handle they came from.
+ * Ownership. Handles that have a `retain` are reference-counted. `create` gives one reference;
+ * `release` drops one and accepts NULL. Children keep their parents alive, and work in flight keeps
+ * what it uses, so any order of release is safe. Descriptions are copied: nothing that they point
+ * to need outlive the call, except a callback's `user`. Returned strings live as long as the handle
+ * they came from.
  *
  * Threads. Every function may be called from any thread, on the same handles too.
  */
@@ -70,6 +71,9 @@ enum {
 PP_API pp_status pp_context_create(const pp_context_desc* desc, pp_context** context);
 PP_API void pp_context_retain(pp_context* context);
 PP_API void pp_context_release(pp_context* context);
+
+/* What the description or PP_DEVICE gave as the device; "" if neither did. */
+PP_API const char* pp_context_device_setting(const pp_context* context);
 
 /* Waits for everything launched so far, and reports a fault that happened on the way. */
 PP_API pp_status pp_context_finish(pp_context* context);
@@ -140,6 +144,19 @@ PP_API pp_status pp_context_get_device(pp_context* context, size_t index, pp_dev
  * device fails with the reason and the devices that do exist. */
 PP_API pp_status pp_context_find_device(pp_context* context, const char* name, pp_device** device);
 
+/* Wherever a device is named, the name may also be "all", for one route to each piece of hardware,
+ * or a list with commas. Work that needs one device takes the first of a list, and is placed as by
+ * "auto" under "all".
+ *
+ * Each repeat in the context's own setting, as in "cuda:0,cuda:0", makes a *logical device*: the
+ * same hardware with memory, queues and a PP_MEMORY_LIMIT of its own, under the plugin's next free
+ * index. Those come last among the context's devices, and run only what is sent to them.
+ *
+ * This gives how many devices `name` stands for, which is 0 for "auto", and the first `capacity`
+ * of them. A NULL name stands for the context's own setting. */
+PP_API pp_status pp_context_find_devices(pp_context* context, const char* name, pp_device** devices,
+                                         size_t capacity, size_t* count);
+
 PP_API pp_status pp_device_get_info(const pp_device* device, pp_device_info* info);
 PP_API int64_t pp_device_capability(const pp_device* device, const char* name);
 
@@ -186,6 +203,10 @@ PP_API pp_status pp_buffer_create(pp_context* context, uint64_t size, pp_buffer*
  * makes each of its accesses slow. */
 PP_API pp_status pp_buffer_create_mailbox(pp_context* context, uint64_t size, pp_buffer** buffer);
 
+/* pp_buffer_create for an array of which this process uses only parts, and which may therefore be
+ * larger than the machine's memory. */
+PP_API pp_status pp_buffer_create_sparse(pp_context* context, uint64_t size, pp_buffer** buffer);
+
 typedef struct pp_host_span {
   void* data;
   uint64_t size;
@@ -221,6 +242,17 @@ PP_API pp_status pp_buffer_write(pp_view view, const void* data);
 /* The same write, but placement does not expect it again: for putting inputs back between timed
  * calls. */
 PP_API pp_status pp_buffer_restore(pp_view view, const void* data);
+
+/* Starts to bring the view to the device, without waiting for work that it does not depend on. A
+ * copy from a peer goes on after the call; one through the host is over by then. */
+PP_API pp_status pp_buffer_prefetch(pp_view view, pp_device* device);
+
+/* Enqueues a copy on `device`, which needs room for both views. They must have one size, and must
+ * not overlap. */
+PP_API pp_status pp_buffer_copy(pp_view destination, pp_view source, pp_device* device);
+
+/* Waits for the work that reads or writes the view, and moves no data. */
+PP_API pp_status pp_buffer_finish(pp_view view);
 
 /* ---- Programs ---- */
 
@@ -348,6 +380,10 @@ PP_API pp_status pp_kernel_create(pp_context* context, const pp_kernel_desc* des
                                   pp_kernel** kernel);
 PP_API void pp_kernel_retain(pp_kernel* kernel);
 PP_API void pp_kernel_release(pp_kernel* kernel);
+
+/* Keeps placement from choosing a device that has the capability, with `reason` as its refusal. A
+ * launch that is pinned to such a device still runs there. Call it before the first launch. */
+PP_API pp_status pp_kernel_avoid(pp_kernel* kernel, const char* capability, const char* reason);
 
 /* The simple variant: one dispatch of `entry` with every argument, over the launch's extent, in
  * groups of `group_size` lanes (ignored for "c"). The last group may reach past the extent. */

@@ -7,7 +7,7 @@
 #ifndef PERFPORT_MPI_H
 #define PERFPORT_MPI_H
 
-#include <perfport/job.h>
+#include <perfport/compiler.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -46,11 +46,9 @@ typedef struct pp_mpi_array {
 } pp_mpi_array;
 
 /* pp_function_call, on the device of pp_mpi_find_device. `arrays` has an entry for each argument,
- * or is NULL if all are whole. `checkpoint` is optional. Only rank 0 prints, and all get the
- * result. */
+ * or is NULL if all are whole.  Only rank 0 prints, and all get the result. */
 PP_API pp_status pp_mpi_call(pp_mpi* mpi, pp_function* function, const pp_call_desc* call,
-                             const pp_mpi_array* arrays, const pp_checkpoint* checkpoint,
-                             pp_scalar* result);
+                             const pp_mpi_array* arrays, pp_scalar* result);
 
 #ifdef __cplusplus
 }

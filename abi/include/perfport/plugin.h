@@ -114,7 +114,9 @@ typedef struct pp_plugin {
   size_t struct_size;
   uint32_t abi_major;
   uint32_t abi_minor;
-  const char* name; /* lower-case letters, digits and '_'; the first half of a device's id */
+  /* The first half of a device's id: lower-case letters, digits and '_', but not "auto", "all",
+   * "host" or "reference". */
+  const char* name;
   /* Environment variables that change what `enumerate` or `compiler_identity` give, ending in
    * NULL. The cached description is dropped when one changes. Optional. */
   const char* const* environment;

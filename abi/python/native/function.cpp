@@ -9,7 +9,7 @@ namespace {
 
 pp_function* find_function(const Module& owner, const std::string& name) {
   pp_function* function = nullptr;
-  without_gil([&] { check(pp_module_get_function(owner.get(), name.c_str(), &function)); });
+  without_gil([&] { check(pp_module_find_function(owner.get(), name.c_str(), &function)); });
   return function;
 }
 

@@ -82,7 +82,7 @@ Module::Module(const ModuleOptions& options) : device_(options.device) {
 
 nb::list Module::function_names() const {
   nb::list names;
-  for (size_t index = 0; index < pp_module_count_functions(get()); ++index) {
+  for (size_t index = 0; index < pp_module_count_definitions(get()); ++index) {
     const auto definition = query<pp_definition>(pp_module_get_definition, get(), index);
     names.append(nb::make_tuple(to_text(definition.name), definition.is_static != 0));
   }
@@ -121,7 +121,7 @@ nb::object Module::get_variable(const std::string& name) {
   const Claim claim = claim_variables();
   pp_value value = {};
   const pp_status status =
-      without_gil([&] { return pp_module_get_variable(get(), name.c_str(), &value); });
+      without_gil([&] { return pp_module_get_value(get(), name.c_str(), &value); });
   if (status == PP_ERROR_SOURCE || status == PP_ERROR_DATA_LOST) {
     throw Error(PP_ERROR_INVALID_ARGUMENT, pp_last_error());
   }
@@ -202,7 +202,7 @@ void Module::reset_variable(const std::string& name) {
 }
 
 void Module::store(const std::string& name, const pp_value* value) {
-  without_gil([&] { check(pp_module_set_variable(get(), name.c_str(), value)); });
+  without_gil([&] { check(pp_module_set_value(get(), name.c_str(), value)); });
 }
 
 void Module::keep_reachable(const Operands& operands) {
@@ -246,7 +246,7 @@ std::optional<Module::Targets> Module::find_targets() const {
   for (const std::string& name : watched_) {
     pp_value value = {};
     const pp_status status =
-        without_gil([&] { return pp_module_get_variable(get(), name.c_str(), &value); });
+        without_gil([&] { return pp_module_get_value(get(), name.c_str(), &value); });
     // The first failure means that its memory was freed, and the second that it has none yet.
     if (status != PP_OK && status != PP_ERROR_DATA_LOST && status != PP_ERROR_SOURCE) {
       return std::nullopt;

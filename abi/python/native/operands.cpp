@@ -4,7 +4,6 @@
 #include <perfport/split.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "array.hpp"
 #include "export.hpp"
@@ -68,8 +67,8 @@ const Operand& Operands::add(const Subject& subject, nb::handle object, bool wil
 }
 
 std::optional<std::string> Operands::default_device() const {
-  const char* pinned = home_ != nullptr ? std::getenv("PP_DEVICE") : nullptr;
-  const bool is_pinned = pinned != nullptr && *pinned != '\0' && std::string_view(pinned) != "auto";
+  const std::string_view pinned = home_ != nullptr ? pp_context_device_setting(context()) : "";
+  const bool is_pinned = !pinned.empty() && pinned != "auto";
   return is_pinned || home_ == nullptr ? std::nullopt : std::optional<std::string>(id_of(home_));
 }
 

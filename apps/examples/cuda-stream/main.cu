@@ -95,7 +95,7 @@ int main() {
   pp_module* module = nullptr;
   pp_function* smooth = nullptr;
   check(pp_module_load(context, &source, &module));
-  check(pp_module_get_function(module, "smooth", &smooth));
+  check(pp_module_find_function(module, "smooth", &smooth));
 
   const pp_native_span spans[] = {{samples, 0, kBytes}, {smoothed, 0, kBytes}};
   pp_view views[2];

@@ -103,7 +103,7 @@ static void by_perfport(pp_mpi *mpi, pp_function *heat, long rows, float *slab) 
   pp_call_desc call = PP_INIT(pp_call_desc);
   call.arguments = arguments;
   call.argument_count = 5;
-  check(pp_mpi_call(mpi, heat, &call, arrays, NULL, NULL));
+  check(pp_mpi_call(mpi, heat, &call, arrays, NULL));
   free(next);
 }
 
@@ -130,8 +130,8 @@ int main(int argc, char **argv) {
   pp_module *module;
   pp_function *step, *heat;
   check(pp_module_load(context, &source, &module));
-  check(pp_module_get_function(module, "step", &step));
-  check(pp_module_get_function(module, "heat", &heat));
+  check(pp_module_find_function(module, "step", &step));
+  check(pp_module_find_function(module, "heat", &heat));
 
   const long first = ROWS * rank / ranks, rows = ROWS * (rank + 1) / ranks - first;
   float *ours = malloc(rows * ROW_BYTES), *theirs = malloc(rows * ROW_BYTES);

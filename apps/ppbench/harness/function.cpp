@@ -12,7 +12,7 @@ Function::Function(const Device& device, Source source, const std::string& name,
                             .define_count = definition != nullptr ? 1U : 0U,
                             .fp = fp};
   module_ = apps::create<apps::Module>(pp_module_load, device.context, &desc);
-  check(pp_module_get_function(module_.get(), name.c_str(), &function_));
+  check(pp_module_find_function(module_.get(), name.c_str(), &function_));
 }
 
 double Function::call_with(std::span<const pp_value> arguments, pp_call_desc call) const {

@@ -1,8 +1,6 @@
 // The devices to measure, and typed arrays that live on them.
 #pragma once
 
-#include <perfport/wgsl.h>
-
 #include <cstdint>
 #include <optional>
 #include <span>

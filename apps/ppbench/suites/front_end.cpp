@@ -46,11 +46,11 @@ double time_checking(const std::string& text, bool has_one_entry) {
   return seconds_of([&] {
     const pp_module_desc desc{.struct_size = sizeof desc, .path = "large.c", .text = text.c_str()};
     const auto module = apps::create<apps::Module>(pp_module_load, nullptr, &desc);
-    for (std::size_t i = 0; i < pp_module_count_functions(module.get()); ++i) {
+    for (std::size_t i = 0; i < pp_module_count_definitions(module.get()); ++i) {
       const auto found = apps::query<pp_definition>(pp_module_get_definition, module.get(), i);
       if ((found.name == std::string("everything")) == has_one_entry) {
         pp_function* function = nullptr;
-        check(pp_module_get_function(module.get(), found.name, &function));
+        check(pp_module_find_function(module.get(), found.name, &function));
       }
     }
   });

@@ -1,7 +1,5 @@
 #include "ppinfo/bench/rig.hpp"
 
-#include <perfport/wgsl.h>
-
 #include <algorithm>
 #include <chrono>
 

@@ -1,7 +1,7 @@
 // The inputs of the conformance kernels, and their expected results.
 #pragma once
 
-#include <perfport/wgsl.h>
+#include <perfport/base.h>
 
 #include <cstdint>
 #include <string>

@@ -18,6 +18,7 @@
 #include "analysis/short_circuits.hpp"
 #include "analysis/views.hpp"
 #include "analysis/volunteers.hpp"
+#include "ir/marking.hpp"
 
 namespace pp::compiler {
 namespace {
@@ -25,14 +26,6 @@ namespace {
 // Each costs the host a read at every launch, and a place among the scalars.
 constexpr size_t kMaxFixedLoads = 32;
 constexpr size_t kMaxRefusedLoops = 20;  // reported by one run
-
-bool is_marked(const Stmt& stmt) {
-  return stmt.marking != Marking::None;
-}
-
-bool holds_marked_loop(const Stmt& loop) {
-  return std::ranges::any_of(loop.body, [](const Stmt& stmt) { return any_stmt(stmt, is_marked); });
-}
 
 void refuse_request(const Stmt& stmt) {
   if (!is_request(stmt)) {

@@ -1,7 +1,5 @@
 #include "emit/dialect.hpp"
 
-#include <perfport/wgsl.h>
-
 namespace pp::compiler {
 namespace {
 

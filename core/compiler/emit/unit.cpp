@@ -1,7 +1,5 @@
 #include "emit/unit.hpp"
 
-#include <perfport/wgsl.h>
-
 #include <algorithm>
 
 #include "emit/prelude.hpp"

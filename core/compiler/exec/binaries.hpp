@@ -6,7 +6,7 @@
 #include <span>
 
 #include "bundle/bundle.hpp"
-#include "exec/handles.hpp"
+#include "support/handles.hpp"
 
 namespace pp::compiler {
 

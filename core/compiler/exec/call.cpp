@@ -7,19 +7,22 @@
 
 namespace pp::compiler {
 
-bool is_on_reference(const pp_call_desc& call) {
-  const char* device = call.device != nullptr ? call.device : std::getenv("PP_DEVICE");
+bool is_on_reference(pp_context* context, const char* device) {
+  if (device == nullptr) {
+    device = context != nullptr ? pp_context_device_setting(context) : std::getenv("PP_DEVICE");
+  }
   return device != nullptr && device == kReference;
 }
 
 Scalar call_function(Executable& executable, const pp_call_desc& call, const Job& job,
                      Inspector* inspector) {
-  if (is_on_reference(call) && (job.ranks != nullptr || job.checkpoint.path != nullptr)) {
+  const bool is_reference = is_on_reference(executable.context(), call.device);
+  if (is_reference && (job.ranks != nullptr || job.checkpoint.path != nullptr)) {
     throw Error(PP_ERROR_INVALID_ARGUMENT,
                 "the reference runs in one process, and takes no checkpoints");
   }
   Invocation invocation(executable, call, split::Ranks(job.ranks).count());
-  if (is_on_reference(call)) {
+  if (is_reference) {
     return run_on_reference(executable, invocation, call, inspector);
   }
   if (executable.context() == nullptr) {

@@ -15,7 +15,8 @@ class Inspector {
                        Progress& progress) = 0;
 };
 
-bool is_on_reference(const pp_call_desc& call);
+// For a call that names `device`, or null. The context may be null too.
+bool is_on_reference(pp_context* context, const char* device);
 
 // One call of the function, on devices or on the reference.
 Scalar call_function(Executable& executable, const pp_call_desc& call, const Job& job,

@@ -1,12 +1,10 @@
 // Between schedules and the core: targets, programs and plans.
 #pragma once
 
-#include <perfport/wgsl.h>
-
 #include "emit/unit.hpp"
-#include "exec/handles.hpp"
 #include "restructure/course.hpp"
 #include "schedule/recipe.hpp"
+#include "support/handles.hpp"
 
 namespace pp::compiler {
 

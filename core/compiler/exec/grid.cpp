@@ -231,7 +231,8 @@ std::span<const int64_t> check_grid(const Executable& executable, const pp_call_
   }
   const Room room(executable, fields);
   // Other ranks may have other devices, so there only the launches can tell.
-  if (executable.context() != nullptr && !is_on_reference(call) && ranks == 1) {
+  if (executable.context() != nullptr && !is_on_reference(executable.context(), call.device) &&
+      ranks == 1) {
     const std::vector<pp_device*> named = find_devices(executable.context(), call.device);
     if (named.size() == 1) {
       room.check_device(named[0]);

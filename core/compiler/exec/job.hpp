@@ -1,7 +1,7 @@
-// What pp_function_run_job adds to a call.
+// A call's checkpoint and ranks, checked.
 #pragma once
 
-#include <perfport/job.h>
+#include <perfport/ranks.h>
 
 namespace pp::compiler {
 

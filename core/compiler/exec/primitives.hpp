@@ -2,7 +2,7 @@
 #pragma once
 
 #include <perfport/algorithms.h>
-#include <perfport/job.h>
+#include <perfport/ranks.h>
 
 #include <functional>
 #include <mutex>

@@ -1,7 +1,5 @@
 #include "exec/provider.hpp"
 
-#include <perfport/wgsl.h>
-
 #include <algorithm>
 #include <utility>
 

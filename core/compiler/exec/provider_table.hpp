@@ -1,8 +1,8 @@
 // A pp_provider over two member functions, which get a launch's `situation` with its type.
 #pragma once
 
-#include "exec/boundary.hpp"
 #include "exec/device_code.hpp"
+#include "support/boundary.hpp"
 
 namespace pp::compiler {
 

@@ -5,8 +5,8 @@
 
 #include <cstdlib>
 
-#include "exec/handles.hpp"
 #include "ir/data.hpp"
+#include "support/handles.hpp"
 
 namespace pp::compiler {
 

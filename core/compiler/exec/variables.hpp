@@ -49,7 +49,7 @@ class Variables {
   // Gives it its first value, if it has had none. Throws for an `extern` that was never set.
   void prepare(State& state, bool needs_storage);
 
-  // As pp_module_set_variable and pp_module_get_variable.
+  // As pp_module_set_value and pp_module_get_value.
   void set(State& state, const pp_value* value);
   pp_value get(State& state);
 

@@ -18,12 +18,13 @@ constexpr double kWorthSharing = 16;
 // For all the copies in scratch memory, unless one is larger.
 constexpr double kScratchBytes = 256 << 20;
 
-bool is_marked(const Stmt& stmt) {
+bool is_promised(const Stmt& stmt) {
   return stmt.marking >= Marking::Simd;
 }
 
-bool holds_marked_loop(const Stmt& loop) {
-  return std::ranges::any_of(loop.body, [](const Stmt& stmt) { return any_stmt(stmt, is_marked); });
+bool holds_promised_loop(const Stmt& loop) {
+  return std::ranges::any_of(loop.body,
+                             [](const Stmt& stmt) { return any_stmt(stmt, is_promised); });
 }
 
 // The inner loops that a gang's lanes share.
@@ -63,7 +64,7 @@ class GangLoops {
   double longest_marked(const Block& block) const {
     double longest = 0;
     for_each_stmt(block, [&](const Stmt& stmt) {
-      longest = is_marked(stmt) ? std::max(longest, survey_.trips(stmt.site)) : longest;
+      longest = is_promised(stmt) ? std::max(longest, survey_.trips(stmt.site)) : longest;
     });
     return longest;
   }
@@ -85,7 +86,7 @@ class GangLoops {
     double trips = survey_.trips(loop.site);
     const Stmt* innermost = &loop;
     while (const Stmt* inner = sole_loop(innermost->body)) {
-      if (!is_marked(*inner) && trips >= kGangLanes) {
+      if (!is_promised(*inner) && trips >= kGangLanes) {
         break;
       }
       nested.push_back(inner->site);
@@ -93,11 +94,11 @@ class GangLoops {
       innermost = inner;
     }
     const VariableSet own = declared_arrays(loop);
-    if (holds_marked_loop(*innermost) &&
-        (!own.empty() || !is_marked(loop) || longest_marked(innermost->body) > trips)) {
+    if (holds_promised_loop(*innermost) &&
+        (!own.empty() || !is_promised(loop) || longest_marked(innermost->body) > trips)) {
       return false;
     }
-    if (!is_marked(loop) && !is_marked(*innermost) && trips < kWorthSharing) {
+    if (!is_promised(loop) && !is_promised(*innermost) && trips < kWorthSharing) {
       return false;
     }
     sites.insert(sites.end(), nested.begin(), nested.end());

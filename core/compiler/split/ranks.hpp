@@ -1,12 +1,12 @@
 // The processes that share a call. Without a pp_ranks there is only this one.
 #pragma once
 
-#include <perfport/job.h>
+#include <perfport/ranks.h>
 
 #include <span>
 #include <vector>
 
-#include "exec/handles.hpp"
+#include "support/handles.hpp"
 
 namespace pp::compiler::split {
 

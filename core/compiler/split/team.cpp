@@ -1,7 +1,6 @@
 #include "split/team.hpp"
 
 #include <perfport/split.h>
-#include <perfport/wgsl.h>
 #include <sys/utsname.h>
 
 #include <cmath>

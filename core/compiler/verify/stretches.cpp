@@ -7,6 +7,7 @@
 #include "analysis/liveness.hpp"
 #include "analysis/prepare.hpp"
 #include "analysis/requests.hpp"
+#include "ir/marking.hpp"
 #include "verify/code.hpp"
 
 namespace pp::compiler::checking {
@@ -14,14 +15,6 @@ namespace {
 
 constexpr char kBefore = '<';
 constexpr char kAfter = '>';
-
-bool is_marked(const Stmt& stmt) {
-  return stmt.marking != Marking::None;
-}
-
-bool holds_marked_loop(const Stmt& loop) {
-  return std::ranges::any_of(loop.body, [](const Stmt& stmt) { return any_stmt(stmt, is_marked); });
-}
 
 class Instrumenter {
  public:

@@ -16,11 +16,11 @@
 #include "device/device_model.hpp"
 #include "device/hardware.hpp"
 #include "device/memory_pool.hpp"
+#include "device/peers.hpp"
 #include "device/queues.hpp"
 #include "device/transfer.hpp"
 #include "discovery/ranking.hpp"
 #include "observe/timer.hpp"
-#include "split/peers.hpp"
 #include "support/statistics.hpp"
 
 struct pp_device {};

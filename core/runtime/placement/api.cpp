@@ -1,5 +1,4 @@
 // The C API of launching and placement.
-#include <perfport/wgsl.h>
 
 #include "boundary.hpp"
 #include "placement/placement.hpp"

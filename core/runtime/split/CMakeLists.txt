@@ -1,4 +1,5 @@
-target_sources(pp-runtime PRIVATE device_lists.cpp ../memory/peer_copies.cpp peers.cpp windows.cpp)
+set(sources device_lists.cpp windows.cpp ../device/peers.cpp ../memory/peer_copies.cpp)
+target_sources(pp-runtime PRIVATE ${sources})
 target_sources(perfport PRIVATE api.cpp)
-set_source_files_properties(api.cpp device_lists.cpp ../memory/peer_copies.cpp peers.cpp windows.cpp
+set_source_files_properties(api.cpp ${sources}
   TARGET_DIRECTORY pp-runtime PROPERTIES COMPILE_OPTIONS -Os)

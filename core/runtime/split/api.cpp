@@ -1,4 +1,4 @@
-// The C API of split.h.
+// The C API of split.h, and those functions of core.h that work on lists and windows.
 #include <perfport/split.h>
 
 #include "boundary.hpp"

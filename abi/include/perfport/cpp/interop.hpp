@@ -96,7 +96,7 @@ auto lend(const Stream& stream, Body&& body, NativeSpan<T>... arrays) {
 // The other way: brings a Buffer or a Slice to the stream's device, and calls `body` with its
 // NativeSpan. What `body` puts in the stream is ordered with perfport's work before and after.
 template <typename Body, typename Resident>
-auto borrow(const Stream& stream, Body&& body, Resident&& array) {
+auto with_exported(const Stream& stream, Body&& body, Resident&& array) {
   const auto slice = elements(std::forward<Resident>(array));
   using T = typename decltype(slice)::Element;
   pp_device* const device = stream.device().get();

@@ -73,7 +73,7 @@ struct Passing<Field<T, Rank>> {
 };
 
 template <typename T>
-constexpr pp_expected_parameter expected_parameter() {
+constexpr pp_expected_parameter_ expected_parameter() {
   using Plain = typename Passing<T>::Plain;
   using Element = std::remove_pointer_t<Plain>;
   return {nullptr, type_of<Element>(), std::is_pointer_v<Plain>, !std::is_const_v<Element>};
@@ -152,7 +152,7 @@ class Module : public detail::Handle<pp_module, pp_module_retain, pp_module_rele
   template <typename T>
   void set(const std::string& name, Scalar<T> number) const {
     const pp_value value = number.get();
-    check(pp_module_set_variable(raw_, name.c_str(), &value));
+    check(pp_module_set_value(raw_, name.c_str(), &value));
   }
 
   template <typename T>
@@ -170,7 +170,7 @@ class Module : public detail::Handle<pp_module, pp_module_retain, pp_module_rele
   void bind(const std::string& name, Array<T> array) const {
     detail::require_record_size(name.c_str(), variable(name).record, Array<T>::kRecordSize);
     const pp_value value = array.get();
-    check(pp_module_set_variable(raw_, name.c_str(), &value));
+    check(pp_module_set_value(raw_, name.c_str(), &value));
   }
 
   // A copy of an array, or of what lies from a pointer to the end of its array.
@@ -191,7 +191,7 @@ class Module : public detail::Handle<pp_module, pp_module_retain, pp_module_rele
 
   // Puts the variable back as it started.
   void reset(const std::string& name) const {
-    check(pp_module_set_variable(raw_, name.c_str(), nullptr));
+    check(pp_module_set_value(raw_, name.c_str(), nullptr));
   }
 
   // Throws unless the function has this type, such as double(int, const double*). That of a stencil
@@ -203,14 +203,14 @@ class Module : public detail::Handle<pp_module, pp_module_retain, pp_module_rele
 
   // What generated headers and Function call.
   template <typename Result, typename... Argument>
-  Result call(const pp_signature& signature, const Argument&... arguments) const {
+  Result call(const pp_signature_& signature, const Argument&... arguments) const {
     const pp_value values[] = {arguments.get()..., {}};
     if (signature.parameter_count != sizeof...(Argument) || signature.result != type_of<Result>()) {
       detail::refuse("the call does not match its signature");
     }
     if constexpr ((Argument::kRecordSize + ... + 0) != 0) {
       pp_function* found = nullptr;
-      check(pp_find_checked(raw_, &signature, &found));
+      check(pp_find_checked_(raw_, &signature, &found));
       size_t index = 0;
       for (const size_t size : {Argument::kRecordSize...}) {
         const auto parameter = query<pp_parameter>(pp_function_get_parameter, found, index++);
@@ -223,7 +223,7 @@ class Module : public detail::Handle<pp_module, pp_module_retain, pp_module_rele
     options.struct_size = sizeof options;
     options.device = device_.empty() ? nullptr : device_.c_str();
     pp_scalar result = {};
-    check(pp_call_checked(raw_, &signature, &options, values, &result));
+    check(pp_call_checked_(raw_, &signature, &options, values, &result));
     if constexpr (std::is_floating_point_v<Result>) {
       return static_cast<Result>(result.f);
     } else {
@@ -234,7 +234,7 @@ class Module : public detail::Handle<pp_module, pp_module_retain, pp_module_rele
  private:
   pp_value value_of(const std::string& name, pp_type type, bool is_scalar) const {
     pp_value value = {};
-    check(pp_module_get_variable(raw_, name.c_str(), &value));
+    check(pp_module_get_value(raw_, name.c_str(), &value));
     if ((value.kind == PP_VALUE_SCALAR) != is_scalar || value.type != type) {
       detail::refuse("the variable '" + name + "' has another type");
     }
@@ -250,8 +250,8 @@ template <typename Result, typename... Parameter>
 class Function<Result(Parameter...)> {
  public:
   Function(Module source, std::string name) : module_(std::move(source)), name_(std::move(name)) {
-    const pp_signature expected = signature();
-    check(pp_find_checked(module_.get(), &expected, &raw_));
+    const pp_signature_ expected = signature();
+    check(pp_find_checked_(module_.get(), &expected, &raw_));
   }
 
   pp_function* get() const noexcept { return raw_; }
@@ -261,8 +261,8 @@ class Function<Result(Parameter...)> {
   }
 
  private:
-  pp_signature signature() const {
-    static constexpr pp_expected_parameter kParameters[] = {
+  pp_signature_ signature() const {
+    static constexpr pp_expected_parameter_ kParameters[] = {
         detail::expected_parameter<Parameter>()..., {}};
     return {name_.c_str(), type_of<Result>(), kParameters, sizeof...(Parameter)};
   }

@@ -1,4 +1,4 @@
-// A stage as an entry point that follows the calling convention of wgsl.h.
+// A stage as an entry point that follows the calling convention of base.h.
 #pragma once
 
 #include "schedule/schedule.hpp"

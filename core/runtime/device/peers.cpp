@@ -1,4 +1,4 @@
-#include "split/peers.hpp"
+#include "device/peers.hpp"
 
 #include <perfport/plugin_peer.h>
 
