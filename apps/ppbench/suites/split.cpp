@@ -7,6 +7,7 @@
 #include "harness/system.hpp"
 #include "harness/tuning.hpp"
 #include "suites/suite.hpp"
+#include "suites/tune_ahead.hpp"
 
 namespace pp::bench {
 namespace {
@@ -54,13 +55,7 @@ class Side {
   }
 
   void tune(double most_seconds) const {
-    const TuningMode ahead(context_, PP_TUNING_AHEAD);
-    for (double spent = 0; spent < most_seconds && !is_cut_short;) {
-      spent += time();
-      if (apps::query<pp_statistics>(pp_context_get_statistics, context_).trials_left == 0) {
-        break;
-      }
-    }
+    tune_ahead(context_, most_seconds, 0, [&] { return time(); });
   }
 
   // After as many calls of each.

@@ -1,5 +1,7 @@
 #include "emit/dialect.hpp"
 
+#include <perfport/base.h>
+
 namespace pp::compiler {
 namespace {
 

@@ -5,6 +5,7 @@
 #include "harness/tuning.hpp"
 #include "suites/algorithms/baselines.hpp"
 #include "suites/suite.hpp"
+#include "suites/tune_ahead.hpp"
 
 namespace pp::bench {
 namespace {
@@ -69,17 +70,8 @@ class Ours {
   }
 
   void tune(double seconds) {
-    const TuningMode ahead(device_.context, PP_TUNING_AHEAD);
-    time();  // moves the data
-    time();  // compiles the rivals
-    for (double spent = 0; has_trials_left() && spent < seconds;) {
-      spent += time();
-    }
-    is_tuning_cut_short_ = has_trials_left();
-  }
-
-  bool has_trials_left() const {
-    return apps::query<pp_statistics>(pp_context_get_statistics, device_.context).trials_left != 0;
+    is_tuning_cut_short_ =
+        !tune_ahead(device_.context, seconds, 2, [&] { return time(); }).is_finished;
   }
 
   const Device& device_;

@@ -5,6 +5,7 @@
 
 #include "baselines/cuda.hpp"
 #include "baselines/gcc.hpp"
+#include "suites/tune_ahead.hpp"
 
 namespace pp::bench {
 namespace {
@@ -96,15 +97,7 @@ Results OurProgram::solve() const {
 }
 
 bool OurProgram::tune(double seconds) const {
-  const TuningMode ahead(context_, PP_TUNING_AHEAD);
-  time();  // compiles, and moves the data
-  for (double spent = 0; spent < seconds;) {
-    spent += time();
-    if (apps::query<pp_statistics>(pp_context_get_statistics, context_).trials_left == 0) {
-      return true;
-    }
-  }
-  return false;
+  return tune_ahead(context_, seconds, 1, [&] { return time(); }).is_finished;
 }
 
 std::string OurProgram::explain() const {

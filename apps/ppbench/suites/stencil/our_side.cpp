@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/tuning.hpp"
+#include "suites/tune_ahead.hpp"
 
 namespace pp::bench::stencil {
 namespace {
@@ -117,16 +118,9 @@ double OurSide::time_calls(int count, pp_call_desc call) {
 }
 
 Tuning OurSide::tune(double most_seconds) {
-  const TuningMode ahead(context_, PP_TUNING_AHEAD);
   const std::uint64_t earlier_compiles = statistics_of(context_).compiles;
-  Tuning tuning;
-  do {
-    tuning.seconds += time_calls(1);
-    const pp_statistics statistics = statistics_of(context_);
-    tuning.compiles = statistics.compiles - earlier_compiles;
-    tuning.is_finished = statistics.trials_left == 0;
-  } while (!tuning.is_finished && tuning.seconds < most_seconds && !is_cut_short);
-  return tuning;
+  const Tuned tuned = tune_ahead(context_, most_seconds, 0, [&] { return time_calls(1); });
+  return {tuned.seconds, statistics_of(context_).compiles - earlier_compiles, tuned.is_finished};
 }
 
 }  // namespace pp::bench::stencil
