@@ -1,5 +1,7 @@
 #include "ppinfo/kernels.hpp"
 
+#include <perfport/base.h>
+
 namespace pp::apps {
 namespace {
 
