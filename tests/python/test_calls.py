@@ -174,7 +174,8 @@ def test_compile_errors_keep_their_diagnostics() -> None:
     assert module.sound(1) == 2
     with pytest.raises(perfport.CompileError, match="undeclared") as caught:
         module.broken(0, None)
-    assert caught.value.diagnostics[0][:4] == (str(path), 6, 17, "error")
+    first = caught.value.diagnostics[0]
+    assert (first.file, first.line, first.column, first.severity) == (str(path), 6, 17, "error")
     with pytest.raises(perfport.CompileError, match=r"^cell\.c:6:17: error: "):
         perfport.compile(path.read_text(), name="cell.c")
 
