@@ -4,7 +4,10 @@ add_vendor_library(tbb onetbb
 target_link_libraries(pp-vendor-onetbb PRIVATE TBB::tbb)
 # Unlike the rest of the project's C++, these are the loops that do the work, so they are optimised
 # whatever the build type.
-target_compile_options(pp-vendor-onetbb PRIVATE
-  -fopenmp-simd -fno-trapping-math $<IF:$<BOOL:${PP_SANITIZE}>,-O1,-O3>)
+set(level -O3)
+if(PP_SANITIZE)
+  set(level -O1)
+endif()
+target_compile_options(pp-vendor-onetbb PRIVATE -fopenmp-simd -fno-trapping-math ${level})
 
 add_vendor_library(tbb openblas openblas.cpp)
