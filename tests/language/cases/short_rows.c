@@ -15,15 +15,15 @@ void rows_through_a_map(int n, int pairs[][2], float q[][6], float out[][4]) {
 }
 
 /* Loads and stores must not pass each other where the arrays are the same, or overlap. */
-// args: n=301 from=random(-99,99):8*n+2
-// run: to=random(-99,99):8*n
+// args: n=301 from=random(0,99):8*n+2
+// run: to=random(0,99):8*n
 // run: to=@from
 // run: to=@from+2
-void rows_in_place(int n, const int *from, int *to) {
+void rows_in_place(int n, const unsigned *from, unsigned *to) {
   #pragma omp parallel for
   for (int i = 0; i < n; i++) {
-    const int *a = from + 8 * i;
-    int *b = to + 8 * i;
+    const unsigned *a = from + 8 * i;
+    unsigned *b = to + 8 * i;
     b[0] = a[0] + a[3];
     b[1] = a[1] - a[0];
     b[2] = a[2] + a[1];
