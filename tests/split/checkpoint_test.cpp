@@ -71,6 +71,12 @@ TEST_F(Checkpoints, CKeepsItsScalarsPointersHeapAndVariables) {
   }
 }
 
+TEST_F(Checkpoints, OneAtTheLastStepKeepsWhatFollowsTheLoop) {
+  const Case call = {"", "loops.c", "four_steps n=9 a=random:9 b=random:9", {"a", "b"}};
+  EXPECT_TRUE(is_as_reference(call, save_every(2, call, {"tbb"})));
+  EXPECT_TRUE(resumed(call, save_every(2, call, {"tbb"}), "4"));
+}
+
 // Nearly all its time goes to checkpoints, so the kills fall inside them.
 TEST_F(Checkpoints, ARunThatIsKilledResumes) {
   const Case call = {"", "heat.stencil", "run steps=400 u=random:40x50", {"u"}};

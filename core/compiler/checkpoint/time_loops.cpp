@@ -48,7 +48,11 @@ std::vector<TimeLoop> find_time_loops(const Program& program, const VariableSet&
   std::vector<VariableSet> live(loops.size());
   for_each_live_after(code, outputs, [&](const Stmt& stmt, const VariableSet& after) {
     if (is_loop(stmt) && stmt.site >= 0) {
-      for (Variable variable : live_before({stmt}, after)) {
+      VariableSet needed = live_before({stmt}, after);
+      if (stmt.kind == StmtKind::For) {
+        needed.insert(after);  // Whatever its bounds, a resumed loop may have no trip left.
+      }
+      for (Variable variable : needed) {
         while (variable->viewed) {
           variable = variable->viewed;
         }

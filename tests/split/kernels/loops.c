@@ -215,3 +215,17 @@ double phases(int n, int steps, float* u) {
   free(spare);
   return clock + calls;
 }
+
+/* Each step overwrites what is read after the loop, and the loop surely takes one. */
+float four_steps(int n, float* a, float* b) {
+  float last = -1;
+  float* newest = a;
+  for (int t = 0; t < 4; t++) {
+    newest = t % 2 ? b : a;
+#pragma omp parallel for
+    for (int i = 0; i < n; i++)
+      newest[i] += t;
+    last = newest[0];
+  }
+  return last + newest[1];
+}
