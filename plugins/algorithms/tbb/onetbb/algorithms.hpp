@@ -22,5 +22,6 @@ using Algorithm = void (*)(const Call&);
 Algorithm find_sum(const pp_problem& problem);
 Algorithm find_indexing(const pp_problem& problem);
 Algorithm find_ordering(const pp_problem& problem);
+Algorithm find_random(const pp_problem& problem);
 
 }  // namespace pp::vendor::by_tbb

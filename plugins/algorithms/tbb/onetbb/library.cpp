@@ -8,7 +8,8 @@ namespace pp::vendor {
 namespace {
 
 by_tbb::Algorithm algorithm_of(const pp_problem& problem) {
-  for (const auto find : {by_tbb::find_sum, by_tbb::find_indexing, by_tbb::find_ordering}) {
+  for (const auto find :
+       {by_tbb::find_sum, by_tbb::find_indexing, by_tbb::find_ordering, by_tbb::find_random}) {
     if (const by_tbb::Algorithm algorithm = find(problem)) {
       return algorithm;
     }
