@@ -171,9 +171,10 @@ class DeviceCall {
     for (size_t array = 0; array < call_.count(); array++) {
       const pp_view& own = views[array] = view(array);
       touches[array] = {0, own.size, call_.accesses[array]};
-      const uint64_t start =
-          own.offset | kCacheLine | (own.buffer != nullptr ? pp_buffer_alignment(own.buffer) : 0);
-      task_.alignments[array] = int64_t{1} << std::countr_zero(start);
+      const uint64_t base =
+          kCacheLine | (own.buffer != nullptr ? pp_buffer_alignment(own.buffer) : 0);
+      task_.alignments[array] = int64_t{1} << std::countr_zero(base | own.offset);
+      task_.problem.buffer_alignments[array] = 1U << std::countr_zero(base);
       task_.problem.alignments[array] = std::min(task_.alignments[array], kVectorBytes);
     }
     pp_launch_desc desc = describe_launch(views.data(), call_.count());

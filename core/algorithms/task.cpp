@@ -79,7 +79,7 @@ uint64_t Task::plan_key() const {
     std::array<int64_t, kMaxArrays> alignments;
   } key = {problem, alignments};
   constexpr size_t kHead = 24;
-  constexpr size_t kEachArray = 24;
+  constexpr size_t kEachArray = 28;
   constexpr size_t kTail = 88;
   static_assert(sizeof key == kHead + kEachArray * kMaxArrays + kTail, "padding would be hashed");
   // Code depends on so much of the scalars.

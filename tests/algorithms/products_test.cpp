@@ -22,8 +22,8 @@ struct Dense {
   }
 
   T& operator()(size_t i, size_t j) { return elements[i * row_stride + j * column_stride]; }
-  pp_matrix matrix() {
-    return {sizeof(pp_matrix), Array<T>(elements).get(), rows, columns, row_stride, column_stride};
+  pp_matrix matrix(Array<T> copy) const {
+    return {sizeof(pp_matrix), copy.get(), rows, columns, row_stride, column_stride};
   }
 
   size_t rows;
@@ -79,8 +79,12 @@ void check_product(const Algorithms& run, const Product& product, bool is_gemv,
       expected(i, j) = updated(alpha, sum, beta, c(i, j));
     }
   }
-  is_gemv ? run.gemv(alpha, a.matrix(), b.elements, beta, c.elements)
-          : run.gemm(alpha, a.matrix(), b.matrix(), beta, c.matrix());
+  Buffer<T> left(shared_context(), a.elements);
+  Buffer<T> right(shared_context(), b.elements);
+  Buffer<T> result(shared_context(), c.elements);
+  is_gemv ? run.gemv(alpha, a.matrix(left), right, beta, result)
+          : run.gemm(alpha, a.matrix(left), b.matrix(right), beta, c.matrix(result));
+  result.read(c.elements);
   EXPECT_TRUE(are_same(c.elements, expected.elements, false))
       << c.rows << " by " << c.columns << " by " << a.columns << ", type " << type_of<T>();
 }
@@ -118,6 +122,28 @@ TEST_P(EveryVariant, MultipliesDenseMatrices) {
     check(double(), SIZE_MAX);
     check(int(), 2);
     check(uint64_t(), 1);
+  }
+}
+
+TEST_P(EveryVariant, MultipliesHostArraysAtAnyAlignment) {
+  constexpr size_t kSide = 32;
+  constexpr size_t kArea = kSide * kSide;
+  const auto square = [](Array<float> elements) {
+    return pp_matrix{sizeof(pp_matrix), elements.get(), kSide, kSide, kSide, 1};
+  };
+  for (const size_t offset : {0, 1, 4}) {
+    alignas(64) std::array<float, 4 * kArea> memory{};
+    const auto part = [&](size_t i) { return Span(&memory.at(i * kArea + offset), kArea); };
+    const std::vector<float> b = numbers<float>(kArea);
+    std::ranges::copy(b, part(1).data());
+    for (size_t i = 0; i < kSide; i++) {
+      part(0).data()[i * (kSide + 1)] = 1;
+    }
+    attempt([&] {
+      run_.gemm(1.0F, square(part(0)), square(part(1)), 0.0F, square(part(2)));
+      EXPECT_TRUE(are_same(std::vector(part(2).data(), part(2).data() + kArea), b, false))
+          << offset;
+    });
   }
 }
 

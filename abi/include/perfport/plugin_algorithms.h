@@ -62,8 +62,9 @@ typedef struct pp_problem {
   uint32_t flags;
   uint32_t array_count;
   pp_type types[PP_PROBLEM_ARRAYS];
-  uint64_t lengths[PP_PROBLEM_ARRAYS];    /* in elements */
-  uint32_t alignments[PP_PROBLEM_ARRAYS]; /* of the first element, in bytes: at most 16 */
+  uint64_t lengths[PP_PROBLEM_ARRAYS];           /* in elements */
+  uint32_t alignments[PP_PROBLEM_ARRAYS];        /* of the first element, in bytes: at most 16 */
+  uint32_t buffer_alignments[PP_PROBLEM_ARRAYS]; /* of its buffer's byte 0: at most 64 */
   /* Of dense products: `a` is rows by depth, and the output is rows by columns. */
   uint64_t rows;
   uint64_t columns;

@@ -13,6 +13,8 @@
 namespace pp::vendor {
 namespace {
 
+constexpr std::uint32_t kWidestVectorBytes = 64;
+
 struct Api {
   SharedObject object{{"libclblast.so.1"}};
   decltype(&CLBlastSgemv) sgemv = PP_FIND(object, CLBlastSgemv);
@@ -70,7 +72,9 @@ bool has_capability(const pp_device_info& device, std::string_view name) {
 
 class ClBlast final : public Library {
  public:
-  explicit ClBlast(const pp_device_info& device) : has_fp64_(has_capability(device, PP_CAP_FP64)) {}
+  explicit ClBlast(const pp_device_info& device)
+      : has_fp64_(has_capability(device, PP_CAP_FP64)),
+        is_in_place_(has_capability(device, PP_CAP_HOST_MEMORY)) {}
 
   std::uint64_t plan(const pp_problem& problem) override {
     require_blas_product(problem);
@@ -79,6 +83,9 @@ class ClBlast final : public Library {
     for (std::size_t i = 0; i < problem.array_count; ++i) {
       require(problem.lengths[i] <= INT_MAX, "it takes lengths below 2^31");
       require(problem.alignments[i] >= size, "it takes only aligned elements");
+      // Its kernels read vectors from the start of a buffer, which may be the application's array.
+      require(!is_in_place_ || problem.buffer_alignments[i] >= kWidestVectorBytes,
+              "it takes only host arrays that are aligned to 64 bytes");
     }
     api();
     return 0;
@@ -103,6 +110,7 @@ class ClBlast final : public Library {
 
  private:
   bool has_fp64_;
+  bool is_in_place_;
 };
 
 }  // namespace
