@@ -20,7 +20,8 @@ namespace {
 void refuse_effects(const Function& function) {
   for_each_stmt(function.body, [&](const Stmt& stmt) {
     if (is_request(stmt)) {
-      refuse(function, stmt.position, "makes a call that only the host can; leave that out");
+      refuse(function, stmt.position,
+             "calls a library function that is not libm's; leave that out");
     }
     if (stmt.marking != Marking::None || stmt.kind == StmtKind::Region ||
         stmt.kind == StmtKind::Critical || stmt.kind == StmtKind::Atomic) {

@@ -279,7 +279,11 @@ TEST(Diagnostics, CallsOfAlgorithms) {
        "}",
        "uses the module's 'k'"},
       {"int g(int x) { return puts(\"\"); }\nvoid f(int *a) { pp_array_select_if(1, a, `g, a); }",
-       "only the host"},
+       "not libm's"},
+      {"int g(int x) { memset(&x, 0, 1); return x; }\n"
+       "void f(int *a) { pp_array_select_if(1, a, `g, a); }",
+       "not libm's"},
+      {"void f(double *a) { pp_array_reduce(1, a, `fmax, 0); }", "a function of your own"},
       {"int f(int x, int y) { return pp_array_reduce(1, &x, `f, y); }", "recursion"},
   };
   expect_files_refused(files);

@@ -159,7 +159,7 @@ class TermFinder {
         throw SourceError(
             phases_.position,
             cat("the updates use what was computed from the scan of '", variable->name,
-                "', so each iteration needs the one before; store that value into ",
+                "', or a local array or struct that holds it; store that value into ",
                 "another array or variable, or remove the directives"));
       }
       if (assigned.contains(variable) && !updated_.contains(variable) &&

@@ -2,6 +2,7 @@
 #include <perfport/algorithms.h>
 
 #include "frontend/library.hpp"
+#include "ir/math.hpp"
 
 namespace pp::compiler::frontend {
 namespace {
@@ -122,6 +123,11 @@ const FunctionSyntax* Library::named_function(size_t index) const {
     throw SourceError(node->position, cat("unknown function '", node->text,
                                           "'; define it in this file or in a header"));
   }
+  if (function == nullptr && find_math_function(node->text) != nullptr &&
+      !lowering_.top_level().declarations.contains(node->text)) {
+    throw SourceError(node->position, cat("libm's '", node->text, "' cannot be passed to '", name_,
+                                          "'; pass a function of your own that calls it"));
+  }
   return function;
 }
 
@@ -158,8 +164,8 @@ void Library::check_user_function(const FunctionSyntax& function, const Primitiv
                                     fault, "; compute its result from its parameters alone"));
   };
   for_each_stmt(body, [&](const Stmt& stmt) {
-    if (is_request(stmt) && stmt.service != Service::Copy && stmt.service != Service::Fill) {
-      refuse("makes a call that only the host can");
+    if (is_request(stmt)) {
+      refuse("calls a library function that is not libm's");
     }
     if (stmt.marking != Marking::None || stmt.kind == StmtKind::Region) {
       refuse("has a directive");
