@@ -8,6 +8,7 @@
 #include "discovery/loader.hpp"
 #include "placement/hooks.hpp"
 #include "placement/placement.hpp"
+#include "support/log.hpp"
 #include "support/process.hpp"
 
 namespace pp::runtime {
@@ -93,6 +94,7 @@ Context::Context(const pp_context_desc& desc)
       cache_(cache_folder(desc)),
       observers_(desc),
       tuners_((desc.flags & PP_CONTEXT_FIRST_VARIANTS) == 0) {
+  check_log_setting();
   set_tuning(desc.tuning != 0 ? desc.tuning : tuning_from_environment());
 }
 

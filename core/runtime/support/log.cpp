@@ -3,6 +3,8 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 
 namespace pp::runtime {
@@ -26,6 +28,13 @@ spdlog::logger& logger() {
 }
 
 }  // namespace
+
+void check_log_setting() {
+  constexpr std::array<std::string_view, 5> kNames{"", "debug", "info", "warn", "off"};
+  const std::string_view text = or_empty(std::getenv("PP_LOG"));
+  require(std::ranges::count(kNames, text) > 0, "PP_LOG is '", text,
+          "'; give debug, info, warn or off");
+}
 
 bool log_enabled(int32_t level) {
   static const auto threshold = spdlog::level::from_str(or_empty(std::getenv("PP_LOG")));

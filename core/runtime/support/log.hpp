@@ -7,6 +7,7 @@
 
 namespace pp::runtime {
 
+void check_log_setting();
 bool log_enabled(int32_t level);
 void log_text(int32_t level, const char* message) noexcept;
 
