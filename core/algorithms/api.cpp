@@ -1,8 +1,8 @@
 // The C API: what each function asks of its arguments.
 #include <cmath>
 
-#include "exec/call.hpp"
 #include "run.hpp"
+#include "run/call.hpp"
 #include "support/boundary.hpp"
 
 using namespace pp::algorithms;

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "analysis/ranges.hpp"
-#include "exec/module.hpp"
 #include "ir/arithmetic.hpp"
+#include "run/module.hpp"
 
 namespace pp::algorithms {
 namespace {

@@ -1,7 +1,7 @@
 #include "library.hpp"
 
-#include "exec/module.hpp"
 #include "inlinable.hpp"
+#include "run/module.hpp"
 
 namespace pp::algorithms {
 namespace {

@@ -1,6 +1,6 @@
-#include "exec/call.hpp"
-#include "exec/module.hpp"
 #include "run.hpp"
+#include "run/call.hpp"
+#include "run/module.hpp"
 #include "serial.hpp"
 
 namespace pp::algorithms {

@@ -29,7 +29,8 @@ set_source_files_properties(emit/wgsl/library.cpp PROPERTIES
 find_package(nlohmann_json 3.10 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  api.cpp bundle/bundle*.cpp checkpoint/*.cpp dsl/*.cpp exec/*.cpp split/*.cpp verify/*.cpp)
+  api.cpp bundle/bundle*.cpp checkpoint/*.cpp dsl/*.cpp exec/*.cpp run/*.cpp split/*.cpp
+  verify/*.cpp)
 add_library(perfport-compiler SHARED ${sources})
 add_library(perfport::compiler ALIAS perfport-compiler)
 set_target_properties(perfport-compiler PROPERTIES

@@ -7,10 +7,10 @@
 #include <cstring>
 
 #include "dsl/dot.hpp"
-#include "exec/call.hpp"
-#include "exec/module.hpp"
 #include "exec/report.hpp"
 #include "listing.hpp"
+#include "run/call.hpp"
+#include "run/module.hpp"
 #include "support/boundary.hpp"
 #include "verify/verify.hpp"
 
@@ -336,7 +336,7 @@ pp_status pp_report_get_loop(const pp_report* report, size_t index, pp_loop_repo
 }
 
 pp_status pp_report_get_candidate(const pp_report* report, size_t loop, size_t index,
-                                  pp_candidate_report* candidate) {
+                                  pp_candidate* candidate) {
   return guarded([&] {
     require(loop < pp_report_count_loops(report), "the report has no loop of that number");
     const LoopReport& found = *report->loops[loop];

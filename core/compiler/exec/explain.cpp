@@ -142,7 +142,7 @@ std::string explain_fusion(const std::vector<Position>& loops) {
              " run as one launch");
 }
 
-std::string explain_candidate(const pp_candidate_report& candidate) {
+std::string explain_candidate(const pp_candidate& candidate) {
   if (candidate.can_serve == 0) {
     return cat(candidate.device, ": ", candidate.reason);
   }

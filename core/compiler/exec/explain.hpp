@@ -23,6 +23,6 @@ std::string explain_fp64(const Nest& nest);
 
 std::string explain_fusion(const std::vector<Position>& loops);
 
-std::string explain_candidate(const pp_candidate_report& candidate);
+std::string explain_candidate(const pp_candidate& candidate);
 
 }  // namespace pp::compiler

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "exec/device_code.hpp"
+#include "exec/slices.hpp"
 #include "ir/print.hpp"
-#include "split/slices.hpp"
 
 namespace pp::compiler {
 namespace {

@@ -23,21 +23,7 @@ std::vector<Position> positions_of(const Loop& loop) {
 }
 
 void collect_candidate(void* list, const pp_candidate* given) {
-  const bool can_serve = given->refusal == nullptr;
-  static_cast<std::vector<Candidate>*>(list)->push_back(
-      {describe_device(given->device).id,
-       can_serve ? given->reason : given->refusal,
-       {.chosen = given->chosen,
-        .can_serve = can_serve ? 1 : 0,
-        .predicted_seconds = given->startup_seconds + given->transfer_seconds + given->run_seconds +
-                             given->company_seconds,
-        .startup_seconds = given->startup_seconds,
-        .transfer_seconds = given->transfer_seconds,
-        .run_seconds = given->run_seconds,
-        .company_seconds = given->company_seconds,
-        .roofline_seconds = given->roofline_seconds,
-        .measured_seconds = given->measured_seconds,
-        .samples = given->samples}});
+  static_cast<std::vector<Candidate>*>(list)->push_back({given->device, given->reason, *given});
 }
 
 void add_notes(LoopReport& entry, const Loop& loop, const Nest& nest, const Shape& shape,
@@ -106,7 +92,7 @@ void find_ceiling(LoopReport& entry, pp_device* device) {
   const auto time = [](double amount, double rate) { return rate > 0 ? amount / rate : 0; };
   const std::pair<double, pp_ceiling> ceilings[] = {
       {time(figures.bytes, rates.bytes_per_second), PP_CEILING_MEMORY},
-      {time(figures.operations - figures.fp64_operations, rates.fp32_per_second), PP_CEILING_FP32},
+      {time(figures.operations, rates.fp32_per_second), PP_CEILING_FP32},
       {time(figures.fp64_operations, rates.fp64_per_second), PP_CEILING_FP64},
       {static_cast<double>(entry.launches - figures.fused_launches) * rates.launch_seconds,
        PP_CEILING_LAUNCH}};
@@ -173,7 +159,7 @@ LoopReport* Recorder::record(const Loop& loop, Provider& kernel, const Shape& sh
   const auto times = static_cast<double>(launches);
   const pp_work& each = shape.facts.work;
   entry.figures.bytes += times * each.bytes;
-  entry.figures.operations += times * (each.operations + each.fp64_operations);
+  entry.figures.operations += times * each.operations;
   entry.figures.fp64_operations += times * each.fp64_operations;
   if (flags_ == 0) {
     return nullptr;

@@ -47,8 +47,8 @@ pp_loop_report LoopReport::describe() const {
   return loop;
 }
 
-pp_candidate_report LoopReport::describe(const Candidate& candidate) const {
-  pp_candidate_report result = candidate.figures;
+pp_candidate LoopReport::describe(const Candidate& candidate) const {
+  pp_candidate result = candidate.figures;
   result.device = candidate.device.c_str();
   result.reason = candidate.reason.c_str();
   // The report's own times are fresher than those that placement had.

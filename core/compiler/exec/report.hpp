@@ -26,7 +26,7 @@ class Lines {
 struct Candidate {
   std::string device;
   std::string reason;
-  pp_candidate_report figures{};  // without the strings
+  pp_candidate figures{};  // whose strings are the two above
 };
 
 struct Story;
@@ -53,7 +53,7 @@ struct LoopReport {
   std::vector<Candidate> candidates;
 
   pp_loop_report describe() const;
-  pp_candidate_report describe(const Candidate& candidate) const;
+  pp_candidate describe(const Candidate& candidate) const;
 
   mutable std::string all_notes;  // what `describe` points to
   mutable std::string all_text;

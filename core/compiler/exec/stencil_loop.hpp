@@ -4,8 +4,8 @@
 #include <list>
 
 #include "exec/provider.hpp"
+#include "exec/slab_kernel.hpp"
 #include "exec/stencil_code.hpp"
-#include "split/slab_kernel.hpp"
 #include "stencil/time_loop.hpp"
 
 namespace pp::compiler {

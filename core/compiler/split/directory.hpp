@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "split/range.hpp"
+#include "exec/range.hpp"
 
 namespace pp::compiler::split {
 

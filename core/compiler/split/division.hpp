@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/kernel.hpp"
-#include "split/slices.hpp"
+#include "exec/slices.hpp"
 #include "split/traffic.hpp"
 
 namespace pp::compiler::split {

@@ -1,7 +1,7 @@
 #include "split/pieces.hpp"
 
 #include "emit/unit.hpp"
-#include "exec/launcher.hpp"
+#include "exec/refusal.hpp"
 #include "ir/arithmetic.hpp"
 
 namespace pp::compiler::split {

@@ -2,7 +2,7 @@
 // each member's slab is.
 #pragma once
 
-#include "split/slab_kernel.hpp"
+#include "exec/slab_kernel.hpp"
 #include "split/slab_route.hpp"
 #include "split/traffic.hpp"
 

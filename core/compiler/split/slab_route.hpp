@@ -1,7 +1,7 @@
 // Some steps of a stencil as passes over slabs: what each pass reads and writes, and where.
 #pragma once
 
-#include "split/range.hpp"
+#include "exec/range.hpp"
 #include "stencil/job.hpp"
 
 namespace pp::compiler::split {

@@ -9,7 +9,7 @@
 #include <set>
 
 #include "exec/recorder.hpp"
-#include "split/slab_kernel.hpp"
+#include "exec/slab_kernel.hpp"
 #include "split/slab_route.hpp"
 #include "split/traffic.hpp"
 

@@ -1,7 +1,5 @@
 #include "split/splitter.hpp"
 
-#include "exec/launcher.hpp"
-
 namespace pp::compiler::split {
 namespace {
 

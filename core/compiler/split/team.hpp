@@ -7,7 +7,7 @@
 #include <functional>
 #include <string>
 
-#include "split/range.hpp"
+#include "exec/range.hpp"
 #include "split/ranks.hpp"
 
 namespace pp::compiler::split {

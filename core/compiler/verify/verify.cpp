@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "exec/call.hpp"
 #include "exec/report.hpp"
 #include "ir/primitives.hpp"
+#include "run/call.hpp"
 #include "verify/compare.hpp"
 #include "verify/findings.hpp"
 #include "verify/stretches.hpp"

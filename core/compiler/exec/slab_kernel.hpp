@@ -3,8 +3,8 @@
 #pragma once
 
 #include "exec/provider.hpp"
+#include "exec/range.hpp"
 #include "exec/stencil_code.hpp"
-#include "split/range.hpp"
 #include "stencil/candidates.hpp"
 
 namespace pp::compiler::split {

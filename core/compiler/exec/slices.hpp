@@ -4,7 +4,7 @@
 #include <perfport/split.h>
 
 #include "analysis/facts.hpp"
-#include "split/range.hpp"
+#include "exec/range.hpp"
 
 namespace pp::compiler::split {
 

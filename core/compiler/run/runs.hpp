@@ -1,8 +1,8 @@
 // The two ways to run a call whose arguments have been checked. Each gives its result.
 #pragma once
 
-#include "exec/call.hpp"
-#include "exec/invocation.hpp"
+#include "run/call.hpp"
+#include "run/invocation.hpp"
 
 namespace pp::compiler {
 

@@ -1,4 +1,4 @@
-#include "exec/launcher.hpp"
+#include "run/launcher.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -49,22 +49,8 @@ bool can_repeat(const Nest& nest, const Facts& facts) {
 
 }  // namespace
 
-bool is_refusal(pp_status status) {
-  return status == PP_ERROR_NO_DEVICE || status == PP_ERROR_UNSUPPORTED ||
-         status == PP_ERROR_COMPILE || status == PP_ERROR_OUT_OF_MEMORY ||
-         status == PP_ERROR_INVALID_ARGUMENT;
-}
-
 bool uses_scratch(const Loop& loop) {
   return std::ranges::any_of(loop.pointers, &VariableInfo::is_scratch);
-}
-
-void raise_launch_failure(pp_status status, const Nest& nest) {
-  const std::string reason = pp_last_error();
-  const std::string advice =
-      reason.find(PP_CAP_FP64) != std::string::npos ? explain_fp64(nest) : "";
-  throw Error(status,
-              cat(nest.position.text(), ": error: ", reason, advice.empty() ? "" : "; ", advice));
 }
 
 Launcher::Launcher(Executable& executable, const pp_call_desc& call, const pp_ranks* ranks,

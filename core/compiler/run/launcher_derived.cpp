@@ -2,9 +2,9 @@
 // tried. If it is refused, the program's own loops run as they would have.
 #include <algorithm>
 
-#include "exec/launcher.hpp"
 #include "fusion/legality.hpp"
 #include "fusion/merge.hpp"
+#include "run/launcher.hpp"
 
 namespace pp::compiler {
 namespace {

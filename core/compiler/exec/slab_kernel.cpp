@@ -1,4 +1,4 @@
-#include "split/slab_kernel.hpp"
+#include "exec/slab_kernel.hpp"
 
 #include <unistd.h>
 

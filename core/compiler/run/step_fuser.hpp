@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/progress.hpp"
-#include "exec/queued.hpp"
+#include "run/queued.hpp"
 
 namespace pp::compiler {
 

@@ -1,4 +1,4 @@
-#include "split/slices.hpp"
+#include "exec/slices.hpp"
 
 #include <deque>
 #include <tuple>

@@ -1,10 +1,10 @@
-#include "exec/primitives.hpp"
+#include "run/primitives.hpp"
 
 #include <perfport/observe.h>
 #include <unistd.h>
 
-#include "exec/primitive_call.hpp"
 #include "exec/recorder.hpp"
+#include "run/primitive_call.hpp"
 #include "split/traffic.hpp"
 
 namespace pp::compiler {
@@ -115,7 +115,8 @@ void Primitives::run(const Stmt& stmt, PrimitiveCall& call, const Setting& setti
       .call_count = static_cast<uint64_t>(std::min(setting.trip_count, kMostCalls)),
       .outcome = report != nullptr ? &outcome : nullptr};
   if (const pp_status status = call.run(algorithms(), function, options); status != PP_OK) {
-    throw Error(status, cat(stmt.position.text(), ": error: ", pp_last_error()));
+    const bool has_place = status == PP_ERROR_SOURCE;
+    throw Error(status, cat(has_place ? "" : stmt.position.text() + ": error: ", pp_last_error()));
   }
   if (*outcome.device == '\0') {
     return;

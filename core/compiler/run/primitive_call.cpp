@@ -1,4 +1,4 @@
-#include "exec/primitive_call.hpp"
+#include "run/primitive_call.hpp"
 
 #include <algorithm>
 #include <utility>

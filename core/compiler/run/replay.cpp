@@ -1,4 +1,4 @@
-#include "exec/replay.hpp"
+#include "run/replay.hpp"
 
 #include <algorithm>
 

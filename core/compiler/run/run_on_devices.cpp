@@ -2,10 +2,10 @@
 #include <utility>
 
 #include "checkpoint/checkpoints.hpp"
-#include "exec/primitives.hpp"
-#include "exec/replay.hpp"
-#include "exec/runs.hpp"
 #include "ir/primitives.hpp"
+#include "run/primitives.hpp"
+#include "run/replay.hpp"
+#include "run/runs.hpp"
 #include "split/holdings.hpp"
 
 namespace pp::compiler {

@@ -1,4 +1,4 @@
-#include "exec/replay_queue.hpp"
+#include "run/replay_queue.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "exec/replay_cycle.hpp"
+#include "run/replay_cycle.hpp"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
 #include <chrono>
 
-#include "exec/primitives.hpp"
 #include "exec/report.hpp"
-#include "exec/runs.hpp"
 #include "ir/primitives.hpp"
+#include "run/primitives.hpp"
+#include "run/runs.hpp"
 
 namespace pp::compiler {
 namespace {

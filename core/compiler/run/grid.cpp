@@ -1,11 +1,11 @@
-#include "exec/grid.hpp"
+#include "run/grid.hpp"
 
 #include <perfport/interop.h>
 #include <sys/sysinfo.h>
 
 #include <algorithm>
 
-#include "exec/call.hpp"
+#include "run/call.hpp"
 
 namespace pp::compiler {
 namespace {

@@ -1,4 +1,4 @@
-#include "exec/outlook.hpp"
+#include "run/outlook.hpp"
 
 #include <algorithm>
 

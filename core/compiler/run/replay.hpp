@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "exec/replay_cycle.hpp"
+#include "run/replay_cycle.hpp"
 
 namespace pp::compiler {
 

@@ -1,7 +1,7 @@
 // A launch that has been put off.
 #pragma once
 
-#include "exec/launcher.hpp"
+#include "run/launcher.hpp"
 
 namespace pp::compiler {
 

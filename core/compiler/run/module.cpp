@@ -1,4 +1,4 @@
-#include "exec/module.hpp"
+#include "run/module.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "exec/step_fuser.hpp"
+#include "run/step_fuser.hpp"
 
 #include <algorithm>
 #include <cstring>

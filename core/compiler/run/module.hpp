@@ -5,8 +5,8 @@
 
 #include "dsl/stencil_file.hpp"
 #include "exec/executable.hpp"
-#include "exec/primitives.hpp"
 #include "frontend/frontend.hpp"
+#include "run/primitives.hpp"
 
 namespace pp::compiler {
 class Module;

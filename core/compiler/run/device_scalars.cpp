@@ -1,4 +1,4 @@
-#include "exec/device_scalars.hpp"
+#include "run/device_scalars.hpp"
 
 #include <utility>
 

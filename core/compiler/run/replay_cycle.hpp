@@ -5,7 +5,7 @@
 // state, and can do nothing but the same.
 #pragma once
 
-#include "exec/replay_queue.hpp"
+#include "run/replay_queue.hpp"
 
 namespace pp::compiler {
 

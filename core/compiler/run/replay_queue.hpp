@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "exec/step_fuser.hpp"
+#include "run/step_fuser.hpp"
 
 namespace pp::compiler {
 

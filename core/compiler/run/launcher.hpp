@@ -2,11 +2,12 @@
 // their scalars back.
 #pragma once
 
-#include "exec/device_scalars.hpp"
 #include "exec/executable.hpp"
 #include "exec/interpreter.hpp"
-#include "exec/outlook.hpp"
 #include "exec/recorder.hpp"
+#include "exec/refusal.hpp"
+#include "run/device_scalars.hpp"
+#include "run/outlook.hpp"
 #include "split/splitter.hpp"
 
 namespace pp::compiler {
@@ -37,14 +38,8 @@ struct Rehearsal {
   LauncherState state;
 };
 
-// Whether the core refused a launch for being what it is, where smaller ones might run.
-bool is_refusal(pp_status status);
-
 // Whether it is one of a stencil file's.
 bool uses_scratch(const Loop& loop);
-
-// For a launch that the core refused just now.
-[[noreturn]] void raise_launch_failure(pp_status status, const Nest& nest);
 
 class Launcher {
  public:

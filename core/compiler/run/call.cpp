@@ -1,8 +1,8 @@
-#include "exec/call.hpp"
+#include "run/call.hpp"
 
 #include <cstdlib>
 
-#include "exec/runs.hpp"
+#include "run/runs.hpp"
 #include "split/ranks.hpp"
 
 namespace pp::compiler {

@@ -1,8 +1,8 @@
-#include "exec/invocation.hpp"
+#include "run/invocation.hpp"
 
 #include <algorithm>
 
-#include "exec/grid.hpp"
+#include "run/grid.hpp"
 
 namespace pp::compiler {
 
