@@ -56,7 +56,7 @@ std::string devices_text(const Summary& summary) {
   return text;
 }
 
-Json candidate_json(const pp_candidate_report& candidate) {
+Json candidate_json(const pp_candidate& candidate) {
   Json json = {{"device", candidate.device},
                {"chosen", candidate.chosen != 0},
                {"can_serve", candidate.can_serve != 0},
@@ -101,7 +101,7 @@ void add_explanation(Json& json, const Visit& visit) {
   json["notes"] = notes;
   json["explained_launch"] = loop.explained_launch;
   json["candidates"] = Json::array();
-  for (const pp_candidate_report& candidate : visit.candidates) {
+  for (const pp_candidate& candidate : visit.candidates) {
     json["candidates"].push_back(candidate_json(candidate));
   }
 }

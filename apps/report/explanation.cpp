@@ -78,11 +78,12 @@ Lines speed(Story story) {
     }
     const uint64_t own = loop.launches - loop.fused_launches;
     const bool has_moved = story.size() > 1;
+    const double operations = loop.operations + loop.fp64_operations;
     table.add({loop.device, has_moved ? std::to_string(loop.first_launch + 1) : "",
                has_moved ? std::to_string(own) : "",
                format_seconds(loop.seconds / static_cast<double>(own)),
                format_rate(loop.bytes / loop.seconds, "B"),
-               loop.operations > 0 ? format_rate(loop.operations / loop.seconds, "op") : "",
+               operations > 0 ? format_rate(operations / loop.seconds, "op") : "",
                percent(loop.roofline_seconds / loop.seconds), ceiling_name(loop.ceiling),
                format_bytes(static_cast<double>(loop.bytes_moved))});
   }
@@ -99,7 +100,7 @@ Lines placement(Story story) {
                "why"});
   for (const Visit* visit : visits) {
     std::string launch = story.size() > 1 ? std::to_string(visit->loop.explained_launch + 1) : "";
-    for (const pp_candidate_report& each : visit->candidates) {
+    for (const pp_candidate& each : visit->candidates) {
       const std::string reason = each.reason;  // which can end in a compiler's log
       const auto predicted = [&](double seconds) {
         return each.can_serve != 0 ? seconds_or_nothing(seconds) : "";
@@ -181,8 +182,7 @@ std::vector<Visit> read_visits(const pp_report* report) {
     Visit& visit =
         visits.emplace_back(Visit{query<pp_loop_report>(pp_report_get_loop, report, index)});
     for (size_t rank = 0; rank < visit.loop.candidate_count; ++rank) {
-      visit.candidates.push_back(
-          query<pp_candidate_report>(pp_report_get_candidate, report, index, rank));
+      visit.candidates.push_back(query<pp_candidate>(pp_report_get_candidate, report, index, rank));
     }
   }
   return visits;

@@ -11,7 +11,7 @@ namespace pp::apps {
 // One loop on one device.
 struct Visit {
   pp_loop_report loop;
-  std::vector<pp_candidate_report> candidates;
+  std::vector<pp_candidate> candidates;
 };
 
 // They point into the report.

@@ -43,7 +43,7 @@ Json devices_json(pp_context* context) {
   return devices;
 }
 
-Json candidate_json(const pp_candidate_report& candidate) {
+Json candidate_json(const pp_candidate& candidate) {
   return {{"device", candidate.device},
           {"chosen", candidate.chosen != 0},
           {"canServe", candidate.can_serve != 0},
@@ -60,7 +60,7 @@ Json candidate_json(const pp_candidate_report& candidate) {
 Json visit_json(const Visit& visit, size_t file) {
   const pp_loop_report& loop = visit.loop;
   Json candidates = Json::array();
-  for (const pp_candidate_report& candidate : visit.candidates) {
+  for (const pp_candidate& candidate : visit.candidates) {
     candidates.push_back(candidate_json(candidate));
   }
   return {{"file", file},
@@ -73,8 +73,7 @@ Json visit_json(const Visit& visit, size_t file) {
           {"fusedLine", loop.fused_line},
           {"seconds", loop.seconds},
           {"bytes", loop.bytes},
-          {"operations", loop.operations},
-          {"fp64Operations", loop.fp64_operations},
+          {"operations", loop.operations + loop.fp64_operations},
           {"rooflineSeconds", loop.roofline_seconds},
           {"ceiling", loop.ceiling},
           {"bytesMoved", loop.bytes_moved},

@@ -26,7 +26,7 @@ class Reports : public Runtime {
     EXPECT_EQ(a, std::vector<float>(n, 2));
   }
 
-  pp_candidate_report candidate(size_t loop, std::string_view device) {
+  pp_candidate candidate(size_t loop, std::string_view device) {
     for (size_t i = 0;; ++i) {
       if (report_.candidate(loop, i).device == device) {
         return report_.candidate(loop, i);
@@ -65,7 +65,7 @@ TEST_F(Reports, TellOneStoryOfALoopThatMoves) {
   ASSERT_EQ(second.candidate_count, 2);
   EXPECT_TRUE(candidate(0, "c_cpu:0").chosen);
   EXPECT_TRUE(candidate(1, "c_gpu:0").chosen);
-  const pp_candidate_report loser = candidate(1, "c_cpu:0");
+  const pp_candidate loser = candidate(1, "c_cpu:0");
   EXPECT_FALSE(loser.chosen);
   EXPECT_STRNE(loser.reason, "");
   EXPECT_GT(loser.predicted_seconds, 0);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <thread>
 
 #include "runtime/fixture.hpp"
 
@@ -39,7 +40,7 @@ class History : public Runtime {
     launch.desc.trip_count = 1000;
     launch.desc.explain_user = this;
     launch.desc.explain = [](void* self, const pp_candidate* candidate) {
-      static_cast<History*>(self)->seen_[id_of(candidate->device)] = *candidate;
+      static_cast<History*>(self)->seen_[candidate->device] = *candidate;
     };
     std::string devices;
     for (int trip = 0; trip < trips; ++trip) {
@@ -78,6 +79,15 @@ TEST_F(History, OutlivesTheContextAndIsShown) {
   EXPECT_GE(seen_["gpu:0"].samples, 3U);
   EXPECT_TRUE(contains(seen_["gpu:0"].reason, "more slowly"));
   EXPECT_EQ(count("gpu open"), 1) << "the second context never started it";
+}
+
+TEST_F(History, TheCostOfCompilingIncludesLoading) {
+  constexpr std::chrono::duration<double> kLoading(0.02);
+  begin(PP_TUNING_OFF);
+  mock_.describe = [=](const MockWork&, pp_resources&) { std::this_thread::sleep_for(kLoading); };
+  EXPECT_EQ(run(1), "g");
+  run(make_kernel("mix"), 1);
+  EXPECT_GE(seen_["gpu:0"].startup_seconds, kLoading.count() / 1000) << "spread over its trips";
 }
 
 TEST_F(History, TuningAheadCountsItsTrialsDown) {

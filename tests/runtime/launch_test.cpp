@@ -200,18 +200,19 @@ TEST_F(Launches, ExplainsItsChoice) {
   MockLaunch launch(whole(out), {}, nullptr);
   struct Seen {
     pp_candidate candidate;
-    std::string refusal;
+    std::string reason;
   };
   std::map<std::string, Seen> seen;
   launch.desc.explain_user = &seen;
   launch.desc.explain = [](void* user, const pp_candidate* candidate) {
-    (*static_cast<decltype(seen)*>(user))[id_of(candidate->device)] = {
-        *candidate, candidate->refusal != nullptr ? candidate->refusal : ""};
+    (*static_cast<decltype(seen)*>(user))[candidate->device] = {*candidate, candidate->reason};
   };
   EXPECT_OK(launch.run(kernel));
   EXPECT_EQ(seen.size(), 4U);
   EXPECT_TRUE(seen["cpu:0"].candidate.chosen);
-  EXPECT_TRUE(contains(seen["far:0"].refusal, "fp64"));
+  EXPECT_FALSE(seen["far:0"].candidate.can_serve);
+  EXPECT_TRUE(contains(seen["far:0"].reason, "fp64"));
+  EXPECT_LT(seen["cpu:0"].candidate.predicted_seconds, seen["gpu:0"].candidate.predicted_seconds);
   EXPECT_DOUBLE_EQ(seen["gpu:0"].candidate.startup_seconds, 0.25);
   EXPECT_NEAR(seen["gpu:0"].candidate.transfer_seconds, 4.1e-6 + 6.05e-6, 1e-12)
       << "there and back";
@@ -236,7 +237,7 @@ TEST_F(Launches, ACompileIsOwedOnlyUntilTheFirstRunOnADevice) {
   std::map<std::string, double> owed;
   launch.desc.explain_user = &owed;
   launch.desc.explain = [](void* user, const pp_candidate* candidate) {
-    (*static_cast<decltype(owed)*>(user))[id_of(candidate->device)] = candidate->startup_seconds;
+    (*static_cast<decltype(owed)*>(user))[candidate->device] = candidate->startup_seconds;
   };
   EXPECT_OK(launch.run(kernel));
   EXPECT_DOUBLE_EQ(owed["cpu:0"], 0.05);
@@ -284,6 +285,12 @@ TEST_F(Launches, APinnedDeviceThatCannotServeIsAnError) {
                     PP_ERROR_OUT_OF_MEMORY, "PP_MEMORY_LIMIT"));
   EXPECT_TRUE(fails(MockLaunch({}, {}, nullptr).run(other_dialect), PP_ERROR_NO_DEVICE, "cpu:0: "));
   EXPECT_EQ(statistics().launches, 0U);
+}
+
+TEST_F(Launches, ABadLogLevelIsNamed) {
+  const ScopedEnv level("PP_LOG", "verbose");
+  pp_context* context = nullptr;
+  EXPECT_TRUE(fails(pp_context_create(nullptr, &context), PP_ERROR_INVALID_ARGUMENT, "PP_LOG"));
 }
 
 TEST_F(Launches, TheContextsDevicePinsLaunches) {

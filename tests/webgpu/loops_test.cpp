@@ -25,8 +25,7 @@ class Loops : public OnAdapter {
   // Why the adapter was passed over in a call that the report explains.
   std::string refusal_in(const Report& report) const {
     for (size_t i = 0; i < report.loop(0).candidate_count; i++) {
-      if (const pp_candidate_report candidate = report.candidate(0, i);
-          candidate.device == GetParam()) {
+      if (const pp_candidate candidate = report.candidate(0, i); candidate.device == GetParam()) {
         return candidate.reason;
       }
     }

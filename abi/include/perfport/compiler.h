@@ -297,7 +297,7 @@ typedef struct pp_loop_report {
   double seconds; /* of all launches, with PP_CALL_TIME_LOOPS */
   double bytes;   /* the least memory traffic that all launches need, estimated */
   double operations;
-  double fp64_operations;  /* counted in `operations` too */
+  double fp64_operations;  /* not counted in `operations` */
   const char* explanation; /* lines of text, with PP_CALL_EXPLAIN: the schedule, and why there */
 
   /* How many launches the loop had had, on any device, before it came here. */
@@ -324,31 +324,14 @@ typedef struct pp_loop_report {
   size_t candidate_count;
 } pp_loop_report;
 
-/* How placement saw one device for one launch of a loop. See pp_candidate. */
-typedef struct pp_candidate_report {
-  size_t struct_size;
-  const char* device;
-  int32_t chosen;
-  int32_t can_serve;
-  const char* reason;       /* why it won, lost, or cannot serve */
-  double predicted_seconds; /* for one trip: the sum of the next four */
-  double startup_seconds;
-  double transfer_seconds;
-  double run_seconds;
-  double company_seconds;
-  double roofline_seconds;
-  /* One such launch there: the mean of the report's own timed launches if all were of one size,
-   * and otherwise placement's median. 0 without samples. */
-  double measured_seconds;
-  uint64_t samples;
-} pp_candidate_report;
-
 PP_API pp_status pp_report_create(pp_report** report);
 PP_API void pp_report_release(pp_report* report);
 PP_API size_t pp_report_count_loops(const pp_report* report);
 PP_API pp_status pp_report_get_loop(const pp_report* report, size_t index, pp_loop_report* loop);
+
+/* `measured_seconds` is the mean of the report's timed launches, if all were of one size. */
 PP_API pp_status pp_report_get_candidate(const pp_report* report, size_t loop, size_t index,
-                                         pp_candidate_report* candidate);
+                                         pp_candidate* candidate);
 
 /* `file:line:column: warning: ...` lines, or "". */
 PP_API const char* pp_report_warnings(const pp_report* report);

@@ -436,14 +436,16 @@ typedef struct pp_work {
   double parallelism;     /* independent pieces. 0: enough for any device */
 } pp_work;
 
-/* How placement saw one device. Strings are valid during the callback. */
+/* How placement saw one device for one launch. */
 typedef struct pp_candidate {
   size_t struct_size;
-  pp_device* device;
+  const char* device; /* its id */
   int32_t chosen;
-  const char* refusal; /* why it cannot serve; NULL if it can */
-  /* Predictions for one trip, with one-off costs spread over the trips that are expected. The
-   * device with the least sum wins, unless `reason` says otherwise. */
+  int32_t can_serve;
+  const char* reason; /* why it won, lost or cannot serve, in a few words; never NULL */
+  /* For one trip, with one-off costs spread over the trips that are expected. The least wins,
+   * unless `reason` says otherwise. The next four are parts of it, and there may be others. */
+  double predicted_seconds;
   double startup_seconds;
   double transfer_seconds;
   double run_seconds;
@@ -452,7 +454,6 @@ typedef struct pp_candidate {
   double roofline_seconds;
   double measured_seconds;
   uint64_t samples;
-  const char* reason; /* why it won or lost, in a few words; never NULL */
 } pp_candidate;
 
 enum {
@@ -478,7 +479,8 @@ struct pp_launch_desc {
   double trip_count;
   const void* situation; /* whatever the kernel's providers need to know of this launch */
 
-  /* Optional. Called for each device before pp_launch returns, with no lock held. */
+  /* Optional. Called for each device before pp_launch returns, with no lock held. The candidate's
+   * strings are valid during the call. */
   void (*explain)(void* user, const pp_candidate* candidate);
   void* explain_user;
 };

@@ -30,6 +30,7 @@ nb::list describe_loops(const std::vector<apps::Visit>& visits) {
     fields["seconds"] = loop.seconds;
     fields["bytes"] = loop.bytes;
     fields["operations"] = loop.operations;
+    fields["fp64_operations"] = loop.fp64_operations;
     fields["schedule"] = to_text(loop.schedule);
     loops.append(fields);
   }

@@ -20,6 +20,7 @@ class Loop(Record):
     seconds: float
     bytes: float
     operations: float
+    fp64_operations: float  # Not counted in `operations`.
     schedule: str
 
 

@@ -285,18 +285,20 @@ std::optional<Booking> Placer::decide() {
 void Placer::explain(size_t chosen) const {
   for (size_t rank = 0; desc_.explain != nullptr && rank < devices_.size(); ++rank) {
     const Estimate& estimate = estimates_.span()[rank];
+    const bool can_serve = estimate.refusal == nullptr;
     const pp_candidate candidate{.struct_size = sizeof(candidate),
-                                 .device = devices_[rank].get(),
+                                 .device = devices_[rank]->id().c_str(),
                                  .chosen = rank == chosen,
-                                 .refusal = estimate.refusal,
+                                 .can_serve = can_serve,
+                                 .reason = can_serve ? estimate.reason : estimate.refusal,
+                                 .predicted_seconds = estimate.total(),
                                  .startup_seconds = estimate.startup_seconds,
                                  .transfer_seconds = estimate.transfer_seconds,
                                  .run_seconds = estimate.run_seconds,
                                  .company_seconds = estimate.company_seconds,
                                  .roofline_seconds = estimate.roofline_seconds,
                                  .measured_seconds = estimate.measured_seconds,
-                                 .samples = estimate.samples,
-                                 .reason = estimate.reason};
+                                 .samples = estimate.samples};
     desc_.explain(desc_.explain_user, &candidate);
   }
 }
@@ -365,22 +367,22 @@ SharedVerdict Placer::make_ready(Device& device) {
   const Statistics& totals = device.statistics();
   const bool was_started = device.started();
   const double startup_before = totals.startup_seconds;
-  const double compile_before = totals.compile_seconds;
   const uint64_t compiles_before = totals.compiles;
+  const Clock::time_point start = Clock::now();
   SharedVerdict verdict = kernel_.verdict(device, desc_);
   if (verdict->refusal) {
     return verdict;
   }
+  const double startup = totals.startup_seconds - startup_before;
+  // Not only the plugin's compile: some drivers do most of the work as they load its result.
+  const double compile =
+      std::max(std::chrono::duration<double>(Clock::now() - start).count() - startup, 0.0);
   placement_.watch_exit();
   if (!was_started) {
-    placement_.amend(device, [&](Calibration& known) {
-      known.startup.add(totals.startup_seconds - startup_before);
-    });
+    placement_.amend(device, [&](Calibration& known) { known.startup.add(startup); });
   }
   if (totals.compiles == compiles_before + 1) {
-    placement_.amend(device, [&](Calibration& known) {
-      known.compile.add(totals.compile_seconds - compile_before);
-    });
+    placement_.amend(device, [&](Calibration& known) { known.compile.add(compile); });
   }
   return nullptr;
 }

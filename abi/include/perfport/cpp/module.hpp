@@ -21,8 +21,8 @@ class Report {
   pp_loop_report loop(size_t index) const {
     return query<pp_loop_report>(pp_report_get_loop, raw_, index);
   }
-  pp_candidate_report candidate(size_t loop, size_t index) const {
-    return query<pp_candidate_report>(pp_report_get_candidate, raw_, loop, index);
+  pp_candidate candidate(size_t loop, size_t index) const {
+    return query<pp_candidate>(pp_report_get_candidate, raw_, loop, index);
   }
   std::string warnings() const { return pp_report_warnings(raw_); }
 
