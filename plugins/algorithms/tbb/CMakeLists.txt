@@ -1,6 +1,7 @@
 find_package(TBB 2021 CONFIG REQUIRED)
 add_vendor_library(tbb onetbb
-  onetbb/indexing.cpp onetbb/library.cpp onetbb/orderings.cpp onetbb/random.cpp onetbb/sums.cpp)
+  onetbb/indexing.cpp onetbb/library.cpp onetbb/orderings.cpp onetbb/random.cpp
+  onetbb/sparse.cpp onetbb/sums.cpp)
 target_link_libraries(pp-vendor-onetbb PRIVATE TBB::tbb)
 # Unlike the rest of the project's C++, these are the loops that do the work, so they are optimised
 # whatever the build type.

@@ -2,7 +2,6 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
-#include <atomic>
 
 #include "tbb/onetbb/algorithms.hpp"
 
@@ -10,13 +9,6 @@ namespace pp::vendor::by_tbb {
 namespace {
 
 constexpr std::size_t kAhead = 48;
-
-// Indices are read as unsigned, so negative ones lie at or past the extent that this gives.
-template <typename Index>
-std::uint64_t reachable(std::uint64_t extent, pp_type index_type) {
-  const auto first_negative = sign_bias<Index>(index_type);
-  return first_negative != 0 ? std::min<std::uint64_t>(extent, first_negative) : extent;
-}
 
 template <typename T, typename Index, bool IsScatter>
 void move(const Call& call) {
@@ -44,7 +36,7 @@ void move(const Call& call) {
       }
     }
     if (has_fault && call.has(PP_PROBLEM_CHECKED)) {
-      std::atomic_ref(*call.array<std::int32_t>(3)).store(1, std::memory_order_relaxed);
+      raise_fault(call, 3);
     }
   });
 }

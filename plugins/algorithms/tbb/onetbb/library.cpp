@@ -8,8 +8,8 @@ namespace pp::vendor {
 namespace {
 
 by_tbb::Algorithm algorithm_of(const pp_problem& problem) {
-  for (const auto find :
-       {by_tbb::find_sum, by_tbb::find_indexing, by_tbb::find_ordering, by_tbb::find_random}) {
+  for (const auto find : {by_tbb::find_sum, by_tbb::find_indexing, by_tbb::find_ordering,
+                          by_tbb::find_random, by_tbb::find_sparse}) {
     if (const by_tbb::Algorithm algorithm = find(problem)) {
       return algorithm;
     }
@@ -36,8 +36,11 @@ class OneTbb final : public Library {
     arena().execute([&] { algorithm_of(call.problem)(call); });
   }
 
-  // The portable sort is a radix sort, and the portable sum has this processor's vectors.
+  // The portable sort is a radix sort, and the portable sums have this processor's vectors.
   bool is_default(const pp_problem& problem) override {
+    if (problem.algorithm == PP_ALGORITHM_SPMV) {
+      return by_tbb::has_short_rows(problem);
+    }
     return problem.algorithm != PP_ALGORITHM_SORT && problem.algorithm != PP_ALGORITHM_REDUCE;
   }
 };
