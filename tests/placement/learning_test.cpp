@@ -29,6 +29,13 @@ class History : public Runtime {
     };
   }
 
+  void watch(MockLaunch& launch) {
+    launch.desc.explain_user = this;
+    launch.desc.explain = [](void* self, const pp_candidate* candidate) {
+      static_cast<History*>(self)->seen_[candidate->device] = *candidate;
+    };
+  }
+
   // Gives the devices of the launches, as "ggcc", and checks their result.
   std::string run(const Handle<pp_kernel>& kernel, int trips) {
     Bytes expected = random_bytes(kBytes, 1);
@@ -38,10 +45,7 @@ class History : public Runtime {
     MockLaunch launch(whole(out), whole(in), nullptr, 7);
     launch.desc.work.bytes = 1e9;
     launch.desc.trip_count = 1000;
-    launch.desc.explain_user = this;
-    launch.desc.explain = [](void* self, const pp_candidate* candidate) {
-      static_cast<History*>(self)->seen_[candidate->device] = *candidate;
-    };
+    watch(launch);
     std::string devices;
     for (int trip = 0; trip < trips; ++trip) {
       check(launch.run(kernel));
@@ -83,11 +87,25 @@ TEST_F(History, OutlivesTheContextAndIsShown) {
 
 TEST_F(History, TheCostOfCompilingIncludesLoading) {
   constexpr std::chrono::duration<double> kLoading(0.02);
-  begin(PP_TUNING_OFF);
+  begin(PP_TUNING_ON);
   mock_.describe = [=](const MockWork&, pp_resources&) { std::this_thread::sleep_for(kLoading); };
+  const auto out = make_buffer(4);
+  check(MockLaunch(whole(out), {}, device("gpu")).run(make_kernel("mix")));
+
+  MockLaunch elsewhere(whole(out), {}, device("cpu"));
+  watch(elsewhere);
+  check(elsewhere.run(make_kernel("mix_other")));
+  EXPECT_GE(seen_["gpu:0"].startup_seconds, kLoading.count());
+}
+
+TEST_F(History, ALaterRouteDoesNotWinByStartingSooner) {
+  start_controlled({"gpu", "alt"}, {.tuning = PP_TUNING_ON});
+  {
+    const auto out = make_buffer(4);
+    check(MockLaunch(whole(out), {}, device("alt")).run(make_kernel("mix")));
+  }
+  open({.tuning = PP_TUNING_ON});
   EXPECT_EQ(run(1), "g");
-  run(make_kernel("mix"), 1);
-  EXPECT_GE(seen_["gpu:0"].startup_seconds, kLoading.count() / 1000) << "spread over its trips";
 }
 
 TEST_F(History, TuningAheadCountsItsTrialsDown) {

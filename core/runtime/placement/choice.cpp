@@ -111,6 +111,13 @@ const char* find_reason(const Estimate& loser, const Estimate& winner) {
   return most == transfer ? "moving the data costs too much" : "starting it costs too much";
 }
 
+// Starting sooner does not count: the earlier route's code would never reach the cache.
+double route_margin(const Estimate& earlier, const Estimate& later, const Prospect& prospect) {
+  const double head_start =
+      prospect.is_started ? 0 : earlier.startup_seconds - later.startup_seconds;
+  return kRouteMargin * (earlier.total() - earlier.company_seconds) + std::max(head_start, 0.0);
+}
+
 // The margin is a share of the work that would move, not of all that surrounds it.
 bool is_worth_leaving(const Estimate& staying, const Estimate& leaving) {
   const double at_stake = staying.run_seconds + leaving.move.left_seconds;
@@ -170,9 +177,8 @@ std::optional<size_t> choose(const Snapshot& snapshot, std::span<Estimate> estim
     const bool is_rival_route =
         best && snapshot.profiles[*best].model.hardware == snapshot.profiles[rank].model.hardware;
     const double margin =
-        is_rival_route
-            ? kRouteMargin * (estimates[*best].total() - estimates[*best].company_seconds)
-            : 0;
+        is_rival_route ? route_margin(estimates[*best], estimates[rank], snapshot.prospects[rank])
+                       : 0;
     if (!best || estimates[rank].total() < estimates[*best].total() - margin) {
       best = rank;
     }
