@@ -88,7 +88,7 @@ inline hipError_t copy_rows(void* to, size_t to_pitch, const void* from, size_t 
   return CU(cuMemcpy2DAsync, &copy, stream);
 }
 
-// Every lane of a group reaches each shuffle that perfport prints, so a barrier will do.
+// Every lane of a group reaches each __shfl_xor that perfport prints, so a barrier will do.
 constexpr const char* kShuffle = R"(
 __shared__ unsigned long long pp_exchange[WIDE ? 1024 : 1];
 template <typename T> __device__ T __shfl_xor(T value, int distance) {
@@ -100,6 +100,20 @@ template <typename T> __device__ T __shfl_xor(T value, int distance) {
   __syncthreads();
   return value;
 }
+// A stencil's wavefronts go their own ways, so each has a barrier of its own.
+template <typename T> __device__ T pp_shuffle_from(T value, int distance) {
+  const int own = threadIdx.x, width = WIDE ? 64 : 32;
+  const int other = (unsigned)(own % width + distance) < width ? own + distance : own;
+  if (!WIDE) return __shfl_sync(0xffffffffu, value, other % width);
+  const int barrier = 15 - own / width;
+  *(T*)&pp_exchange[own] = value;
+  asm volatile("bar.sync %0, 64;" ::"r"(barrier) : "memory");
+  value = *(T*)&pp_exchange[other];
+  asm volatile("bar.sync %0, 64;" ::"r"(barrier) : "memory");
+  return value;
+}
+#define __shfl_up(value, distance) pp_shuffle_from(value, -(distance))
+#define __shfl_down(value, distance) pp_shuffle_from(value, distance)
 )";
 
 inline std::vector<test::KernelSignature> signatures_in(const std::string& ptx) {

@@ -157,7 +157,7 @@ def test_nvrtc_is_found_in_nvidias_wheels(tmp_path: Path, folder: str, major: in
     output = run_script(
         f"""
         import sys, perfport
-        sys.path.append({str(tmp_path / "site")!r})
+        sys.path.insert(0, {str(tmp_path / "site")!r})
         out = perfport.Array.zeros(1000, "int32")
         perfport.load(KERNELS + "/arrays.c").add(1, out, out, perfport.Array(out), device="cuda")
         """,

@@ -1,6 +1,8 @@
 // The plugin as a guest in a process.
 #include "support/process.hpp"
 
+#include <regex>
+
 #include "support/environment.hpp"
 #include "webgpu/fixture.hpp"
 
@@ -25,7 +27,8 @@ TEST_P(Guest, PrintsNothingWithoutARuntimeFolder) {
       run_process({build_dir() / "bin/pprun", webgpu_kernels("loops.c"), "increment", "n=9",
                    "x=zeros:9", "--device", GetParam()});
   EXPECT_EQ(result.status, 0) << result;
-  EXPECT_EQ(result.err, "");
+  const std::regex progress(R"(pprun: \[\d+ s\] running \w+\n)");  // on a busy machine
+  EXPECT_EQ(std::regex_replace(result.err, progress, ""), "");
 }
 
 TEST_P(Guest, SaysWhatToInstallWithoutADriver) {
