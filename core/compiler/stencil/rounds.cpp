@@ -48,6 +48,10 @@ Rounds::Rounds(Chain chain, bool may_reorder)
   std::vector<std::string> outlines;
   for (size_t sweep = 0; sweep < count; sweep++) {
     outlines.push_back(outline(sweep));
+    std::vector<size_t>& counts = sweeps_to_overwrite_.emplace_back();
+    for (int field = 0; field < std::ssize(chain_.fields); field++) {
+      counts.push_back(count_to_overwrite(chain_, sweep, field));
+    }
   }
   while (count % length_ != 0 || !std::equal(outlines.begin() + static_cast<ptrdiff_t>(length_),
                                              outlines.end(), outlines.begin())) {
@@ -75,8 +79,7 @@ Rounds::Rounds(Chain chain, bool may_reorder)
 std::vector<bool> Rounds::live_at(size_t sweep) const {
   std::vector<bool> live;
   for (int field = 0; field < std::ssize(chain_.fields); field++) {
-    live.push_back(!chain_.fields[field].written.is_empty() &&
-                   count_to_overwrite(chain_, sweep, field) == 0);
+    live.push_back(sweeps_to_overwrite_[sweep][field] == 0 && is_written(field));
   }
   return live;
 }
@@ -108,7 +111,7 @@ size_t Rounds::count_tail(int step) const {
   size_t tail = 0;
   for (int field = 0; field < std::ssize(chain_.fields); field++) {
     if (!chain_.fields[field].pointer->is_scratch || !drops_scratch()) {
-      tail = std::max(tail, count_to_overwrite(chain_, sweep_of(step), field));
+      tail = std::max(tail, sweeps_to_overwrite_[sweep_of(step)][field]);
     }
   }
   return tail;
