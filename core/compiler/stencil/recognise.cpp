@@ -1,5 +1,6 @@
 // Runs a nest's body once, for all its cells together, with terms in place of values.
 #include <algorithm>
+#include <set>
 
 #include "schedule/band.hpp"
 #include "stencil/taps.hpp"
@@ -11,6 +12,8 @@ constexpr int64_t kShortestRow = 16;
 constexpr int64_t kLongestAxis = int64_t{1} << 30;  // so that coordinates fit in 32 bits
 constexpr int kMaxStatements = 4096;                // with inner loops unrolled
 constexpr size_t kMaxTerms = 1500;
+// Each store becomes a node, which computes again what it shares with the others.
+constexpr size_t kMaxRepeatedTerms = 256;
 constexpr int kMaxTermsOnTheWay = 3 * kMaxTerms;  // with those that no store needs
 
 // Holds the cells in which a condition does.
@@ -379,6 +382,7 @@ class Recogniser {
   // Cells outside the grid get computed too, from whatever is at hand, so nothing may trap.
   void check_stores() const {
     size_t terms = 0;
+    std::set<int> distinct;
     for (const Store& store : sweep_.stores) {
       if (std::ranges::count(read_nearby_, store.array) > 0) {
         throw Obstacle(cat("it reads other cells of '", sweep_.arrays[store.array].pointer->name,
@@ -392,10 +396,14 @@ class Recogniser {
           throw Obstacle("it divides integers by a variable");
         }
         terms++;
+        distinct.insert(number);
       }
     }
     if (terms == 0 || terms > kMaxTerms) {
       throw Obstacle(terms == 0 ? "it stores into no array" : "a cell takes too many operations");
+    }
+    if (terms - distinct.size() > kMaxRepeatedTerms) {
+      throw Obstacle("its stores share too much of their arithmetic");
     }
   }
 

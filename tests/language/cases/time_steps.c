@@ -246,3 +246,26 @@ void large_bytes(int n, int m, int steps, unsigned char *u, unsigned char *v) {
     v = spare;
   }
 }
+
+// args: u=random:9*n*m v=random:9*n*m
+// run: n=35 m=37 steps=4
+// explain: stores share
+void share_moments(int n, int m, int steps, unsigned *u, unsigned *v) {
+  for (int t = 0; t < steps; t++) {
+    #pragma omp parallel for
+    for (int i = 1; i < n - 1; i++)
+      for (int j = 1; j < m - 1; j++) {
+        unsigned mass = 0, flow = 0;
+        for (int q = 0; q < 9; q++) {
+          const unsigned arriving = u[(q*n + i + q / 3 - 1)*m + j + q % 3 - 1];
+          mass += arriving;
+          flow ^= (2*q + 3) * arriving;
+        }
+        for (int q = 0; q < 9; q++)
+          v[(q*n + i)*m + j] = (q + 2) * mass + flow;
+      }
+    unsigned *spare = u;
+    u = v;
+    v = spare;
+  }
+}
