@@ -161,6 +161,7 @@ def test_nvrtc_is_found_in_nvidias_wheels(tmp_path: Path, folder: str, major: in
         out = perfport.Array.zeros(1000, "int32")
         perfport.load(KERNELS + "/arrays.c").add(1, out, out, perfport.Array(out), device="cuda")
         """,
+        PP_NVRTC_PATH="",  # This process may have found a real wheel.
         LD_LIBRARY_PATH=str(tmp_path),
         FAKE_CUDA_VERSION=f"{major}090",
         FAKE_NVRTC_MINOR="7",
