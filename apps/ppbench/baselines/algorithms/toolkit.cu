@@ -3,6 +3,8 @@
 #include <curand.h>
 #include <cusparse.h>
 
+#include <array>
+
 #include "scratch.cuh"
 
 extern "C" void random_f32(int n, float* output) {
@@ -39,15 +41,19 @@ extern "C" void gemm_f64(int n, const double* a, const double* b, double* c) {
   cublasDgemm(blas(), CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, b, n, a, n, &zero, c, n);
 }
 
-// The arrays stay where they are, so they are described once.
+// The arrays are described again only when they move, as they do for each route to the card.
 extern "C" void spmv_f64(int n, int* offsets, int* columns, double* values, double* x, double* y) {
   static cusparseHandle_t handle = nullptr;
   static cusparseSpMatDescr_t a;
   static cusparseDnVecDescr_t factor, product;
+  static std::array<void*, 5> described;
   if (handle == nullptr) {
+    cusparseCreate(&handle);
+  }
+  if (const std::array<void*, 5> arrays = {offsets, columns, values, x, y}; arrays != described) {
+    described = arrays;
     int entries = 0;
     cudaMemcpy(&entries, offsets + n, sizeof entries, cudaMemcpyDefault);
-    cusparseCreate(&handle);
     cusparseCreateCsr(&a, n, n, entries, offsets, columns, values, CUSPARSE_INDEX_32I,
                       CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F);
     cusparseCreateDnVec(&factor, n, x, CUDA_R_64F);
