@@ -14,5 +14,5 @@ endif()
 
 perfport_add_plugin(opencl
   SOURCES compiler.cpp device.cpp discovery.cpp driver.cpp foreign.cpp module.cpp plugin.cpp
-          queue.cpp
+          pocl.cpp queue.cpp
   LIBRARIES OpenCL::OpenCL)

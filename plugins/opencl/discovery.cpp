@@ -192,10 +192,6 @@ pp_device_kind kind_of(cl_device_id device) {
   return (type & CL_DEVICE_TYPE_CPU) != 0 ? PP_DEVICE_CPU : PP_DEVICE_OTHER;
 }
 
-bool is_pocl_on_cpu(cl_device_id device) {
-  return kind_of(device) == PP_DEVICE_CPU && is_pocl(device);
-}
-
 // The standard lets a driver work on a copy of the host's memory, and others do when the pointer
 // is not aligned to their liking.
 bool works_in_place(cl_device_id device) {

@@ -15,6 +15,5 @@ pp_device_kind kind_of(cl_device_id device);
 
 // Whether kernels use a buffer's host pointer itself, at any alignment and with no mapping.
 bool works_in_place(cl_device_id device);
-bool is_pocl_on_cpu(cl_device_id device);
 
 }  // namespace pp::opencl

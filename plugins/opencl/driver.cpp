@@ -1,14 +1,14 @@
 #include "driver.hpp"
 
 #include <CL/cl_ext.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <mutex>
 #include <perfport/sdk/host.hpp>
-#include <sstream>
+
+#include "pocl.hpp"
 
 namespace pp::opencl {
 namespace {
@@ -19,8 +19,6 @@ struct KnownError {
   const char* text;
 };
 
-constexpr const char* kNoLinker =
-    "PoCL's CPU device is left out, since it needs a linker and ld is not on PATH";
 constexpr const char* kInstallDriver =
     "install the GPU's OpenCL driver, or pocl-opencl-icd for the CPU";
 
@@ -93,25 +91,6 @@ bool is_usable(cl_device_id device) {
          device_info<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) != CL_FALSE;
 }
 
-// Searches as the Clang inside PoCL does: empty elements are skipped, and PATH has no default.
-bool has_linker() {
-  std::istringstream folders(sdk::environment_variable("COMPILER_PATH") + ':' +
-                             sdk::environment_variable("PATH"));
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (!folder.empty() && access((folder + "/ld").c_str(), X_OK) == 0) {
-      return true;
-    }
-  }
-  return false;
-}
-
-// PoCL links each CPU kernel at its first launch, and aborts the process if that fails.
-bool lacks_linker(cl_device_id device) {
-  return is_pocl(device) &&
-         (device_info<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0 &&
-         !has_linker();
-}
-
 }  // namespace
 
 void fail(cl_int error, const std::string& action) {
@@ -141,6 +120,11 @@ bool is_pocl(cl_device_id device) {
   return platform_text(device, CL_PLATFORM_NAME) == "Portable Computing Language";
 }
 
+bool is_pocl_on_cpu(cl_device_id device) {
+  return is_pocl(device) &&
+         (device_info<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+}
+
 bool is_oclgrind(cl_device_id device) {
   return platform_text(device, CL_PLATFORM_NAME) == "Oclgrind";
 }
@@ -168,11 +152,11 @@ std::vector<cl_device_id> list_devices() {
 
   std::vector<cl_device_id> devices;
   std::string tried;
-  bool needs_linker = false;
+  std::optional<Obstacle> obstacle;
   for (cl_platform_id platform : platforms) {
     for (cl_device_id device : devices_of(platform)) {
-      if (lacks_linker(device)) {
-        needs_linker = true;
+      if (std::optional<Obstacle> found = find_pocl_obstacle(device)) {
+        obstacle = std::move(found);
       } else if (is_usable(device)) {
         devices.push_back(device);
       }
@@ -180,11 +164,11 @@ std::vector<cl_device_id> list_devices() {
     tried += tried.empty() ? "" : ", ";
     tried += query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME);
   }
-  if (needs_linker) {
+  if (obstacle) {
     if (devices.empty()) {
-      throw sdk::Error(PP_ERROR_NO_DEVICE, kNoLinker, "install a linker (apt install binutils)");
+      throw sdk::Error(PP_ERROR_NO_DEVICE, obstacle->reason, obstacle->remedy);
     }
-    sdk::log(PP_LOG_INFO, kNoLinker);
+    sdk::log(PP_LOG_INFO, obstacle->reason.c_str());
   }
   if (devices.empty()) {
     throw sdk::Error(PP_ERROR_NO_DEVICE, "no device with OpenCL 1.2 and a compiler in: " + tried,

@@ -63,6 +63,7 @@ std::string platform_text(cl_device_id device, cl_platform_info name);
 // The implementations whose behaviour, beyond the standard, matters here.
 bool is_nvidia(cl_device_id device);
 bool is_pocl(cl_device_id device);
+bool is_pocl_on_cpu(cl_device_id device);
 bool is_oclgrind(cl_device_id device);
 
 // The usable devices of every platform. Throws if there are none.

@@ -7,6 +7,7 @@ namespace {
 
 constexpr const char* kEnvironment[] = {"OCL_ICD_VENDORS",
                                         "OCL_ICD_FILENAMES",
+                                        "OPENCL_LAYERS",
                                         "OPENCL_VENDOR_PATH",
                                         "LD_LIBRARY_PATH",
                                         "LD_PRELOAD",

@@ -115,5 +115,34 @@ TEST(Oclgrind, FindsNothingWrong) {
   EXPECT_EQ(listing.at("/devices/0/routes/0/capabilities/host_memory"), "0");
 }
 
+// Lists the devices with every OpenCL driver claiming a version.
+PpinfoRun list_under_version(const std::string& version) {
+  const test::TempDir cache;
+  return PpinfoRun(
+      {}, {"env", "PP_DEVICE_MASK=cuda,hip,tbb,webgpu", "PP_CACHE_DIR=" + cache.path().string(),
+           "DRIVER_VERSION=" + version,
+           "OPENCL_LAYERS=" + (test::build_dir() / "tests/libpp-version-layer.so").string()});
+}
+
+TEST(Pocl, IsLeftOutInTheReleasesThatMiscompile) {
+  const auto offers_pocl = [](const PpinfoRun& run, const std::string& version) {
+    return contains(run.out, "\"Portable Computing Language " + version + '"');
+  };
+  if (!offers_pocl(list_under_version("3.1"), "3.1")) {
+    GTEST_SKIP() << "needs the opencl plugin, PoCL, and a loader that takes layers";
+  }
+  for (const std::string version : {"5.0", "6.0+debian"}) {
+    const PpinfoRun run = list_under_version(version);
+    EXPECT_FALSE(offers_pocl(run, version)) << run;
+    // The plugin gives the reason only if it is left with no device.
+    EXPECT_TRUE(contains(run.out, "PoCL " + version + " miscompiles") ||
+                contains(run.out, "opencl:0"))
+        << run;
+  }
+  for (const std::string version : {"7.1", "50.0"}) {
+    EXPECT_TRUE(offers_pocl(list_under_version(version), version));
+  }
+}
+
 }  // namespace
 }  // namespace pp::conformance
