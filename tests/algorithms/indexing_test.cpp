@@ -170,10 +170,12 @@ TEST_P(EveryVariant, RefusesAnIndexOutOfRange) {
     if (!attempt(works)) {
       return;
     }
-    const int good = std::exchange(indices[4000], bad);
-    EXPECT_REFUSED(run_.gather(input, indices, output), "outside the 4097 elements of 'input'");
-    EXPECT_REFUSED(run_.scatter(input, indices, output), "outside the 4097 elements of 'output'");
-    indices[4000] = good;
+    for (const size_t place : {0, 255, 4000, 4096}) {
+      const int good = std::exchange(indices[place], bad);
+      EXPECT_REFUSED(run_.gather(input, indices, output), "outside the 4097 elements of 'input'");
+      EXPECT_REFUSED(run_.scatter(input, indices, output), "outside the 4097 elements of 'output'");
+      indices[place] = good;
+    }
   }
   EXPECT_REFUSED(run_.gather(std::vector<float>(), indices, output), "outside the 0 elements");
 }
