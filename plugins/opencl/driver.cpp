@@ -20,7 +20,7 @@ struct KnownError {
 };
 
 constexpr const char* kInstallDriver =
-    "install the GPU's OpenCL driver, or pocl-opencl-icd for the CPU";
+    "install the GPU's OpenCL driver; the tbb plugin serves the CPU";
 
 constexpr const char* kCheckDriver =
     "find the failing driver with clinfo, and reinstall it or remove it from /etc/OpenCL/vendors";

@@ -2,18 +2,17 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
 #include <perfport/sdk/host.hpp>
 #include <sstream>
 
 namespace pp::opencl {
 namespace {
 
-// These releases take a lane's own value for one that its whole group shares, depending on where
-// their compiler's objects happen to lie in memory. The same source is right in one process and
-// wrong in the next, so neither a change to it nor a check of one kernel makes them safe.
-bool miscompiles_barriers(const std::string& version) {
-  return version.starts_with("5.") || version.starts_with("6.");
-}
+// 5.0 and 6.0 miscompile barriers depending on where their compiler's objects lie in memory, and
+// 7.1 miscompiles plain loops. No change to our source is known to make them safe. To admit a later
+// release, run the random programs on it, above all the shapes contraction, rows and gang.
+constexpr long kFirstFaultyMajor = 5;
 
 // Searches as the Clang inside PoCL does: empty elements are skipped, and PATH has no default.
 bool has_linker() {
@@ -35,8 +34,8 @@ std::optional<Obstacle> find_pocl_obstacle(cl_device_id device) {
   }
   const std::string left_out = "PoCL's CPU device is left out, since ";
   if (const std::string version = device_text(device, CL_DRIVER_VERSION);
-      miscompiles_barriers(version)) {
-    return Obstacle{left_out + "PoCL " + version + " miscompiles kernels with barriers",
+      std::strtol(version.c_str(), nullptr, 10) >= kFirstFaultyMajor) {
+    return Obstacle{left_out + "releases from 5.0 on miscompile some loops, and this is " + version,
                     "use the tbb plugin for the CPU"};
   }
   // PoCL links each CPU kernel at its first launch, and aborts the process if that fails.

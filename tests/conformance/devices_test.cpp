@@ -131,16 +131,13 @@ TEST(Pocl, IsLeftOutInTheReleasesThatMiscompile) {
   if (!offers_pocl(list_under_version("3.1"), "3.1")) {
     GTEST_SKIP() << "needs the opencl plugin, PoCL, and a loader that takes layers";
   }
-  for (const std::string version : {"5.0", "6.0+debian"}) {
+  for (const std::string version : {"5.0", "6.0+debian", "7.1", "10.0"}) {
     const PpinfoRun run = list_under_version(version);
     EXPECT_FALSE(offers_pocl(run, version)) << run;
     // The plugin gives the reason only if it is left with no device.
-    EXPECT_TRUE(contains(run.out, "PoCL " + version + " miscompiles") ||
+    EXPECT_TRUE(contains(run.out, "miscompile some loops, and this is " + version) ||
                 contains(run.out, "opencl:0"))
         << run;
-  }
-  for (const std::string version : {"7.1", "50.0"}) {
-    EXPECT_TRUE(offers_pocl(list_under_version(version), version));
   }
 }
 
