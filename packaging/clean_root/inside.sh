@@ -91,10 +91,16 @@ sha256sum consumer /usr/bin/pprun /usr/lib/libperfport*.so.* >before.sums
 step "The OpenCL plugin says that it has no driver, and then finds one"
 apt_get install ./perfport-plugin-opencl_*.deb
 expect_reason opencl 'platform|driver'
-apt_get satisfy "$(dpkg-deb --field perfport-plugin-opencl_*.deb Suggests)"
-expect_devices "opencl tbb"
-run_heat heat.c opencl opencl
-./consumer heat.c opencl
+apt_get satisfy pocl-opencl-icd "$(dpkg-deb --field perfport-plugin-opencl_*.deb Suggests)"
+devices=tbb
+if dpkg --compare-versions "$(dpkg-query -W -f '${Version}' pocl-opencl-icd)" lt 5; then
+  devices="opencl tbb"
+  expect_devices "$devices"
+  run_heat heat.c opencl opencl
+  ./consumer heat.c opencl
+else
+  expect_reason opencl miscompile
+fi
 
 step "Plugins whose drivers are absent say so, and break nothing"
 apt_get install ./perfport-plugin-*.deb
@@ -104,7 +110,7 @@ for plugin in "${!drivers[@]}"; do
     expect_reason "$plugin" "${drivers[$plugin]}"
   fi
 done
-expect_devices "opencl tbb"
+expect_devices "$devices"
 # With history, the choice would hang on how busy the machine was during the runs above.
 PP_CACHE_DIR=$PWD/no-history run_heat heat.c auto tbb
 sha256sum --check --quiet before.sums
