@@ -97,10 +97,7 @@ class Meaning : public testing::TestWithParam<std::string> {
     if (!is_present(GetParam())) {
       GTEST_SKIP() << "no " << GetParam();
     }
-    pp_device* device = nullptr;
-    pp::check(pp_context_find_device(context_.get(), GetParam().c_str(), &device));
-    const auto info = query<pp_device_info>(pp_device_get_info, device);
-    compiles_slowly_ = info.kind == PP_DEVICE_CPU && info.plugin == std::string("opencl");
+    compiles_slowly_ = is_opencl_on_cpu(GetParam());
   }
 
   // PoCL takes over a second for each program, so it gets few files, and only their largest grid.

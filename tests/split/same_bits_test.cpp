@@ -93,7 +93,8 @@ TEST_P(SameBits, OnRanks) {
 // PoCL takes seconds to compile a case, so it has only a few.
 TEST_P(SameBits, OnLogicalDevicesOfAllHardware) {
   for (const std::string& id : exact_devices_to_test()) {
-    if (!is_present(id) || id.starts_with("paced") || (id == "opencl:0" && GetParam() % 6 != 0)) {
+    if (!is_present(id) || id.starts_with("paced") ||
+        (GetParam() % 6 != 0 && is_opencl_on_cpu(id))) {
       continue;
     }
     const std::string two = (id + ",").append(id);

@@ -17,17 +17,21 @@ void check(pp_status status) {
   }
 }
 
-std::vector<std::string> discover() {
+std::unique_ptr<pp_context, void (*)(pp_context*)> make_context() {
   pp_context* context = nullptr;
   check(pp_context_create(nullptr, &context));
-  const std::unique_ptr<pp_context, void (*)(pp_context*)> owner(context, pp_context_release);
+  return {context, pp_context_release};
+}
+
+std::vector<std::string> discover() {
+  const auto context = make_context();
   std::size_t count = 0;
-  check(pp_context_count_devices(context, &count));
+  check(pp_context_count_devices(context.get(), &count));
   std::vector<std::string> ids;
   for (std::size_t i = 0; i < count; ++i) {
     pp_device* device = nullptr;
     pp_device_info info = PP_INIT(pp_device_info);
-    check(pp_context_get_device(context, i, &device));
+    check(pp_context_get_device(context.get(), i, &device));
     check(pp_device_get_info(device, &info));
     ids.emplace_back(info.id);
   }
@@ -65,6 +69,15 @@ std::vector<std::string> exact_devices_to_test() {
 bool is_present(const std::string& id) {
   const std::vector<std::string> ids = device_ids();
   return std::find(ids.begin(), ids.end(), id) != ids.end();
+}
+
+bool is_opencl_on_cpu(const std::string& id) {
+  const auto context = make_context();
+  pp_device* device = nullptr;
+  pp_device_info info = PP_INIT(pp_device_info);
+  check(pp_context_find_device(context.get(), id.c_str(), &device));
+  check(pp_device_get_info(device, &info));
+  return id.starts_with("opencl") && info.kind == PP_DEVICE_CPU;
 }
 
 bool is_selected(const std::string& id) {

@@ -18,6 +18,9 @@ std::vector<std::string> exact_devices_to_test();
 // False for an entry of devices_to_test() whose cases should call GTEST_SKIP.
 bool is_present(const std::string& id);
 
+// Such as PoCL's, which takes seconds to compile. The device must be present.
+bool is_opencl_on_cpu(const std::string& id);
+
 // Whether PP_TEST_DEVICES, a comma-separated list of ids and plugins, is unset or names `id`.
 bool is_selected(const std::string& id);
 
