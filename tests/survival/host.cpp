@@ -123,12 +123,12 @@ void fork_and_exit_beside_threads(const char* name) {
   pp_launch_desc launch{
       .struct_size = sizeof launch, .arguments = &view, .argument_count = 1, .extent = {1}};
   apps::check(pp_context_find_device(static_context.get(), name, &launch.device));
-  for (int i = 0; i < 200; ++i) {
+  alarm(100);
+  // Only a launch starts the rival's compile, and only once another thread has listed the rivals.
+  while (!mock.has_held_compiles()) {
     apps::check(pp_launch(static_kernel.get(), &launch, nullptr));
     apps::check(pp_context_finish(static_context.get()));
   }
-  alarm(100);
-  mock.await_held_compiles(1);
   // With the handlers and destructors that _exit would skip. The child has none of the threads.
   expect(holds_in_child([]() -> bool { std::exit(0); }), "a child could not exit");
   std::thread([] {

@@ -70,6 +70,10 @@ struct MockControl {
     const std::lock_guard lock(mutex);
     held_source = std::move(part);
   }
+  bool has_held_compiles() {
+    const std::lock_guard lock(mutex);
+    return held_compiles > 0;
+  }
   void await_held_compiles(int count) {
     std::unique_lock lock(mutex);
     changed.wait(lock, [&] { return held_compiles >= count; });
